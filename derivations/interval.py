@@ -1,0 +1,50 @@
+"""Intervals of real numbers, written "(0, inf)" or "[1, 4]"."""
+
+from dataclasses import dataclass
+
+import sympy
+
+from derivations.errors import BadExpression
+from derivations.scalar import decimal_text, exact
+
+
+@dataclass(frozen=True)
+class Interval:
+    lower: sympy.Expr = -sympy.oo
+    upper: sympy.Expr = sympy.oo
+    has_lower: bool = False
+    has_upper: bool = False
+
+    @classmethod
+    def parse(cls, text: str) -> "Interval":
+        written = text.strip()
+        ends = written[1:-1].split(",")
+        if len(ends) != 2 or written[0] not in "([" or written[-1] not in ")]":
+            raise BadExpression(f'{text!r} is not an interval. Write one like "(0, inf)" or "[1, 4]".')
+        lower, upper = map(exact, ends)
+        if not lower < upper:
+            raise BadExpression(f"The interval {text!r} is empty: its first end must be the smaller.")
+        closed = written[0] == "[" and lower.is_finite, written[-1] == "]" and upper.is_finite
+        return cls(lower, upper, *map(bool, closed))
+
+    def __str__(self) -> str:
+        ends = f"{decimal_text(self.lower)}, {decimal_text(self.upper)}"
+        return "(["[self.has_lower] + ends + ")]"[self.has_upper]
+
+    def __contains__(self, value: sympy.Expr) -> bool:
+        above = value >= self.lower if self.has_lower else value > self.lower
+        below = value <= self.upper if self.has_upper else value < self.upper
+        return bool(above and below)
+
+    def interior(self, name: str) -> sympy.Expr:
+        """Every inner point, in terms of one new symbol whose sign tells SymPy the bounds."""
+        return between(self.lower, self.upper, name)
+
+
+def between(lower: sympy.Expr, upper: sympy.Expr, name: str) -> sympy.Expr:
+    if lower.is_infinite and upper.is_infinite:
+        return sympy.Dummy(name, real=True)
+    t = sympy.Dummy(name, positive=True)
+    if lower.is_infinite:
+        return upper - t
+    return lower + t if upper.is_infinite else (lower + upper * t) / (1 + t)

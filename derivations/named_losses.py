@@ -1,0 +1,103 @@
+"""Reads the text of a loss, in which the catalogue's losses and the user's may be named."""
+
+from collections.abc import Mapping
+
+import sympy
+
+from derivations.catalogue import ALIASES, CATALOGUE, Definition
+from derivations.errors import BadExpression, BadLoss, UnknownName
+from derivations.interval import Interval
+from derivations.method import METHODS
+from derivations.scalar import FUNCTIONS, ScalarReader, decimal_text
+from derivations.special import s
+from derivations.syntax import Node, canonical_name, parse
+
+# Definitions that use one another can double in size at each step.
+MAX_EXPANSIONS = 100
+MAX_DEFINITION_DEPTH = 10
+
+
+def parameter_symbol(name: str) -> sympy.Symbol:
+    return sympy.Symbol(name, real=True)
+
+
+def check_parameter(loss: str, name: str, value: sympy.Expr, interval: Interval) -> None:
+    if value.has(s):
+        raise BadLoss(f"The parameter {name} of {loss} may not depend on the margin s.")
+    if value.is_number and value not in interval:
+        raise BadLoss(f"{loss} needs {name} in {interval}, not {name} = {decimal_text(value)}.")
+
+
+def parameter_ranges(parameters: Mapping[str, str | Interval]) -> dict[str, Interval]:
+    if bad := [name for name in parameters if name == "s" or not name.isidentifier()]:
+        raise BadLoss(f"{bad[0]!r} cannot name a parameter. Use a word other than s, which is the margin.")
+    return {
+        canonical_name(name): interval if isinstance(interval, Interval) else Interval.parse(interval)
+        for name, interval in parameters.items()
+    }
+
+
+class LossReader(ScalarReader):
+    """`free` collects the parameters that the text leaves without a value."""
+
+    def __init__(self, definitions: Mapping[str, Definition], values: Mapping[str, sympy.Expr]) -> None:
+        super().__init__({"s": s, **values})
+        self.definitions = definitions
+        self.free: dict[str, Interval] = {}
+        self.trail: tuple[str, ...] = ()
+        self.expanded: list[str] = []
+
+    def find(self, name: str) -> tuple[str, Definition] | None:
+        if name in self.definitions:
+            return name, self.definitions[name]
+        known = ALIASES.get(name.lower(), name.lower())
+        return (known, CATALOGUE[known]) if known in CATALOGUE else None
+
+    def other(self, node: Node) -> sympy.Expr:
+        found = self.find(node.label)
+        if found is None:
+            raise self._unknown(node)
+        name, definition = found
+        self.expanded.append(name)
+        if name in self.trail:
+            raise BadLoss(f"The loss {name} is defined in terms of itself.")
+        if len(self.expanded) > MAX_EXPANSIONS or len(self.trail) >= MAX_DEFINITION_DEPTH:
+            raise BadExpression(
+                f"A loss may use {MAX_EXPANSIONS} named losses, nested {MAX_DEFINITION_DEPTH} deep, at most."
+            )
+        inner = LossReader(self.definitions, self._arguments(name, definition, node))
+        inner.free, inner.expanded, inner.trail = self.free, self.expanded, (*self.trail, name)
+        return inner.read(parse(definition.expression))
+
+    def _arguments(self, loss: str, definition: Definition, call: Node) -> dict[str, sympy.Expr]:
+        ranges = parameter_ranges(definition.parameters)
+        positional = [child for child in call.children if child.kind != "keyword"]
+        if len(positional) > len(ranges):
+            takes = f"the parameters {', '.join(ranges)}" if ranges else "no parameters"
+            raise BadLoss(f"{loss} takes {takes}, but was called as {call}.")
+        given = dict(zip(ranges, positional, strict=False))
+        for _, name, (value,) in (child for child in call.children if child.kind == "keyword"):
+            if name not in ranges:
+                raise UnknownName(f"{loss} has no parameter {name!r}.", name, ranges)
+            if name in given:
+                raise BadLoss(f"{call} gives {name} twice.")
+            given[name] = value
+        values = {}
+        for name, interval in ranges.items():
+            node = given.get(name, Node("name", name))
+            if node == Node("name", name) and name not in self.names:
+                self.free[name] = interval
+                values[name] = parameter_symbol(name)
+            else:
+                values[name] = self.read(node)
+                check_parameter(loss, name, values[name], interval)
+        return values
+
+    def _unknown(self, node: Node) -> Exception:
+        if node.label in METHODS:
+            return BadLoss(f"{node.label} is a method and not a loss. Give it as --method {node.label}.")
+        known = [*CATALOGUE, *ALIASES, *self.definitions, *self.names, *FUNCTIONS, "Max", "Min", "Piecewise"]
+        message = (
+            f"Unknown name {node.label!r} in a loss, which is a named loss or an expression in the margin s."
+        )
+        return UnknownName(message, node.label, known)

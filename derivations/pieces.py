@@ -1,0 +1,163 @@
+"""Every spelling of a loss (Max, Min, Abs, Piecewise) reduced to analytic pieces between break points."""
+
+from collections.abc import Iterator, Mapping
+from functools import cmp_to_key
+from itertools import combinations, pairwise
+from typing import Any, NamedTuple
+
+import sympy
+
+from derivations.errors import BadLoss
+from derivations.roots import real_zeros
+from derivations.special import s
+
+MAX_PIECES = 40
+# Two constants that agree to this many digits are one number written in two ways.
+COINCIDENCE_DIGITS = 120
+_SWITCHES = (sympy.Max, sympy.Min, sympy.Abs, sympy.Piecewise)
+
+
+class Piece(NamedTuple):
+    lower: sympy.Expr
+    upper: sympy.Expr
+    expression: sympy.Expr
+
+
+class Jump(NamedTuple):
+    """A kink: the slope rises by `size` at the margin `at`."""
+
+    at: sympy.Expr
+    size: sympy.Expr
+
+
+class Signs:
+    """Signs of expressions in the parameters. `ranges` rewrites each parameter in a symbol of known sign."""
+
+    def __init__(self, ranges: Mapping[sympy.Symbol, sympy.Expr]) -> None:
+        self.ranges = ranges
+
+    def __call__(self, value: sympy.Expr) -> int:
+        if value.is_Rational:
+            return (value.p > 0) - (value.p < 0)
+        for sign, infinity in ((1, sympy.oo), (-1, -sympy.oo)):
+            if infinity in sympy.Add.make_args(value):
+                return sign
+        if value.is_number:
+            return _sign_of_number(value)
+        factored = sympy.factor(value.xreplace(self.ranges))
+        for sign, holds in ((0, factored.is_zero), (1, factored.is_positive), (-1, factored.is_negative)):
+            if holds:
+                return sign
+        names = ", ".join(sorted(map(str, value.free_symbols)))
+        raise BadLoss(f"The pieces of this loss change with {names}. Give {names} a value.")
+
+
+def _sign_of_number(value: sympy.Expr) -> int:
+    rough, fine = (value.evalf(COINCIDENCE_DIGITS * k, maxn=COINCIDENCE_DIGITS * k) for k in (1, 2))
+    if not fine.is_extended_real:
+        raise BadLoss(f"The loss is not a real number everywhere: it involves {value}.")
+    # Rounding noise changes with the precision, and a true value does not.
+    return int(sympy.sign(fine)) if abs(rough - fine) < abs(fine) / 2 else 0
+
+
+def inner_point(lower: sympy.Expr, upper: sympy.Expr) -> sympy.Expr:
+    if lower.is_infinite:
+        return sympy.S.Zero if upper.is_infinite else upper - 1
+    return lower + 1 if upper.is_infinite else (lower + upper) / 2
+
+
+def split(expression: sympy.Expr, sign: Signs) -> tuple[Piece, ...]:
+    pieces: list[Piece] = []
+    for count, piece in enumerate(_split(Piece(-sympy.oo, sympy.oo, expression), sign)):
+        if count >= 4 * MAX_PIECES or len(pieces) >= MAX_PIECES:
+            raise BadLoss(f"The loss has more than {MAX_PIECES} pieces, which is the limit.")
+        if pieces and _same(pieces[-1].expression, piece.expression):
+            pieces[-1] = pieces[-1]._replace(upper=piece.upper)
+        else:
+            pieces.append(piece)
+    return tuple(pieces)
+
+
+def _same(first: sympy.Expr, second: sympy.Expr) -> bool:
+    polynomials = first.is_polynomial(s) and second.is_polynomial(s)
+    return first == second or (polynomials and sympy.expand(first - second) == 0)
+
+
+def _split(piece: Piece, sign: Signs) -> Iterator[Piece]:
+    expression = _expose_kinks(piece.expression)
+    switch = _next_switch(expression)
+    if switch is None:
+        yield piece._replace(expression=expression)
+        return
+    cuts: list[sympy.Expr] = []
+    for gap in _gaps(switch):
+        for zero in real_zeros(gap, piece.lower, piece.upper):
+            inside = sign(zero - piece.lower) > 0 and sign(piece.upper - zero) > 0
+            if inside and all(sign(zero - cut) for cut in cuts):
+                cuts.append(zero)
+    cuts.sort(key=cmp_to_key(lambda a, b: sign(a - b)))
+    branches: list[Piece] = []
+    for lower, upper in pairwise([piece.lower, *cuts, piece.upper]):
+        branch = _branch(switch, inner_point(lower, upper), sign)
+        if branches and branches[-1].expression == branch:
+            lower = branches.pop().lower
+        branches.append(Piece(lower, upper, branch))
+    for lower, upper, branch in branches:
+        yield from _split(Piece(lower, upper, expression.xreplace({switch: branch})), sign)
+
+
+def _expose_kinks(expression: sympy.Expr) -> sympy.Expr:
+    """sqrt(s² − 2s + 1) is |s − 1|: factoring a root's base lets SymPy see that."""
+
+    def hides_a_square(part: sympy.Expr) -> bool:
+        is_root = part.is_Pow and not part.exp.is_integer and part.base.is_Add
+        return bool(is_root and part.base.is_polynomial(s) and sympy.degree(part.base, s) > 1)
+
+    return expression.replace(hides_a_square, lambda part: sympy.factor(part.base) ** part.exp)
+
+
+def _next_switch(expression: sympy.Expr) -> sympy.Expr | None:
+    """A switch whose choice needs no other. A Piecewise goes before its cases, which may not be real elsewhere."""
+    if isinstance(expression, sympy.Piecewise):
+        inner = (_next_switch(condition) for _, condition in expression.args)
+    else:
+        inner = (_next_switch(argument) for argument in expression.args)
+    found = next((switch for switch in inner if switch is not None), None)
+    return expression if found is None and isinstance(expression, _SWITCHES) else found
+
+
+def _gaps(switch: sympy.Expr) -> list[sympy.Expr]:
+    """The functions whose signs make the switch's choice."""
+    if isinstance(switch, sympy.Abs):
+        return [switch.args[0]]
+    if isinstance(switch, sympy.Piecewise):
+        return [test.lhs - test.rhs for _, condition in switch.args for test in _comparisons(condition)]
+    return [first - second for first, second in combinations(switch.args, 2)]
+
+
+def _comparisons(condition: Any) -> list[Any]:
+    return list(sympy.ordered(condition.atoms(sympy.core.relational.Relational)))
+
+
+def _branch(switch: sympy.Expr, point: sympy.Expr, sign: Signs) -> sympy.Expr:
+    def sign_at(gap: sympy.Expr) -> int:
+        return sign(gap.subs(s, point))
+
+    if isinstance(switch, sympy.Abs):
+        return switch.args[0] if sign_at(switch.args[0]) >= 0 else -switch.args[0]
+    if isinstance(switch, sympy.Piecewise):
+        for value, condition in switch.args:
+            truths = {test: test.func(sign_at(test.lhs - test.rhs), 0) for test in _comparisons(condition)}
+            if condition.xreplace(truths):
+                return value
+        raise BadLoss(f"No case of the Piecewise covers s = {point}. End it with a case (value, True).")
+    choose = max if isinstance(switch, sympy.Max) else min
+    return choose(switch.args, key=cmp_to_key(lambda a, b: sign_at(a - b)))
+
+
+def one_sided(expression: sympy.Expr, at: sympy.Expr, side: str) -> sympy.Expr:
+    """The limit at a break from the side "+" or "-"."""
+    value = expression.subs(s, at)
+    if value.has(sympy.nan, sympy.zoo):
+        return sympy.limit(expression.rewrite(sympy.erfc), s, at, side)
+    return value

@@ -1,0 +1,240 @@
+"""A population: weighted, labelled Gaussian components."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import sympy
+
+from derivations.errors import BadPopulation
+from derivations.scalar import decimal_text, exact
+
+Vector = tuple[sympy.Expr, ...]
+Matrix = tuple[Vector, ...]
+
+MAX_DIMENSION = 1000
+# A correlation matrix with a smaller eigenvalue is singular as far as double precision can tell.
+SINGULAR_EIGENVALUE = 1e-13
+HALF = sympy.S.Half
+
+
+@dataclass(frozen=True, init=False)
+class Component:
+    """x ~ N(mean, covariance) with the label +1 or −1, drawn with probability `weight`.
+
+    `mean` and `covariance` span the informative dimensions; each noise dimension is N(0, noise_variance).
+    """
+
+    weight: sympy.Expr
+    label: int
+    mean: Vector
+    covariance: Matrix
+    noise_variance: sympy.Expr
+
+    def __init__(
+        self, weight: Any, label: int, mean: Any, covariance: Any = 1, noise_variance: Any = 1
+    ) -> None:
+        if label not in (1, -1):
+            raise BadPopulation(f"A component's label is 1 or -1, not {label!r}.")
+        vector = _vector(mean)
+        fields = {
+            "weight": _positive("A component's weight", weight),
+            "label": int(label),
+            "mean": vector,
+            "covariance": _covariance(covariance, len(vector)),
+            "noise_variance": _positive("The variance of a noise dimension", noise_variance),
+        }
+        for name, value in fields.items():
+            object.__setattr__(self, name, value)
+
+
+@dataclass(frozen=True)
+class Population:
+    """Build one with `canonical`, `gaussian` or `mixture`, and add noise with `with_label_noise`.
+
+    `noise_dimensions` may be infinite, for the limit p → ∞. `clean` is the population before label noise.
+    """
+
+    components: tuple[Component, ...]
+    noise_dimensions: int | float = 0
+    clean: "Population | None" = None
+
+    def __post_init__(self) -> None:
+        if {component.label for component in self.components} != {1, -1}:
+            raise BadPopulation("A population needs a component of each label, 1 and -1.")
+        if len({len(component.mean) for component in self.components}) != 1:
+            raise BadPopulation("The means have different lengths. Give every one the same dimension.")
+        total = sympy.Add(*(component.weight for component in self.components))
+        if total != 1 and sympy.cancel(total) != 1:
+            raise BadPopulation(f"The components' weights sum to {decimal_text(total)}; they must sum to 1.")
+
+    @classmethod
+    def canonical(cls, delta: Any, prior: Any = HALF, p: Any = 1, cov_ratio: Any = 1) -> "Population":
+        """N(Δ/2·e₁, I) with probability `prior`, against N(−Δ/2·e₁, cov_ratio·I), in p dimensions."""
+        half = _positive("The distance delta", delta) / 2
+        return cls.gaussian([half], [-half], prior=prior, p=p, cov_ratio=cov_ratio)
+
+    @classmethod
+    def gaussian(
+        cls,
+        mu_pos: Any,
+        mu_neg: Any,
+        covariance: Any = 1,
+        prior: Any = HALF,
+        *,
+        covariance_neg: Any = None,
+        cov_ratio: Any = 1,
+        p: Any = None,
+    ) -> "Population":
+        """N(mu_pos, covariance) with probability `prior`, against N(mu_neg, cov_ratio·covariance_neg).
+
+        A covariance is a matrix, a diagonal or one variance; the negative class has the positive one's
+        unless given. A `p` above the means' length adds noise dimensions.
+        """
+        weight, ratio = exact(prior), _positive("The covariance ratio", cov_ratio)
+        if weight.is_number and not 0 < weight < 1:
+            raise BadPopulation(f"The prior must be strictly between 0 and 1, not {decimal_text(weight)}.")
+        positive = Component(weight, 1, mu_pos, covariance)
+        mean = _vector(mu_neg)
+        if len(mean) != len(positive.mean):
+            raise BadPopulation(f"mu_pos has {len(positive.mean)} entries, but mu_neg has {len(mean)}.")
+        base = positive.covariance if covariance_neg is None else _covariance(covariance_neg, len(mean))
+        scaled = base if ratio == 1 else tuple(tuple(ratio * entry for entry in row) for row in base)
+        return cls.mixture([positive, Component(1 - weight, -1, mean, scaled, ratio)], p)
+
+    @classmethod
+    def mixture(cls, components: Iterable[Component], p: Any = None) -> "Population":
+        population = cls(tuple(components))
+        if p is None:
+            return population
+        total = exact(p)
+        if not (total == sympy.oo or (total.is_Integer and total >= population.dimension)):
+            raise BadPopulation(
+                f'p must be "inf" or a whole number, at least {population.dimension}; not {decimal_text(total)}.'
+            )
+        extra = total - population.dimension
+        return replace(population, noise_dimensions=float("inf") if extra.is_infinite else int(extra))
+
+    def with_label_noise(self, rate: Any, rate_neg: Any = None) -> "Population":
+        """Training labels flipped with probability `rate`, or `rate_neg` in the negative class if given."""
+        rates = {1: exact(rate), -1: exact(rate if rate_neg is None else rate_neg)}
+        if all(r.is_number for r in rates.values()) and (min(rates.values()) < 0 or sum(rates.values()) >= 1):
+            shown = " and ".join(map(decimal_text, rates.values()))
+            raise BadPopulation(
+                f"The classes' noise rates must not be negative, and must sum to less than 1; not {shown}."
+            )
+        if not any(rates.values()):
+            return self
+        components = [
+            replace(component, weight=component.weight * share, label=component.label * flip)
+            for component in self.components
+            for flip, share in ((1, 1 - rates[component.label]), (-1, rates[component.label]))
+            if share != 0
+        ]
+        return Population(tuple(components), self.noise_dimensions, self.test)
+
+    @property
+    def test(self) -> "Population":
+        """What rules are scored on: label noise touches training only."""
+        return self.clean or self
+
+    @property
+    def dimension(self) -> int:
+        """The number of informative dimensions."""
+        return len(self.components[0].mean)
+
+    @property
+    def p(self) -> int | float:
+        return self.dimension + self.noise_dimensions
+
+    @property
+    def prior(self) -> sympy.Expr:
+        return sympy.Add(*(component.weight for component in self.components if component.label == 1))
+
+    def class_mean(self, label: int) -> Vector:
+        members = [component for component in self.components if component.label == label]
+        total = sum(member.weight for member in members)
+        return tuple(sum(m.weight * m.mean[i] for m in members) / total for i in range(self.dimension))
+
+    @cached_property
+    def classes(self) -> tuple[Component, Component] | None:
+        """The positive and the negative component, when each class is one Gaussian."""
+        if len(self.components) != 2:
+            return None
+        first, second = self.components
+        return (first, second) if first.label == 1 else (second, first)
+
+    @cached_property
+    def cov_ratio(self) -> sympy.Expr | None:
+        """C, when the classes are N(μ₊, Σ) and N(μ₋, CΣ) in all p dimensions. It is 1 in the LDA setting."""
+        if self.classes is None:
+            return None
+        positive, negative = self.classes
+        ratio = negative.covariance[0][0] / positive.covariance[0][0]
+        pairs = [(positive.noise_variance, negative.noise_variance)] if self.noise_dimensions else []
+        for first, second in zip(positive.covariance, negative.covariance, strict=True):
+            pairs += zip(first, second, strict=True)
+        return ratio if all(ratio * first == second for first, second in pairs) else None
+
+    @cached_property
+    def is_symmetric(self) -> bool:
+        """Whether reflecting x through its mean and swapping the labels leaves the population as it is."""
+        twice_mean = [a + b for a, b in zip(self.class_mean(1), self.class_mean(-1), strict=True)]
+        seen = [(c.weight, c.label, c.mean, c.covariance, c.noise_variance) for c in self.components]
+        mirrored = [
+            (weight, -label, tuple(t - x for t, x in zip(twice_mean, mean, strict=True)), *spread)
+            for weight, label, mean, *spread in seen
+        ]
+        return all(seen.count(component) == mirrored.count(component) for component in seen)
+
+
+def _positive(what: str, value: Any) -> sympy.Expr:
+    number = exact(value)
+    if number.is_number and not (number.is_finite and number > 0):
+        raise BadPopulation(f"{what} must be positive and finite, not {decimal_text(number)}.")
+    return number
+
+
+def _is_sequence(value: Any) -> bool:
+    return isinstance(value, list | tuple | sympy.MatrixBase) or getattr(value, "ndim", 0) > 0
+
+
+def _vector(values: Any) -> Vector:
+    if _is_sequence(values) and not 0 < len(values) <= MAX_DIMENSION:
+        raise BadPopulation(f"A mean has from 1 to {MAX_DIMENSION} entries; add noise dimensions with p.")
+    vector = tuple(map(exact, values if _is_sequence(values) else [values]))
+    if any(entry.is_infinite for entry in vector):
+        raise BadPopulation("Means and covariances must be finite.")
+    return vector
+
+
+def _covariance(value: Any, size: int) -> Matrix:
+    rows = value.tolist() if hasattr(value, "tolist") else value
+    if not _is_sequence(rows) or not any(map(_is_sequence, rows)):
+        diagonal = _vector(rows) * (1 if _is_sequence(rows) else size)
+        zeros = (sympy.S.Zero,) * len(diagonal)
+        rows = [(*zeros[:i], entry, *zeros[i + 1 :]) for i, entry in enumerate(diagonal)]
+    matrix = tuple(map(_vector, rows))
+    if len(matrix) != size or any(len(row) != size for row in matrix):
+        raise BadPopulation(f"The covariance must be {size} by {size}, as the mean has {size} entries.")
+    if matrix != tuple(zip(*matrix, strict=True)):
+        raise BadPopulation("The covariance is not symmetric. Make entry [i, j] equal entry [j, i].")
+    if all(entry.is_number for row in matrix for entry in row) and not _positive_definite(matrix):
+        raise BadPopulation(
+            "The covariance is singular or not positive definite, so no density exists. "
+            "Drop a redundant predictor, or check the entries."
+        )
+    return matrix
+
+
+def _positive_definite(matrix: Matrix) -> bool:
+    if not all(row[i] > 0 for i, row in enumerate(matrix)):
+        return False
+    if not any(any(row[:i]) for i, row in enumerate(matrix)):
+        return True
+    import numpy as np
+
+    numbers = np.array([[float(entry) for entry in row] for row in matrix])
+    spread = np.sqrt(numbers.diagonal())
+    return bool(np.linalg.eigvalsh(numbers / np.outer(spread, spread))[0] > SINGULAR_EIGENVALUE)

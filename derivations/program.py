@@ -1,0 +1,113 @@
+"""SymPy expressions as a list of steps, to be run in any arithmetic. Shared parts are computed once."""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import mpmath
+import sympy
+
+Arithmetic = Mapping[str, Callable[..., Any]]
+"""An arithmetic has `constant`, `power`, `log1p`, and each function under its SymPy name."""
+
+_OPERATORS: dict[str, Callable[..., Any]] = {
+    "StrictLessThan": operator.lt,
+    "LessThan": operator.le,
+    "StrictGreaterThan": operator.gt,
+    "GreaterThan": operator.ge,
+    "Equality": operator.eq,
+    "Unequality": operator.ne,
+    "Not": operator.not_,
+}
+_FOLDED = {"Add": operator.add, "Mul": operator.mul, "Max": max, "Min": min}
+_FOLDED |= {"And": operator.and_, "Or": operator.or_}
+
+
+class Program:
+    """Call it with the inputs' values to get the outputs'. Constants take the precision in force when it is made."""
+
+    def __init__(self, outputs: Sequence[Any], inputs: Sequence[sympy.Expr], arithmetic: Arithmetic) -> None:
+        self._inputs, self._arithmetic = inputs, arithmetic
+        self._slots: dict[Any, int] = {symbol: slot for slot, symbol in enumerate(inputs)}
+        self._initial: list[Any] = [None] * len(inputs)
+        self._steps: list[tuple[int, Callable[..., Any], int, int | None]] = []
+        self._outputs = [self._slot(output) for output in outputs]
+
+    def __call__(self, *inputs: Any) -> list[Any]:
+        values = [*inputs, *self._initial[len(inputs) :]]
+        for slot, function, first, second in self._steps:
+            if second is None:
+                values[slot] = function(values[first])
+            else:
+                values[slot] = function(values[first], values[second])
+        return [values[slot] for slot in self._outputs]
+
+    def _slot(self, expression: Any) -> int:
+        if expression not in self._slots:
+            self._slots[expression] = self._compile(expression)
+        return self._slots[expression]
+
+    def _store(self, value: Any) -> int:
+        self._initial.append(value)
+        return len(self._initial) - 1
+
+    def _step(self, function: Callable[..., Any], first: int, second: int | None = None) -> int:
+        slot = self._store(None)
+        self._steps.append((slot, function, first, second))
+        return slot
+
+    def _compile(self, expression: Any) -> int:
+        name, arguments = type(expression).__name__, expression.args
+        if isinstance(expression, sympy.logic.boolalg.BooleanAtom):
+            return self._store(bool(expression))
+        if not arguments or isinstance(expression, sympy.CRootOf):
+            return self._store(self._arithmetic["constant"](expression))
+        if name in _FOLDED:
+            return reduce(lambda a, b: self._step(_FOLDED[name], a, b), map(self._slot, arguments))
+        if name == "Piecewise":
+            return self._piecewise(arguments)
+        if name == "Pow":
+            base, exponent = arguments
+            if exponent.is_Integer:
+                return self._step(operator.pow, self._slot(base), self._store(int(exponent)))
+            return self._step(self._arithmetic["power"], self._slot(base), self._slot(exponent))
+        if name == "log" and arguments[0].is_Add and 1 in arguments[0].args:
+            return self._step(self._arithmetic["log1p"], self._slot(arguments[0] - 1))
+        return self._step(_OPERATORS.get(name) or self._arithmetic[name], *map(self._slot, arguments))
+
+    def _piecewise(self, cases: Sequence[Any]) -> int:
+        """Only the case that applies is evaluated: another may be undefined there."""
+        count = len(self._inputs)
+        programs = [[Program([part], self._inputs, self._arithmetic) for part in case] for case in cases]
+
+        def choose(inputs: tuple[Any, ...]) -> Any:
+            for value, condition in programs:
+                if condition(*inputs)[0]:
+                    return value(*inputs)[0]
+            return self._arithmetic["constant"](sympy.nan)
+
+        gathered = reduce(
+            lambda so_far, slot: self._step(lambda head, last: (*head, last), so_far, slot),
+            range(count),
+            self._store(()),
+        )
+        return self._step(choose, gathered)
+
+
+def mpmath_number(number: sympy.Expr) -> mpmath.mpf:
+    """A SymPy number at mpmath's working precision."""
+    if number.is_Rational:
+        return mpmath.mpf(number.p) / number.q
+    return mpmath.mpf(number.evalf(mpmath.mp.dps + 5) if number.is_finite else float(number))
+
+
+MPMATH: Arithmetic = {
+    "constant": mpmath_number,
+    "power": operator.pow,
+    "Abs": abs,
+    "sign": mpmath.sign,
+    "Phi": mpmath.ncdf,
+    "phi": mpmath.npdf,
+    **{name: getattr(mpmath, name) for name in ("exp", "log", "log1p", "cosh", "sinh", "tanh", "atan")},
+}

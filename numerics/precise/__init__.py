@@ -1,0 +1,1 @@
+"""The limit theory at high precision, by the symbolic and the quadrature route."""

@@ -1,0 +1,12 @@
+"""Judgement: claims, their verdicts, and the reports on them."""
+
+from typing import TYPE_CHECKING
+
+from derivations.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from verify.runner import check
+
+__all__ = ["check"]
+
+__getattr__ = lazy_names(__name__, check="runner")

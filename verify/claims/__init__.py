@@ -1,0 +1,1 @@
+"""Claims files and bare tables, read into claims."""

@@ -1,0 +1,73 @@
+"""A claim, as read from a file: data under test, with nothing derived yet."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from derivations.catalogue import Definition
+from derivations.syntax import parse
+
+Kind = Literal["number", "formula", "statement", "simulated"]
+
+
+@dataclass(frozen=True)
+class Acknowledgement:
+    verdict: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Where a value stands in a printed table, so that a report can lay the table out again.
+
+    `row` pairs each leading column's heading with its text; `column` is the headings above the cell, outermost first.
+    """
+
+    table: str
+    row: tuple[tuple[str, str], ...]
+    column: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """It has one of `printed`, `formula` and `holds`; with a `study` it is judged by simulation.
+
+    Numbers in `setting`, `over` and `limit` are ints or exact text ("0.667", "2/3", "inf"), never floats,
+    and their keys are spelled as `setting_key` spells them. `define` and `definitions` include the file's.
+    """
+
+    id: str
+    title: str = ""
+    location: str = ""
+    loss: str | None = None
+    method: str | None = None
+    setting: Mapping[str, Any] = field(default_factory=dict)
+    over: Mapping[str, Any] = field(default_factory=dict)
+    limit: Mapping[str, str] = field(default_factory=dict)
+    quantity: str | None = None
+    printed: str | None = None
+    formula: str | None = None
+    holds: str | None = None
+    tolerance: str | None = None
+    study: Mapping[str, Any] | None = None
+    quote: str = ""
+    define: Mapping[str, str] = field(default_factory=dict)
+    definitions: Mapping[str, Definition] = field(default_factory=dict)
+    acknowledge: Acknowledgement | None = None
+    cell: Cell | None = None
+    source: str = ""
+    """The file and line, for messages."""
+
+    @property
+    def kind(self) -> Kind:
+        """An exact equation is a formula, and any other condition a statement."""
+        if self.study is not None:
+            return "simulated"
+        if self.holds is None:
+            return "formula" if self.printed is None else "number"
+        return "formula" if parse(self.holds).label == "==" and self.tolerance is None else "statement"
+
+    @property
+    def text(self) -> str:
+        """What was printed."""
+        return self.printed or self.formula or self.holds or ""
