@@ -1,0 +1,89 @@
+"""One face for both fitters. Each is imported only when it is asked for."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from derivations.errors import Refusal, UnknownName
+from numerics.fitting.results import Fit, Fits
+
+if TYPE_CHECKING:
+    from derivations.loss import Loss
+
+FITTERS = ("engine", "cvxpy")
+
+
+def fit(
+    loss: "Loss | str",
+    x: ArrayLike,
+    y: ArrayLike,
+    ridge: float = 0.0,
+    weights: ArrayLike | None = None,
+    fitter: str = "engine",
+) -> Fit:
+    """Minimise the weighted mean of ρ(y(β₀ + β′x)) plus (ridge/2)‖β‖², for x n-by-p and y of ±1."""
+    columns = np.asarray(x).T[None]
+    shares = None if weights is None else np.asarray(weights)[None]
+    return fit_path(loss, columns, np.asarray(y)[None], [ridge], shares, fitter)[0, 0]
+
+
+def fit_many(
+    loss: "Loss | str",
+    x: ArrayLike,
+    y: ArrayLike,
+    ridge: float = 0.0,
+    weights: ArrayLike | None = None,
+    fitter: str = "engine",
+) -> Fits:
+    """Fit R samples: x is (R, p, n), y and the weights (R, n). A leading axis of length 1 is shared."""
+    return fit_path(loss, x, y, [ridge], weights, fitter).at_penalty(0)
+
+
+def fit_path(
+    loss: "Loss | str",
+    x: ArrayLike,
+    y: ArrayLike,
+    ridges: ArrayLike,
+    weights: ArrayLike | None = None,
+    fitter: str = "engine",
+) -> Fits:
+    """Fit R samples, as in `fit_many`, at each of K penalties. The results are indexed (R, K)."""
+    from derivations.loss import as_loss
+
+    if fitter not in FITTERS:
+        raise UnknownName(f"Unknown fitter {fitter!r}.", fitter, FITTERS)
+    from numerics.fitting.conic_fitter import fit_samples
+
+    x, y, ridges = (np.asarray(array, dtype=float) for array in (x, y, ridges))
+    shares = None if weights is None else np.asarray(weights, dtype=float)
+    samples = _sample_count(x, y, shares)
+    _check_values(x, y, shares, ridges)
+    return fit_samples(as_loss(loss).require_values(), samples, x, y, shares, ridges)
+
+
+def _sample_count(x: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> int:
+    by_point = [y] if weights is None else [y, weights]
+    if x.ndim != 3 or any(array.ndim != 2 or array.shape[1] != x.shape[2] for array in by_point):
+        raise Refusal(
+            "x must be a matrix for each sample, with one label and one weight for each of its points."
+        )
+    if x.shape[2] == 0:
+        raise Refusal("The sample has no points.")
+    counts = {len(array) for array in (x, *by_point)} - {1}
+    if len(counts) > 1:
+        raise Refusal(f"x, y and the weights hold different numbers of samples: {sorted(counts)}.")
+    return counts.pop() if counts else 1
+
+
+def _check_values(x: np.ndarray, y: np.ndarray, weights: np.ndarray | None, ridges: np.ndarray) -> None:
+    if ridges.ndim != 1 or not all(0 <= ridge < np.inf for ridge in ridges.tolist()):
+        raise Refusal("A ridge penalty must be a finite number, 0 or more.")
+    if not (np.abs(y) == 1).all():
+        raise Refusal("Each label must be +1 or -1.")
+    if not np.isfinite(x).all():
+        raise Refusal("x has a missing or infinite value. Remove its row or fill it in.")
+    if weights is not None and not (
+        np.isfinite(weights).all() and (weights >= 0).all() and weights.any(1).all()
+    ):
+        raise Refusal("Weights must be finite, not negative, and not all 0.")
