@@ -1,0 +1,101 @@
+"""Samples from a population, and the exact error of linear rules on it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import ndtr
+
+from derivations.errors import BadPopulation
+
+if TYPE_CHECKING:
+    from derivations.population import Population
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussians:
+    """A population in floating point, so that a worker needs no SymPy to draw from it.
+
+    Component k has the covariance `roots[k] @ roots[k].T` in the informative dimensions, and the standard
+    deviation `noise_scales[k]` in each of the others.
+    """
+
+    weights: np.ndarray
+    labels: np.ndarray
+    means: np.ndarray
+    roots: np.ndarray
+    noise_scales: np.ndarray
+    p: int
+
+    def draw(self, n: int, replicates: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        chance = rng.random((replicates, n))
+        member = np.zeros((replicates, n), dtype=np.intp)
+        for threshold in np.cumsum(self.weights[:-1]):
+            member += chance >= threshold
+        x = rng.standard_normal((replicates, self.p, n))
+        informative = self.means.shape[1]
+        self._spread(x[:, :informative], member)
+        for j in np.flatnonzero(self.means.any(axis=0)):
+            x[:, j] += self.means[:, j].take(member)
+        if self.p > informative and (self.noise_scales != 1).any():
+            x[:, informative:] *= self.noise_scales.take(member)[:, None]
+        return x, self.labels.take(member)
+
+    def _spread(self, standard: np.ndarray, member: np.ndarray) -> None:
+        """Gives standard normal points their component's covariance, in place."""
+        if (self.roots != self.roots[0]).any():
+            for k, root in enumerate(self.roots):
+                np.copyto(standard, root @ standard, where=(member == k)[:, None])
+        elif not np.array_equal(self.roots[0], np.eye(len(self.roots[0]))):
+            standard[:] = self.roots[0] @ standard
+
+    def error(self, beta: np.ndarray) -> np.ndarray:
+        """Σ weight·Φ(−m/σ), for the mean m and the standard deviation σ of each component's margin."""
+        rules = beta.reshape(-1, self.p + 1)
+        slope, noise = np.split(rules[:, 1:], [self.means.shape[1]], axis=1)
+        noise_length = np.einsum("ij,ij->i", noise, noise)
+        total = np.zeros(len(rules))
+        for k, weight in enumerate(self.weights):
+            mean = self.labels[k] * (rules[:, 0] + slope @ self.means[k])
+            whitened = slope @ self.roots[k]
+            variance = np.einsum("ij,ij->i", whitened, whitened) + self.noise_scales[k] ** 2 * noise_length
+            # A constant rule has σ = 0: it is always right or always wrong, and the rule 0 tosses a coin.
+            with np.errstate(divide="ignore", invalid="ignore"):
+                total += weight * ndtr(np.where(mean == 0, 0.0, -mean / np.sqrt(variance)))
+        return total.reshape(beta.shape[:-1])
+
+
+@lru_cache(maxsize=64)
+def gaussians(population: "Population") -> Gaussians:
+    if population.p == float("inf"):
+        raise BadPopulation('No sample can be drawn with p = "inf". Give a whole number for p.')
+    parts = population.components
+    return Gaussians(
+        weights=np.array([float(part.weight) for part in parts]),
+        labels=np.array([float(part.label) for part in parts]),
+        means=np.array([[float(entry) for entry in part.mean] for part in parts]),
+        roots=np.array([_root(part.covariance) for part in parts]),
+        noise_scales=np.sqrt([float(part.noise_variance) for part in parts]),
+        p=int(population.p),
+    )
+
+
+def _root(covariance: tuple[tuple, ...]) -> np.ndarray:
+    floats = {entry: float(entry) for row in covariance for entry in set(row)}
+    return np.linalg.cholesky([[floats[entry] for entry in row] for row in covariance])
+
+
+def draw(
+    population: "Population", n: int, replicates: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """x, of shape (replicates, p, n), and y = ±1, of shape (replicates, n).
+
+    The points are independent, so class counts are binomial and the first m of them are a sample of size m.
+    """
+    return gaussians(population).draw(n, replicates, rng)
+
+
+def error_rate(population: "Population", beta: np.ndarray) -> np.ndarray:
+    """The error on `population.test` of each rule sign(β₀ + β′x); the last axis of `beta` has p + 1 entries."""
+    return gaussians(population.test).error(np.asarray(beta, dtype=float))
