@@ -1,0 +1,102 @@
+"""A table as aligned text, CSV or a LaTeX tabular."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from derivations.errors import UnknownName
+
+FORMATS = ("text", "csv", "latex")
+_NUMBER = re.compile(r"(-?\d+\.?\d*)(?:e([-+]?\d+))?")
+_LATEX_SPECIALS = str.maketrans(
+    {sign: "\\" + sign for sign in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$", "Δ": r"$\Delta$"}
+)
+
+
+class Typeset(NamedTuple):
+    """A cell whose LaTeX is ours, and so is not escaped."""
+
+    text: str
+    latex: str
+
+
+Cell = str | Typeset
+
+_SETTING_SYMBOLS = {
+    "delta": r"\Delta",
+    "prior": r"\pi_+",
+    "p": "p",
+    "n": "n",
+    "cov_ratio": "C",
+    "ridge": r"\lambda",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    """CSV holds the headings and the rows alone; print `title` and `notes` on standard error beside it."""
+
+    headings: Sequence[Cell]
+    rows: Sequence[Sequence[Cell]]
+    title: str = ""
+    notes: Sequence[str] = ()
+
+
+def setting_heading(key: str) -> Cell:
+    return Typeset(key, f"${_SETTING_SYMBOLS[key]}$") if key in _SETTING_SYMBOLS else key
+
+
+def checked_format(name: str) -> str:
+    """Call it before the work, so that a mistyped format costs nothing."""
+    if name.lower() not in FORMATS:
+        raise UnknownName(f"Unknown format {name!r}.", name, FORMATS)
+    return name.lower()
+
+
+def tabulate(table: Table, format_name: str = "text") -> str:
+    return {"text": _text, "csv": _csv, "latex": _latex}[checked_format(format_name)](table)
+
+
+def _plain(cell: Cell) -> str:
+    return cell.text if isinstance(cell, Typeset) else cell
+
+
+def _text(table: Table) -> str:
+    lines = [[_plain(cell) for cell in row] for row in (table.headings, *table.rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    body = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+    return "\n\n".join(filter(None, [table.title, "\n".join(body), "\n".join(table.notes)]))
+
+
+def _csv(table: Table) -> str:
+    def inert(text: str) -> str:
+        # A spreadsheet would run -log(Phi(s)) as a formula.
+        return "'" + text if text[:1] in tuple("=+-@\t\r") and not _NUMBER.fullmatch(text) else text
+
+    out = io.StringIO()
+    rows = ([inert(_plain(cell)) for cell in row] for row in (table.headings, *table.rows))
+    csv.writer(out, lineterminator="\n").writerows(rows)
+    return out.getvalue().removesuffix("\n")
+
+
+def _latex_cell(cell: Cell) -> str:
+    if isinstance(cell, Typeset):
+        return cell.latex
+    if number := _NUMBER.fullmatch(cell):
+        if number[2]:
+            return rf"${number[1]} \times 10^{{{int(number[2])}}}$"
+        return f"${cell}$" if cell.startswith("-") else cell
+    return r"$\infty$" if cell == "inf" else cell.translate(_LATEX_SPECIALS)
+
+
+def _latex(table: Table) -> str:
+    head, *body = (" & ".join(map(_latex_cell, row)) + r" \\" for row in (table.headings, *table.rows))
+    comments = ["% " + " ".join(text.split()) for text in (table.title, *table.notes) if text]
+    begin = rf"\begin{{tabular}}{{{'r' * len(table.headings)}}}"
+    return "\n".join([*comments, begin, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}"])
