@@ -21,7 +21,7 @@ def check_size(expression: sympy.Expr) -> None:
         raise BadExpression(f"The loss has a power of s past the limit of {MAX_DEGREE}.")
     if _function_depth(expression) > MAX_FUNCTION_DEPTH:
         raise BadExpression(f"The loss nests functions and roots past the limit of {MAX_FUNCTION_DEPTH}.")
-    if _tower_height(expression) > 2:
+    if tower_height(expression) > 2:
         raise InfiniteMoment(
             "The loss is a tower of exponentials, so its risk is infinite. Use a slower one."
         )
@@ -41,8 +41,8 @@ def _function_depth(part: sympy.Basic) -> int:
     return max(map(_function_depth, part.args), default=0) + int(counts and part.has(s))
 
 
-def _tower_height(part: sympy.Basic) -> int:
-    inner = max(map(_tower_height, part.args), default=0)
+def tower_height(part: sympy.Basic) -> int:
+    inner = max(map(tower_height, part.args), default=0)
     if isinstance(part, sympy.log):
         return max(0, inner - 1)
     is_exponential = isinstance(part, _EXPONENTIAL) or (isinstance(part, sympy.Pow) and part.exp.has(s))

@@ -26,7 +26,7 @@ Setting = dict[str, Any]
 
 
 def sweep(text: str, flag: str) -> tuple[str, ...]:
-    """The values of "1,2,3", "1:4:0.5" (both ends included) or a mixture, as exact text and without repeats."""
+    """The values of "1,2,3", "1:4:0.5" (ends included) or a mixture, as exact text, without repeats."""
     values: list[sympy.Expr] = []
     try:
         for part in text.split(","):
