@@ -1,6 +1,7 @@
 """A loss: one convex expression ρ(s) in the margin s."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
@@ -8,14 +9,32 @@ import sympy
 
 from derivations.catalogue import Definition
 from derivations.convexity import Convexity, convexity
+from derivations.deadline import OutOfTime, deadline
 from derivations.errors import BadExpression, BadLoss, UnknownName
 from derivations.interval import Interval
 from derivations.named_losses import LossReader, check_parameter, parameter_ranges, parameter_symbol
-from derivations.pieces import Jump, Piece, Signs, inner_point, one_sided, split
+from derivations.pieces import Jump, Piece, Signs, inner_point, one_sided, split, without_holes
 from derivations.scalar import decimal_text, exact
 from derivations.size import check_size
 from derivations.special import s
 from derivations.syntax import Node, canonical_name, parse
+
+# Sizes are limited so that analysis takes a fraction of this; it only guards against a hang.
+ANALYSIS_SECONDS = 8
+
+
+@contextmanager
+def _within_limits() -> Iterator[None]:
+    try:
+        with deadline(ANALYSIS_SECONDS):
+            yield
+    except (OverflowError, MemoryError):
+        raise BadExpression("The loss grows too fast to be evaluated. Use a slower one.") from None
+    except (OutOfTime, RecursionError):
+        raise BadExpression(
+            f"The loss is too intricate to analyse within the limit of {ANALYSIS_SECONDS} s. "
+            "Write it more simply, with its break points in a Piecewise."
+        ) from None
 
 
 class Loss:
@@ -42,6 +61,7 @@ class Loss:
         self._title = name
         self._read({})
 
+    @_within_limits()
     def _read(self, values: dict[str, sympy.Expr]) -> None:
         free = {name: interval for name, interval in self._declared.items() if name not in values}
         reader = LossReader(self._definitions, {name: parameter_symbol(name) for name in free} | values)
@@ -51,7 +71,7 @@ class Loss:
         self.name = self._name(reader)
         check_size(self.expression)
         if not self.parameters:
-            _checked(self.expression)
+            self.expression = without_holes(self.expression, _checked(self.expression)[0], Signs({}))
 
     def _name(self, reader: LossReader) -> str:
         tree, values = self._tree, {name: decimal_text(value) for name, value in self.values.items()}
@@ -170,16 +190,18 @@ def _slopes_at(pieces: tuple[Piece, ...], margin: sympy.Expr, sign: Signs) -> tu
 @lru_cache(maxsize=1024)
 def _checked(expression: sympy.Expr) -> tuple[tuple[Piece, ...], Convexity]:
     sign = Signs({})
-    try:
-        pieces = split(expression, sign)
-        known = convexity(expression, pieces, sign)
-    except (OverflowError, MemoryError):
-        raise BadExpression("The loss grows too fast to be evaluated, and its risk is infinite.") from None
+    pieces = split(expression, sign)
+    known = convexity(expression, pieces, sign)
+    _require_useful_minimiser(pieces, sign)
+    return pieces, known
+
+
+def _require_useful_minimiser(pieces: tuple[Piece, ...], sign: Signs) -> None:
     if not pieces[0].expression.has(s) and len(pieces) == 1:
         raise BadLoss(
             "The loss does not depend on the margin. Write it in terms of s, such as Max(0, 1 - s)."
         )
-    if len(pieces) == 1 and sympy.diff(pieces[0].expression, s, 2).expand() == 0:
+    if len(pieces) == 1 and pieces[0].is_linear:
         raise BadLoss(
             "A linear loss has no minimiser: its risk falls without bound. "
             "Use one that levels off or turns up, such as Max(0, 1 - s)."
@@ -190,4 +212,3 @@ def _checked(expression: sympy.Expr) -> tuple[tuple[Piece, ...], Convexity]:
             "The loss is least at s = 0, so β = 0 minimises its risk in every setting and it classifies nothing. "
             "Shift it so that it still falls at 0, such as Max(0, 1 - s) for Max(0, -s)."
         )
-    return pieces, known

@@ -53,6 +53,15 @@ class LossReader(ScalarReader):
         known = ALIASES.get(name.lower(), name.lower())
         return (known, CATALOGUE[known]) if known in CATALOGUE else None
 
+    def _build(self, node: Node) -> sympy.Expr:
+        """A product with a condition, as in (1 - s)^2*(s < 1), is 0 where the condition fails."""
+        if (node.kind, node.label) == ("binary", "*"):
+            for value, test in (node.children, node.children[::-1]):
+                if test.kind in ("compare", "logic"):
+                    otherwise = Node("list", "", (Node("number", "0"), Node("name", "True")))
+                    return self._piecewise((Node("list", "", (value, test)), otherwise))
+        return super()._build(node)
+
     def other(self, node: Node) -> sympy.Expr:
         found = self.find(node.label)
         if found is None:

@@ -1,15 +1,17 @@
 """Every spelling of a loss (Max, Min, Abs, Piecewise) reduced to analytic pieces between break points."""
 
-from collections.abc import Iterator, Mapping
-from functools import cmp_to_key
+from collections.abc import Callable, Iterator, Mapping
+from functools import cmp_to_key, lru_cache
 from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
+import mpmath
 import sympy
 
 from derivations.errors import BadLoss
-from derivations.roots import real_zeros
-from derivations.special import s
+from derivations.program import Program
+from derivations.roots import features, is_settled, real_zeros
+from derivations.special import GUARDED, s
 
 MAX_PIECES = 40
 # Two constants that agree to this many digits are one number written in two ways.
@@ -21,6 +23,18 @@ class Piece(NamedTuple):
     lower: sympy.Expr
     upper: sympy.Expr
     expression: sympy.Expr
+
+    @property
+    def is_linear(self) -> bool:
+        """Also in disguise, as log(1 + exp(s)) − log(1 + exp(−s)) is: an analytic ρ″ has few zeros."""
+        curvature = self.expression.diff(s, 2)
+        if not curvature.has(s) or curvature.free_symbols != {s} or self.lower.free_symbols:
+            return bool(curvature.expand() == 0)
+        point = inner_point(self.lower, self.upper)
+        other = self.upper if self.upper.is_finite else point + 1
+        samples = [point + (other - point) * sympy.Rational(k, 97) for k in (13, 59)]
+        samples += [at + sympy.Rational(1, 10**9) for at in features(self.expression, self.lower, self.upper)]
+        return not any(_sign_of_number(curvature.xreplace({s: at})) for at in samples)
 
 
 class Jump(NamedTuple):
@@ -52,12 +66,31 @@ class Signs:
         raise BadLoss(f"The pieces of this loss change with {names}. Give {names} a value.")
 
 
+@lru_cache(maxsize=4096)
 def _sign_of_number(value: sympy.Expr) -> int:
-    rough, fine = (value.evalf(COINCIDENCE_DIGITS * k, maxn=COINCIDENCE_DIGITS * k) for k in (1, 2))
-    if not fine.is_extended_real:
-        raise BadLoss(f"The loss is not a real number everywhere: it involves {value}.")
-    # Rounding noise changes with the precision, and a true value does not.
-    return int(sympy.sign(fine)) if abs(rough - fine) < abs(fine) / 2 else 0
+    runs = []
+    for digits in (COINCIDENCE_DIGITS, 2 * COINCIDENCE_DIGITS):
+        with mpmath.workdps(digits):
+            try:
+                runs.append(Program([value], [], GUARDED)()[0])
+            except (TypeError, ZeroDivisionError):
+                runs.append(mpmath.nan)
+    rough, fine = runs
+    if not isinstance(fine, mpmath.mpf) or mpmath.isnan(fine):
+        raise BadLoss(
+            f"The loss is not a real number everywhere: it involves {value}. "
+            "Define it for every margin, with Max or Piecewise."
+        )
+    return int(mpmath.sign(fine)) if is_settled(rough, fine) else 0
+
+
+def by_sign(sign: Callable[[Any], int]) -> Callable[[Any], Any]:
+    """A key that orders expressions by the signs of their differences."""
+
+    def compare(first: Any, second: Any) -> int:
+        return sign(first - second)
+
+    return cmp_to_key(compare)
 
 
 def inner_point(lower: sympy.Expr, upper: sympy.Expr) -> sympy.Expr:
@@ -75,7 +108,22 @@ def split(expression: sympy.Expr, sign: Signs) -> tuple[Piece, ...]:
             pieces[-1] = pieces[-1]._replace(upper=piece.upper)
         else:
             pieces.append(piece)
-    return tuple(pieces)
+    return tuple(part for piece in pieces for part in _cut_at_branch_points(piece, sign))
+
+
+def _cut_at_branch_points(piece: Piece, sign: Signs) -> list[Piece]:
+    """sqrt(cosh(s − 1) − 1) has a kink at 1, where the root's base touches 0, and no switch shows it."""
+    bases = [part.base for part in piece.expression.atoms(sympy.Pow) if not part.exp.is_integer]
+    if sign.ranges:
+        return [piece]
+    zeros = {
+        point
+        for base in bases
+        for point in features(sympy.sqrt(base, evaluate=False), piece.lower, piece.upper)
+        if base.subs(s, point) == 0
+    }
+    ends = [piece.lower, *sorted(zeros, key=float), piece.upper]
+    return [Piece(lower, upper, piece.expression) for lower, upper in pairwise(ends)]
 
 
 def _same(first: sympy.Expr, second: sympy.Expr) -> bool:
@@ -95,7 +143,7 @@ def _split(piece: Piece, sign: Signs) -> Iterator[Piece]:
             inside = sign(zero - piece.lower) > 0 and sign(piece.upper - zero) > 0
             if inside and all(sign(zero - cut) for cut in cuts):
                 cuts.append(zero)
-    cuts.sort(key=cmp_to_key(lambda a, b: sign(a - b)))
+    cuts.sort(key=by_sign(sign))
     branches: list[Piece] = []
     for lower, upper in pairwise([piece.lower, *cuts, piece.upper]):
         branch = _branch(switch, inner_point(lower, upper), sign)
@@ -113,7 +161,11 @@ def _expose_kinks(expression: sympy.Expr) -> sympy.Expr:
         is_root = part.is_Pow and not part.exp.is_integer and part.base.is_Add
         return bool(is_root and part.base.is_polynomial(s) and sympy.degree(part.base, s) > 1)
 
-    return expression.replace(hides_a_square, lambda part: sympy.factor(part.base) ** part.exp)
+    def exposed(part: sympy.Expr) -> sympy.Expr:
+        root = sympy.factor(part.base) ** part.exp
+        return root if root.has(sympy.Abs) else part
+
+    return expression.replace(hides_a_square, exposed)
 
 
 def _next_switch(expression: sympy.Expr) -> sympy.Expr | None:
@@ -152,7 +204,7 @@ def _branch(switch: sympy.Expr, point: sympy.Expr, sign: Signs) -> sympy.Expr:
                 return value
         raise BadLoss(f"No case of the Piecewise covers s = {point}. End it with a case (value, True).")
     choose = max if isinstance(switch, sympy.Max) else min
-    return choose(switch.args, key=cmp_to_key(lambda a, b: sign_at(a - b)))
+    return choose(switch.args, key=by_sign(sign_at))
 
 
 def one_sided(expression: sympy.Expr, at: sympy.Expr, side: str) -> sympy.Expr:
@@ -161,3 +213,26 @@ def one_sided(expression: sympy.Expr, at: sympy.Expr, side: str) -> sympy.Expr:
     if value.has(sympy.nan, sympy.zoo):
         return sympy.limit(expression.rewrite(sympy.erfc), s, at, side)
     return value
+
+
+def without_holes(expression: sympy.Expr, pieces: tuple[Piece, ...], sign: Signs) -> sympy.Expr:
+    """The expression, right at the single points where a Piecewise changes case, which pieces do not see.
+
+    Cases such as s < 1 and s > 1 leave a point out; continuity fills it.
+    """
+    tests = _comparisons(expression)
+    gaps = (gap for test in tests if (gap := test.lhs - test.rhs).is_polynomial(s))
+    for at in {zero for gap in gaps for zero in real_zeros(gap, -sympy.oo, sympy.oo) if zero.is_Rational}:
+        value = expression.subs(s, at)
+        if value is sympy.nan:
+            closed = {test: test.weak for test in tests if (test.lhs - test.rhs).subs(s, at) == 0}
+            with sympy.evaluate(False):
+                filled = expression.xreplace(closed)
+            expression = filled if filled.subs(s, at).is_finite else expression
+            continue
+        piece = next(piece for piece in pieces if sign(piece.upper - at) >= 0)
+        if not value.is_finite or sign(value - one_sided(piece.expression, at, "-")):
+            raise BadLoss(
+                f"The loss is not convex: it jumps to {value} at the single point s = {at}. Remove that case."
+            )
+    return expression

@@ -20,7 +20,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "Unequality": operator.ne,
     "Not": operator.not_,
 }
-_FOLDED = {"Add": operator.add, "Mul": operator.mul, "Max": max, "Min": min}
+_FOLDED: dict[str, Callable[..., Any]] = {"Add": operator.add, "Mul": operator.mul, "Max": max, "Min": min}
 _FOLDED |= {"And": operator.and_, "Or": operator.or_}
 
 
@@ -61,7 +61,9 @@ class Program:
         name, arguments = type(expression).__name__, expression.args
         if isinstance(expression, sympy.logic.boolalg.BooleanAtom):
             return self._store(bool(expression))
-        if not arguments or isinstance(expression, sympy.CRootOf):
+        is_known = name in self._arithmetic or name in _FOLDED or name in ("Pow", "Piecewise")
+        # A break may be any constant that solving gave, such as acosh(2) or a polynomial's root.
+        if not arguments or (not is_known and getattr(expression, "is_number", False)):
             return self._store(self._arithmetic["constant"](expression))
         if name in _FOLDED:
             return reduce(lambda a, b: self._step(_FOLDED[name], a, b), map(self._slot, arguments))

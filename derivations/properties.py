@@ -1,7 +1,7 @@
 """Properties of a loss, each derived from its expression."""
 
 from dataclasses import dataclass
-from functools import cmp_to_key, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 
 import mpmath
@@ -10,11 +10,11 @@ import sympy
 from derivations.convexity import Convexity
 from derivations.errors import BadLoss
 from derivations.loss import Loss
-from derivations.pieces import Piece, inner_point, one_sided
-from derivations.program import MPMATH, Program
+from derivations.pieces import Piece, by_sign, inner_point, one_sided
+from derivations.program import Program
 from derivations.roots import SCAN_DIGITS
 from derivations.size import tower_height
-from derivations.special import Phi, phi, s
+from derivations.special import GUARDED, Phi, phi, s
 
 # Derivatives of a transcendental piece double in size with each order.
 MAX_SMOOTHNESS = 4
@@ -52,7 +52,7 @@ def properties(loss: Loss) -> Properties:
     consistent, scale = _log_odds_link(loss)
     return Properties(
         convexity=loss.convexity,
-        strictly_convex=all(sympy.diff(piece.expression, s, 2).expand() != 0 for piece in pieces),
+        strictly_convex=not any(piece.is_linear for piece in pieces),
         smoothness=smoothness,
         smoothness_is_exact=is_exact,
         calibrated=is_calibrated(loss),
@@ -100,7 +100,7 @@ def _log_odds_link(loss: Loss) -> tuple[bool | None, sympy.Expr | None]:
     gaps = [(point, right - sympy.exp(-s / scale) * left) for point, right, left in slopes]
     # Two points, since the gap may vanish at a round one by chance.
     samples = (gap.subs(s, at) for point, gap in gaps for at in (point, point * sympy.Rational(1000, 1001)))
-    if not loss.parameters and any(_is_far_from_zero(value) for value in samples):
+    if not loss.parameters and any(loss.sign(value) for value in samples):
         return False, None
     return (True, scale) if all(_vanishes(gap) for _, gap in gaps) else (None, None)
 
@@ -111,22 +111,13 @@ def _mirrored_pieces(loss: Loss) -> list[tuple[sympy.Expr, sympy.Expr, sympy.Exp
     if any(piece.expression.is_number for piece in loss.pieces):
         # Flat on one side and not on the other; the signs of breaks with parameters need not be known.
         return [(sympy.S.One, sympy.S.Zero, sympy.S.Zero)]
-    cuts = sorted({sign(at) * at for at in loss.breaks if sign(at)}, key=cmp_to_key(lambda a, b: sign(a - b)))
+    cuts = sorted({sign(at) * at for at in loss.breaks if sign(at)}, key=by_sign(sign))
 
     def piece_at(point: sympy.Expr) -> sympy.Expr:
         return next(piece.expression for piece in loss.pieces if sign(piece.upper - point) > 0)
 
     points = (inner_point(*ends) for ends in pairwise([sympy.S.Zero, *cuts, sympy.oo]))
     return [(point, piece_at(point), piece_at(-point).xreplace({s: -s})) for point in points]
-
-
-def _is_far_from_zero(value: sympy.Expr) -> bool:
-    """Rounding noise changes with the precision, and a true value does not."""
-    with mpmath.workdps(SCAN_DIGITS // 2):
-        rough = Program([value], [], MPMATH)()[0]
-    with mpmath.workdps(SCAN_DIGITS):
-        fine = Program([value], [], MPMATH)()[0]
-        return bool(abs(rough - fine) < abs(fine) / 1000)
 
 
 def _vanishes(gap: sympy.Expr) -> bool:
@@ -174,7 +165,7 @@ def _extrapolated_slope(slope: sympy.Expr, side: int) -> sympy.Expr:
     """At margins that square at each step, a bounded slope's rises shrink, and even a logarithm's grow."""
     exponents = (3, 6, 12) if tower_height(slope) > 1 else (16, 32, 64)
     with mpmath.workdps(3 * SCAN_DIGITS):
-        program = Program([slope], [s], MPMATH)
+        program = Program([slope], [s], GUARDED)
         near, far, farthest = (program(side * mpmath.mpf(2) ** k)[0] for k in exponents)
         if abs(farthest - far) > abs(far - near) / 2 + mpmath.mpf(10) ** -SCAN_DIGITS:
             return side * sympy.oo

@@ -1,5 +1,6 @@
 """Real zeros of a function of the margin: exact where there is a formula, bracketed elsewhere."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import mpmath
@@ -7,28 +8,47 @@ import sympy
 from sympy.solvers.solveset import invert_real
 
 from derivations.errors import BadLoss
-from derivations.program import MPMATH, Program, mpmath_number
-from derivations.special import Crossing, s
+from derivations.program import Program, mpmath_number
+from derivations.special import GUARDED, Crossing, s
 
 SCAN_DIGITS = 60
 # A crossing that is a simple fraction, such as 0 for exp(-s) and 1 - 2s, should be that fraction.
 SIMPLE_DENOMINATOR = 1000
+MAX_CROSSINGS = 20
 
 
-def scan_points(lower: sympy.Expr, upper: sympy.Expr) -> list[mpmath.mpf]:
-    """Points inside an interval: evenly near 0, and geometrically towards infinity and each finite end."""
-    offsets = [mpmath.mpf(2) ** (k / 2) for k in range(-40, 25)]
+def scan_points(lower: sympy.Expr, upper: sympy.Expr, near: Sequence[sympy.Expr] = ()) -> list[mpmath.mpf]:
+    """Points inside an interval: evenly near 0, and geometrically about 0, its ends and each of `near`."""
+    offsets = [mpmath.mpf(2) ** ((k + 0.1) / 2) for k in (*range(-120, -40, 4), *range(-40, 24))]
     low, high = mpmath_number(lower), mpmath_number(upper)
     centres = [end for end in (low, high) if mpmath.isfinite(end)]
     points = {mpmath.mpf(k) / 16 + mpmath.mpf(1) / 97 for k in range(-128, 129)}
-    points |= {centre + side * offset for centre in (0, *centres) for offset in offsets for side in (1, -1)}
+    for centre in {0, *centres, *map(mpmath_number, near)}:
+        points |= {centre + side * offset for offset in offsets for side in (1, -1)}
     if len(centres) == 2:
         points |= set(mpmath.linspace(*centres, 34)[1:-1])
     return sorted(point for point in points if low < point < high)
 
 
+def features(expression: sympy.Expr, lower: sympy.Expr, upper: sympy.Expr) -> list[sympy.Expr]:
+    """Where a narrow bump, a bend or a pole may hide: where a function's argument vanishes or turns."""
+    arguments = {part.args[0] for part in expression.atoms(sympy.Function)}
+    arguments |= {part.exp if part.exp.has(s) else part.base for part in expression.atoms(sympy.Pow)}
+    gaps = [gap for argument in sympy.ordered(arguments) for gap in (argument, argument.diff(s))]
+    zeros = [zero for gap in gaps for zero in _solved_zeros(gap) or ()]
+    return [zero for zero in dict.fromkeys(zeros) if zero.is_comparable and lower < zero < upper]
+
+
 def real_zeros(gap: sympy.Expr, lower: sympy.Expr, upper: sympy.Expr) -> list[sympy.Expr]:
     """Candidates for a change of sign between `lower` and `upper`; some may lie outside."""
+    if (zeros := _solved_zeros(gap)) is not None:
+        return zeros
+    if gap.free_symbols != {s} or not (lower.is_number and upper.is_number):
+        raise BadLoss(f"Cannot find where {gap} changes sign. Give the loss's parameters values.")
+    return _scanned_zeros(gap, lower, upper)
+
+
+def _solved_zeros(gap: sympy.Expr) -> list[sympy.Expr] | None:
     if not gap.has(s):
         return []
     if gap.is_rational_function(s):
@@ -40,9 +60,7 @@ def real_zeros(gap: sympy.Expr, lower: sympy.Expr, upper: sympy.Expr) -> list[sy
         solved, values = invert_real(gap, 0, s)
         if solved == s and (values.is_FiniteSet or values.is_empty):
             return [value for value in values if value.is_real is not False]
-    if gap.free_symbols != {s} or not (lower.is_number and upper.is_number):
-        raise BadLoss(f"Cannot find where {gap} changes sign. Give the loss's parameters values.")
-    return _scanned_zeros(gap, lower, upper)
+    return None
 
 
 def _polynomial_zeros(polynomial: sympy.Poly) -> list[sympy.Expr] | None:
@@ -60,14 +78,42 @@ def _polynomial_zeros(polynomial: sympy.Poly) -> list[sympy.Expr] | None:
 
 def _scanned_zeros(gap: sympy.Expr, lower: sympy.Expr, upper: sympy.Expr) -> list[sympy.Expr]:
     with mpmath.workdps(SCAN_DIGITS):
-        program = Program([gap], [s], MPMATH)
-        values = [(point, program(point)[0]) for point in scan_points(lower, upper)]
-    real = [(point, value) for point, value in values if isinstance(value, mpmath.mpf) and value != 0]
-    brackets = [(a, b) for (a, left), (b, right) in pairwise(real) if left * right < 0]
+        points = scan_points(lower, upper, features(gap, lower, upper))
+        signs = [(point, sign) for point, sign in zip(points, _signs(gap, points), strict=True) if sign]
+    brackets = [(a, b) for (a, left), (b, right) in pairwise(signs) if left != right]
+    if len(brackets) > MAX_CROSSINGS:
+        raise BadLoss(f"Cannot tell where {gap} changes sign. Write the loss's pieces with Piecewise.")
     return [_crossing(gap, a, b) for a, b in brackets]
 
 
+def _signs(gap: sympy.Expr, points: Sequence[mpmath.mpf]) -> list[int]:
+    """0 where the value is not real, or is rounding noise: that changes with the precision."""
+    runs = []
+    for digits in (SCAN_DIGITS, 2 * SCAN_DIGITS):
+        with mpmath.workdps(digits):
+            program = Program([gap], [s], GUARDED)
+            runs.append([real_value(program, point) for point in points])
+    return [
+        int(mpmath.sign(fine[0])) if rough and fine and is_settled(rough[0], fine[0]) else 0
+        for rough, fine in zip(*runs, strict=True)
+    ]
+
+
+def real_value(program: Program, point: mpmath.mpf) -> list[mpmath.mpf] | None:
+    """The outputs, unless one is not a finite real number."""
+    try:
+        values = program(point)
+    except (ZeroDivisionError, TypeError):
+        return None
+    return values if all(isinstance(x, mpmath.mpf) and mpmath.isfinite(x) for x in values) else None
+
+
+def is_settled(rough: mpmath.mpf, fine: mpmath.mpf) -> bool:
+    """Whether a value is nonzero: rounding noise changes with the precision, and a true value does not."""
+    return bool(abs(rough - fine) < abs(fine) / 1000)
+
+
 def _crossing(gap: sympy.Expr, lower: mpmath.mpf, upper: mpmath.mpf) -> sympy.Expr:
-    crossing = Crossing(gap, sympy.Rational(float(lower)), sympy.Rational(float(upper)))
+    crossing = Crossing(gap, *(sympy.Rational(sympy.Float(end, 2 * SCAN_DIGITS)) for end in (lower, upper)))
     simple = sympy.Rational(float(crossing)).limit_denominator(SIMPLE_DENOMINATOR)
-    return simple if gap.subs(s, simple) == 0 else crossing
+    return simple if lower < simple < upper and gap.subs(s, simple) == 0 else crossing

@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 
 from derivations.errors import BadExpression, UnknownName
-from derivations.special import Phi, phi
+from derivations.special import Phi, phi, s
 from derivations.syntax import Node, parse
 
 MAX_EXPONENT = 1000
@@ -31,6 +31,7 @@ FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "erf": lambda x: 2 * Phi(sympy.sqrt(2) * x) - 1,
     "erfc": lambda x: 2 * Phi(-sympy.sqrt(2) * x),
     "log1p": lambda x: sympy.log(1 + x),
+    "expm1": lambda x: sympy.exp(x) - 1,
     "log2": lambda x: sympy.log(x) / sympy.log(2),
     "log10": lambda x: sympy.log(x) / sympy.log(10),
     "softplus": lambda x: sympy.log(1 + sympy.exp(x)),
@@ -46,6 +47,8 @@ _CONNECTIVES = {"and": sympy.And, "or": sympy.Or, "not": sympy.Not}
 def power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     """base^exponent, refused before SymPy would compute a huge number."""
     _check_exponent(exponent)
+    if base.is_number and not exponent.is_number and base.is_positive is False and exponent.has(s):
+        raise BadExpression(f"A power of {base} is not a real number for every s. Use a positive base.")
     for number in base.atoms(sympy.Rational):
         reach = abs(exponent.as_coeff_Add()[0]) + abs(exponent.as_coeff_Mul()[0])
         if (max(abs(number.p), number.q).bit_length() - 1) * reach > MAX_NUMBER_BITS:
@@ -58,7 +61,7 @@ def power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
 
 def apply(name: str, argument: sympy.Expr) -> sympy.Expr:
     """A function of one argument; those that exponentiate it are held to the limit of exponents."""
-    if name in ("exp", "cosh", "sinh", "softplus", "sigmoid", "Phi", "phi", "erf", "erfc"):
+    if name in ("exp", "cosh", "sinh", "softplus", "sigmoid", "expm1", "Phi", "phi", "erf", "erfc"):
         _check_exponent(argument)
         # SymPy turns exp(c*log(x)) into x^c at once.
         for term in sympy.Add.make_args(argument):
@@ -110,6 +113,8 @@ class ScalarReader:
                 return _ARITHMETIC[sign](self.read(left), self.read(right))
             case "call", "log", (argument, base):
                 return sympy.log(self.read(argument)) / sympy.log(self.read(base))
+            case "call", "Rational", (numerator, denominator):
+                return self.read(numerator) / self.read(denominator)
             case "call", name, arguments if name in FUNCTIONS:
                 if len(arguments) != 1:
                     raise BadExpression(f"{name} takes one argument, in {node}.")

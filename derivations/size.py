@@ -6,6 +6,7 @@ from derivations.errors import BadExpression, InfiniteMoment
 from derivations.special import Phi, phi, s
 
 MAX_DEGREE = 40
+CHEAP_POWER_DISCOUNT = 5
 MAX_OPERATIONS = 400
 MAX_FUNCTION_DEPTH = 6
 _EXPONENTIAL = (sympy.exp, sympy.cosh, sympy.sinh)
@@ -31,7 +32,10 @@ def _degree(part: sympy.Basic) -> float:
     """The degree in s of the largest polynomial that expanding could make."""
     inner = [_degree(argument) for argument in part.args]
     if isinstance(part, sympy.Pow) and part.exp.is_number:
-        return inner[0] * max(1.0, abs(complex(part.exp)))
+        exponent = complex(part.exp)
+        # A negative power of a line, as in dwd(q=100), is never expanded.
+        is_cheap = exponent.real < 0 and inner[0] == 1
+        return inner[0] * max(1.0, abs(exponent) / (CHEAP_POWER_DISCOUNT if is_cheap else 1))
     return sum(inner) if isinstance(part, sympy.Mul) else max(inner, default=float(part == s))
 
 

@@ -1,11 +1,50 @@
 """The margin symbol, and the functions that SymPy lacks."""
 
+from functools import lru_cache
 from typing import Any
 
 import mpmath
 import sympy
 
+from derivations.program import MPMATH, Arithmetic, Program, mpmath_number
+
 s = sympy.Symbol("s", real=True)
+
+# exp of a number with more binary places than this would take mpmath seconds, and soon all memory.
+MAX_EXPONENT_BITS = 20_000
+# Past this size, Φ's tail is φ(x)/|x| to more digits than any scan uses.
+FAR_TAIL = 1e70
+BISECTIONS = 40
+
+
+def _guarded(function: Any) -> Any:
+    def evaluate(x: Any) -> Any:
+        if mpmath.isfinite(x) and mpmath.mag(x) > MAX_EXPONENT_BITS:
+            if function is mpmath.exp and x < 0:
+                return mpmath.mpf(0)
+            raise OverflowError
+        return function(x)
+
+    return evaluate
+
+
+def _normal_cdf(x: Any) -> Any:
+    if abs(x) < FAR_TAIL:
+        return mpmath.ncdf(x)
+    return mpmath.mpf(1) if x > 0 else mpmath.npdf(x) / -x
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    return _guarded(lambda y: base**y)(exponent)
+
+
+GUARDED: Arithmetic = {
+    **MPMATH,
+    **{name: _guarded(MPMATH[name]) for name in ("exp", "cosh", "sinh", "phi")},
+    "Phi": _guarded(_normal_cdf),
+    "power": _power,
+}
+"""mpmath for an expression that is not yet trusted: it raises OverflowError where it would hang."""
 
 
 class phi(sympy.Function):
@@ -72,17 +111,27 @@ class Crossing(sympy.AtomicExpr):
         return self._hashable_content()
 
     def _eval_evalf(self, bits: int) -> sympy.Float:
-        with mpmath.workprec(bits + 30):
-            root = mpmath.findroot(
-                lambda x: mpmath.mpf(self.gap.evalf(mpmath.mp.dps, subs={s: x})),
-                [mpmath.mpf(end.p) / end.q for end in (self.lower, self.upper)],
-                solver="anderson",
-                verify=False,
-            )
-            return sympy.Float(root, precision=bits)
+        # Whole words of precision, so that nearby requests share one search.
+        return sympy.Float(_bracketed_zero(self, 64 * (bits // 64 + 2)), precision=bits)
 
     def _sympystr(self, printer: Any) -> str:
         return f"{float(self):.12g}…"
 
     def _latex(self, printer: Any) -> str:
         return rf"{float(self):.12g}\ldots"
+
+
+@lru_cache(maxsize=1024)
+def _bracketed_zero(crossing: Crossing, bits: int) -> mpmath.mpf:
+    with mpmath.workprec(bits):
+        gap = Program([crossing.gap], [s], GUARDED)
+        low, high = mpmath_number(crossing.lower), mpmath_number(crossing.upper)
+        starts_positive = gap(low)[0] > 0
+        # Bisection first: the secant steps stall where the gap spans many orders of magnitude.
+        for _ in range(BISECTIONS):
+            middle = (low + high) / 2
+            if (value := gap(middle)[0]) == 0:
+                return middle
+            low, high = (middle, high) if (value > 0) == starts_positive else (low, middle)
+        scale = abs(gap(low)[0]) + abs(gap(high)[0])
+        return mpmath.findroot(lambda x: gap(x)[0] / scale, (low, high), solver="anderson", verify=False)

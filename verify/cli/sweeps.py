@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from importlib import import_module
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -72,13 +73,15 @@ def grid(axes: Mapping[str, Sequence[Any]]) -> list[Setting]:
 
 def setting_axes(population: Path | None = None, **flags: str | None) -> dict[str, tuple[Any, ...]]:
     """The values of each key of a setting: the population file's, then the flags', which take precedence."""
-    axes: dict[str, tuple[Any, ...]] = {}
-    if population is not None:
-        from verify.claims.reader import read_population
-
-        axes = {key: (value,) for key, value in read_population(population).items()}
+    filed = {} if population is None else _reader().read_population(population)
+    axes = {key: (value,) for key, value in filed.items()}
     given = {key: text for key, text in flags.items() if text is not None}
     return axes | {key: sweep(text, "--" + key.replace("_", "-")) for key, text in given.items()}
+
+
+def _reader() -> Any:
+    """Imported only when there is a file, since pydantic takes a tenth of a second."""
+    return import_module("verify.claims.reader")
 
 
 def settings(population: Path | None = None, **flags: str | None) -> list[Setting]:
@@ -110,11 +113,7 @@ def families(
     parameters: Iterable[str] = (),
 ) -> list[Family]:
     """`parameters` are the texts of --param, such as "k=-2:0:0.5"."""
-    definitions: Mapping[str, Definition] = {}
-    if defs is not None:
-        from verify.claims.reader import read_definitions
-
-        definitions = read_definitions(defs)
+    definitions = {} if defs is None else _reader().read_definitions(defs)
     shared = dict(map(_parameter_axis, parameters))
     found = [_family(text, definitions, shared) for text in losses]
     known = [name for family in found for name in family.axes]

@@ -8,14 +8,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from derivations.errors import UnknownName
+from verify.report import escape
 
 FORMATS = ("text", "csv", "latex")
 _NUMBER = re.compile(r"(-?\d+\.?\d*)(?:e([-+]?\d+))?")
-_LATEX_SPECIALS = str.maketrans(
-    {sign: "\\" + sign for sign in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$", "Δ": r"$\Delta$"}
-)
 
 
 class Typeset(NamedTuple):
@@ -67,7 +63,7 @@ def _plain(cell: Cell) -> str:
 
 
 def _text(table: Table) -> str:
-    lines = [[_plain(cell) for cell in row] for row in (table.headings, *table.rows)]
+    lines = [[escape.line(_plain(cell)) for cell in row] for row in (table.headings, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     body = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
@@ -75,12 +71,8 @@ def _text(table: Table) -> str:
 
 
 def _csv(table: Table) -> str:
-    def inert(text: str) -> str:
-        # A spreadsheet would run -log(Phi(s)) as a formula.
-        return "'" + text if text[:1] in tuple("=+-@\t\r") and not _NUMBER.fullmatch(text) else text
-
     out = io.StringIO()
-    rows = ([inert(_plain(cell)) for cell in row] for row in (table.headings, *table.rows))
+    rows = ([escape.csv(_plain(cell)) for cell in row] for row in (table.headings, *table.rows))
     csv.writer(out, lineterminator="\n").writerows(rows)
     return out.getvalue().removesuffix("\n")
 
@@ -92,7 +84,7 @@ def _latex_cell(cell: Cell) -> str:
         if number[2]:
             return rf"${number[1]} \times 10^{{{int(number[2])}}}$"
         return f"${cell}$" if cell.startswith("-") else cell
-    return r"$\infty$" if cell == "inf" else cell.translate(_LATEX_SPECIALS)
+    return r"$\infty$" if cell == "inf" else escape.latex(cell)
 
 
 def _latex(table: Table) -> str:
