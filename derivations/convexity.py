@@ -46,15 +46,17 @@ def _test_on_points(expression: sympy.Expr, piece: Piece) -> None:
     with mpmath.workdps(SCAN_DIGITS):
         points = scan_points(piece.lower, piece.upper, features(piece.expression, piece.lower, piece.upper))
     rough = _real_values(outputs, points, SCAN_DIGITS)
-    with mpmath.workdps(2 * SCAN_DIGITS):
-        fine = Program(outputs, [s], GUARDED)
-        for point in sorted(rough, key=lambda point: abs(point - 0.5)):
-            if rough[point][2] < 0 and is_settled(rough[point][2], fine(point)[2]):
-                _refuse_near(expression, point)
-        for left, right in pairwise(sorted(rough)):
-            rise = rough[right][1] - rough[left][1]
-            if rise < 0 and is_settled(rise, fine(right)[1] - fine(left)[1]):
-                _refuse_near(expression, (left + right) / 2)
+    checks = []
+    for digits in (2 * SCAN_DIGITS, CANCELLATION_DIGITS):
+        with mpmath.workdps(digits):
+            checks.append(mpmath.workdps(digits)(Program(outputs, [s], GUARDED).__call__))
+    for point in sorted(rough, key=lambda point: abs(point - 0.5)):
+        if rough[point][2] < 0 and all(is_settled(rough[point][2], fine(point)[2]) for fine in checks):
+            _refuse_near(expression, point)
+    for left, right in pairwise(sorted(rough)):
+        rise = rough[right][1] - rough[left][1]
+        if rise < 0 and all(is_settled(rise, fine(right)[1] - fine(left)[1]) for fine in checks):
+            _refuse_near(expression, (left + right) / 2)
 
 
 def _real_values(
@@ -102,7 +104,7 @@ def _refuse_near(expression: sympy.Expr, place: Any, remark: str = "") -> NoRetu
         for places in range(30):
             step = mpmath.mpf(10) ** -places
             nearest = mpmath.nint(place / step) * step
-            for centre in (nearest, nearest - step, nearest + step):
+            for centre in (nearest, nearest - step, nearest + step, nearest + step / 10):
                 if shown := _above_chord(loss, [centre - step, centre, centre + step]):
                     raise BadLoss(f"The loss is not convex: {shown}.{remark}{advice}")
     raise BadLoss(f"The loss is not convex and finite near s = {float(place):.6g}.{remark}{advice}")

@@ -164,7 +164,7 @@ class Loss:
         return f"Loss({self.name!r})"
 
     def _repr_latex_(self) -> str:
-        return rf"$\rho(s) = {sympy.latex(self.expression)}$"
+        return rf"$\displaystyle \rho(s) = {sympy.latex(self.expression, order='rev-lex')}$"
 
 
 def as_loss(loss: Loss | str | sympy.Expr) -> Loss:
@@ -209,6 +209,6 @@ def _require_useful_minimiser(pieces: tuple[Piece, ...], sign: Signs) -> None:
     before, after = _slopes_at(pieces, sympy.S.Zero, sign)
     if sign(before) <= 0 <= sign(after):
         raise BadLoss(
-            "The loss is least at s = 0, so β = 0 minimises its risk in every setting and it classifies nothing. "
-            "Shift it so that it still falls at 0, such as Max(0, 1 - s) for Max(0, -s)."
+            "The loss is least at s = 0, so β = 0 minimises its risk in every setting and it classifies "
+            "nothing. Shift it so that it still falls at 0, such as Max(0, 1 - s) for Max(0, -s)."
         )

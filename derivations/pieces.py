@@ -151,7 +151,23 @@ def _split(piece: Piece, sign: Signs) -> Iterator[Piece]:
             lower = branches.pop().lower
         branches.append(Piece(lower, upper, branch))
     for lower, upper, branch in branches:
-        yield from _split(Piece(lower, upper, expression.xreplace({switch: branch})), sign)
+        yield from _split(Piece(lower, upper, _substituted(expression, switch, branch, lower, upper)), sign)
+
+
+def _substituted(
+    expression: sympy.Expr, switch: sympy.Expr, branch: sympy.Expr, *ends: sympy.Expr
+) -> sympy.Expr:
+    try:
+        result = expression.xreplace({switch: branch})
+    except (TypeError, ValueError):
+        # SymPy will not compare what is not real, as in Min(log(0), 1).
+        result = sympy.nan
+    if result.has(sympy.zoo, sympy.nan, sympy.I):
+        raise BadLoss(
+            f"The loss is not a finite real number at s = {inner_point(*ends)}. "
+            "Define it for every margin, with Max or Piecewise."
+        )
+    return result
 
 
 def _expose_kinks(expression: sympy.Expr) -> sympy.Expr:
@@ -169,7 +185,7 @@ def _expose_kinks(expression: sympy.Expr) -> sympy.Expr:
 
 
 def _next_switch(expression: sympy.Expr) -> sympy.Expr | None:
-    """A switch whose choice needs no other. A Piecewise goes before its cases, which may not be real elsewhere."""
+    """A switch whose choice needs no other. A Piecewise precedes its cases, which may not be real outside."""
     if isinstance(expression, sympy.Piecewise):
         inner = (_next_switch(condition) for _, condition in expression.args)
     else:

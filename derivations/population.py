@@ -17,6 +17,8 @@ MAX_DIMENSION = 1000
 # A correlation matrix with a smaller eigenvalue is singular as far as double precision can tell.
 SINGULAR_EIGENVALUE = 1e-13
 HALF = sympy.S.Half
+# Components and dimensions that a notebook shows in full.
+MAX_SHOWN = 8
 
 
 @dataclass(frozen=True, init=False)
@@ -187,6 +189,23 @@ class Population:
             for weight, label, mean, *spread in seen
         ]
         return all(seen.count(component) == mirrored.count(component) for component in seen)
+
+    def _repr_latex_(self) -> str:
+        rows = r" \\ ".join(_latex_row(component) for component in self.components[:MAX_SHOWN])
+        rest = r" \\ \vdots" if len(self.components) > MAX_SHOWN else ""
+        p = r"\infty" if self.p == float("inf") else self.p
+        noise = r" \text{ (noise in the other dimensions)}" if self.noise_dimensions else ""
+        return rf"$\displaystyle (y, x) \sim \begin{{cases}} {rows}{rest} \end{{cases}} \quad p = {p}{noise}$"
+
+
+def _latex_row(component: Component) -> str:
+    size = len(component.mean)
+    mean, covariance = sympy.Matrix(component.mean), sympy.Matrix(component.covariance[:MAX_SHOWN])
+    law = rf"N_{{{size}}}(\mu, \Sigma)"
+    if size <= MAX_SHOWN:
+        parts = (mean[0], covariance[0]) if size == 1 else (mean, covariance)
+        law = rf"N\left({', '.join(map(sympy.latex, parts))}\right)"
+    return rf"{component.label:+d},\ {law} & \text{{with probability }} {sympy.latex(component.weight)}"
 
 
 def _positive(what: str, value: Any) -> sympy.Expr:

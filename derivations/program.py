@@ -1,7 +1,7 @@
 """SymPy expressions as a list of steps, to be run in any arithmetic. Shared parts are computed once."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -25,7 +25,7 @@ _FOLDED |= {"And": operator.and_, "Or": operator.or_}
 
 
 class Program:
-    """Call it with the inputs' values to get the outputs'. Constants take the precision in force when it is made."""
+    """Maps the inputs' values to the outputs'. Constants take the precision in force when it is made."""
 
     def __init__(self, outputs: Sequence[Any], inputs: Sequence[sympy.Expr], arithmetic: Arithmetic) -> None:
         self._inputs, self._arithmetic = inputs, arithmetic
@@ -76,11 +76,13 @@ class Program:
             return self._step(self._arithmetic["power"], self._slot(base), self._slot(exponent))
         if name == "log" and arguments[0].is_Add and 1 in arguments[0].args:
             return self._step(self._arithmetic["log1p"], self._slot(arguments[0] - 1))
-        return self._step(_OPERATORS.get(name) or self._arithmetic[name], *map(self._slot, arguments))
+        function, slots = _OPERATORS.get(name) or self._arithmetic[name], list(map(self._slot, arguments))
+        if len(slots) > 2:
+            return self._step(lambda values: function(*values), self._gather(slots))
+        return self._step(function, *slots)
 
     def _piecewise(self, cases: Sequence[Any]) -> int:
         """Only the case that applies is evaluated: another may be undefined there."""
-        count = len(self._inputs)
         programs = [[Program([part], self._inputs, self._arithmetic) for part in case] for case in cases]
 
         def choose(inputs: tuple[Any, ...]) -> Any:
@@ -89,12 +91,14 @@ class Program:
                     return value(*inputs)[0]
             return self._arithmetic["constant"](sympy.nan)
 
-        gathered = reduce(
-            lambda so_far, slot: self._step(lambda head, last: (*head, last), so_far, slot),
-            range(count),
-            self._store(()),
-        )
-        return self._step(choose, gathered)
+        return self._step(choose, self._gather(range(len(self._inputs))))
+
+    def _gather(self, slots: Iterable[int]) -> int:
+        """A slot for the tuple of those slots' values, since a step takes at most two."""
+        gathered = self._store(())
+        for slot in slots:
+            gathered = self._step(lambda head, last: (*head, last), gathered, slot)
+        return gathered
 
 
 def mpmath_number(number: sympy.Expr) -> mpmath.mpf:

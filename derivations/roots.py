@@ -36,7 +36,8 @@ def features(expression: sympy.Expr, lower: sympy.Expr, upper: sympy.Expr) -> li
     arguments |= {part.exp if part.exp.has(s) else part.base for part in expression.atoms(sympy.Pow)}
     gaps = [gap for argument in sympy.ordered(arguments) for gap in (argument, argument.diff(s))]
     zeros = [zero for gap in gaps for zero in _solved_zeros(gap) or ()]
-    return [zero for zero in dict.fromkeys(zeros) if zero.is_comparable and lower < zero < upper]
+    real = (zero for zero in dict.fromkeys(zeros) if zero.is_comparable)
+    return [zero for zero in real if float(lower) < float(zero) < float(upper)]
 
 
 def real_zeros(gap: sympy.Expr, lower: sympy.Expr, upper: sympy.Expr) -> list[sympy.Expr]:

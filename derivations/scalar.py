@@ -152,8 +152,11 @@ class ScalarReader:
             return _CONNECTIVES[node.label](*map(self._condition, node.children))
         if node.kind != "compare":
             raise BadExpression(f"Expected a condition such as s < 1, not {node}.")
+        sides = [self.read(child) for child in node.children]
+        if any(side.has(sympy.Piecewise) for side in sides):
+            raise BadExpression(f"The condition {node} holds a Piecewise. Write it with Max, Min or Abs.")
         try:
-            return COMPARISONS[node.label](*map(self.read, node.children))
+            return COMPARISONS[node.label](*sides)
         except TypeError:
             raise BadExpression(f"{node} compares numbers that are not real.") from None
 
