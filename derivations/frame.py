@@ -1,0 +1,103 @@
+"""A population as matrices over x̃ = (1, x), in any algebra: SymPy's, Arb's, or that of the proofs.
+
+A matrix needs `+`, `-`, `*` (by a matrix, or by a scalar on the right), `transpose`, `inv` and `[i, j]`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import add
+from typing import Any
+
+import sympy
+
+from derivations.population import Population
+
+
+def dot(first: Any, second: Any) -> Any:
+    return (first.transpose() * second)[0, 0]
+
+
+def outer(first: Any, second: Any) -> Any:
+    return first * second.transpose()
+
+
+def total(terms: Any) -> Any:
+    return reduce(add, terms)
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussian:
+    """A component: the mean μ̃ = (1, μ) and the covariance Σ̃ of x̃, whose first row and column are zero."""
+
+    weight: Any
+    label: int
+    mean: Any
+    covariance: Any
+
+    @cached_property
+    def second_moment(self) -> Any:
+        return outer(self.mean, self.mean) + self.covariance
+
+    def margin(self, beta: Any) -> tuple[Any, Any, Any]:
+        """The margin's mean and variance, and u = Σ̃β, the direction in which x moves with it."""
+        u = self.covariance * beta
+        return dot(self.mean, beta) * self.label, dot(beta, u), u
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The components, with the algebra's identity matrix, its first column `intercept`, and two functions."""
+
+    components: tuple[Gaussian, ...]
+    identity: Any
+    intercept: Any
+    sqrt: Callable[[Any], Any]
+    log: Callable[[Any], Any]
+
+    @cached_property
+    def priors(self) -> dict[int, Any]:
+        return {y: total(c.weight for c in self.components if c.label == y) for y in (1, -1)}
+
+    @cached_property
+    def class_means(self) -> dict[int, Any]:
+        return {
+            y: total(c.mean * (c.weight / prior) for c in self.components if c.label == y)
+            for y, prior in self.priors.items()
+        }
+
+    @cached_property
+    def pooled_covariance(self) -> Any:
+        """The covariance within classes, with 1 in the intercept's place so that it has an inverse."""
+        offsets = [(c, c.mean - self.class_means[c.label]) for c in self.components]
+        within = total((c.covariance + outer(d, d)) * c.weight for c, d in offsets)
+        return within + outer(self.intercept, self.intercept)
+
+    @cached_property
+    def second_moment(self) -> Any:
+        return total(c.second_moment * c.weight for c in self.components)
+
+    @cached_property
+    def slopes(self) -> Any:
+        """The projection that drops the intercept."""
+        return self.identity - outer(self.intercept, self.intercept)
+
+
+def frame_of(
+    population: Population,
+    number: Callable[[sympy.Expr], Any] = lambda value: value,
+    matrix: Callable[[list[list[Any]]], Any] = sympy.Matrix,
+    sqrt: Callable[[Any], Any] = sympy.sqrt,
+    log: Callable[[Any], Any] = sympy.log,
+) -> Frame:
+    """The noise dimensions are alike and independent, so one last coordinate stands for them all."""
+    extra = [0] * bool(population.noise_dimensions)
+    size = 1 + population.dimension + len(extra)
+    components = []
+    for c in population.components:
+        rows = [[0] * size, *([0, *map(number, row), *extra] for row in c.covariance)]
+        rows += [[*[0] * (size - 1), number(c.noise_variance)]] * len(extra)
+        mean = matrix([[entry] for entry in (1, *map(number, c.mean), *extra)])
+        components.append(Gaussian(number(c.weight), c.label, mean, matrix(rows)))
+    identity = [[int(i == j) for j in range(size)] for i in range(size)]
+    return Frame(tuple(components), matrix(identity), matrix([row[:1] for row in identity]), sqrt, log)

@@ -1,0 +1,35 @@
+"""LDA's limit law in any population, by the delta method.
+
+One observation, with x − μ_y = r, moves the log odds by y/π_y, the mean μ_y by r/π_y and the pooled
+covariance by rr′ − Σ. So it moves the slope w by Σ⁻¹r(y/π_y − r′w) + w, and the intercept by
+(y − r′w/2)/π_y less the midpoint times the slope's move. The limit covariance is that move's second moment.
+"""
+
+from typing import Any
+
+from derivations.fisher import fisher_rule
+from derivations.frame import Frame, Gaussian, dot, outer, total
+
+
+def lda_covariance(frame: Frame) -> Any:
+    """The covariance of the limit law of √n(β̂ − β*)."""
+    slope = frame.slopes * fisher_rule(frame)
+    twice_midpoint = frame.class_means[1] + frame.class_means[-1]
+    # `lift` carries a move of the slope to the move of β that it causes.
+    lift = frame.identity - outer(frame.intercept, twice_midpoint) / 2
+    response = lift * frame.pooled_covariance.inv()
+
+    def second_moment(component: Gaussian) -> Any:
+        # With r = d + e and e ~ N(0, Σ̃), the move is constant + linear·e − response·e(w′e).
+        prior, d = frame.priors[component.label], component.mean - frame.class_means[component.label]
+        gain = component.label / prior - dot(d, slope)
+        shift = (component.label - dot(d, slope) / 2) / prior
+        constant = response * d * gain + lift * slope + frame.intercept * shift
+        linear = response * gain - outer(response * d + frame.intercept / (2 * prior), slope)
+        _, variance, u = component.margin(slope)
+        mean = constant - response * u
+        # By Isserlis's theorem e(w′e) has the mean u and the covariance vΣ̃ + uu′.
+        quadratic = response * (component.covariance * variance + outer(u, u)) * response.transpose()
+        return outer(mean, mean) + linear * component.covariance * linear.transpose() + quadratic
+
+    return total(second_moment(component) * component.weight for component in frame.components)

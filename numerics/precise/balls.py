@@ -1,0 +1,146 @@
+"""Arb balls: made from SymPy's and mpmath's numbers, and turned back into numbers and text."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import gmpy2
+import mpmath
+import sympy
+from flint import acb, arb, arb_mat, ctx, fmpq
+
+from derivations.frame import Frame, frame_of
+from derivations.population import Population
+from derivations.program import Arithmetic, Program
+from derivations.special import Crossing, s
+from numerics.precise.chi_square import chi2_cdf
+
+BITS_PER_DIGIT = 3.3219280948873626
+
+
+class Undefined(Exception):
+    """A quantity does not exist, or cannot be found; the message says why."""
+
+
+def ball(number: sympy.Expr) -> arb:
+    """An enclosure of an exact number, at the working precision."""
+    if number.is_Rational:
+        return arb(fmpq(number.p, number.q))
+    if number.is_infinite or number is sympy.nan:
+        return arb(float(number))
+    if isinstance(number, Crossing):
+        return _enclose_zero(number, number.gap)
+    if isinstance(number, sympy.CRootOf):
+        return _enclose_zero(number, number.poly.as_expr(s))
+    if number.args:
+        return Program([number], [], REAL)()[0]
+    return {sympy.pi: arb.pi, sympy.E: arb.const_e}[number]()
+
+
+def _enclose_zero(zero: sympy.Expr, function: sympy.Expr) -> arb:
+    centre = from_mpmath(zero._to_mpmath(ctx.prec + 20)).mid()
+    radius = (abs(centre) + 1).upper() * arb(2) ** -ctx.prec
+    with ctx.workprec(2 * ctx.prec):
+        program = Program([function], [s], REAL)
+        changes_sign = program(centre - radius)[0] * program(centre + radius)[0] < 0
+    return arb(centre, radius) if changes_sign else arb.nan()
+
+
+def normal_cdf(x: Any) -> Any:
+    return (-x / arb(2).sqrt()).erfc() / 2
+
+
+def normal_pdf(x: Any) -> Any:
+    return (-x * x / 2).exp() / (2 * arb.pi()).sqrt()
+
+
+def _methods(*names: str) -> dict[str, Callable[..., Any]]:
+    return {name: operator.methodcaller(name) for name in names}
+
+
+_ENTIRE = {"constant": ball, "Phi": normal_cdf, "phi": normal_pdf, **_methods("exp", "cosh", "sinh", "tanh")}
+REAL: Arithmetic = _ENTIRE | _methods("log", "log1p", "atan")
+REAL = {**REAL, "power": operator.pow, "Abs": abs, "chi2_cdf": chi2_cdf}
+
+
+def _analytic_log(z: acb) -> acb:
+    return acb(z).log(analytic=True)
+
+
+# On a complex box, the result is finite only if the function is analytic throughout it.
+ANALYTIC: Arithmetic = _ENTIRE | {
+    "log": _analytic_log,
+    "log1p": lambda z: _analytic_log(1 + z),
+    "power": lambda base, exponent: (exponent * _analytic_log(base)).exp(),
+    "atan": lambda z: (_analytic_log(1 - z * 1j) - _analytic_log(1 + z * 1j)) * 0.5j,
+}
+
+
+def ball_frame(population: Population) -> Frame:
+    return frame_of(population, ball, arb_mat, arb.sqrt, arb.log)
+
+
+def identity_of(x: arb) -> tuple[Any, ...]:
+    """A key that two balls share only if they are the same."""
+    return (x.mid().man_exp(), x.rad().man_exp()) if x.is_finite() else ()
+
+
+def from_mpmath(number: mpmath.mpf) -> arb:
+    sign, mantissa, exponent, _ = number._mpf_
+    return (
+        arb((int(-mantissa if sign else mantissa), exponent))
+        if mpmath.isfinite(number)
+        else arb(float(number))
+    )
+
+
+def to_mpmath(value: arb | arb_mat) -> Any:
+    """The midpoint with all its digits; 0 where the ball cannot be told from 0."""
+    if isinstance(value, arb_mat):
+        return mpmath.matrix([[to_mpmath(entry) for entry in row] for row in value.tolist()])
+    if not value.is_finite() or value.contains(0):
+        return mpmath.mpf(0 if value.is_finite() else float(value))
+    mantissa, exponent = map(int, value.mid().man_exp())
+    return mpmath.mpf((mpmath.libmp.MPZ(mantissa), exponent), prec=mantissa.bit_length())
+
+
+def to_mpfr(value: arb) -> gmpy2.mpfr:
+    """The midpoint, at gmpy2's precision."""
+    mantissa, exponent = map(int, value.mid().man_exp())
+    return gmpy2.mpfr(mantissa) * gmpy2.exp2(exponent)
+
+
+def from_mpfr(number: gmpy2.mpfr) -> arb:
+    return arb(tuple(map(int, number.as_mantissa_exp())))
+
+
+def to_text(value: arb | arb_mat, digits: int) -> Any:
+    """A decimal string of no more digits than the ball supports; a list of them for a vector or a matrix."""
+    if isinstance(value, arb_mat):
+        rows = [[to_text(entry, digits) for entry in row] for row in value.tolist()]
+        return [row[0] for row in rows] if value.ncols() == 1 else rows
+    if not value.is_finite():
+        return str(float(value))
+    if value.contains(0):
+        return "0"
+    known = min(digits, max(1, int(value.rel_accuracy_bits() / BITS_PER_DIGIT)))
+    return mpmath.nstr(
+        to_mpmath(value), known, strip_zeros=False, min_fixed=-6, max_fixed=max(known, 1) + 1
+    ).rstrip(".")
+
+
+def is_sharp(value: arb | arb_mat, bits: int) -> bool:
+    """Whether each entry is known to that many bits, or is 0 to that many bits beside its neighbours."""
+    if isinstance(value, arb):
+        return value.is_exact() or value.rel_accuracy_bits() >= bits
+
+    def scale(i: int, j: int) -> arb:
+        if value.ncols() == value.nrows():
+            return abs(value[i, i] * value[j, j]).sqrt()
+        return max(abs(entry).mid() for entry in value.entries())
+
+    return all(
+        is_sharp(entry, bits) or (entry.contains(0) and entry.rad() <= scale(i, j) * arb(2) ** -bits)
+        for i, row in enumerate(value.tolist())
+        for j, entry in enumerate(row)
+    )

@@ -1,0 +1,151 @@
+"""`asymptotics`: every quantity of a rule, at a precision that is raised until the digits asked for are
+sure.
+"""
+
+from collections.abc import Iterator, Sequence
+from math import comb
+from typing import Any
+
+from flint import arb, arb_mat, ctx
+
+from derivations.errors import Refusal
+from derivations.loss import Loss, as_loss
+from derivations.method import METHODS, Method
+from derivations.population import Population
+from derivations.setting import Problem, ridge_of
+from numerics.precise.balls import BITS_PER_DIGIT, Undefined, is_sharp
+from numerics.precise.influence import with_noise
+from numerics.precise.result import QUANTITIES, Asymptotics
+from numerics.precise.theory import GUARD_BITS, NOT_ENCLOSED, Theory
+
+MAX_DIGITS = 300
+# Each step of Newton's method solves a system of this size in multiple precision.
+MAX_INFORMATIVE_DIMENSIONS = 120
+PRECISION_RAISES = 4
+# The most earlier results that a warm start extrapolates from.
+EXTRAPOLATION_ORDER = 8
+
+
+def precisions(digits: int) -> Iterator[int]:
+    """The bits to try in turn."""
+    bits = int(digits * BITS_PER_DIGIT) + 8
+    for _ in range(PRECISION_RAISES + 1):
+        yield bits
+        bits = bits * 3 // 2 + 16
+
+
+def as_rule(rule: Loss | Method | str) -> Loss | Method:
+    if isinstance(rule, str) and rule in METHODS:
+        return Method(rule)
+    return rule if isinstance(rule, Method) else as_loss(rule).require_values()
+
+
+def check_tractable(problem: Problem) -> None:
+    population = problem.population
+    if not isinstance(population, Population):
+        raise Refusal(f"Expected a Population, such as Population.canonical(2), not {population!r}.")
+    if population.dimension > MAX_INFORMATIVE_DIMENSIONS:
+        raise Refusal(
+            f"The high-precision routes take up to {MAX_INFORMATIVE_DIMENSIONS} informative dimensions, not "
+            f"{population.dimension}. Give the uninformative ones as noise dimensions, with p."
+        )
+    for c in population.components:
+        if not all(entry.is_number for entry in (c.weight, *c.mean, *c.covariance[0], problem.ridge)):
+            raise Refusal("The population has symbols in it. Give them values, or use derive for formulas.")
+
+
+def asymptotics(
+    loss: Loss | Method | str,
+    population: Population,
+    route: str = "symbolic",
+    digits: int = 30,
+    ridge: Any = 0,
+    near: Sequence[Asymptotics] | None = None,
+) -> Asymptotics:
+    """The limit theory of a loss or a method. `near` is the earlier results of a sweep, newest last."""
+    if not (isinstance(digits, int) and 1 <= digits <= MAX_DIGITS):
+        raise Refusal(f"The digits must be a whole number from 1 to {MAX_DIGITS}, not {digits!r}.")
+    problem = Problem(as_rule(loss), population, ridge_of(ridge))
+    check_tractable(problem)
+    needed = next(precisions(digits)) - 4
+    with ctx.workprec(needed + GUARD_BITS):
+        guess = _extrapolate((near or ())[-EXTRAPOLATION_ORDER:], population, route)
+    for bits in precisions(digits):
+        theory = Theory(problem, route, bits, guess)
+        values, reasons = _collect(theory)
+        balls = [value for name, value in values.items() if _has_digits(name, value, needed)]
+        if NOT_ENCLOSED not in theory.doubts and all(is_sharp(value, needed) for value in balls):
+            break
+        guess = values.get("beta")
+    else:
+        theory.doubts.add(f"Some quantities could not be had to {digits} digits, and are shown with fewer.")
+    return _record(problem, theory, digits, values, reasons)
+
+
+def _has_digits(name: str, value: Any, bits: int) -> bool:
+    """S is zero at β*, and a* or the risk may be: a zero has no digits to be sure of."""
+    if name in ("a_star", "risk") and value.contains(0):
+        return not value.rad() < arb(2) ** -(2 * bits)
+    return name != "S" and isinstance(value, arb | arb_mat)
+
+
+def _collect(theory: Theory) -> tuple[dict[str, Any], dict[str, str]]:
+    values, reasons = {}, {}
+    for name in QUANTITIES:
+        try:
+            values[name] = theory.get(name)
+        except Undefined as undefined:
+            reasons[name] = str(undefined)
+    return values, reasons
+
+
+def leading_block(matrix: arb_mat, size: int) -> arb_mat:
+    return arb_mat([row[:size] for row in matrix.tolist()[:size]])
+
+
+def _record(
+    problem: Problem, theory: Theory, digits: int, values: dict[str, Any], reasons: dict[str, str]
+) -> Asymptotics:
+    size, noise = 1 + problem.population.dimension, {}
+    for name, value in values.items():
+        if isinstance(value, arb_mat) and value.nrows() > size:
+            values[name] = leading_block(value, size)
+            if value.ncols() > 1:
+                noise[name] = value[size, size]
+    doubts = " ".join(sorted(theory.doubts))
+    return Asymptotics(
+        *problem,
+        theory.route_name,
+        digits,
+        "numeric" if doubts else "certified",
+        doubts,
+        values,
+        noise,
+        reasons,
+    )
+
+
+def _extrapolate(near: Sequence[Asymptotics], population: Population, route: str) -> arb_mat | None:
+    """The next β* of an even sweep, by the polynomial whose differences have fallen the furthest."""
+    history: list[arb_mat] = []
+    for result in reversed(near):
+        if (
+            result.route != route
+            or "H" not in result.balls
+            or result.population.dimension != population.dimension
+        ):
+            break
+        history.append(result.balls["beta"].mid())
+    if not history:
+        return None
+    guess, last_size = history[0], history[0]
+    for order in range(1, len(history)):
+        difference = sum((history[k] * ((-1) ** k * comb(order, k)) for k in range(1, order + 1)), history[0])
+        if not _norm(difference) < _norm(last_size) / 2:
+            break
+        guess, last_size = guess + difference, difference
+    return with_noise(guess, None, 1 + population.dimension + bool(population.noise_dimensions))
+
+
+def _norm(vector: arb_mat) -> arb:
+    return max(abs(entry.mid()) for entry in vector.entries())

@@ -1,0 +1,220 @@
+"""Gaussian moments of an expression and its derivative, by quadrature of the expression as it was written.
+
+mpmath evaluates the expression on panels that are cut at the breaks and at margin 0. The panels lie on a
+binary grid in the margin, so those values serve every Newton step and every setting; only the normal
+density is computed afresh, in MPFR's floats, whose exponent range makes the integrand's scale irrelevant.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import count, pairwise
+from operator import mul
+from typing import Any, NamedTuple
+
+import gmpy2
+import mpmath
+import sympy
+from gmpy2 import mpfr
+
+from derivations.program import MPMATH, Program, mpmath_number
+from derivations.special import s
+from numerics.precise.balls import Undefined, to_mpmath
+from numerics.precise.gauss_rule import gauss_rule
+
+WIDEST_PANEL = 6
+MAX_REACH = 1000
+MAX_HALVINGS = 60
+# A panel at a break that is still unresolved after this many halvings has a singular end.
+HALVINGS_BEFORE_TANH_SINH = 3
+
+
+class Nodes(NamedTuple):
+    """Margins, and there the rule's weight times ρ, ρ′ and ρ′²."""
+
+    margins: list[mpfr]
+    value: list[mpfr]
+    slope: list[mpfr]
+    squared_slope: list[mpfr]
+
+
+def derivative(expression: sympy.Expr) -> sympy.Expr:
+    """The derivative between breaks, with each Max and Min left to choose as it does in the expression."""
+
+    def as_cases(extreme: sympy.Expr) -> sympy.Expr:
+        wins = sympy.Ge if isinstance(extreme, sympy.Max) else sympy.Le
+        cases = [(case, wins(case, extreme, evaluate=False)) for case in extreme.args[:-1]]
+        return sympy.Piecewise(*cases, (extreme.args[-1], True), evaluate=False)
+
+    if not expression.has(s) or expression == s:
+        return sympy.Integer(expression == s)
+    if isinstance(expression, sympy.Max | sympy.Min):
+        return derivative(as_cases(expression))
+    if isinstance(expression, sympy.Piecewise):
+        return sympy.Piecewise(
+            *((derivative(value), test) for value, test in expression.args), evaluate=False
+        )
+    if not expression.has(sympy.Max, sympy.Min, sympy.Piecewise, sympy.Abs):
+        return expression.diff(s)
+    slots = [sympy.Dummy(real=True) if part.has(s) else part for part in expression.args]
+    outer, back = expression.func(*slots), dict(zip(slots, expression.args, strict=True))
+    with_margin = [slot for slot in slots if isinstance(slot, sympy.Dummy)]
+    return sympy.Add(*(_Chain(_put(outer.diff(slot), back), derivative(back[slot])) for slot in with_margin))
+
+
+def _put(expression: sympy.Expr, values: dict[Any, Any]) -> sympy.Expr:
+    with sympy.evaluate(False):
+        return expression.xreplace(values)
+
+
+class _Chain(sympy.Function):
+    """outer·inner, which is 0 where the inner function is flat even if the outer slope is infinite."""
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    return mpmath.inf if not base and exponent < 0 else base**exponent
+
+
+_ARITHMETIC = {**MPMATH, "power": _power, "_Chain": lambda outer, inner: outer * inner if inner else inner}
+
+
+def _mpfr(number: mpmath.mpf) -> mpfr:
+    sign, mantissa, exponent, _ = number._mpf_
+    if not mpmath.isfinite(number) or exponent > gmpy2.get_emax_max() // 4:
+        raise Undefined("The loss is not finite at a margin that the quadrature needs.")
+    return mpfr(-mantissa if sign else mantissa) * gmpy2.exp2(exponent)
+
+
+class MarginQuadrature:
+    """Call it under a gmpy2 context of `bits` bits."""
+
+    def __init__(self, expression: sympy.Expr, breaks: Sequence[sympy.Expr], bits: int) -> None:
+        self.bits = bits
+        # The expression may cancel, as √(1 + s²) − s does, so it gets twice the precision.
+        self._inner_bits = 2 * bits
+        with mpmath.workprec(self._inner_bits):
+            self._program = Program([expression, derivative(expression)], [s], _ARITHMETIC)
+            self._breaks = [mpmath_number(at) for at in breaks]
+        self._cuts = sorted({mpmath.mpf(0), *self._breaks})
+        self._node_count = 12 + bits // 5
+        self._sizes: dict[tuple[int, int], tuple[float, ...]] = {}
+        self._cells: dict[tuple[int, int], Nodes] = {}
+        self.moments = lru_cache(maxsize=8)(self._moments)
+
+    def _moments(self, mean: mpfr, spread: mpfr, with_squares: bool) -> list[mpfr]:
+        """E ρ, then E ρ′Zᵏ for k ≤ 3, then perhaps E ρ′²Zᵏ for k ≤ 2."""
+        level = int(gmpy2.floor(gmpy2.log2(spread * WIDEST_PANEL)))
+        cells = [self._cell(level, i) for i in self._window(level, mean, spread, with_squares)]
+        nodes = Nodes(*([entry for cell in cells for entry in cell[k]] for k in range(4)))
+        inverse, minus_half, exp = 1 / spread, mpfr(-0.5), gmpy2.exp
+        standard = [(margin - mean) * inverse for margin in nodes.margins]
+        density = [exp(z * z * minus_half) for z in standard]
+        sums = []
+        for values, highest in ((nodes.value, 0), (nodes.slope, 3), (nodes.squared_slope, 2))[
+            : 2 + with_squares
+        ]:
+            terms = list(map(mul, values, density))
+            sums.append(gmpy2.fsum(terms))
+            for _ in range(highest):
+                terms = list(map(mul, terms, standard))
+                sums.append(gmpy2.fsum(terms))
+        scale = inverse / gmpy2.sqrt(2 * gmpy2.const_pi())
+        return [total * scale for total in sums]
+
+    def _window(self, level: int, mean: mpfr, spread: mpfr, with_squares: bool) -> list[int]:
+        """The cells that matter, found outwards from the mean: the integrand's peak may be far from it."""
+        position = mean / gmpy2.exp2(level)
+        home, width = int(gmpy2.floor(position)), float(gmpy2.exp2(level) / spread)
+        offset, negligible = float(position - home), self.bits * math.log(2)
+        cuts = (abs(float((_mpfr(cut) - mean) / spread)) + width for cut in self._cuts)
+        least_reach = max([math.sqrt(2 * negligible), *(cut for cut in cuts if cut < MAX_REACH / 10)])
+        peaks, heights = [-math.inf] * (2 + with_squares), {}
+        for step in count():
+            for i in {home - step, home + step}:
+                nearest = max(0.0, i - home - offset, home - i - 1 + offset) * width
+                heights[i] = [size - nearest**2 / 2 for size in self._size(level, i)[: len(peaks)]]
+                peaks = list(map(max, peaks, heights[i]))
+
+            def matters(i: int, peaks: list[float] = peaks) -> bool:
+                return any(height > peak - negligible for height, peak in zip(heights[i], peaks, strict=True))
+
+            if step * width > least_reach and not (matters(home - step) or matters(home + step)):
+                return [i for i in sorted(heights) if matters(i)]
+            if step * width > MAX_REACH:
+                break
+        raise Undefined("The integrand does not decay within the range that the quadrature covers.")
+
+    def _size(self, level: int, i: int) -> tuple[float, ...]:
+        """Logarithms of the largest |ρ|, |ρ′| and ρ′² on a cell; for a convex loss they lie at its ends."""
+        if (level, i) not in self._sizes:
+            with mpmath.workprec(self._inner_bits):
+                inset = mpmath.ldexp(mpmath.pi, -30)
+                ends = [self._program(mpmath.ldexp(i + share, level)) for share in (inset, 1 - inset)]
+                sizes = [max(map(abs, pair)) for pair in zip(*ends, strict=True)]
+            value, slope = (
+                math.log(2) * min(mpmath.mag(size), 1e300) if size else -math.inf for size in sizes
+            )
+            self._sizes[level, i] = value, slope, 2 * slope
+        return self._sizes[level, i]
+
+    def _cell(self, level: int, i: int) -> Nodes:
+        if (level, i) not in self._cells:
+            with mpmath.workprec(self._inner_bits):
+                lower, upper = mpmath.ldexp(i, level), mpmath.ldexp(i + 1, level)
+                ends = [lower, *(cut for cut in self._cuts if lower < cut < upper), upper]
+                rows = [row for a, b in pairwise(ends) for row in self._resolved(a, b, 0)]
+            rows = [row for row in rows if any(row[1:])]
+            self._cells[level, i] = Nodes(*([row[k] for row in rows] for k in range(4)))
+        return self._cells[level, i]
+
+    def _resolved(self, lower: mpmath.mpf, upper: mpmath.mpf, halvings: int) -> list[tuple[mpfr, ...]]:
+        """A rule for the panel, halved until a rule of half the nodes gets half the digits of the
+        expression.
+        """
+        full, half = (
+            self._apply(_gauss(nodes, self._inner_bits), lower, upper)
+            for nodes in (self._node_count, self._node_count // 2)
+        )
+        if halvings >= MAX_HALVINGS or self._agree(full, half, _mpfr(upper - lower)):
+            return full
+        if halvings >= HALVINGS_BEFORE_TANH_SINH and (lower in self._breaks or upper in self._breaks):
+            return self._apply(_tanh_sinh(self.bits), lower, upper)
+        middle = (lower + upper) / 2
+        return self._resolved(lower, middle, halvings + 1) + self._resolved(middle, upper, halvings + 1)
+
+    def _apply(self, rule: list[tuple[Any, Any]], lower: Any, upper: Any) -> list[tuple[mpfr, ...]]:
+        centre, half, rows = (lower + upper) / 2, (upper - lower) / 2, []
+        for x, w in rule:
+            margin = centre + half * x
+            value, slope = map(_mpfr, self._program(margin))
+            weight = _mpfr(half * w)
+            rows.append((_mpfr(margin), weight * value, weight * slope, weight * slope * slope))
+        return rows
+
+    def _agree(self, full: list[tuple[mpfr, ...]], half: list[tuple[mpfr, ...]], width: mpfr) -> bool:
+        noise, tolerance = width * gmpy2.exp2(-self.bits), gmpy2.exp2(-self.bits * 0.6)
+        return all(
+            abs(sum(row[k] for row in full) - sum(row[k] for row in half))
+            <= tolerance * (sum(abs(row[k]) for row in full) + noise)
+            for k in (1, 2, 3)
+        )
+
+
+@lru_cache(maxsize=32)
+def _gauss(nodes: int, bits: int) -> list[tuple[Any, Any]]:
+    return [(to_mpmath(x), to_mpmath(w)) for x, w in gauss_rule(nodes, bits)]
+
+
+@lru_cache(maxsize=32)
+def _tanh_sinh(bits: int) -> list[tuple[Any, Any]]:
+    step, rule = mpmath.mpf(4) / bits, []
+    reach = int(mpmath.asinh(bits * mpmath.log(2) / mpmath.pi) / step)
+    for k in range(-reach, reach + 1):
+        inner = mpmath.pi / 2 * mpmath.sinh(k * step)
+        rule.append(
+            (mpmath.tanh(inner), step * mpmath.pi / 2 * mpmath.cosh(k * step) / mpmath.cosh(inner) ** 2)
+        )
+    return rule
+
+
+margin_quadrature = lru_cache(maxsize=64)(MarginQuadrature)

@@ -1,0 +1,185 @@
+"""β*, found by one route: where to start, whether it is a constant rule, and its enclosure."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+
+import sympy
+from flint import arb, arb_mat, ctx
+
+from derivations.errors import InfiniteMoment
+from derivations.fisher import fisher_rule
+from derivations.frame import Frame, dot, outer
+from derivations.loss import Loss
+from derivations.population import Population
+from derivations.special import s
+from numerics.precise.balls import Undefined, ball, ball_frame
+from numerics.precise.growth import growth
+from numerics.precise.newton import NoConvergence, enclose, newton
+from numerics.precise.route import Route
+
+# Newton's first steps need few digits, and are cheaper with few.
+ROUGH_BITS, ROUGH_TARGET = 70, 36
+WARM_STEPS = 8
+# A slope of 2^−PROBE_BITS is so small that the risk is linear in it, to as many bits.
+PROBE_BITS = 60
+MAX_RESCALINGS = 80
+
+
+@dataclass(frozen=True)
+class PenalisedRisk:
+    """mean ρ(s) + (λ/2)‖β‖² in a population, by one route."""
+
+    route: Route
+    loss: Loss
+    frame: Frame
+    ridge: arb
+
+    def __call__(self, beta: arb_mat, with_error: bool = False) -> tuple[arb, arb_mat, arb_mat]:
+        if self._diverges(beta, 1):
+            raise Undefined("The risk is infinite at this β.")
+        value, gradient, hessian = self.route.risk(self.loss, self.frame, beta, with_error)
+        if self.ridge.is_zero():
+            return value, gradient, hessian
+        pull = self.frame.slopes * beta * self.ridge
+        return value + dot(beta, pull) / 2, gradient + pull, hessian + self.frame.slopes * self.ridge
+
+    def with_error(self, beta: arb_mat) -> tuple[arb, arb_mat, arb_mat]:
+        return self(beta, True)
+
+    def score_moment(self, beta: arb_mat) -> arb_mat:
+        """The second moment of one observation's gradient, the penalty's included."""
+        if self._diverges(beta, 2):
+            raise InfiniteMoment(
+                f"G is infinite for {self.loss} in this setting: ρ′(s)² grows "
+                "faster than the normal density falls, "
+                "so there is no sandwich and no √n limit law. Use a loss that grows more slowly."
+            )
+        moment = self.route.score_moment(self.loss, self.frame, beta)
+        if self.ridge.is_zero():
+            return moment
+        pull = self.frame.slopes * beta * self.ridge
+        cross = outer(self.with_error(beta)[1], pull)
+        return moment + cross + cross.transpose() - outer(pull, pull)
+
+    def _diverges(self, beta: arb_mat, power: int) -> bool:
+        bound = growth(self.loss)
+        return bound.rate != 0 and any(
+            bound.diverges(c.margin(beta)[1], power) for c in self.frame.components
+        )
+
+    def height(self, beta: arb_mat) -> arb:
+        try:
+            return self(beta.mid())[0].mid()
+        except Undefined:
+            return arb("inf")
+
+
+class ConstantRule(Undefined):
+    """The minimiser has no slope."""
+
+    def __init__(self, intercept: sympy.Expr, risk: sympy.Expr) -> None:
+        super().__init__(
+            f"The minimiser is the constant rule β₀ = {intercept}, with no "
+            "slope: the larger class sits on a kink of "
+            "the loss, and no tilt gains as much on the other class as it "
+            "loses there. The risk has no gradient or "
+            "Hessian at that point, so no sandwich exists. It takes a prior "
+            "nearer 1/2 or classes further apart."
+        )
+        self.intercept, self.risk = intercept, risk
+
+
+def minimiser(
+    risk: PenalisedRisk, population: Population, bits: int, guess: arb_mat | None = None
+) -> tuple[arb_mat, bool]:
+    """β* to about that many bits, and whether the box that is returned is known to hold it."""
+    centre = None
+    if guess is not None:
+        with suppress(Undefined):
+            centre = newton(risk, risk.frame, guess, bits, WARM_STEPS)
+    if centre is None:
+        start = _start(risk, population)
+        with suppress(Undefined), ctx.workprec(ROUGH_BITS):
+            start = newton(risk, risk.frame, start, ROUGH_TARGET)
+        centre = newton(risk, risk.frame, start, bits)
+    box = enclose(risk.with_error, centre)
+    if box is None:
+        # An ill-conditioned risk may need one more step than its last one suggested.
+        centre = newton(risk, risk.frame, centre, bits)
+        box = enclose(risk.with_error, centre)
+    return (centre, False) if box is None else (box, True)
+
+
+def _start(risk: PenalisedRisk, population: Population) -> arb_mat:
+    if population.class_mean(1) == population.class_mean(-1):
+        raise Undefined(
+            "The classes have the same mean, so the minimiser has no slope and no rule is learnt."
+        )
+    loss, frame = risk.loss, risk.frame
+    direction = fisher_rule(frame).mid() * -loss.sign(loss.slopes_at(sympy.S.Zero)[0])
+    for intercept in _constants_on_a_kink(loss, population.prior):
+        return _leave_constant(risk, population, intercept, frame.slopes * direction)
+    with ctx.workprec(ROUGH_BITS):
+        return _best_along(risk, direction * 0, direction)
+
+
+def _best_along(risk: PenalisedRisk, origin: arb_mat, direction: arb_mat) -> arb_mat:
+    """The best of origin + 2ᵏ·direction, which is unimodal in k."""
+    height = risk.height(origin + direction)
+    for factor in (0.5, 2.0):
+        for _ in range(MAX_RESCALINGS):
+            trial = risk.height(origin + direction * factor)
+            if not (trial < height or (factor < 1 and not height.is_finite())):
+                break
+            direction, height = direction * factor, trial
+    return (origin + direction).mid()
+
+
+@lru_cache(maxsize=256)
+def _kink_slopes(loss: Loss) -> list[tuple[sympy.Expr, ...]]:
+    places = [place for jump in loss.jumps for place in (jump.at, -jump.at)]
+    return [(place, *loss.slopes_at(place), *loss.slopes_at(-place)) for place in places]
+
+
+def _constants_on_a_kink(loss: Loss, prior: sympy.Expr) -> Iterator[sympy.Expr]:
+    """The best constant rule, if the risk has a corner there. Elsewhere its gradient along μ₊ − μ₋ is not
+    0.
+    """
+    for place, before, after, mirror_before, mirror_after in _kink_slopes(loss):
+        left, right = prior * before - (1 - prior) * mirror_after, prior * after - (1 - prior) * mirror_before
+        if loss.sign(left) < 0 < loss.sign(right):
+            yield place
+
+
+def _leave_constant(
+    risk: PenalisedRisk, population: Population, intercept: sympy.Expr, slope: arb_mat
+) -> arb_mat:
+    """A point below the constant rule's risk, from which Newton cannot fall back into the corner.
+
+    By Jensen's inequality only a tilt that parts the class means can gain, so the best tilt is sought among
+    those that part them by one tiny amount.
+    """
+    loss, prior = risk.loss, population.prior
+    level = prior * loss.expression.subs(s, intercept) + (1 - prior) * loss.expression.subs(s, -intercept)
+    with ctx.workprec(3 * PROBE_BITS):
+        frame = ball_frame(population)
+        probe = PenalisedRisk(risk.route, loss, frame, risk.ridge)
+        gap, origin = frame.class_means[1] - frame.class_means[-1], frame.intercept * ball(intercept)
+        stiffness = outer(gap, gap) * (
+            arb(2) ** (2 * PROBE_BITS) * (abs(ball(level)) + 1) / dot(gap, slope) ** 2
+        )
+
+        def held(beta: arb_mat) -> tuple[arb, arb_mat, arb_mat]:
+            value, gradient, hessian = probe(beta)
+            return value, gradient, hessian + stiffness
+
+        tilt = slope - frame.intercept * dot(slope, frame.class_means[1] + frame.class_means[-1]) / 2
+        best = newton(held, frame, origin + tilt * arb(2) ** -PROBE_BITS, ROUGH_TARGET)
+        if not probe.height(best) < ball(level).mid():
+            raise ConstantRule(intercept, level)
+        start = _best_along(probe, origin, (best - origin) * arb(2) ** PROBE_BITS)
+        if not probe.height(start) < ball(level).mid():
+            raise NoConvergence("The setting is too near the threshold of the constant rule to be resolved.")
+    return start

@@ -1,0 +1,102 @@
+"""The least errors that a test population allows: of any rule, and of a linear one."""
+
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+import sympy
+from flint import arb, arb_mat
+
+from derivations.fisher import fisher_rule
+from derivations.frame import dot, outer
+from derivations.population import Population
+from numerics.precise.balls import Undefined, ball, ball_frame
+from numerics.precise.route import Route
+
+
+class OptimalRules:
+    """Use it at the precision at which it was made."""
+
+    def __init__(self, route: Route, population: Population, bits: int) -> None:
+        self.route, self.population, self.frame = route, population, ball_frame(population)
+
+    def error(self, beta: arb_mat) -> arb:
+        """Of any linear rule, a constant one included."""
+        bulk, tails = self._error_parts(beta)
+        return ball(bulk) + tails
+
+    def excess(self, beta: arb_mat) -> arb:
+        """Over the Bayes error."""
+        if self.population.cov_ratio != 1:
+            return self.error(beta) - self.bayes_error
+        (bulk, tails), (bayes_bulk, bayes_tails) = self._error_parts(beta), self._bayes_parts
+        return ball(bulk - bayes_bulk) + tails - bayes_tails
+
+    def _error_parts(self, beta: arb_mat) -> tuple[sympy.Expr, arb]:
+        """The exact weight of the components that are mostly wrong, and what the tails add or take from it.
+
+        Two rules that both nearly always name one class differ only in tails far below the working precision.
+        """
+        bulk, tails = sympy.S.Zero, arb(0)
+        has_slope = not all(entry.is_zero() for entry in beta.entries()[1:])
+        for exact, component in zip(self.population.components, self.frame.components, strict=True):
+            side = -1 if component.margin(beta)[0].mid() < 0 else 1
+            bulk += exact.weight if side < 0 else 0
+            if has_slope:
+                tails += side * self.route.error_rate(
+                    replace(self.frame, components=(component,)), beta * side
+                )
+        return bulk, tails
+
+    @cached_property
+    def _bayes_parts(self) -> tuple[sympy.Expr, arb]:
+        return self._error_parts(self.bayes_rule)
+
+    @cached_property
+    def _ratio(self) -> arb:
+        if self.population.cov_ratio is None:
+            raise Undefined(
+                "The best rules are known only for two Gaussian classes with proportional covariances."
+            )
+        return ball(self.population.cov_ratio)
+
+    @cached_property
+    def _axis(self) -> tuple[arb_mat, arb]:
+        """Fisher's slope Σ₊⁻¹(μ₊ − μ₋), and the Mahalanobis distance that goes with it."""
+        frame = self.frame
+        positive = next(component for component in frame.components if component.label == 1)
+        slope = frame.slopes * fisher_rule(
+            frame, positive.covariance + outer(frame.intercept, frame.intercept)
+        )
+        return slope, dot(slope, frame.class_means[1] - frame.class_means[-1]).sqrt()
+
+    @cached_property
+    def bayes_rule(self) -> arb_mat:
+        if self.population.cov_ratio != 1:
+            raise Undefined("The Bayes rule is not linear in this population.")
+        return fisher_rule(self.frame)
+
+    @cached_property
+    def bayes_error(self) -> arb:
+        if self.population.cov_ratio == 1:
+            return ball(self._bayes_parts[0]) + self._bayes_parts[1]
+        ratio, p = self._ratio, self.population.p
+        # With endless noise dimensions, their spread alone tells the classes apart.
+        return (
+            arb(0)
+            if p == float("inf")
+            else self.route.bayes_error(self._axis[1], self.frame.priors[1], ratio, int(p))
+        )
+
+    @cached_property
+    def best_linear(self) -> tuple[arb_mat, arb]:
+        """The rule and its error. It cuts across Fisher's axis, facing either way, or is constant."""
+        if self.population.cov_ratio == 1:
+            return self.bayes_rule, self.bayes_error
+        ratio, frame, (slope, delta) = self._ratio, self.frame, self._axis
+        cuts = self.route.stationary_cuts(delta, frame.priors[1], ratio)
+        tilted = [slope + frame.intercept * (cut * delta - dot(slope, frame.class_means[1])) for cut in cuts]
+        rules = [rule * side for rule in (frame.intercept, *tilted) for side in (1, -1)]
+        return min(((rule, self.error(rule)) for rule in rules), key=lambda pair: pair[1].mid())
+
+
+optimal_rules = lru_cache(maxsize=64)(OptimalRules)

@@ -1,0 +1,85 @@
+"""The quadrature route: the loss's original expression, integrated numerically. It knows no closed form.
+
+In a component x̃ = μ̃ + y·u·Z/σ + a residual that is independent of the margin m + σZ. Stein's identity,
+E[ρ″(s)·q(Z)] = E[ρ′(s)·(Z·q(Z) − q′(Z))]/σ, gives H from ρ′ alone, with no Dirac term.
+A ball's radius here is an estimate: the change when the precision and the number of nodes are raised.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import gmpy2
+from flint import arb, arb_mat, ctx
+
+from derivations.frame import Frame, Gaussian, outer, total
+from derivations.loss import Loss
+from numerics.precise.balls import Undefined, from_mpfr, to_mpfr
+from numerics.precise.differences import error_hessian as error_hessian
+from numerics.precise.differences import error_rate as error_rate
+from numerics.precise.differences import lda_covariance as lda_covariance
+from numerics.precise.margin_quadrature import margin_quadrature
+from numerics.precise.unequal_spread import bayes_error as bayes_error
+from numerics.precise.unequal_spread import stationary_cuts as stationary_cuts
+
+CONFIRMING_BITS = 20
+# How far a moment may move, as a multiple of its size, when m or σ moves by σ.
+SENSITIVITY = 1000
+
+
+def _moments(loss: Loss, mean: arb, spread: arb, with_error: bool, with_squares: bool) -> list[arb]:
+    if not (spread > 0 and mean.is_finite()):
+        raise Undefined("The rule has no slope, so its margin has no density.")
+
+    def at(bits: int) -> list[arb]:
+        with gmpy2.context(precision=bits):
+            integrate = margin_quadrature(loss.expression, loss.breaks, bits).moments
+            return list(map(from_mpfr, integrate(to_mpfr(mean), to_mpfr(spread), with_squares)))
+
+    rough = at(ctx.prec)
+    if not with_error:
+        return rough
+    fine, moments = at(ctx.prec + CONFIRMING_BITS), []
+    drift = (mean.rad() + spread.rad()) / spread * SENSITIVITY + arb(2) ** -ctx.prec
+    for group in (slice(0, 1), slice(1, 5), slice(5, 8)):
+        error = sum(abs(a - b) + abs(b) * drift for a, b in zip(rough[group], fine[group], strict=True))
+        moments += [value + arb(0, error.upper()) for value in fine[group]]
+    return moments
+
+
+def _margins(frame: Frame, beta: arb_mat) -> Iterator[tuple[Gaussian, arb, arb, arb_mat]]:
+    """Each component, with its margin's mean and spread and the coefficient of Z in x̃."""
+    for component in frame.components:
+        mean, variance, u = component.margin(beta)
+        spread = variance.sqrt()
+        yield component, mean, spread, u * (component.label / spread)
+
+
+def _outer_moment(component: Gaussian, along: arb_mat, moments: Sequence[arb]) -> arb_mat:
+    """E[f·x̃x̃′], from E f, E fZ and E fZ²."""
+    residual = component.covariance - outer(along, along)
+    mixed = outer(component.mean, along) + outer(along, component.mean)
+    level = outer(component.mean, component.mean) + residual
+    return (level * moments[0] + mixed * moments[1] + outer(along, along) * moments[2]) * component.weight
+
+
+def risk(loss: Loss, frame: Frame, beta: arb_mat, with_error: bool) -> tuple[arb, arb_mat, arb_mat]:
+    values, gradients, hessians = [], [], []
+    for component, mean, spread, along in _margins(frame, beta):
+        value, *slope = _moments(loss, mean, spread, with_error, False)
+        curvature = [slope[1] / spread, (slope[2] - slope[0]) / spread, (slope[3] - 2 * slope[1]) / spread]
+        values.append(value * component.weight)
+        gradients.append(
+            (component.mean * slope[0] + along * slope[1]) * (component.weight * component.label)
+        )
+        hessians.append(_outer_moment(component, along, curvature))
+    return total(values), total(gradients), total(hessians)
+
+
+def score_moment(loss: Loss, frame: Frame, beta: arb_mat) -> arb_mat:
+    return total(
+        _outer_moment(component, along, _moments(loss, mean, spread, True, True)[5:])
+        for component, mean, spread, along in _margins(frame, beta)
+    )
+
+
+def doubt(loss: Loss | None) -> str:
+    return "The quadrature's error is estimated by raising its precision, not bounded."

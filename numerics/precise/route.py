@@ -1,0 +1,47 @@
+"""What a deterministic route supplies to the shared steps."""
+
+from importlib import import_module
+from typing import Protocol
+
+from flint import arb, arb_mat
+
+from derivations.errors import UnknownName
+from derivations.frame import Frame
+from derivations.loss import Loss
+
+PRECISE_ROUTES = ("symbolic", "quadrature")
+
+
+class Route(Protocol):
+    """A route is a module with these functions. They work at flint's working precision."""
+
+    def risk(self, loss: Loss, frame: Frame, beta: arb_mat, with_error: bool) -> tuple[arb, arb_mat, arb_mat]:
+        """L, S and H. Without `with_error`, only their midpoints mean anything."""
+
+    def score_moment(self, loss: Loss, frame: Frame, beta: arb_mat) -> arb_mat:
+        """G."""
+
+    def error_rate(self, frame: Frame, beta: arb_mat) -> arb:
+        """R, for a rule with a slope."""
+
+    def error_hessian(self, frame: Frame, beta: arb_mat) -> arb_mat:
+        """∇²R."""
+
+    def lda_covariance(self, frame: Frame) -> arb_mat:
+        """The covariance of LDA's limit law."""
+
+    def bayes_error(self, delta: arb, prior: arb, ratio: arb, p: int) -> arb:
+        """For N(0, I) against N(Δe₁, C·I), with C ≠ 1."""
+
+    def stationary_cuts(self, delta: arb, prior: arb, ratio: arb) -> list[arb]:
+        """The points of e₁ at which those two classes, projected on it, are equally likely."""
+
+    def doubt(self, loss: Loss | None) -> str:
+        """Why its balls are estimates and not enclosures; empty if they are enclosures."""
+
+
+def route_named(name: str) -> Route:
+    if name not in PRECISE_ROUTES:
+        hint = " For the simulation route, use numerics.simulate." if name == "simulation" else ""
+        raise UnknownName(f"Unknown deterministic route {name!r}.{hint}", name, PRECISE_ROUTES)
+    return import_module(f"numerics.precise.{name}")

@@ -1,0 +1,82 @@
+"""The symbolic route: SymPy's closed forms, evaluated in Arb balls."""
+
+from functools import lru_cache
+from typing import Any
+
+import sympy
+from flint import arb, arb_mat, ctx
+
+from derivations import error_rate as rates
+from derivations.chain_rule import value_gradient_hessian, weighted_second_moment
+from derivations.frame import Frame
+from derivations.gaussian import NormalIntegral, m, sigma
+from derivations.lda_law import lda_covariance as lda_covariance
+from derivations.loss import Loss
+from derivations.program import Program
+from derivations.risk import evaluated, margin_risk, margin_score
+from numerics.precise.balls import REAL, Undefined, identity_of
+from numerics.precise.enclosed_integrals import piece_integrals
+from numerics.precise.growth import growth
+
+
+class ClosedForm:
+    """(m, σ) to the derivatives in m of E ρ (power 1), of E ρ′² (power 2), or of the error rate (no loss)."""
+
+    def __init__(self, loss: Loss | None, power: int, bits: int) -> None:
+        moment = rates.misclassification() if loss is None else (margin_risk, margin_score)[power - 1](loss)
+        forms = evaluated(moment, 4 // power, m, sigma)
+        integrals = list(sympy.ordered(sympy.Tuple(*forms).atoms(NormalIntegral)))
+        self._program = Program(forms, [m, sigma, *integrals], REAL)
+        self._slots = [(integral.args[2], int(integral.args[0])) for integral in integrals]
+        self._pieces = {lower: piece_integrals(loss, lower, power, bits) for lower, _ in self._slots}
+        self._last: tuple[Any, list[arb]] = (None, [])
+
+    def __call__(self, mean: arb, spread: arb) -> list[arb]:
+        # The two classes of a symmetric population have one margin law.
+        key = identity_of(mean), identity_of(spread)
+        last_key, values = self._last
+        if key != last_key:
+            if not (spread > 0 and mean.is_finite()):
+                raise Undefined("The rule has no slope, so its margin has no density.")
+            integrals = {lower: integrate(mean, spread) for lower, integrate in self._pieces.items()}
+            values = self._program(mean, spread, *(integrals[lower][order] for lower, order in self._slots))
+            self._last = key, values
+        return values
+
+
+closed_form = lru_cache(maxsize=256)(ClosedForm)
+
+
+def risk(loss: Loss, frame: Frame, beta: arb_mat, with_error: bool) -> tuple[arb, arb_mat, arb_mat]:
+    return value_gradient_hessian(frame, beta, closed_form(loss, 1, ctx.prec))
+
+
+def score_moment(loss: Loss, frame: Frame, beta: arb_mat) -> arb_mat:
+    return weighted_second_moment(frame, beta, closed_form(loss, 2, ctx.prec))
+
+
+def error_rate(frame: Frame, beta: arb_mat) -> arb:
+    return value_gradient_hessian(frame, beta, closed_form(None, 1, ctx.prec))[0]
+
+
+def error_hessian(frame: Frame, beta: arb_mat) -> arb_mat:
+    return value_gradient_hessian(frame, beta, closed_form(None, 1, ctx.prec))[2]
+
+
+def bayes_error(delta: arb, prior: arb, ratio: arb, p: int) -> arb:
+    inputs = [rates.Delta, rates.prior, rates.ratio, rates.dimension]
+    return Program([rates.bayes_error(bool(ratio > 1))], inputs, REAL)(delta, prior, ratio, arb(p))[0]
+
+
+def stationary_cuts(delta: arb, prior: arb, ratio: arb) -> list[arb]:
+    program = Program(rates.stationary_cuts(), [rates.Delta, rates.prior, rates.ratio], REAL)
+    centre, squared_radius = program(delta, prior, ratio)
+    return [] if squared_radius < 0 else [centre - squared_radius.sqrt(), centre + squared_radius.sqrt()]
+
+
+def doubt(loss: Loss | None) -> str:
+    if loss is not None and loss.convexity != "proved":
+        return "The loss's convexity was tested on points, not proved."
+    if loss is not None and not growth(loss).proved:
+        return "The loss's growth, which bounds the tails of its integrals, was read off sample points."
+    return ""

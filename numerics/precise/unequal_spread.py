@@ -1,0 +1,63 @@
+"""The quadrature route for N(0, I) against N(Δe₁, C·I): from the densities, by root finding and
+integration.
+"""
+
+import mpmath
+from flint import arb, ctx
+
+from numerics.precise.balls import from_mpmath, to_mpmath
+
+# What root finding and integration are trusted to lose of the working precision.
+LOST_BITS = 12
+
+
+def _ball(value: mpmath.mpf, error: mpmath.mpf = 0) -> arb:
+    centre = from_mpmath(value)
+    return centre + arb(
+        0, (abs(centre) * arb(2) ** (LOST_BITS - ctx.prec) + from_mpmath(mpmath.mpf(error))).upper()
+    )
+
+
+def _log_ratio(delta: mpmath.mpf, prior: mpmath.mpf, ratio: mpmath.mpf, p: int) -> list[mpmath.mpf]:
+    """The log of the classes' weighted densities' ratio along e₁, a parabola, fitted through three points."""
+
+    def at(x: int) -> mpmath.mpf:
+        positive, negative = prior * mpmath.npdf(x), (1 - prior) * mpmath.npdf(x, delta, mpmath.sqrt(ratio))
+        return mpmath.log(positive / negative) + (p - 1) * mpmath.log(ratio) / 2
+
+    left, middle, right = at(-1), at(0), at(1)
+    return [(left + right) / 2 - middle, (right - left) / 2, middle]
+
+
+def _zeros(parabola: list[mpmath.mpf]) -> list[mpmath.mpf]:
+    roots = mpmath.polyroots(parabola, maxsteps=500, extraprec=mpmath.mp.prec)
+    return sorted(root for root in roots if isinstance(root, mpmath.mpf))
+
+
+def stationary_cuts(delta: arb, prior: arb, ratio: arb) -> list[arb]:
+    with mpmath.workprec(ctx.prec + 20):
+        return [_ball(zero) for zero in _zeros(_log_ratio(*map(to_mpmath, (delta, prior, ratio)), 1))]
+
+
+def bayes_error(delta: arb, prior: arb, ratio: arb, p: int) -> arb:
+    """Given x₁ between the parabola's zeros, the narrower class wins while the other coordinates are short."""
+    with mpmath.workprec(ctx.prec):
+        distance, share, spread = map(to_mpmath, (delta, prior, ratio))
+        parabola = _log_ratio(distance, share, spread, p)
+        zeros, classes = _zeros(parabola), [(share, 0, 1), (1 - share, distance, spread)]
+        (narrow, *narrow_law), (wide, *wide_law) = classes if spread > 1 else classes[::-1]
+        if len(zeros) < 2:
+            return _ball(narrow)
+
+        def inside(x: mpmath.mpf, mean: mpmath.mpf, variance: mpmath.mpf) -> mpmath.mpf:
+            room = max((x - zeros[0]) * (zeros[1] - x), 0) / variance
+            short = mpmath.gammainc(mpmath.mpf(p - 1) / 2, 0, room / 2, regularized=True) if p > 1 else 1
+            return mpmath.npdf(x, mean, mpmath.sqrt(variance)) * short
+
+        marks = {mean + k * mpmath.sqrt(variance) for _, mean, variance in classes for k in (-16, 0, 16)}
+        gain, error = mpmath.quad(
+            lambda x: narrow * inside(x, *narrow_law) - wide * inside(x, *wide_law),
+            [zeros[0], *sorted(mark for mark in marks if zeros[0] < mark < zeros[1]), zeros[1]],
+            error=True,
+        )
+        return _ball(narrow) - _ball(gain, error)
