@@ -53,7 +53,10 @@ def fit_path(
 
     if fitter not in FITTERS:
         raise UnknownName(f"Unknown fitter {fitter!r}.", fitter, FITTERS)
-    from numerics.fitting.conic_fitter import fit_samples
+    if fitter == "engine":
+        from numerics.fitting.engine.fitter import fit_samples
+    else:
+        from numerics.fitting.conic_fitter import fit_samples
 
     x, y, ridges = (np.asarray(array, dtype=float) for array in (x, y, ridges))
     shares = None if weights is None else np.asarray(weights, dtype=float)

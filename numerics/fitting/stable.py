@@ -4,6 +4,7 @@ Each part under a logarithm, a product or a power is held as m·exp(e), and a su
 So log(1 + exp(−s)) becomes max(0, −s) + log(1 + exp(−|s|)), by rules that know no loss.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache, reduce
 from typing import Any
 
@@ -65,10 +66,10 @@ def stable(expression: Expr) -> Expr:
     return expression.func(*arguments) if arguments else expression
 
 
-def by_piece(loss: Loss, formulas: list[Expr]) -> Expr:
-    """One formula for each piece of the loss, joined. A break belongs to the piece on its right."""
+def by_piece(breaks: Sequence[Expr], formulas: list[Expr]) -> Expr:
+    """One formula for each piece, joined. A break belongs to the piece on its right."""
     joined = formulas[0]
-    for at, formula in zip(loss.breaks, formulas[1:], strict=True):
+    for at, formula in zip(breaks, formulas[1:], strict=True):
         joined = Select(s - stable(at), formula, joined)
     return joined
 
@@ -81,7 +82,7 @@ def stable_derivative(loss: Loss, order: int) -> Expr:
     pieces = [stable(piece.expression) for piece in loss.pieces]
     for _ in range(order):
         pieces = [piece.diff(s) for piece in pieces]
-    return by_piece(loss, pieces)
+    return by_piece(loss.breaks, pieces)
 
 
 def _larger(first: Expr, second: Expr) -> Expr:

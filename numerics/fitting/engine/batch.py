@@ -1,0 +1,206 @@
+"""The compiled loop over samples and penalties, and the choice of method for each fit."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numerics.fitting.engine.active_set import MAX_ENTRIES, Dual, adopt, follow, new_dual
+from numerics.fitting.engine.compiling import kernel
+from numerics.fitting.engine.interior import WORKING_ROWS
+from numerics.fitting.engine.kinks import (
+    FEW_POINTS_PER_TERM,
+    FIRST_WIDTH,
+    GAP_ENOUGH,
+    LEAST_OBJECTIVE,
+    exact_steps,
+    gather,
+    is_small,
+    smoothed_start,
+    whole_objective,
+)
+from numerics.fitting.engine.lanes import Indices, Row, as_row
+from numerics.fitting.engine.linear import add_multiple, dot, fill, multiple
+from numerics.fitting.engine.loading import has_one_class, load, thin
+from numerics.fitting.engine.newton import Objective, newton
+from numerics.fitting.engine.records import (
+    Entries,
+    Factors,
+    Loss,
+    Outcome,
+    Sample,
+    Work,
+    new_entries,
+    new_factors,
+    new_indices,
+    new_row,
+    new_sample,
+    new_work,
+)
+
+# Newton's last step must promise less than this share of the objective, and leave less error than this in β.
+LAST_DECREASE, LAST_ERROR = 1e-9, 3e-10
+# A pilot fit takes one block in so many, if that leaves this many points for each term.
+THINNING, PILOT_POINTS_PER_TERM = 8, 40
+# A cusp is rounded ever more tightly. The last rounding changes the objective by less than its width.
+FIRST_ROUNDING, TIGHTENING, LAST_ROUNDING = 1e-2, 0.01, 1e-10
+# Room for entries: each point can be near this many kinks at once, or near all in a small sample.
+KINKS_PER_POINT, SMALL_CAPACITY = 3, 100_000
+
+# What the loop reports for each fit, along the last axis of `found`.
+OBJECTIVE, GAP, SEPARATED, FIRMNESS = range(4)
+# In place of a `SEPARATED` of 0 or 1.
+ONE_CLASS, OUT_OF_RANGE = 2.0, 3.0
+
+
+class Memory(NamedTuple):
+    sample: Sample
+    pilot: Sample
+    work: Work
+    factors: Factors
+    entries: Entries
+    dual: Dual
+    kept: Indices
+    centre: Row
+    previous: Row
+
+
+def fit_batch(
+    description: Any,
+    kinks: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    ridges: np.ndarray,
+    arena: np.ndarray,
+    beta: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    """Fit each sample at each of its penalties, which must fall. On a dry run of `arena`, only measure it."""
+    knots, jumps = as_row(kinks[0].ctypes.data), as_row(kinks[1].ctypes.data)
+    smooth_part, smoothed, linear, has_cusps, never_rises, at_zero = description
+    loss = Loss(smooth_part, smoothed, linear, has_cusps, never_rises, at_zero, knots, jumps, kinks.shape[1])
+    memory = _new_memory(arena, loss, x.shape[1] + 1, x.shape[2], ridges.shape[1])
+    if not arena[1]:
+        return
+    for i in range(x.shape[2]):
+        memory.kept[i] = i
+    for r in range(len(beta)):
+        sample = load(
+            memory.sample, x[r % len(x)], y[r % len(y)], weights[r % len(weights)], memory.kept, memory.centre
+        )
+        _fit_path(loss, sample, memory, ridges[r % len(ridges)], beta[r], found[r])
+
+
+@kernel
+def _new_memory(arena: np.ndarray, loss: Loss, terms: int, n: int, penalties: int) -> Memory:
+    pairs = n * loss.kinks
+    capacity = min(pairs, max(KINKS_PER_POINT * n, SMALL_CAPACITY))
+    followed = min(pairs, MAX_ENTRIES, FEW_POINTS_PER_TERM * terms * loss.kinks) if penalties > 1 else 0
+    return Memory(
+        new_sample(arena, terms, n),
+        new_sample(arena, terms, n // THINNING + 1),
+        new_work(arena, terms, n),
+        new_factors(arena, terms),
+        new_entries(arena, terms, capacity, np.intp(WORKING_ROWS)),
+        new_dual(arena, terms, followed),
+        new_indices(arena, n),
+        new_row(arena, terms),
+        new_row(arena, terms),
+    )
+
+
+@kernel
+def _fit_path(
+    loss: Loss, sample: Sample, memory: Memory, ridges: np.ndarray, beta: np.ndarray, found: np.ndarray
+) -> None:
+    work, terms = memory.work, sample.terms
+    fill(work.beta, 0.0, terms)
+    obstacle = ONE_CLASS if loss.never_rises and has_one_class(sample) else 0.0
+    if not dot(sample.scale, sample.scale, terms) < math.inf:
+        obstacle = OUT_OF_RANGE
+    dual_path = loss.linear and is_small(sample) and sample.n * loss.kinks <= MAX_ENTRIES
+    outcome, adopted = Outcome(math.nan, math.nan, False, 1.0), False
+    for k in range(len(ridges)):
+        ridge = ridges[k]
+        objective = Objective(sample, loss.smooth_part, LAST_ROUNDING, ridge, loss.never_rises and ridge == 0)
+        if not obstacle:
+            warm = k > 0 and dual_path and ridge > 0
+            if warm:
+                outcome = _follow(loss, objective, memory, adopted)
+            adopted = warm and outcome.gap <= GAP_ENOUGH * max(abs(outcome.objective), LEAST_OBJECTIVE)
+            if not adopted:
+                _extrapolate(work.beta, memory.previous, ridges, k, terms)
+                outcome = _fit(loss, objective, memory, k == 0)
+        for j in range(terms):
+            beta[k, j] = work.beta[j]
+        beta[k, 0] -= dot(work.beta, memory.centre, terms)
+        found[k, OBJECTIVE], found[k, GAP] = outcome.objective, outcome.gap
+        found[k, SEPARATED], found[k, FIRMNESS] = obstacle + outcome.separated, outcome.firmness
+
+
+@kernel
+def _extrapolate(beta: Row, previous: Row, ridges: np.ndarray, k: int, terms: int) -> None:
+    """Continue the last two fits in a straight line against log(ridge)."""
+    ahead = math.log(ridges[k] / ridges[k - 1]) / math.log(ridges[k - 1] / ridges[k - 2]) if k > 1 else 0.0
+    for j in range(terms):
+        last = beta[j]
+        beta[j] += ahead * (last - previous[j]) if 0 < ahead < 2 else 0.0
+        previous[j] = last
+
+
+@kernel
+def _follow(loss: Loss, objective: Objective, memory: Memory, adopted: bool) -> Outcome:
+    work, sample = memory.work, objective.sample
+    count = sample.n * loss.kinks
+    if not adopted:
+        fill(work.trial, 0.0, sample.terms)
+        whole_objective(loss, objective, work, work.trial)
+        gather(loss, sample, work, memory.entries, math.inf)
+        adopt(memory.dual, memory.entries, work, count, sample.terms)
+    gap = follow(memory.dual, memory.entries, work, count, sample.terms, objective.ridge)
+    return Outcome(whole_objective(loss, objective, work, work.beta)[0], gap, False, 1.0)
+
+
+@kernel
+def _fit(loss: Loss, objective: Objective, memory: Memory, cold: bool) -> Outcome:
+    work, factors, sample = memory.work, memory.factors, objective.sample
+    band = math.inf
+    if loss.linear and is_small(sample):
+        fill(work.beta, 0.0, sample.terms)
+    else:
+        width = _pilot(loss, objective, memory) if cold else FIRST_WIDTH
+        if loss.kinks:
+            band = 1.5 * smoothed_start(loss, objective, work, factors, width)
+            band = math.inf if is_small(sample) else band
+    rounding = FIRST_ROUNDING if loss.has_cusps else LAST_ROUNDING
+    while True:
+        rounded = Objective(sample, loss.smooth_part, rounding, objective.ridge, objective.stop_if_separated)
+        if loss.kinks:
+            outcome = exact_steps(loss, rounded, work, factors, memory.entries, band)
+        else:
+            error = min(LAST_ERROR, rounding**2) if loss.has_cusps else LAST_ERROR
+            outcome = newton(rounded, work, factors, loss.at_zero + rounding, LAST_DECREASE, error)
+        if outcome.separated or rounding < 2 * LAST_ROUNDING:
+            return outcome
+        rounding *= TIGHTENING
+
+
+@kernel
+def _pilot(loss: Loss, objective: Objective, memory: Memory) -> float:
+    """Start a large sample from rough fits to ever larger parts of it. Returns the width of the last smoothing."""
+    sample, spacing, width = objective.sample, 1, FIRST_WIDTH
+    while sample.n >= spacing * THINNING * PILOT_POINTS_PER_TERM * sample.terms:
+        spacing *= THINNING
+    while spacing > 1:
+        part = thin(memory.pilot, sample, spacing)
+        rough = Objective(
+            part, loss.smooth_part, FIRST_ROUNDING, objective.ridge, objective.stop_if_separated
+        )
+        if loss.kinks:
+            width = smoothed_start(loss, rough, memory.work, memory.factors, width)
+        else:
+            noise = sample.terms / part.n
+            newton(rough, memory.work, memory.factors, loss.at_zero + FIRST_ROUNDING, noise, noise)
+        spacing //= THINNING
+    return width

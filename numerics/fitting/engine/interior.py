@@ -1,0 +1,218 @@
+"""Mehrotra's interior-point method for the step Δ that minimises
+
+    c′Δ + ½Δ′QΔ + Σ capₑ·max(0, shortfallₑ − zₑ′Δ).
+
+Each residual r = shortfall − z′Δ is split as below − above, both positive, and its multiplier is cap·share with
+0 < share < 1. The central path has above·share = below·(1 − share) = μ. An iteration solves one system
+whose size is the number of terms.
+"""
+
+import math
+from typing import NamedTuple
+
+from numerics.fitting.engine.compiling import kernel
+from numerics.fitting.engine.lanes import Row, every, lanes, larger, largest, root, total
+from numerics.fitting.engine.linear import (
+    add_gram,
+    add_multiple,
+    add_projections,
+    combine,
+    dot,
+    factorise,
+    fill,
+    firmness,
+    multiple,
+    solve,
+)
+from numerics.fitting.engine.newton import length
+from numerics.fitting.engine.records import Entries, Factors, Outcome, Work, blocks_of
+
+MAX_ITERATIONS = 150
+# Iterations with no better gap, once μ is negligible, after which rounding error has taken over.
+PATIENCE = 3
+WORKING_ROWS = 12
+
+
+class Programme(NamedTuple):
+    """c is the gradient in `Work`, and Q is `entries.hessian`. `offset` + the minimum is the whole objective."""
+
+    entries: Entries
+    count: int
+    terms: int
+    scale: Row
+    ridge: float
+    curved: bool  # Q is more than the ridge
+    offset: float
+
+
+class _Point(NamedTuple):
+    """Rows of lanes: the variables, and the changes that the current direction makes in them."""
+
+    cap: Row
+    residual: Row
+    share: Row
+    rest: Row  # 1 − share, kept apart so that it is accurate near 0
+    above: Row
+    below: Row
+    stiffness: Row
+    pull: Row
+    d_margin: Row
+    d_share: Row
+    d_above: Row
+    d_below: Row
+    blocks: int
+
+
+@kernel
+def interior_point(
+    programme: Programme, work: Work, factors: Factors, mu: float, tolerance: float, reach: float
+) -> Outcome:
+    """Leaves the best Δ in `work.step`. Gives up if Δ grows past `reach`, as it does when there is no minimum."""
+    entries, terms = programme.entries, programme.terms
+    at = _start(entries, programme.count, mu)
+    step, direction, slope = entries.by_term[0], entries.by_term[1], entries.by_term[2]
+    fill(step, 0.0, terms)
+    fill(work.step, 0.0, terms)
+    caps = every(0.0)
+    for b in range(at.blocks):
+        caps += at.cap[b]
+    best, best_gap, firm, idle, weight = math.inf, math.inf, 1.0, 0, total(caps)
+    for iteration in range(MAX_ITERATIONS):
+        value, gap, mu = _assess(programme, at, work, step, slope)
+        goal = tolerance * max(abs(value), 1e-3)
+        if gap < best_gap:
+            best, best_gap, idle = value, gap, 0
+            multiple(work.step, 1.0, step, terms)
+        elif mu < goal:
+            idle += 1
+        if gap <= goal or idle == PATIENCE or not length(step, programme.scale, terms) <= reach:
+            break
+        _factorise(programme, at, factors)
+        if iteration == 0:
+            firm = firmness(factors, programme.scale, terms)
+        fraction = min(1.0, _direction(programme, at, factors, slope, direction))
+        shrinkage = _complementarity_after(at, fraction) / mu
+        _aim(at, shrinkage**3 * mu / (2 * weight), fraction)
+        boundary = _direction(programme, at, factors, slope, direction)
+        fraction = min(1.0, boundary * (1 - min(0.05, max(shrinkage, 1e-4))))
+        _advance(at, fraction)
+        add_multiple(step, step, fraction, direction, terms)
+    return Outcome(best, best_gap, False, firm)
+
+
+@kernel
+def _start(entries: Entries, count: int, mu: float) -> _Point:
+    """The point of the central path for Δ = 0, but for the condition on the gradient."""
+    rows = entries.by_entry
+    at = _Point(
+        lanes(entries.cap), lanes(rows[0]), lanes(entries.share), lanes(rows[1]), lanes(rows[2]), lanes(rows[3]),
+        lanes(rows[4]), lanes(rows[5]), lanes(rows[6]), lanes(rows[7]), lanes(rows[8]), lanes(rows[9]),
+        blocks_of(count),
+    )  # fmt: skip
+    for b in range(at.blocks):
+        r = lanes(entries.shortfall)[b]
+        least = mu + 2.0 * mu * mu / (root(r * r + 4.0 * mu * mu) + abs(r))
+        at.residual[b], at.below[b], at.above[b] = r, least + larger(r, 0.0), least + larger(-r, 0.0)
+        at.share[b], at.rest[b] = mu / at.above[b], mu / at.below[b]
+    return at
+
+
+@kernel
+def _assess(
+    programme: Programme, at: _Point, work: Work, step: Row, slope: Row
+) -> tuple[float, float, float]:
+    """The objective, the duality gap and the complementarity. `slope` becomes minus the Lagrangian's gradient."""
+    entries, terms = programme.entries, programme.terms
+    if programme.curved:
+        combine(slope, entries.hessian, step, terms, 0, blocks_of(terms))
+    else:
+        multiple(slope, programme.ridge, step, terms)
+        slope[0] = 0.0
+    value = programme.offset + dot(work.gradient, step, terms) + dot(slope, step, terms) / 2
+    add_multiple(slope, slope, 1.0, work.gradient, terms)
+    multiple(slope, -1.0, slope, terms)
+    kinks = slack = complementarity = every(0.0)
+    for b in range(at.blocks):
+        r, cap = at.residual[b], at.cap[b]
+        kinks += cap * larger(r, 0.0)
+        slack += cap * larger(r * at.rest[b], -r * at.share[b])
+        complementarity += cap * (at.above[b] * at.share[b] + at.below[b] * at.rest[b])
+        at.pull[b] = cap * at.share[b]
+    add_projections(slope, entries.z, at.pull, terms, 0, at.blocks)
+    gap = total(slack) + imbalance(slope, work.beta, step, programme.scale, terms)
+    return value + total(kinks), gap, total(complementarity)
+
+
+@kernel
+def imbalance(slope: Row, beta: Row, step: Row, scale: Row, terms: int) -> float:
+    """What a Lagrangian with this gradient could still lose, over a move as large as β itself."""
+    lost = 0.0
+    for j in range(terms):
+        lost += abs(slope[j]) * (abs(beta[j] + step[j]) + 1 / scale[j])
+    return lost
+
+
+@kernel
+def _factorise(programme: Programme, at: _Point, factors: Factors) -> None:
+    """Q + Z·diag(cap·stiffness)·Z′. Also aims the predictor, which seeks μ = 0."""
+    for b in range(at.blocks):
+        share, rest = at.share[b], at.rest[b]
+        at.stiffness[b] = share * rest / (at.above[b] * rest + at.below[b] * share)
+        at.pull[b] = at.cap[b] * at.stiffness[b]
+        at.d_above[b], at.d_below[b] = -at.above[b], -at.below[b]
+    for j in range(programme.terms):
+        multiple(factors.matrix[j], 1.0, programme.entries.hessian[j], programme.terms)
+    add_gram(factors.matrix, programme.entries.z, at.pull, programme.terms, at.blocks)
+    factorise(factors, programme.terms)
+
+
+@kernel
+def _aim(at: _Point, mu: float, reached: float) -> None:
+    """Aim the corrector at μ, allowing for the predictor's second-order terms."""
+    for b in range(at.blocks):
+        d_share = at.d_share[b] * reached
+        at.d_above[b] = (mu - at.d_above[b] * d_share) / at.share[b] - at.above[b]
+        at.d_below[b] = (mu + at.d_below[b] * d_share) / at.rest[b] - at.below[b]
+
+
+@kernel
+def _direction(programme: Programme, at: _Point, factors: Factors, slope: Row, direction: Row) -> float:
+    """Newton's direction, given the changes aimed at for fixed shares. Returns its distance to the boundary."""
+    z, terms = programme.entries.z, programme.terms
+    for b in range(at.blocks):
+        at.d_share[b] = at.residual[b] + (at.above[b] + at.d_above[b]) - (at.below[b] + at.d_below[b])
+        at.pull[b] = at.cap[b] * at.stiffness[b] * at.d_share[b]
+    multiple(direction, 1.0, slope, terms)
+    add_projections(direction, z, at.pull, terms, 0, at.blocks)
+    solve(factors, direction, terms)
+    combine(at.d_margin, z, direction, terms, 0, at.blocks)
+    fastest = every(0.0)
+    for b in range(at.blocks):
+        d_share = at.stiffness[b] * (at.d_share[b] - at.d_margin[b])
+        falling, rising = -d_share / at.share[b], d_share / at.rest[b]
+        d_above, d_below = at.d_above[b] + at.above[b] * falling, at.d_below[b] + at.below[b] * rising
+        at.d_share[b], at.d_above[b], at.d_below[b] = d_share, d_above, d_below
+        fastest = larger(
+            fastest, larger(larger(falling, rising), larger(-d_above / at.above[b], -d_below / at.below[b]))
+        )
+    return 1 / largest(fastest)
+
+
+@kernel
+def _complementarity_after(at: _Point, fraction: float) -> float:
+    summed = every(0.0)
+    for b in range(at.blocks):
+        d_share = fraction * at.d_share[b]
+        upper = (at.above[b] + fraction * at.d_above[b]) * (at.share[b] + d_share)
+        summed += at.cap[b] * (upper + (at.below[b] + fraction * at.d_below[b]) * (at.rest[b] - d_share))
+    return total(summed)
+
+
+@kernel
+def _advance(at: _Point, fraction: float) -> None:
+    for b in range(at.blocks):
+        at.residual[b] -= fraction * at.d_margin[b]
+        at.share[b] += fraction * at.d_share[b]
+        at.rest[b] -= fraction * at.d_share[b]
+        at.above[b] += fraction * at.d_above[b]
+        at.below[b] += fraction * at.d_below[b]

@@ -1,0 +1,146 @@
+"""Dense linear algebra on padded rows. At these sizes a call into BLAS would cost more than the work."""
+
+from numerics.fitting.engine.compiling import kernel
+from numerics.fitting.engine.lanes import Lanes, Matrix, Row, every, if_positive, lanes, positions, total
+from numerics.fitting.engine.records import CHUNK, Factors, blocks_of
+from numerics.fitting.engine.vector_math import WIDTH
+
+# A pivot below this share of its diagonal entry is rounding error: its column depends on the earlier ones.
+LOST_PIVOT = 4e-15
+
+
+@kernel
+def fill(row: Row, value: float, count: int) -> None:
+    for b in range(blocks_of(count)):
+        lanes(row)[b] = every(value)
+
+
+@kernel
+def add_multiple(target: Row, base: Row, factor: float, row: Row, count: int) -> None:
+    """target = base + factor·row."""
+    for b in range(blocks_of(count)):
+        lanes(target)[b] = lanes(base)[b] + factor * lanes(row)[b]
+
+
+@kernel
+def multiple(target: Row, factor: float, row: Row, count: int) -> None:
+    for b in range(blocks_of(count)):
+        lanes(target)[b] = factor * lanes(row)[b]
+
+
+@kernel
+def dot(first: Row, second: Row, count: int) -> float:
+    summed = every(0.0)
+    for b in range(blocks_of(count)):
+        summed += lanes(first)[b] * lanes(second)[b]
+    return total(summed)
+
+
+@kernel
+def combine(target: Row, rows: Matrix, factors: Row, count: int, start: int, stop: int) -> None:
+    """Blocks [start, stop) of Σⱼ factors[j]·rows[j]; four at a time, so that the sums overlap."""
+    out = lanes(target)
+    while start + 4 <= stop:
+        first = second = third = fourth = every(0.0)
+        for j in range(count):
+            row, factor = lanes(rows[j]), factors[j]
+            first += factor * row[start]
+            second += factor * row[start + 1]
+            third += factor * row[start + 2]
+            fourth += factor * row[start + 3]
+        out[start], out[start + 1], out[start + 2], out[start + 3] = first, second, third, fourth
+        start += 4
+    while start < stop:
+        first = every(0.0)
+        for j in range(count):
+            first += factors[j] * lanes(rows[j])[start]
+        out[start] = first
+        start += 1
+
+
+@kernel
+def add_projections(target: Row, rows: Matrix, row: Row, count: int, start: int, stop: int) -> None:
+    """target[j] += rows[j]·row, over blocks [start, stop)."""
+    for j in range(0, count, 3):
+        sums = (every(0.0), every(0.0), every(0.0))
+        first, second, third = lanes(rows[j]), lanes(rows[j + 1]), lanes(rows[j + 2])
+        for b in range(start, stop):
+            sums = _add_products(sums, lanes(row)[b], (first[b], second[b], third[b]))
+        _add_totals(target, j, sums)
+
+
+@kernel
+def _add_products(sums: Lanes, factor: Lanes, values: Lanes) -> Lanes:
+    return sums[0] + factor * values[0], sums[1] + factor * values[1], sums[2] + factor * values[2]
+
+
+@kernel
+def _add_totals(target: Row, at: int, sums: Lanes) -> None:
+    target[at] += total(sums[0])
+    target[at + 1] += total(sums[1])
+    target[at + 2] += total(sums[2])
+
+
+@kernel
+def add_gram(target: Matrix, rows: Matrix, weight: Row, count: int, blocks: int) -> None:
+    """The upper triangle of target += rows·diag(weight)·rows′, in tiles of three by three."""
+    for start in range(0, blocks, 2 * CHUNK):
+        for j in range(0, count, 3):
+            for k in range(j, count, 3):
+                top = middle = low = (every(0.0), every(0.0), every(0.0))
+                for b in range(start, min(start + 2 * CHUNK, blocks)):
+                    w = lanes(weight)[b]
+                    right = (lanes(rows[k])[b], lanes(rows[k + 1])[b], lanes(rows[k + 2])[b])
+                    top = _add_products(top, w * lanes(rows[j])[b], right)
+                    middle = _add_products(middle, w * lanes(rows[j + 1])[b], right)
+                    low = _add_products(low, w * lanes(rows[j + 2])[b], right)
+                _add_totals(target[j], k, top)
+                _add_totals(target[j + 1], k, middle)
+                _add_totals(target[j + 2], k, low)
+
+
+@kernel
+def factorise(factors: Factors, size: int) -> bool:
+    """Factor the upper triangle of `factors.matrix`. Dependent columns are left out; says whether none was."""
+    blocks, complete = blocks_of(size), True
+    for j in range(size):
+        row, given = factors.upper[j], factors.matrix[j]
+        for k in range(j):
+            factors.lower[j][k] = factors.upper[k][j]
+            factors.scratch[k] = factors.upper[k][j] * factors.pivot[k]
+        combine(row, factors.upper, factors.scratch, j, j >> 3, blocks)
+        pivot = given[j] - row[j]
+        kept = pivot > LOST_PIVOT * given[j]
+        reciprocal = 1 / pivot if kept else 0.0
+        factors.pivot[j], factors.reciprocal[j] = pivot if kept else 0.0, reciprocal
+        complete &= kept
+        for b in range(j >> 3, blocks):
+            column = positions() + float(b * WIDTH)
+            inside = (column - float(j)) * (float(size) - column)
+            lanes(row)[b] = if_positive(inside, (lanes(given)[b] - lanes(row)[b]) * reciprocal, 0.0)
+    return complete
+
+
+@kernel
+def solve(factors: Factors, vector: Row, size: int) -> None:
+    """vector ← A⁻¹·vector, with 0 for the columns that were left out."""
+    x, blocks = lanes(vector), blocks_of(size)
+    for j in range(size - 1):
+        known, row = vector[j], lanes(factors.upper[j])
+        for b in range(j >> 3, blocks):
+            x[b] -= known * row[b]
+    for b in range(blocks):
+        x[b] *= lanes(factors.reciprocal)[b]
+    for j in range(size - 1, 0, -1):
+        known, row = vector[j], lanes(factors.lower[j])
+        for b in range(blocks_of(j)):
+            x[b] -= known * row[b]
+
+
+@kernel
+def firmness(factors: Factors, scale: Row, size: int) -> float:
+    """The least pivot, as if every column had scale 1."""
+    least = 1.0
+    for j in range(size):
+        least = min(least, factors.pivot[j] / (scale[j] * scale[j]))
+    return least

@@ -1,0 +1,151 @@
+"""What the kernels pass to one another, and where it lives: one block of zeroed memory, cut into rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from numerics.fitting.engine.compiling import kernel
+from numerics.fitting.engine.lanes import Indices, Matrix, Row, as_indices, as_matrix, as_row
+from numerics.fitting.engine.vector_math import WIDTH
+
+# Points go through a sweep in chunks of this many blocks, which stay in the fastest cache.
+CHUNK = 32
+# Products of rows are formed three by three, so a matrix has two more rows, of zeros.
+SPARE_ROWS = 2
+BLOCK_BYTES = 8 * WIDTH
+
+
+class Loss(NamedTuple):
+    """ρ(s) = g(s) + Σ jumps[k]·max(0, knots[k] − s). The first two fields are addresses of machine code."""
+
+    smooth_part: int
+    smoothed: int
+    linear: bool  # g is
+    has_cusps: bool
+    never_rises: bool
+    at_zero: float
+    knots: Row
+    jumps: Row
+    kinks: int
+
+
+class Sample(NamedTuple):
+    """Row j of z holds yᵢ·(1, xᵢ − centre)ⱼ. The weights sum to 1, and the last block is padded with weight 0."""
+
+    z: Matrix
+    weight: Row
+    scale: Row
+    n: int
+    terms: int
+
+
+class Factors(NamedTuple):
+    """A = L·diag(pivot)·L′, with L's strict lower triangle kept by rows and by columns."""
+
+    matrix: Matrix
+    lower: Matrix
+    upper: Matrix
+    pivot: Row
+    reciprocal: Row
+    scratch: Row
+
+
+class Work(NamedTuple):
+    """The coefficients, and what the last sweep found."""
+
+    beta: Row
+    trial: Row
+    step: Row
+    gradient: Row
+    margin: Row
+    slope: Row
+    curvature: Row
+
+
+class Entries(NamedTuple):
+    """The pairs (point, kink) that the interior-point method treats exactly."""
+
+    z: Matrix
+    cap: Row  # the point's weight times the kink's jump
+    shortfall: Row  # knot − margin
+    share: Row  # the multiplier, as a share of its cap
+    point: Indices
+    by_entry: Matrix  # working rows
+    by_term: Matrix
+    hessian: Matrix
+    capacity: int
+
+
+class Outcome(NamedTuple):
+    """`firmness` is the least pivot of the scaled Hessian: near 0, the objective has a flat direction."""
+
+    objective: float
+    gap: float
+    separated: bool
+    firmness: float
+
+
+@kernel
+def blocks_of(count: int) -> int:
+    return (count + WIDTH - 1) >> 3
+
+
+@kernel
+def _reserve(arena: np.ndarray, count: int) -> int:
+    """`arena` is (next free address, whether there is memory behind it): a dry run only measures."""
+    address = arena[0]
+    # An odd number of blocks keeps successive rows out of one another's cache sets.
+    arena[0] += (blocks_of(count) | 1) * BLOCK_BYTES
+    return address
+
+
+@kernel
+def new_row(arena: np.ndarray, count: int) -> Row:
+    return as_row(_reserve(arena, count))
+
+
+@kernel
+def new_indices(arena: np.ndarray, count: int) -> Indices:
+    return as_indices(_reserve(arena, count))
+
+
+@kernel
+def new_matrix(arena: np.ndarray, rows: int, columns: int) -> Matrix:
+    matrix = as_matrix(_reserve(arena, rows + SPARE_ROWS))
+    for j in range(rows + SPARE_ROWS):
+        row = new_row(arena, columns + SPARE_ROWS)
+        if arena[1]:
+            matrix[j] = row
+    return matrix
+
+
+@kernel
+def new_sample(arena: np.ndarray, terms: int, n: int) -> Sample:
+    return Sample(new_matrix(arena, terms, n), new_row(arena, n), new_row(arena, terms), n, terms)
+
+
+@kernel
+def new_factors(arena: np.ndarray, size: int) -> Factors:
+    matrix, lower, upper = (
+        new_matrix(arena, size, size),
+        new_matrix(arena, size, size),
+        new_matrix(arena, size, size),
+    )
+    return Factors(matrix, lower, upper, new_row(arena, size), new_row(arena, size), new_row(arena, size))
+
+
+@kernel
+def new_work(arena: np.ndarray, terms: int, n: int) -> Work:
+    beta, trial = new_row(arena, terms), new_row(arena, terms)
+    step, gradient = new_row(arena, terms), new_row(arena, terms)
+    return Work(beta, trial, step, gradient, new_row(arena, n), new_row(arena, n), new_row(arena, n))
+
+
+@kernel
+def new_entries(arena: np.ndarray, terms: int, capacity: int, working_rows: int) -> Entries:
+    z, hessian = new_matrix(arena, terms, capacity), new_matrix(arena, terms, terms)
+    cap, shortfall, share = new_row(arena, capacity), new_row(arena, capacity), new_row(arena, capacity)
+    by_entry, by_term = new_matrix(arena, working_rows, capacity), new_matrix(arena, working_rows, terms)
+    return Entries(
+        z, cap, shortfall, share, new_indices(arena, capacity + 1), by_entry, by_term, hessian, capacity
+    )
