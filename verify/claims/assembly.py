@@ -1,0 +1,146 @@
+"""A claim from its keys, checked against one another."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from derivations.catalogue import ALIASES, CATALOGUE, Definition
+from derivations.errors import Refusal, UnknownName
+from derivations.method import METHODS
+from derivations.setting_keys import SETTING_KEYS
+from derivations.syntax import canonical_name, parse
+from verify.claims.claim import Cell, Claim
+from verify.claims.entry import located
+from verify.claims.fields import Keys, abbreviation_name
+from verify.claims.inputs import names_used
+from verify.claims.vocabulary import (
+    QUANTITIES,
+    named_loss,
+    needs_rule,
+    quantity_parts,
+    setting_words,
+    title_words,
+)
+
+# Beside a population's keys: whole scopes, the weight of wlda, and the point at which an influence is taken.
+_SCOPE_KEYS = (*SETTING_KEYS, "means", "beta", "weight", "x", "y")
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What a file gives to each of its claims."""
+
+    definitions: Mapping[str, Definition] = field(default_factory=dict)
+    define: Mapping[str, str] = field(default_factory=dict)
+    studies: Mapping[str, Keys] = field(default_factory=dict)
+
+
+def merged(general: Keys, special: Keys) -> Keys:
+    """The special keys win. Tables such as `setting` and `study` are merged, key by key."""
+    result = dict(general)
+    for key, value in special.items():
+        nested = isinstance(value, dict) and isinstance(general.get(key), dict)
+        result[key] = merged(general[key], value) if nested else value
+    return result
+
+
+def assemble(
+    keys: Keys,
+    shared: Shared,
+    source: str,
+    cell: Cell | None = None,
+    sources: Mapping[str, str] | None = None,
+) -> Claim:
+    """`sources` has the place of single keys, where it is known."""
+
+    def place(key: str) -> str:
+        return (sources or {}).get(key, source)
+
+    with located(source):
+        _check_form(keys)
+    own = keys.get("define", {})
+    replaced = set(map(abbreviation_name, own))
+    define = {head: text for head, text in shared.define.items() if abbreviation_name(head) not in replaced}
+    claim = Claim(**keys | {"define": define | own}, definitions=shared.definitions, cell=cell, source=source)
+    # A study has names of its own, which are checked when it is planned.
+    if claim.study is None:
+        with located(place("loss")):
+            claim = _with_loss_spelled(claim)
+        claim = _with_quantity_spelled(claim)
+        with located(source):
+            _check_rule(claim)
+        for scope in ("setting", "over", "limit"):
+            with located(place(scope)):
+                claim = _with_scope_spelled(claim, scope)
+    return claim if claim.title else replace(claim, title=_title(claim))
+
+
+def _check_form(keys: Keys) -> None:
+    if "id" not in keys:
+        raise Refusal('The claim needs an id, such as id = "svm-are".')
+    if "loss" in keys and "method" in keys:
+        raise Refusal("A claim has a loss or a method, not both.")
+    for first, second in (("setting", "over"), ("setting", "limit"), ("over", "limit")):
+        if both := sorted(keys.get(first, {}).keys() & keys.get(second, {}).keys()):
+            raise Refusal(f"{both[0]} is in both `{first}` and `{second}`. Keep one of them.")
+    forms = [form for form in ("printed", "formula", "holds") if form in keys]
+    if len(forms) > 1 or not (forms or "study" in keys):
+        found = " and ".join(forms) or "none"
+        raise Refusal(f"A claim has exactly one of printed, formula and holds, but this has {found}.")
+    if "study" in keys:
+        return
+    if forms == ["holds"] and "quantity" in keys:
+        raise Refusal("A claim with `holds` names its quantities there. Remove `quantity`.")
+    if forms != ["holds"] and "quantity" not in keys:
+        raise Refusal(f'A claim with `{forms[0]}` needs a quantity, such as quantity = "are".')
+
+
+def _with_loss_spelled(claim: Claim) -> Claim:
+    """Only a lone name is looked up here; the names within an expression are known to `Loss`."""
+    if claim.loss is None or (node := parse(claim.loss)).kind != "name" or node.label == "s":
+        return claim
+    if named_loss(node.label, claim.definitions):
+        return claim
+    if own := [name for name in claim.definitions if name.lower() == node.label.lower()]:
+        return replace(claim, loss=own[0])
+    if node.label.lower() in METHODS:
+        raise Refusal(f'{node.label} is a method and not a loss. Write method = "{node.label.lower()}".')
+    raise UnknownName(f"Unknown loss {node.label!r}.", node.label, [*CATALOGUE, *ALIASES, *claim.definitions])
+
+
+def _with_quantity_spelled(claim: Claim) -> Claim:
+    parts = quantity_parts(claim.quantity or "")
+    if parts is None or (spelled := "".join(parts)) == claim.quantity:
+        return claim
+    taken = {*map(abbreviation_name, claim.define), *claim.setting, *claim.over}
+    return claim if parse(str(claim.quantity)).names() & taken else replace(claim, quantity=spelled)
+
+
+def _check_rule(claim: Claim) -> None:
+    if not claim.quantity or claim.loss or claim.method or not needs_rule(claim.quantity):
+        return
+    if parse(claim.quantity).names() & QUANTITIES.keys() - set(map(abbreviation_name, claim.define)):
+        raise Refusal(f'{claim.quantity} belongs to a loss or a method. Name one, such as loss = "hinge".')
+
+
+def _with_scope_spelled(claim: Claim, scope: str) -> Claim:
+    """A key may also be a loss's parameter, or any variable that the claim's expressions use."""
+    given = getattr(claim, scope)
+    if all(key in _SCOPE_KEYS for key in given):
+        return claim
+    used = names_used(claim)
+    losses = filter(None, (named_loss(name, claim.definitions) for name in sorted(used)))
+    parameters = [parameter for loss in losses for parameter in loss.parameters]
+    spelled = {}
+    for key, value in given.items():
+        if key not in _SCOPE_KEYS and key not in parameters and canonical_name(key) not in used:
+            if key.lower() not in parameters or key.lower() in given:
+                raise UnknownName(f"Unknown name {key!r} in `{scope}`.", key, [*_SCOPE_KEYS, *parameters])
+            key = key.lower()
+        spelled[key] = value
+    return replace(claim, **{scope: spelled})  # type: ignore[arg-type]
+
+
+def _title(claim: Claim) -> str:
+    if claim.quantity is None:
+        return " ".join(claim.text.split()) or claim.id
+    return title_words(claim.quantity, claim.loss or claim.method, setting_words(claim.setting))

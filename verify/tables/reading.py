@@ -1,0 +1,111 @@
+"""A grid read into claims, with an account of how it was read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from derivations.errors import Refusal
+from verify.claims.assembly import Shared
+from verify.claims.claim import Claim
+from verify.claims.fields import Keys
+from verify.claims.selection import require_distinct
+from verify.claims.vocabulary import setting_words
+from verify.tables.body import Body, read_body
+from verify.tables.cells import cell_claim
+from verify.tables.columns import Column, find_columns
+from verify.tables.grid import Grid, require_size
+from verify.tables.headings import Headings, Meaning
+from verify.tables.regions import Regions, find_regions
+
+_SHOWN = 12
+_DEFAULTS = {"prior": "1/2", "p": 1}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`account` is lines of text. `is_inline` tells a table written in a claims file from one in its own."""
+
+    claims: tuple[Claim, ...]
+    account: tuple[str, ...]
+    is_inline: bool = False
+
+
+def no_table(file: str) -> Refusal:
+    return Refusal(
+        f"{file} holds no table: a row of headings, such as Delta, SVM, Boosting, with rows of numbers below."
+    )
+
+
+def read_grid(
+    grid: Grid, table: Keys, headings: Headings, shared: Shared, pair: Sequence[Keys] = ({},)
+) -> Reading:
+    """`table` has an id, a title, and the claim keys of every cell."""
+    lengths = [len(row.cells) for row in grid.rows if not row.is_lone]
+    require_size(grid.file, max(lengths, default=0), sum(lengths))
+    if (regions := find_regions(grid, headings)) is None:
+        raise no_table(grid.file)
+    columns = find_columns(grid, regions, headings)
+    body = read_body(grid, regions, columns, headings, len(pair))
+    if not body.values:
+        raise Refusal(f"{grid.source(regions.heading[0])}: The table has no column of values to check.")
+    claims = tuple(
+        cell_claim(value, printed, part, table, shared)
+        for value in body.values
+        for printed, part in zip(value.printed, pair, strict=True)
+    )
+    require_distinct(claims)
+    return Reading(claims, tuple(_account(grid, regions, columns, body, table, claims)))
+
+
+def _account(
+    grid: Grid, regions: Regions, columns: list[Column], body: Body, table: Keys, claims: tuple[Claim, ...]
+) -> list[str]:
+    span = f"lines {regions.heading[0].line} to {regions.body[-1].line}"
+    lines = [f"Read {len(claims)} values from {grid.file}, {span}, as {table['id']}/*"]
+    width = max(len(column.name) for column in columns)
+    lines += [f"  {column.name:{width}}  ->  {_column_words(column, body)}" for column in columns]
+    setting = table.get("setting", {})
+    unsaid = {name: value for name, value in _DEFAULTS.items() if _is_unsaid(name, claims)}
+    if general := _key_words({**table, "setting": setting | unsaid}):
+        lines.append(f"  Where no heading says otherwise: {general}")
+    left_out = [f"line {row.line} ({row.filled[0]!r:.40})" for row in (*regions.titles, *regions.notes)]
+    for what, places in (("Taken as titles or notes", left_out), ("Empty, so not checked", body.empty)):
+        if places:
+            lines.append(f"  {what}: {_some(places)}")
+    return lines
+
+
+def _is_unsaid(name: str, claims: tuple[Claim, ...]) -> bool:
+    return any(
+        "delta" in claim.setting
+        and claim.study is None
+        and name not in {*claim.setting, *claim.over, *claim.limit}
+        for claim in claims
+    )
+
+
+def _some(items: list[str]) -> str:
+    more = f"; and {len(items) - _SHOWN} more" if len(items) > _SHOWN else ""
+    return "; ".join(items[:_SHOWN]) + more
+
+
+def _column_words(column: Column, body: Body) -> str:
+    if column.role == "values":
+        return _term_words(column.terms) or "values"
+    if column.role == "ignored":
+        return "ignored"
+    rows = {value.source: value.row_terms for value in body.values}.values()
+    if column.role == "setting":
+        name = column.variable
+        found = (term.keys.get("setting", {}).get(name) for terms in rows for term in terms)
+        return f"the setting {name}: {_some([str(value) for value in dict.fromkeys(found) if value is not None])}"
+    return "the rows' labels: " + _some(list(dict.fromkeys(map(_term_words, rows))))
+
+
+def _term_words(terms: Meaning) -> str:
+    words = ("in percent" if term.role == "percent" else _key_words(term.keys) for term in terms)
+    return ", ".join(filter(None, words))
+
+
+def _key_words(keys: Keys) -> str:
+    words = [f"{key} {keys[key]}" for key in ("quantity", "loss", "method") if key in keys]
+    return ", ".join(filter(None, [*words, setting_words(keys.get("setting", {}))]))

@@ -1,0 +1,107 @@
+"""Tells a table's heading rows and its body from the titles above and the notes below."""
+
+from typing import NamedTuple
+
+from verify.tables.grid import CAPTION, NOTE, Grid, Row
+from verify.tables.headings import Headings
+from verify.tables.numbers import looks_numeric
+
+
+class Regions(NamedTuple):
+    """`left` is the table's first column."""
+
+    titles: list[Row]
+    heading: list[Row]
+    body: list[Row]
+    notes: list[Row]
+    left: int
+
+
+def corner_variable(text: str, headings: Headings) -> str:
+    """The part of a corner cell, such as "Δ" or "Loss \\ Δ", that names the numbers to its right."""
+    last = text.replace("\\ ", "/").rpartition("/")[2].strip()
+    return last if headings.variable(last) else ""
+
+
+def _is_data(row: Row, headings: Headings) -> bool:
+    first, *rest = row.filled
+    mostly_numbers = bool(rest) and 2 * sum(map(looks_numeric, rest)) >= len(rest)
+    return mostly_numbers and not corner_variable(first, headings)
+
+
+def _is_prose(row: Row) -> bool:
+    return bool(CAPTION.match(row.filled[0]) or NOTE.match(row.filled[0]))
+
+
+def find_regions(grid: Grid, headings: Headings) -> Regions | None:
+    """None if the grid has no row of numbers under a row of headings."""
+    rows = [row for row in grid.rows if row.filled]
+    data = [index for index, row in enumerate(rows) if not _is_prose(row) and _is_data(row, headings)]
+    if not data:
+        return None
+    # A narrow row such as "Year, 2024" above the table is not its first row.
+    widest = max(len(rows[index].filled) for index in data)
+    left = min(rows[index].start for index in data if 2 * len(rows[index].filled) > widest)
+    for index in data:
+        if rows[index].start == left:
+            start, end = _heading_rows(rows, index, left, headings)
+            if (
+                start < end
+                and 2
+                * max(len(row.cells) - left for row in rows[start:end] if not row.is_lone or row.start > left)
+                > widest
+            ):
+                last = _end_of_body(rows, index, left)
+                return Regions(rows[:start], rows[start:end], rows[end:last], rows[last:], left)
+            if 2 * len(rows[index].filled) > widest:
+                break
+    return None
+
+
+def _heading_rows(rows: list[Row], first_data: int, left: int, headings: Headings) -> tuple[int, int]:
+    end = first_data
+    while end and rows[end - 1].is_lone and not _heads_columns(rows, end - 1, left):
+        end -= 1
+    if (
+        not end
+        or _is_prose(rows[end - 1])
+        or _is_data(rows[end - 1], headings)
+        and rows[end - 1].start <= left
+    ):
+        return end, end
+    start = end - 1
+    while start and _continues_heading(rows[start - 1], rows[start], left, headings):
+        start -= 1
+    return start, end
+
+
+def _heads_columns(rows: list[Row], index: int, left: int) -> bool:
+    """A lone cell to the right heads its column, unless it spans the rows below as a section's title."""
+    return rows[index].start > left and not (rows[index].has_spans and index and not rows[index - 1].is_lone)
+
+
+def _continues_heading(row: Row, below: Row, left: int, headings: Headings) -> bool:
+    known = any(map(headings.meaning, row.filled))
+    if _is_prose(row) or row.start < left:
+        return False
+    if row.start > left:
+        return known or not row.is_lone or below.line - row.line == 1
+    if row.is_lone:
+        return known and below.start > left and not row.has_spans
+    return known or below.start > left
+
+
+def _end_of_body(rows: list[Row], first_data: int, left: int) -> int:
+    end = len(rows)
+    while end > first_data + 1 and _is_note(rows[end - 1], left):
+        end -= 1
+    return end
+
+
+def _is_note(row: Row, left: int) -> bool:
+    """A text alone at the left, or a sentence that its commas have cut into cells."""
+    if _is_prose(row):
+        return True
+    if row.start > left:
+        return row.is_lone and " " in row.filled[0] and not looks_numeric(row.filled[0])
+    return row.is_lone or (row.filled[0].count(" ") > 2 and not any(map(looks_numeric, row.filled)))
