@@ -1,5 +1,6 @@
 """Reads the text of a loss, in which the catalogue's losses and the user's may be named."""
 
+import re
 from collections.abc import Mapping
 
 import sympy
@@ -15,10 +16,12 @@ from derivations.syntax import Node, canonical_name, parse
 # Definitions that use one another can double in size at each step.
 MAX_EXPANSIONS = 100
 MAX_DEFINITION_DEPTH = 10
+_TAKEN = re.compile(r"a|(a|beta)_\d+|m|sigma|Delta|z")
 
 
 def parameter_symbol(name: str) -> sympy.Symbol:
-    return sympy.Symbol(name, real=True)
+    """The formulas have an a, an m and a σ of their own, so such a parameter gets the subscript ρ."""
+    return sympy.Symbol(f"{name}_rho" if _TAKEN.fullmatch(name) else name, real=True)
 
 
 def check_parameter(loss: str, name: str, value: sympy.Expr, interval: Interval) -> None:

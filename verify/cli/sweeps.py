@@ -32,7 +32,7 @@ def sweep(text: str, flag: str) -> tuple[str, ...]:
     try:
         for part in text.split(","):
             values += _range(part) if ":" in part else [exact(part)]
-            _check_size(len(values))
+            check_size(len(values))
     except Refusal as refusal:
         raise Refusal(f"In {flag} {text[:80]!r}: {refusal} A sweep is 1,2,3 or 1:4:0.5.") from None
     return tuple(dict.fromkeys(map(decimal_text, values)))
@@ -54,11 +54,11 @@ def _range(text: str) -> list[sympy.Expr]:
     if step == 0 or (last - first) / step < 0:
         raise BadExpression(f"A step of {decimal_text(step)} does not lead from its first value to its last.")
     count = int((last - first) / step) + 1
-    _check_size(count)
+    check_size(count)
     return [first + index * step for index in range(count)]
 
 
-def _check_size(count: int) -> None:
+def check_size(count: int) -> None:
     if count > MAX_SWEEP:
         raise Refusal(
             f"The sweep has more than {MAX_SWEEP:,} settings, which is the limit. Use a larger step."
@@ -67,7 +67,7 @@ def _check_size(count: int) -> None:
 
 def grid(axes: Mapping[str, Sequence[Any]]) -> list[Setting]:
     """Every combination; the last axis varies fastest."""
-    _check_size(prod(map(len, axes.values())))
+    check_size(prod(map(len, axes.values())))
     return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
 
