@@ -1,0 +1,125 @@
+"""A run's findings, counted and grouped as a reader wants them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from verify.findings import Finding, Report
+from verify.report.wording import VERDICTS, counted, spoken
+
+KINDS = {"number": "Numbers", "formula": "Formulas", "statement": "Statements", "simulated": "Simulations"}
+
+
+class Discrepancy(NamedTuple):
+    """A claim that was not confirmed, and those that only inherit its error."""
+
+    finding: Finding
+    affected: tuple[Finding, ...] = ()
+
+
+def discrepancies(report: Report) -> list[Discrepancy]:
+    """The gravest verdict first, formulas before numbers and prose, and then in the source's order."""
+    open_findings = {finding.id: finding for finding in report.claims if finding.verdict != "confirmed"}
+    affected: dict[str, list[Finding]] = {}
+    for finding in open_findings.values():
+        root = _root(finding, open_findings)
+        affected.setdefault(root.id, []).extend([] if root is finding else [finding])
+    order = list(VERDICTS)
+    roots = [finding for finding in open_findings.values() if finding.id in affected]
+    roots.sort(key=lambda root: (order.index(root.verdict), root.claim.kind != "formula"))
+    return [Discrepancy(root, tuple(affected[root.id])) for root in roots]
+
+
+def _root(finding: Finding, findings: dict[str, Finding]) -> Finding:
+    """The end of its chain of causes. A conflict, and a chain that loops, stand for themselves."""
+    root, seen = finding, set()
+    while root.root_cause in findings and finding.verdict != "conflict":
+        if root.id in seen:
+            return finding
+        seen.add(root.id)
+        root = findings[root.root_cause]
+    return root
+
+
+def flattened(groups: Iterable[Discrepancy]) -> list[Finding]:
+    return [finding for group in groups for finding in (group.finding, *group.affected)]
+
+
+def by_note(findings: Iterable[Finding]) -> list[tuple[str, list[Finding]]]:
+    """Gathered under their acknowledgements' notes, since one note often explains a whole column."""
+    gathered: dict[str, list[Finding]] = {}
+    for finding in findings:
+        expected = finding.claim.acknowledge
+        gathered.setdefault(expected.note if expected and finding.acknowledged else "", []).append(finding)
+    return list(gathered.items())
+
+
+def tally(report: Report) -> tuple[list[str], list[list[str]]]:
+    """The headings and rows of a table of verdicts by kind of claim."""
+    counts: Counter[tuple[str, str]] = Counter(
+        (finding.claim.kind, finding.verdict) for finding in report.claims
+    )
+    kinds = [kind for kind in KINDS if any(kind == each for each, _ in counts)]
+    verdicts = [verdict for verdict in reversed(VERDICTS) if any(verdict == each for _, each in counts)]
+    rows = {KINDS[kind]: [counts[kind, verdict] for verdict in verdicts] for kind in kinds}
+    if len(rows) > 1:
+        rows["All"] = [sum(column) for column in zip(*rows.values(), strict=True)]
+    headings = ["", "claims", *map(spoken, verdicts)]
+    return headings, [[name, str(sum(row)), *map(str, row)] for name, row in rows.items()]
+
+
+def headline(report: Report) -> str:
+    counts: Counter[str] = Counter(finding.verdict for finding in report.claims)
+    phrases = {"last_digit": "off in the last digit", "conflict": "in conflict"}
+    parts = [f"{counts[each]:,} {phrases.get(each, each)}" for each in reversed(VERDICTS) if counts[each]]
+    return f"{counted(len(report.claims), 'claim')} checked{': ' if parts else ''}{', '.join(parts)}."
+
+
+def consequences(report: Report) -> str:
+    """How many errors there are, once those that are only inherited are counted with their causes."""
+    errors = [group for group in discrepancies(report) if group.finding.verdict == "refuted"]
+    kinds: Counter[str] = Counter(group.finding.claim.kind for group in errors)
+    if not errors:
+        return "Nothing was refuted."
+    nouns = {
+        "formula": "formula",
+        "statement": "statement",
+        "number": "number",
+        "simulated": "simulated value",
+    }
+    *first, last = (counted(kinds[kind], noun) for kind, noun in nouns.items() if kind in kinds)
+    wrong = f"{', '.join(first)} and {last}" if first else last
+    inherited = sum(len(group.affected) for group in errors)
+    further = f", and so {'is' if inherited == 1 else 'are'} {counted(inherited, 'further result')}"
+    return f"{wrong} {'is' if len(errors) == 1 else 'are'} wrong as printed{further if inherited else ''}."
+
+
+def stale(report: Report) -> list[Finding]:
+    """The claims that acknowledge a verdict which they no longer get."""
+    return [each for each in report.claims if each.claim.acknowledge and not each.acknowledged]
+
+
+def failure(finding: Finding, strict: bool) -> str:
+    """Why a claim fails the run, or nothing if it does not."""
+    expected = finding.claim.acknowledge
+    if finding.passes(strict):
+        return ""
+    if finding.verdict == "conflict":
+        return f"conflict: {VERDICTS['conflict']}"
+    if expected is None:
+        return f"{spoken(finding.verdict)}, and not acknowledged"
+    if strict:
+        return f"{spoken(finding.verdict)}, and --strict ignores acknowledgements"
+    return f"acknowledged as {spoken(expected.verdict)}, but now {spoken(finding.verdict)}"
+
+
+def exit_reason(report: Report) -> str:
+    """Why the exit status is what it is."""
+    if report.ok:
+        acknowledged = sum(finding.verdict != "confirmed" for finding in report.claims)
+        return f"every claim is confirmed{f', or acknowledged ({acknowledged})' if acknowledged else ''}"
+    failures = Counter(filter(None, (failure(finding, report.strict) for finding in report.claims)))
+    causes = [f"{counted(count, 'claim')} {cause}" for cause, count in failures.items()]
+    if report.regressions:
+        causes.append(f"{counted(len(report.regressions), 'change')} from the baseline")
+    return "; ".join(causes).replace(" conflict: ", " in conflict: ")

@@ -1,0 +1,102 @@
+"""errata.tex: the discrepancies as a document to send to the authors. It is ASCII, for pdflatex."""
+
+import textwrap
+from collections.abc import Iterator
+
+from verify.findings import Finding, Report
+from verify.report import digest, typeset, wording
+from verify.report.escape import latex as text
+
+_PREAMBLE = r"""\documentclass[a4paper]{article}
+\usepackage{amsmath,graphicx}
+\usepackage[margin=25mm]{geometry}
+\setcounter{MaxMatrixCols}{400}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{4pt}
+\raggedright
+% A formula that is wider than the line shrinks to fit it.
+\newcommand{\formula}[1]{\par\smallskip\sbox0{$\displaystyle #1$}%
+  \centerline{\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi}\smallskip\par}
+\newcommand{\field}[1]{\par\textit{#1.}\ }"""
+
+_SECTIONS = {
+    "conflict": "Conflicts between our own routes",
+    "refuted": "Errata",
+    "last_digit": "Last digits",
+    "undecided": "Not settled",
+}
+# A longer formula could pass the widest box that TeX can measure, and is given as text.
+_LONGEST_TYPESET = 1500
+_SOURCE_WIDTH = 110
+
+
+def errata_tex(report: Report) -> str:
+    groups = digest.discrepancies(report)
+    lines = [r"\begin{document}", rf"{{\LARGE {text(report.title or wording.DEFAULT_TITLE)}\par}}\medskip"]
+    lines += [
+        text(digest.headline(report)),
+        "A box marks what a correction changes." if groups else "There are no errata.",
+    ]
+    for verdict, heading in _SECTIONS.items():
+        chosen = [group for group in groups if group.finding.verdict == verdict]
+        lines += [rf"\section{{{heading}}}"] if chosen else []
+        lines += [line for group in chosen for line in _erratum(group)]
+    if report.command:
+        command = wording.run_command(report.command, report.seed, report.digits)
+        lines += [r"\bigskip" + _field("To reproduce", _code(command))]
+    body = (
+        textwrap.fill(line, _SOURCE_WIDTH, break_long_words=False, break_on_hyphens=False)
+        for line in lines
+        if line
+    )
+    return "\n".join([_PREAMBLE, *body, r"\end{document}", ""])
+
+
+def _erratum(group: digest.Discrepancy) -> Iterator[str]:
+    finding, claim = group.finding, group.finding.claim
+    yield rf"\subsection{{{text(claim.title or claim.id)}}}"
+    yield _field("Place", ", ".join(filter(None, [text(claim.location), _code(claim.id)])))
+    yield _field("Quote", f"``{text(claim.quote)}''" if claim.quote else "")
+    yield from _forms(finding)
+    yield _field("Counterexample", text(wording.counterexample_text(finding)))
+    yield _field(
+        "Verdict",
+        text(f"{wording.sentence(wording.verdict_text(finding))} {wording.sentence(finding.reason)}"),
+    )
+    yield _field("Scope", text(finding.scope))
+    yield _field("Note", text(claim.acknowledge.note if claim.acknowledge else ""))
+    for inheritor in group.affected:
+        place = ", ".join(filter(None, [inheritor.claim.location, inheritor.id]))
+        yield _field(
+            "Also affects", text(f"{inheritor.claim.title} ({place})." if inheritor.claim.title else place)
+        )
+
+
+def _forms(finding: Finding) -> Iterator[str]:
+    claim, correction = finding.claim, finding.correction
+    if correction is None or correction.kind == "range":
+        latex = None if claim.printed else typeset.formula_latex(claim.text)
+        yield _field(
+            "Printed",
+            _formula(latex and typeset.equated(claim.formula and claim.quantity, latex), claim.text),
+        )
+    if correction is not None:
+        forms = typeset.correction_latex(finding) or (None, None)
+        plain = correction.before, correction.after
+        for label, form, source in zip(wording.correction_labels(correction), forms, plain, strict=True):
+            yield _field(label, _formula(form, source))
+        yield _field("Change", text(wording.correction_text(correction)))
+    if claim.printed:
+        yield _field("Found", text(wording.rounded(finding.value)))
+
+
+def _formula(latex: str | None, plain: str) -> str:
+    return rf"\formula{{{latex}}}" if latex and len(latex) <= _LONGEST_TYPESET else text(plain)
+
+
+def _code(source: str) -> str:
+    return rf"\texttt{{{text(source)}}}"
+
+
+def _field(label: str, body: str) -> str:
+    return rf"\field{{{label}}}{body}" if body else ""

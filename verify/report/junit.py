@@ -1,0 +1,53 @@
+"""The verdicts as JUnit XML: a test for each claim, failing exactly where the run does."""
+
+from xml.etree import ElementTree
+
+from verify.findings import Finding, Report
+from verify.report import digest, escape, wording
+
+
+def junit_xml(report: Report) -> str:
+    suites = ElementTree.Element("testsuites")
+    suite = _add(suites, "testsuite", name=report.title or wording.PROGRAM)
+    for finding in report.claims:
+        case = _add(suite, "testcase", classname=finding.id.rpartition("/")[0] or "claims", name=finding.id)
+        if cause := digest.failure(finding, report.strict):
+            tag = "error" if finding.verdict == "conflict" else "failure"
+            _add(case, tag, _account(finding), message=cause, type=finding.verdict)
+        else:
+            _add(case, "system-out", _account(finding))
+    if report.regressions:
+        case = _add(suite, "testcase", classname="baseline", name="baseline")
+        message = f"{wording.counted(len(report.regressions), 'change')} from the baseline"
+        _add(case, "failure", "\n".join(report.regressions), message=message, type="regression")
+    totals = {"tests": "testcase", "failures": "testcase/failure", "errors": "testcase/error"}
+    for element in suites, suite:
+        element.attrib |= {name: str(len(suite.findall(path))) for name, path in totals.items()}
+    ElementTree.indent(suites)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(suites, encoding="unicode")}\n'
+
+
+def _add(parent: ElementTree.Element, tag: str, text: str = "", **attributes: str) -> ElementTree.Element:
+    """ElementTree escapes markup, but would write the control characters that XML forbids."""
+    element = ElementTree.SubElement(
+        parent, tag, {key: escape.line(each) for key, each in attributes.items()}
+    )
+    element.text = escape.terminal(text)
+    return element
+
+
+def _account(finding: Finding) -> str:
+    claim = finding.claim
+    fields = {
+        "title": claim.title,
+        "location": claim.location,
+        "printed": claim.text,
+        "value": finding.value,
+        "scope": finding.scope,
+        "verdict": wording.verdict_text(finding),
+        "why": finding.reason,
+        "counterexample": wording.counterexample_text(finding),
+        "correction": finding.correction and finding.correction.after,
+        "note": claim.acknowledge and claim.acknowledge.note,
+    }
+    return "\n".join(f"{name}: {value}" for name, value in fields.items() if value)

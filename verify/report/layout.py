@@ -1,0 +1,66 @@
+"""Claims put back into the tables that they were printed in."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+from verify.claims.claim import Cell
+from verify.findings import Finding
+
+
+class Heading(NamedTuple):
+    text: str
+    columns: int = 1
+    rows: int = 1
+
+
+class Row(NamedTuple):
+    """A label is blank where it repeats the one above. A cell may hold no finding, or several."""
+
+    labels: list[str]
+    cells: list[list[Finding]]
+
+
+class PrintedTable(NamedTuple):
+    title: str
+    head: list[list[Heading]]
+    rows: list[Row]
+
+
+def printed_tables(findings: Iterable[Finding]) -> list[PrintedTable]:
+    tables: dict[tuple[str, str], list[tuple[Cell, Finding]]] = {}
+    for finding in findings:
+        if cell := finding.claim.cell:
+            # Two papers may each have a Table 1.
+            paper, slash, _ = finding.id.partition("/")
+            tables.setdefault((paper if slash else "", cell.table), []).append((cell, finding))
+    return [_table(title, cells) for (_, title), cells in tables.items()]
+
+
+def _table(title: str, cells: list[tuple[Cell, Finding]]) -> PrintedTable:
+    stub = list(dict.fromkeys(heading for cell, _ in cells for heading, _ in cell.row))
+    columns = list(dict.fromkeys(cell.column for cell, _ in cells))
+    grid: dict[tuple[str, ...], dict[tuple[str, ...], list[Finding]]] = {}
+    for cell, finding in cells:
+        labels = tuple(dict(cell.row).get(heading, "") for heading in stub)
+        grid.setdefault(labels, {}).setdefault(cell.column, []).append(finding)
+    rows = [
+        Row(_unrepeated(labels, above), [row.get(column, []) for column in columns])
+        for above, (labels, row) in zip([(), *grid], grid.items(), strict=False)
+    ]
+    return PrintedTable(title, _head(stub, [column or ("",) for column in columns]), rows)
+
+
+def _unrepeated(labels: tuple[str, ...], above: tuple[str, ...]) -> list[str]:
+    return ["" if labels[: place + 1] == above[: place + 1] else text for place, text in enumerate(labels)]
+
+
+def _head(stub: list[str], columns: list[tuple[str, ...]]) -> list[list[Heading]]:
+    """A heading spans the columns below it, and one with none below reaches down to the values."""
+    depth = max(map(len, columns))
+    head = [[Heading(text, rows=depth) for text in stub], *([] for _ in range(depth - 1))]
+    for level, row in enumerate(head, start=1):
+        for (path, is_last), run in groupby((column[:level], len(column) == level) for column in columns):
+            if len(path) == level:
+                row.append(Heading(path[-1], len(list(run)), depth - level + 1 if is_last else 1))
+    return head

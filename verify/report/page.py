@@ -1,0 +1,34 @@
+"""What a page of results holds, for the commands that check no claims."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from verify.figures import Figure
+from verify.findings import Step
+
+
+@dataclass(frozen=True)
+class Table:
+    """Plain text throughout: each format escapes it."""
+
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    """Its parts in order. A string is a paragraph."""
+
+    title: str
+    parts: Sequence[str | Table | Step | Figure]
+
+
+@dataclass(frozen=True)
+class Page:
+    """`command` reproduces it, without the program's name and quoted for a shell: "loss hinge --delta 2"."""
+
+    title: str
+    sections: Sequence[Section]
+    command: str = ""
+    seed: int | None = None

@@ -1,0 +1,148 @@
+"""The words in which every format states a finding."""
+
+import glob
+from collections.abc import Mapping
+from decimal import Context, Decimal, InvalidOperation
+from typing import Any
+
+from verify.claims.claim import Claim
+from verify.claims.inputs import claim_inputs
+from verify.claims.vocabulary import setting_words
+from verify.findings import Correction, Finding, Report
+from verify.report import escape
+
+PROGRAM = "margin-verify"
+DEFAULT_TITLE = "Verification report"
+
+VERDICTS = {
+    "conflict": "our own routes disagree, which is a fault of ours",
+    "refuted": "wrong as printed",
+    "last_digit": "not the correct rounding, but within one unit of the last place",
+    "undecided": "not settled, for the reason given",
+    "confirmed": "the correct rounding, an identity that holds, or a simulated value within its error",
+}
+"""From the gravest."""
+
+BASES = {
+    "proved": "shown exactly, on the whole scope",
+    "certified": "enclosed in ball arithmetic, with convexity proved and the tails bounded",
+    "numeric": "computed to high precision, or tested on points of a range",
+    "statistical": "compared with a simulation, within its Monte Carlo error",
+}
+
+ROUTE_MEANINGS = {
+    "symbolic": "closed forms derived from the loss, evaluated in ball arithmetic",
+    "quadrature": "the loss's original expression, integrated numerically",
+    "simulation": "classifiers fitted to simulated samples",
+}
+
+_CORRECTION_LABELS = {
+    "rounding": ("Printed", "Correct"),
+    "derived": ("Printed", "Derived"),
+    "range": ("Claimed for", "Holds for"),
+}
+# Enough beyond a printed value's digits to show which way it rounds.
+SHORT_DIGITS = 8
+
+
+def spoken(name: str | None) -> str:
+    """A verdict, a basis or a status, as words."""
+    return (name or "").replace("_", " ")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def rounded(value: str | None, digits: int = SHORT_DIGITS) -> str:
+    """A decimal to that many significant digits; any other text as it is."""
+    try:
+        number = Decimal(value or "")
+    except InvalidOperation:
+        return value or ""
+    if not number.is_finite() or len(number.as_tuple().digits) <= digits:
+        return value or ""
+    return format(Context(prec=digits).create_decimal(number), "g")
+
+
+def _setting_in_full(setting: Mapping[str, Any]) -> str:
+    """With its vectors and matrices written out, so that a reader can check it."""
+    return setting_words({name: str(value).replace("'", "") for name, value in setting.items()})
+
+
+def counterexample_text(finding: Finding) -> str:
+    example = finding.counterexample
+    if example is None:
+        return ""
+    where = f"At {_setting_in_full(example.setting)}" if example.setting else "Here"
+    printed, true = rounded_apart(example.printed, example.true)
+    entry = f", in entry {example.entry}" if example.entry else ""
+    if finding.claim.holds:
+        return f"{where}{entry}: {printed}, against {true}."
+    return f"{where}{entry}, the printed form gives {printed} and the true value is {true}."
+
+
+def rounded_apart(first: str, second: str) -> tuple[str, str]:
+    """Two values, shortened no further than leaves them different."""
+    for digits in range(SHORT_DIGITS, max(len(first), len(second))):
+        if rounded(first, digits) != rounded(second, digits):
+            return rounded(first, digits), rounded(second, digits)
+    return first, second
+
+
+def correction_labels(correction: Correction) -> tuple[str, str]:
+    return _CORRECTION_LABELS.get(correction.kind, ("Printed", "Corrected"))
+
+
+def correction_text(correction: Correction) -> str:
+    """What the correction changes, where, and how surely the result is right."""
+    parts = [
+        f"In the abbreviation {correction.within}" if correction.within else "",
+        correction.description.rstrip("."),
+    ]
+    text = ": ".join(filter(None, parts))
+    checked = f"The correction was checked in turn ({correction.basis})." if correction.basis else ""
+    return " ".join(filter(None, [sentence(text), checked]))
+
+
+def sentence(text: str) -> str:
+    """With its full stop. Only a plain first word gets a capital, since a symbol's case is its meaning."""
+    first = text.split(" ")[0]
+    if first.isascii() and first.isalpha() and first.islower() and len(first) > 1:
+        text = text[0].upper() + text[1:]
+    return text + "." * (bool(text) and text[-1] not in ".?!:")
+
+
+def verdict_text(finding: Finding) -> str:
+    qualities = [finding.basis or "", "acknowledged" if finding.acknowledged else ""]
+    return spoken(finding.verdict) + (f" ({', '.join(filter(None, qualities))})" if any(qualities) else "")
+
+
+def subject(finding: Finding) -> str:
+    """What the claim is about, such as "G[1, 1] of hinge"."""
+    claim = finding.claim
+    return " of ".join(filter(None, [claim.quantity, claim.loss or claim.method]))
+
+
+def abbreviations(claim: Claim) -> dict[str, str]:
+    """Those of its file's abbreviations that a claim uses, itself or through another."""
+    return claim_inputs(claim).get("define", {}) if claim.define else {}
+
+
+def run_command(command: str, seed: int = 0, digits: int = Report.digits) -> str:
+    """The command line that repeats a run."""
+    words = [PROGRAM, command]
+    for flag, value, default in ("--seed", seed, Report.seed), ("--digits", digits, Report.digits):
+        if value != default and flag not in command:
+            words.append(f"{flag} {value}")
+    return " ".join(words)
+
+
+def claim_command(report: Report, finding: Finding) -> str:
+    """The command line that repeats one claim."""
+    command = report.command
+    if command.split()[:1] in (["all"], ["show"]):
+        command = escape.shell("show", finding.id)
+    elif command.startswith("check ") and len(report.claims) > 1 and " --only" not in command:
+        command += " " + escape.shell("--only", glob.escape(finding.id))
+    return run_command(command, report.seed, report.digits) if command else ""
