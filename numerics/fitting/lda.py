@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-# Eigenvalues of a correlation matrix below this are rounding, as when p ≥ n − 1; their directions are left out.
+# Smaller eigenvalues of a correlation matrix are rounding, as when p ≥ n − 1; their directions are left out.
 NULL_EIGENVALUE = 1e-10
 
 

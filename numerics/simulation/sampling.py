@@ -97,5 +97,5 @@ def draw(
 
 
 def error_rate(population: "Population", beta: np.ndarray) -> np.ndarray:
-    """The error on `population.test` of each rule sign(β₀ + β′x); the last axis of `beta` has p + 1 entries."""
+    """The error on `population.test` of each rule sign(β₀ + β′x), for `beta` of shape (…, p + 1)."""
     return gaussians(population.test).error(np.asarray(beta, dtype=float))

@@ -1,0 +1,176 @@
+"""An experiment: rules fitted to the same samples. Any range of its replicates can be run on its own."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from derivations.errors import Refusal
+from derivations.loss import Loss
+from derivations.method import Method
+from numerics.fitting import fit_path
+from numerics.fitting.floats import loss_values
+from numerics.fitting.lda import fit_lda_path
+from numerics.simulation.audit import NOT_AUDITED, Tally, audit
+from numerics.simulation.sampling import Gaussians
+
+# Replicates share a generator until they hold this many values: enough to hide the cost of a call.
+CHUNK_VALUES = 2**18
+# A block is about a tenth of a second's work: this many fitted values, or this many fits by cvxpy.
+BLOCK_VALUES = 2**23
+BLOCK_CVXPY_FITS = 40
+MAX_SAMPLE_VALUES = 5 * 10**7
+MIN_SIZE = 4
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A loss along a `path` of ridge penalties, or Fisher's rule along a path of weights of the diagonal.
+
+    With `standardise`, each predictor is scaled to unit variance in the sample before the penalty applies.
+    """
+
+    rule: Loss | Method
+    path: tuple[float, ...]
+    standardise: bool = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.rule, Method) and self.rule.diagonal_weight is None:
+            raise Refusal(
+                f"{self.rule} is not fitted to a sample, so it cannot be simulated. "
+                "Use a loss, or the method lda, dlda or wlda."
+            )
+
+
+class Task(NamedTuple):
+    """A learner, on the first n points of each sample. `score_at` asks for the mean score at that β."""
+
+    learner: Learner
+    n: int
+    keep_beta: bool = True
+    score_at: tuple[float, ...] = ()
+
+
+class Outcome(NamedTuple):
+    """A task's results, by replicate and then by place on the path. What is not asked for is empty."""
+
+    error: np.ndarray
+    beta: np.ndarray
+    score: np.ndarray
+    status: np.ndarray
+    audit_status: np.ndarray
+    beaten: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Sequence["Outcome"]) -> "Outcome":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def rows(self, replicates: slice) -> "Outcome":
+        return Outcome(*(array[replicates] for array in self))
+
+    def tally(self, place: int | slice = slice(None)) -> Tally:
+        return Tally.of(self.status[:, place], self.audit_status[:, place], self.beaten[:, place])
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Samples of `size` points from `train`; rules are scored on `test`.
+
+    Replicate i depends only on the seed, the size, p and i. So experiments that differ in anything else use
+    common random numbers, and their results may be paired.
+    """
+
+    train: Gaussians
+    test: Gaussians
+    size: int
+    tasks: tuple[Task, ...]
+    seed: int
+    fitter: str
+
+    def __post_init__(self) -> None:
+        if (smallest := min(task.n for task in self.tasks)) < MIN_SIZE:
+            raise Refusal(f"A sample needs at least {MIN_SIZE} points, not {smallest}.")
+        if self.size * (self.train.p + 1) > MAX_SAMPLE_VALUES:
+            raise Refusal(f"n·(p + 1) is past the limit of {MAX_SAMPLE_VALUES:,} values for one sample.")
+
+    @property
+    def chunk(self) -> int:
+        return max(1, CHUNK_VALUES // (self.size * (self.train.p + 1)))
+
+    @property
+    def step(self) -> int:
+        """The replicates in a block. It never depends on the number of workers, and so no sum does."""
+        fits = sum(len(task.learner.path) for task in self.tasks if isinstance(task.learner.rule, Loss))
+        if self.fitter == "cvxpy" and fits:
+            return max(1, BLOCK_CVXPY_FITS // fits)
+        points = self.size + sum(task.n * len(task.learner.path) for task in self.tasks)
+        return self.chunk * max(1, BLOCK_VALUES // (points * (self.train.p + 1) * self.chunk))
+
+    def blocks(self, start: int, stop: int) -> Iterator["Block"]:
+        step = self.step
+        for edge in range(start - start % step, stop, step):
+            yield Block(self, max(edge, start), min(edge + step, stop))
+
+    def samples(self, start: int, stop: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        """The number of each batch's first replicate, and its x and y."""
+        for edge in range(start - start % self.chunk, stop, self.chunk):
+            stream = np.random.SeedSequence(self.seed, spawn_key=(self.size, self.train.p, edge))
+            x, y = self.train.draw(self.size, self.chunk, np.random.Generator(np.random.SFC64(stream)))
+            wanted = slice(max(start - edge, 0), stop - edge)
+            yield edge + wanted.start, x[wanted], y[wanted]
+
+
+class Block(NamedTuple):
+    """The unit of work: the replicates from `start` up to `stop`."""
+
+    experiment: Experiment
+    start: int
+    stop: int
+
+
+def run_block(block: Block) -> list[Outcome]:
+    """An outcome for each of the experiment's tasks."""
+    experiment = block.experiment
+    batches = [
+        [_run(task, experiment, first, x[..., : task.n], y[:, : task.n]) for task in experiment.tasks]
+        for first, x, y in experiment.samples(block.start, block.stop)
+    ]
+    return [Outcome.joined(parts) for parts in zip(*batches, strict=True)]
+
+
+def _run(task: Task, experiment: Experiment, first: int, x: np.ndarray, y: np.ndarray) -> Outcome:
+    rule = task.learner.rule
+    score = np.empty((len(x), 0))
+    if isinstance(rule, Method):
+        beta = fit_lda_path(x, y, task.learner.path)
+        status = np.zeros(beta.shape[:2], np.int8)
+        records = status, status + NOT_AUDITED, status.astype(bool)
+    else:
+        beta, records = _minimise(rule, task.learner, experiment.fitter, first, x, y)
+        if task.score_at:
+            score = _mean_score(rule, np.array(task.score_at), x, y)
+    return Outcome(
+        experiment.test.error(beta), beta if task.keep_beta else np.empty((len(x), 0)), score, *records
+    )
+
+
+def _minimise(
+    loss: Loss, learner: Learner, fitter: str, first: int, x: np.ndarray, y: np.ndarray
+) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    ridges = np.array(learner.path)
+    if learner.standardise:
+        # The intercept is free, so centring would change nothing.
+        deviation = x.std(axis=2)
+        x = x / deviation[..., None]
+    fits = fit_path(loss, x, y, ridges, fitter=fitter)
+    records = fits.status, *audit(loss, x, y, ridges, fits, first)
+    if learner.standardise:
+        fits.beta[..., 1:] /= deviation[:, None]
+    return fits.beta, records
+
+
+def _mean_score(loss: Loss, beta: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The mean of ρ′(s)·y·(1, x) over each sample."""
+    weight = y * loss_values(loss, y * (beta[0] + beta[1:] @ x), 1) / y.shape[1]
+    return np.column_stack([weight.sum(axis=1), (x @ weight[..., None])[..., 0]])

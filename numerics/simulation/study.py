@@ -1,0 +1,171 @@
+"""`simulate`: a Monte Carlo study of rules on shared samples, beside its limit theory."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import combinations
+from numbers import Integral
+from typing import Any
+
+import sympy
+
+from derivations.errors import Refusal, UnknownName
+from derivations.loss import Loss
+from derivations.method import Method
+from derivations.population import Population
+from derivations.setting import ridge_of
+from numerics.fitting.fitters import FITTERS
+from numerics.precise.limit_theory import as_rule
+from numerics.simulation.experiment import Experiment, Learner, Task
+from numerics.simulation.moments import Moments
+from numerics.simulation.results import Difference, Result, Study
+from numerics.simulation.sampling import gaussians
+from numerics.simulation.streaming import Sums, stream
+from numerics.simulation.theory import bayes_error, theory
+
+Rule = Loss | Method
+
+MAX_RULES = 200
+# Each result keeps a few (p + 1)-square matrices; this many entries in all is about 1 GB.
+MAX_COVARIANCE_ENTRIES = 10**7
+
+
+class Conflict(RuntimeError):
+    """The fitters disagree, which is a fault of ours. `study` holds the numbers that cannot be trusted."""
+
+    def __init__(self, study: Study) -> None:
+        super().__init__(study.conflict)
+        self.study = study
+
+
+def simulate(
+    loss: Rule | str | Iterable[Rule | str],
+    population: Population | Iterable[Population],
+    n: int | Iterable[int],
+    replicates: int = 1000,
+    *,
+    ridge: Any = 0,
+    seed: int = 0,
+    jobs: int = -1,
+    fitter: str = "engine",
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Study:
+    """Fit each loss or method to `replicates` samples of each size from each population, at each ridge.
+
+    Rules share their samples, and smaller samples are the first points of the largest. The numbers depend on
+    `seed`, and not on `jobs`, on a Dask `scheduler` or on an interruption, from which the same call resumes.
+    """
+    rules = [as_rule(each) for each in _several(loss)]
+    populations, ridges = _several(population), [ridge_of(each) for each in _several(ridge)]
+    sizes = list(dict.fromkeys(_whole("n", each, 1) for each in _several(n)))
+    replicates, seed = _whole("replicates", replicates, 2), _whole("seed", seed, 0)
+    _check(rules, populations, sizes, ridges, jobs, fitter)
+    learners = [_learner(rule, ridges) for rule in rules]
+    tasks = tuple(Task(learner, size) for size in sizes for learner in learners)
+    experiments = [
+        Experiment(gaussians(each), gaussians(each.test), max(sizes), tasks, seed, fitter)
+        for each in populations
+    ]
+    sums = iter(stream(experiments, replicates, jobs, scheduler, progress))
+    results: list[Result] = []
+    differences: list[Difference] = []
+    for each in populations:
+        by_size = {size: next(sums) for size in sizes}
+        for place, penalty in enumerate(ridges):
+            columns = list(_columns(learners, place))
+            for size, at_size in by_size.items():
+                row = {
+                    k: _result(rule, each, penalty, size, at_size, k)
+                    for k, rule in zip(columns, rules, strict=True)
+                }
+                results += row.values()
+                differences += (_difference(row, at_size.errors, j, i) for i, j in combinations(row, 2))
+    study = Study(tuple(results), tuple(differences))
+    if study.conflict:
+        raise Conflict(study)
+    return study
+
+
+def _several(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _whole(name: str, value: Any, least: int) -> int:
+    if (
+        not (isinstance(value, Integral) or (isinstance(value, float) and value.is_integer()))
+        or int(value) < least
+    ):
+        raise Refusal(f"{name} must be a whole number, at least {least}; not {value!r}.")
+    return int(value)
+
+
+def _check(
+    rules: list[Rule], populations: list[Any], sizes: list[int], ridges: list[Any], jobs: int, fitter: str
+) -> None:
+    if not (rules and populations and sizes and ridges):
+        raise Refusal("A study needs at least one loss or method, one population, one n and one ridge.")
+    if not all(isinstance(each, Population) for each in populations):
+        raise Refusal("A study needs a Population, such as Population.canonical(delta=2).")
+    if fitter not in FITTERS:
+        raise UnknownName(f"Unknown fitter {fitter!r}.", fitter, FITTERS)
+    if jobs != -1:
+        _whole("jobs", jobs, 1)
+    if any(ridges) and not any(isinstance(rule, Loss) for rule in rules):
+        raise Refusal("A ridge penalty applies to losses, and this study has none. To shrink LDA, use wlda.")
+    if len(rules) * len(ridges) > MAX_RULES:
+        raise Refusal(f"A study compares at most {MAX_RULES} pairs of rule and ridge. Split it in parts.")
+    entries = (
+        len(rules) * len(ridges) * len(sizes) * sum((gaussians(each).p + 1) ** 2 for each in populations)
+    )
+    if entries > MAX_COVARIANCE_ENTRIES:
+        raise Refusal(
+            f"The study's covariance matrices would have {entries:,} entries; the limit is "
+            f"{MAX_COVARIANCE_ENTRIES:,}. Use a smaller p, or split the sweep in parts."
+        )
+
+
+def _learner(rule: Rule, ridges: list[sympy.Expr]) -> Learner:
+    return Learner(rule, tuple(map(float, ridges if isinstance(rule, Loss) else [rule.diagonal_weight or 0])))
+
+
+def _columns(learners: list[Learner], place: int) -> Iterator[int]:
+    """Where each learner stands in a `Sums`, at one place of the sweep of penalties."""
+    start = 0
+    for learner in learners:
+        yield start + min(place, len(learner.path) - 1)
+        start += len(learner.path)
+
+
+def _result(rule: Rule, population: Population, ridge: sympy.Expr, n: int, sums: Sums, column: int) -> Result:
+    beta = sums.betas[column]
+    if beta.count < 2:
+        raise Refusal(
+            f"At n = {n}, fewer than two samples could be fitted by every rule: an objective may fall "
+            "without bound on them. Use a larger n or a ridge penalty."
+        )
+    return Result(
+        rule=rule,
+        population=population,
+        ridge=float(ridge),
+        n=n,
+        replicates=beta.count,
+        mean_beta=beta.mean,
+        mean_beta_se=beta.mean_se,
+        covariance=n * beta.covariance,
+        covariance_se=n * beta.covariance_se,
+        mean_error=float(sums.errors.mean[column]),
+        mean_error_se=float(sums.errors.mean_se[column]),
+        bayes_error=bayes_error(population),
+        tally=sums.tallies[column],
+        theory=theory(rule, population, ridge if isinstance(rule, Loss) else sympy.S.Zero),
+    )
+
+
+def _difference(row: dict[int, Result], errors: Moments, i: int, j: int) -> Difference:
+    first, second = row[i], row[j]
+    ratio = ratio_se = None
+    if first.mean_excess_error and second.mean_excess_error is not None:
+        ratio = second.mean_excess_error / first.mean_excess_error
+        ratio_se = errors.contrast_se(j, i, ratio) / abs(first.mean_excess_error)
+    return Difference(
+        first, second, first.mean_error - second.mean_error, errors.contrast_se(i, j), ratio, ratio_se
+    )

@@ -1,0 +1,136 @@
+"""Runs blocks in this process, on this machine's cores or on a Dask cluster. Results come in order."""
+
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError
+from functools import cache
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from derivations.errors import Refusal
+from numerics.simulation.checkpoint import code_version
+from numerics.simulation.experiment import Block
+
+Result = TypeVar("Result")
+
+# Processes take seconds to import and load the engine, so they start only with more than this left to do.
+WORTH_A_POOL_SECONDS = 5.0
+# The time left is judged from the latest blocks, since the first ones pay for imports and compiling.
+TIMED_BLOCKS = 5
+MAX_RESTARTS = 2
+QUEUED_PER_THREAD = 4
+CONNECT_SECONDS = 10
+WORKER_SECONDS = 60
+
+
+def in_order(
+    work: Callable[[Block], Result], blocks: Iterable[Block], count: int, jobs: int, scheduler: str | None
+) -> Generator[Result, None, None]:
+    """`work(block)` for each of `count` blocks. Only a few are in hand at any time."""
+    waiting = iter(blocks)
+    if scheduler is not None:
+        yield from _on_cluster(work, waiting, scheduler)
+        return
+    times: deque[float] = deque(maxlen=TIMED_BLOCKS)
+    for done, block in enumerate(waiting):
+        if jobs != 1 and len(times) > 1 and min(times) * (count - done) > WORTH_A_POOL_SECONDS:
+            yield from _on_cores(work, chain([block], waiting), jobs)
+            return
+        start = time.perf_counter()
+        result = _on_one_thread(work, block)
+        times.append(time.perf_counter() - start)
+        yield result
+
+
+_thread_pools = cache(ThreadpoolController)
+
+
+def _on_one_thread(work: Callable[[Block], Result], block: Block) -> Result:
+    # BLAS sums in another order on several threads, which would make the last bits depend on the machine.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        return work(block)
+
+
+def _on_cores(work: Callable[[Block], Result], blocks: Iterator[Block], jobs: int) -> Iterator[Result]:
+    from joblib import Parallel, delayed
+
+    unanswered: deque[Block] = deque()
+
+    def calls(again: list[Block]) -> Iterator[Any]:
+        yield from (delayed(_on_one_thread)(work, block) for block in again)
+        for block in blocks:
+            unanswered.append(block)
+            yield delayed(_on_one_thread)(work, block)
+
+    for _ in range(MAX_RESTARTS + 1):
+        results = Parallel(n_jobs=jobs, return_as="generator", batch_size=1)(calls(list(unanswered)))
+        try:
+            for result in results:
+                unanswered.popleft()
+                yield result
+            return
+        except BrokenExecutor:
+            continue
+        finally:
+            # joblib warns of the blocks that an interruption leaves unread.
+            with warnings.catch_warnings(action="ignore"):
+                results.close()
+    raise Refusal(
+        f"A worker process was killed {MAX_RESTARTS + 1} times, perhaps for lack of memory. Use fewer --jobs."
+    )
+
+
+def _on_cluster(work: Callable[[Block], Result], blocks: Iterator[Block], address: str) -> Iterator[Result]:
+    with _connect(address) as client:
+        version, futures = code_version(), deque[Any]()
+        while True:
+            room = QUEUED_PER_THREAD * max(1, sum(client.nthreads().values())) - len(futures)
+            for block in islice(blocks, max(room, 0)):
+                futures.append(client.submit(_with_same_code, version, work, block, pure=False))
+            if not futures:
+                return
+            yield _answer(futures.popleft(), address)
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise Refusal('--scheduler needs Dask: pip install "margin-verify[cluster]".') from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise Refusal(
+            f"No Dask scheduler answers at {address!r}: {error}. Give its address as tcp://host:port."
+        ) from None
+    try:
+        client.wait_for_workers(1, timeout=WORKER_SECONDS)
+    except TimeoutError:
+        client.close()
+        raise Refusal(f"The scheduler has no workers. Start one with: dask worker {address}") from None
+    return client
+
+
+def _answer(future: Any, address: str) -> Any:
+    from distributed import KilledWorker
+
+    try:
+        return future.result()
+    except (CancelledError, KilledWorker, ModuleNotFoundError) as error:
+        raise Refusal(
+            f"The cluster at {address} did not finish a block ({error}). Check that it is running, "
+            "and that its workers have margin-verify and enough memory; then run the command again."
+        ) from None
+
+
+def _with_same_code(version: str, work: Callable[[Block], Result], block: Block) -> Result:
+    if code_version() != version:
+        raise Refusal(
+            "A Dask worker has another version of margin-verify or of its libraries, so its numbers could "
+            "differ. Install the same versions on every worker, and restart them."
+        )
+    return _on_one_thread(work, block)

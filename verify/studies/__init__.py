@@ -1,0 +1,1 @@
+"""Claims about simulations: their protocols, their language, their verdicts and their figures."""

@@ -1,0 +1,105 @@
+"""A finished trial as a finding, with the protocol that was followed."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from derivations.loss import Loss
+from numerics.simulation.experiment import Learner
+from verify.claims.vocabulary import setting_words
+from verify.findings import Correction, Finding, RouteFinding, Status, Step
+from verify.studies.trial import Trial
+from verify.studies.wording import fit_sentences, fitter_names
+
+
+def finding(trial: Trial) -> Finding:
+    claim, evidence, verdict = trial.claim, trial.evidence, trial.verdict or "undecided"
+    tally = trial.store.tally(trial.needs, trial.replicates)
+    has_loss = any(isinstance(need.task.learner.rule, Loss) for need in trial.needs)
+    details = {
+        "fitters": fitter_names(trial.store.options.fitter, tally, has_loss),
+        "replicates": trial.replicates,
+        **evidence.details,
+        "counts": asdict(tally),
+        "assumed": list(trial.design.protocol.assumed),
+    }
+    settled = verdict == "confirmed" or trial.mismatch
+    status: Status = "disagrees" if tally.conflict else "agrees" if settled else "inconclusive"
+    route_reason = tally.conflict or " ".join(
+        ["Only simulation reaches a finite sample.", *fit_sentences(tally)]
+    )
+    correction = None
+    if verdict == "refuted" and trial.is_value and evidence.value:
+        correction = Correction("derived", claim.text, evidence.value, "Our estimate.", basis="statistical")
+    return Finding(
+        claim,
+        _scope(trial),
+        verdict,
+        "statistical",
+        value=evidence.value,
+        reason=tally.conflict or " ".join([evidence.sentence, *_qualification(trial, tally.failed)]),
+        routes={"simulation": RouteFinding(status, evidence.value, route_reason, details)},
+        correction=correction,
+        steps=(*_steps(trial), *map(Step, fit_sentences(tally))),
+    )
+
+
+def _qualification(trial: Trial, failed: int) -> Iterator[str]:
+    if failed:
+        yield f"{failed:,} fits found no solution, so the study has no mean."
+    elif trial.mismatch:
+        yield "A larger, independent sample repeated the mismatch."
+        if trial.verdict == "undecided":
+            yield "Part of the protocol is assumed, so this does not refute the source."
+    elif trial.verdict == "undecided" and trial.needs:
+        yield f"{trial.replicates:,} replicates do not settle it; the study's max_replicates allows more."
+
+
+def _scope(trial: Trial) -> str:
+    ranges: dict[str, dict[Any, None]] = {}
+    for point in trial.points:
+        for key, value in point.items():
+            ranges.setdefault(key, {})[str(value)] = None
+    ranges["n"] = dict.fromkeys(map(str, sorted({need.task.n for need in trial.needs})))
+    listed = {
+        key: "{" + ", ".join(values) + "}" if len(values) > 1 else "".join(values)
+        for key, values in ranges.items()
+    }
+    words = setting_words({key: value for key, value in (trial.scope | listed).items() if value != ""})
+    return words.replace("= {", "∈ {")
+
+
+def _steps(trial: Trial) -> Iterator[Step]:
+    protocol = trial.design.protocol
+    yield from (Step(f"Stated: {sentence}") for sentence in protocol.stated)
+    yield from (Step(f"Assumed: {sentence}") for sentence in protocol.assumed)
+    if not trial.needs:
+        return
+    yield Step(
+        f"Draw {trial.replicates:,} replicates with seed {trial.store.options.seed}. Class counts are binomial; "
+        "rules share their samples, and a smaller sample is the start of the larger."
+    )
+    learners = dict.fromkeys(need.task.learner for need in trial.needs)
+    fitted = "; ".join(map(_learner_words, learners))
+    yield Step(f"Fit {fitted}. Compute each rule's error exactly, on clean labels.")
+    if any(len(learner.path) > 1 for learner in learners):
+        yield Step("On a path each sample takes its least error, unless the claim runs along the path.")
+    used = trial.node.names()
+    abbreviations = [
+        f"{head} = {body}" for head, body in trial.claim.define.items() if head.split("(")[0] in used
+    ]
+    where = f", where {'; '.join(abbreviations)}" if abbreviations else ""
+    yield Step(f"Estimate this, with a jackknife standard error over the replicates{where}.", str(trial.node))
+
+
+def _learner_words(learner: Learner) -> str:
+    path, is_loss = learner.path, isinstance(learner.rule, Loss)
+    kind = "ridge" if is_loss else "weight"
+    words = f"{learner.rule}{' on standardised predictors' * learner.standardise}"
+    if len(path) > 1:
+        return f"{words} at {len(path)} {kind}s from {min(path):.3g} to {max(path):.3g}"
+    return (
+        f"{words} with {kind} {path[0]:.3g}"
+        if (path[0] if is_loss else str(learner.rule) == "wlda")
+        else words
+    )
