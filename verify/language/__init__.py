@@ -1,0 +1,1 @@
+"""The language of formulas: its names, the scope of a claim, and its evaluation at a point."""

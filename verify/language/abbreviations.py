@@ -1,0 +1,97 @@
+"""An author's abbreviations, such as Theta(z) or a_p, and their expansion in a formula."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from derivations.errors import BadExpression
+from derivations.syntax import Node, parse
+from verify.language.names import QUANTITIES
+
+# Abbreviations that use one another can double a formula at each step.
+MAX_EXPANDED_SIZE = 20_000
+MAX_EXPANDED_DEPTH = 150
+
+
+class Abbreviation(NamedTuple):
+    parameters: tuple[str, ...]
+    body: Node
+
+
+def read_abbreviations(define: Mapping[str, str]) -> dict[str, Abbreviation]:
+    abbreviations = {}
+    for heading, body in define.items():
+        head = parse(heading)
+        if head.kind not in ("name", "call") or any(child.kind != "name" for child in head.children):
+            raise BadExpression(
+                f"{heading!r} cannot be defined. Define a name, a_p, or a function, Theta(z)."
+            )
+        abbreviations[head.label] = Abbreviation(
+            tuple(child.label for child in head.children), parse(str(body))
+        )
+    return abbreviations
+
+
+class _Expanded(NamedTuple):
+    node: Node
+    size: int
+    depth: int
+
+
+@dataclass(frozen=True)
+class Expander:
+    """`used` lists the abbreviations that have been expanded, each after those that it uses."""
+
+    abbreviations: Mapping[str, Abbreviation]
+    used: dict[str, _Expanded | None]
+
+    def __call__(self, node: Node) -> Node:
+        return self._expand(node, {}, ()).node
+
+    def _expand(self, node: Node, arguments: Mapping[str, _Expanded], trail: tuple[str, ...]) -> _Expanded:
+        if node.kind == "name" and node.label in arguments:
+            return arguments[node.label]
+        if (
+            node.kind in ("name", "call")
+            and node.label in self.abbreviations
+            and node.label not in trail[-1:]
+        ):
+            return self._apply(node, arguments, trail)
+        if node.kind in ("name", "call") and node.label in trail and node.label not in QUANTITIES:
+            raise BadExpression(f"The abbreviation {node.label} is defined in terms of itself.")
+        if not node.children:
+            return _Expanded(node, 1, 1)
+        # A quantity's rule is the text of a loss, whose names are its own; only a function's arguments
+        # reach it.
+        is_quantity = node.kind == "call" and node.label in QUANTITIES
+        parts = [
+            _Expanded(child.substitute({name: given.node for name, given in arguments.items()}), 1, 1)
+            if is_quantity and child.kind != "keyword"
+            else self._expand(child, arguments, trail)
+            for child in node.children
+        ]
+        size, depth = 1 + sum(part.size for part in parts), 1 + max(part.depth for part in parts)
+        if size > MAX_EXPANDED_SIZE or depth > MAX_EXPANDED_DEPTH:
+            raise BadExpression(
+                f"With its abbreviations written out, the formula is past the limit of {MAX_EXPANDED_SIZE} "
+                f"operations, nested {MAX_EXPANDED_DEPTH} deep."
+            )
+        unchanged = all(part.node is child for part, child in zip(parts, node.children, strict=True))
+        return _Expanded(
+            node if unchanged else Node(node.kind, node.label, tuple(p.node for p in parts)), size, depth
+        )
+
+    def _apply(self, node: Node, arguments: Mapping[str, _Expanded], trail: tuple[str, ...]) -> _Expanded:
+        name, (parameters, body) = node.label, self.abbreviations[node.label]
+        if name in trail:
+            raise BadExpression(f"The abbreviation {name} is defined in terms of itself.")
+        if len(trail) > MAX_EXPANDED_DEPTH // 5:
+            raise BadExpression(f"Abbreviations nest past the limit of {MAX_EXPANDED_DEPTH // 5}.")
+        if len(parameters) != len(node.children) or any(child.kind == "keyword" for child in node.children):
+            raise BadExpression(f"{name} takes {len(parameters)} argument(s), but is used as {node}.")
+        if (known := self.used.get(name)) is not None:
+            return known
+        given = [self._expand(child, arguments, trail) for child in node.children]
+        result = self._expand(body, dict(zip(parameters, given, strict=True)), (*trail, name))
+        self.used[name] = None if parameters else result
+        return result

@@ -1,0 +1,125 @@
+"""A claim made ready to evaluate: its expressions with the abbreviations written out, and its rules."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from derivations.errors import BadExpression, Refusal
+from derivations.interval import Interval
+from derivations.loss import Loss, as_loss
+from derivations.method import METHODS, Method
+from derivations.scalar import decimal_text
+from derivations.syntax import Node, parse
+from verify.claims.claim import Claim
+from verify.language.abbreviations import Abbreviation, Expander, read_abbreviations
+from verify.language.names import OF_THE_POPULATION, QUANTITIES
+
+
+@dataclass(frozen=True)
+class Question:
+    """`written` is what the claim prints: its formula or its condition. A number has only a quantity."""
+
+    claim: Claim
+    written: Node | None
+    abbreviations: Mapping[str, Abbreviation]
+
+    @classmethod
+    def of(cls, claim: Claim) -> "Question":
+        text = claim.formula or claim.holds
+        return cls(claim, None if text is None else parse(text), read_abbreviations(claim.define))
+
+    def rewritten(self, within: str, tree: Node) -> "Question":
+        """With another body for the abbreviation `within`, or another formula if that is empty."""
+        if not within:
+            return replace(self, written=tree)
+        changed = self.abbreviations[within]._replace(body=tree)
+        return replace(self, abbreviations={**self.abbreviations, within: changed})
+
+    def tree(self, within: str) -> Node:
+        tree = self.abbreviations[within].body if within else self.written
+        assert tree is not None
+        return tree
+
+    @cached_property
+    def _expander(self) -> Expander:
+        return Expander(self.abbreviations, {})
+
+    @cached_property
+    def printed(self) -> Node | None:
+        return None if self.written is None else self._expander(self.written)
+
+    @cached_property
+    def quantity(self) -> Node | None:
+        """A plain quantity means the derived value, even if the author gives an abbreviation its name."""
+        if self.claim.quantity is None:
+            return None
+        visible = {name: entry for name, entry in self.abbreviations.items() if name not in QUANTITIES}
+        return Expander(visible, {})(parse(self.claim.quantity))
+
+    @property
+    def used_abbreviations(self) -> list[str]:
+        return list(self._expander.used) if self.printed else []
+
+    @property
+    def sides(self) -> tuple[Node, Node]:
+        """What an identity sets equal: the truth and the formula, or an equation's left and right."""
+        assert self.printed is not None
+        return (
+            (self.quantity, self.printed)
+            if self.quantity
+            else (self.printed.children[0], self.printed.children[1])
+        )
+
+    def nodes(self) -> Iterator[Node]:
+        """Every operation, but none inside the text of a rule."""
+        pending = [tree for tree in (self.quantity, self.printed) if tree is not None]
+        while pending:
+            yield (node := pending.pop())
+            pending += [child for child in node.children if not is_quantity(node) or child.kind == "keyword"]
+
+    @cached_property
+    def rule(self) -> Loss | Method | None:
+        """The claim's own loss or method, perhaps with free parameters."""
+        text = self.claim.loss or self.claim.method
+        return None if text is None else self._read_rule(parse(text))
+
+    def rule_of(self, quantity: Node, variables: Mapping[str, Any] | None = None) -> Loss | Method:
+        """The rule that a quantity is about. `variables` give values to the scope's names inside it."""
+        named = [child for child in quantity.children if child.kind != "keyword"]
+        if len(named) > 1:
+            raise BadExpression(f"{quantity} names two rules. Give one, then settings: are(hinge, delta=2).")
+        if named:
+            used = {name: value for name, value in (variables or {}).items() if name in named[0].names()}
+            return self._read_rule(named[0].substitute({k: parse(decimal_text(v)) for k, v in used.items()}))
+        if self.rule is not None:
+            return self.rule
+        if quantity.label in OF_THE_POPULATION:
+            return Method("bayes")
+        raise Refusal(
+            f"{quantity.label} of which rule? Give a loss or a method, or write {quantity.label}(hinge)."
+        )
+
+    def _read_rule(self, node: Node) -> Loss | Method:
+        if node.label in METHODS and node.label not in self.claim.definitions:
+            weights = [child.children[0] if child.kind == "keyword" else child for child in node.children]
+            if any(weight.kind != "number" for weight in weights):
+                raise BadExpression(f"The weight in {node} must be a decimal number.")
+            return Method(node.label, *(weight.value for weight in weights[:1]))
+        mine = node.names() & self.claim.definitions.keys()
+        return Loss(str(node), definitions=self.claim.definitions) if mine else as_loss(str(node))
+
+    @cached_property
+    def loss_parameters(self) -> dict[str, Interval]:
+        """The free parameters of every loss that the claim names."""
+        own = {*self.claim.setting, *self.claim.over}
+        rules = [self.rule]
+        for node in self.nodes():
+            named = [child for child in node.children if child.kind != "keyword"] if is_quantity(node) else []
+            # A rule that is written in the scope's variables has no parameters of its own left.
+            rules += [self._read_rule(child) for child in named if not child.names() & own]
+        return {k: v for rule in rules if isinstance(rule, Loss) for k, v in rule.parameters.items()}
+
+
+def is_quantity(node: Node) -> bool:
+    return node.kind in ("name", "call") and node.label in QUANTITIES
