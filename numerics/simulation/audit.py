@@ -12,8 +12,9 @@ from numerics.fitting.floats import objective
 AUDIT_TOLERANCE = 1e-8
 # Maximum-margin rules are compared by their norms, which cvxpy gives only to about this share.
 MARGIN_TOLERANCE = 1e-4
-# A refit costs about 500 of the engine's fits, so this stride keeps the audit near a tenth of a long study.
-AUDIT_STRIDE = 5000
+# A refit costs as much as 1,000 of the engine's fits, so this stride keeps it a small part of a long study.
+AUDIT_STRIDE = 20_000
+EARLY_AUDIT = 100
 AUDITED_PENALTIES = 4
 NOT_AUDITED = -1
 
@@ -73,7 +74,8 @@ def audit(
     beaten = np.zeros(fits.status.shape, bool)
     if fits.fitter != "cvxpy":
         penalties = np.unique(np.linspace(0, len(ridges) - 1, AUDITED_PENALTIES).astype(int))
-        for i in range(-first % AUDIT_STRIDE, len(x), AUDIT_STRIDE):
+        numbers = np.arange(first, first + len(x))
+        for i in np.flatnonzero((numbers % AUDIT_STRIDE == 0) | (numbers == EARLY_AUDIT)).tolist():
             for k in penalties:
                 refit = fit(loss, x[i].T, y[i], ridges[k], fitter="cvxpy")
                 status[i, k] = refit.status

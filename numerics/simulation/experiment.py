@@ -20,6 +20,8 @@ CHUNK_VALUES = 2**18
 # A block is about a tenth of a second's work: this many fitted values, or this many fits by cvxpy.
 BLOCK_VALUES = 2**23
 BLOCK_CVXPY_FITS = 40
+# A study that has drawn this many values is long enough to repay compiling its generator.
+COMPILED_DRAWS_FROM = 5 * 10**7
 MAX_SAMPLE_VALUES = 5 * 10**7
 MIN_SIZE = 4
 
@@ -116,7 +118,9 @@ class Experiment:
         """The number of each batch's first replicate, and its x and y."""
         for edge in range(start - start % self.chunk, stop, self.chunk):
             stream = np.random.SeedSequence(self.seed, spawn_key=(self.size, self.train.p, edge))
-            x, y = self.train.draw(self.size, self.chunk, np.random.Generator(np.random.SFC64(stream)))
+            rng = np.random.Generator(np.random.SFC64(stream))
+            compiled = edge * self.size * self.train.p >= COMPILED_DRAWS_FROM
+            x, y = self.train.draw(self.size, self.chunk, rng, compiled)
             wanted = slice(max(start - edge, 0), stop - edge)
             yield edge + wanted.start, x[wanted], y[wanted]
 

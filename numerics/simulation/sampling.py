@@ -1,7 +1,8 @@
 """Samples from a population, and the exact error of linear rules on it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,12 +29,19 @@ class Gaussians:
     noise_scales: np.ndarray
     p: int
 
-    def draw(self, n: int, replicates: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def draw(
+        self, n: int, replicates: int, rng: np.random.Generator, compiled: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`compiled` draws the same numbers three times as fast, after a moment's compiling."""
         chance = rng.random((replicates, n))
         member = np.zeros((replicates, n), dtype=np.intp)
         for threshold in np.cumsum(self.weights[:-1]):
             member += chance >= threshold
-        x = rng.standard_normal((replicates, self.p, n))
+        x = np.empty((replicates, self.p, n))
+        if compiled:
+            _compiled_normals()(rng, x.reshape(-1))
+        else:
+            rng.standard_normal(out=x)
         informative = self.means.shape[1]
         self._spread(x[:, :informative], member)
         for j in np.flatnonzero(self.means.any(axis=0)):
@@ -64,6 +72,18 @@ class Gaussians:
             with np.errstate(divide="ignore", invalid="ignore"):
                 total += weight * ndtr(np.where(mean == 0, 0.0, -mean / np.sqrt(variance)))
         return total.reshape(beta.shape[:-1])
+
+
+@cache
+def _compiled_normals() -> Callable[[np.random.Generator, np.ndarray], None]:
+    import numba
+
+    @numba.njit
+    def fill(rng: np.random.Generator, out: np.ndarray) -> None:
+        for i in range(len(out)):
+            out[i] = rng.standard_normal()
+
+    return fill
 
 
 @lru_cache(maxsize=64)

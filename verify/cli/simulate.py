@@ -54,6 +54,7 @@ def command(
     from derivations import setting
     from numerics.simulation.study import Conflict, simulate
     from verify.cli import sweeps
+    from verify.cli.invocation import command_line
     from verify.cli.simulate_output import Output
     from verify.cli.tabulate import checked_format
     from verify.report import check_plot_path
@@ -97,25 +98,7 @@ def command(
         raise Exit(INTERRUPTED) from None
     output = Output(study, settings, seed, fitter)
     output.print(format, json)
-    output.write(plot, out, _arguments(context))
+    output.write(plot, out, command_line(context))
     if study.conflict:
         print(f"conflict: {study.conflict}", file=sys.stderr)
         raise Exit(OUR_FAULT)
-
-
-def _arguments(context: Context) -> list[str]:
-    """The words of the command, without those that change no number."""
-    words = ["simulate"]
-    for option in context.command.params:
-        value = context.params[str(option.name)]
-        if value != option.default and option.name not in (
-            "jobs",
-            "scheduler",
-            "format",
-            "json",
-            "plot",
-            "out",
-        ):
-            for each in value if isinstance(value, list | tuple) else [value]:
-                words += [option.opts[0], str(each)]
-    return words

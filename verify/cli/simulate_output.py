@@ -17,7 +17,6 @@ from verify.claims.vocabulary import setting_words
 from verify.cli.sweeps import rule_label, swept_keys
 from verify.cli.tabulate import Table, setting_heading, tabulate
 from verify.figures import Figure, Panel, Series
-from verify.report import escape
 from verify.report.document import FORMAT_VERSION, json_text
 from verify.studies.wording import fit_sentences, fitter_names, rounded, with_error
 
@@ -47,7 +46,7 @@ class Output:
         else:
             print(*(tabulate(table, format_name) for table in self.tables()), sep="\n\n")
 
-    def write(self, plot: Path | None, folder: Path | None, arguments: list[str]) -> None:
+    def write(self, plot: Path | None, folder: Path | None, command: str) -> None:
         if plot is not None:
             report.draw(self.figure(), plot)
         if folder is not None:
@@ -56,7 +55,7 @@ class Output:
                 headings = [cell if isinstance(cell, str) else cell.text for cell in table.headings]
                 rows = [list(map(str, row)) for row in table.rows]
                 sections.append(report.Section(table.title, [report.Table(headings, rows), *table.notes]))
-            page = report.Page("A Monte Carlo study", sections, escape.shell(*arguments), self.seed)
+            page = report.Page("A Monte Carlo study", sections, command, self.seed)
             print(f"Wrote {report.write_page(page, self.document(), folder)[0]}", file=sys.stderr)
 
     def document(self) -> dict[str, Any]:

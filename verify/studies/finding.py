@@ -76,8 +76,8 @@ def _steps(trial: Trial) -> Iterator[Step]:
     if not trial.needs:
         return
     yield Step(
-        f"Draw {trial.replicates:,} replicates with seed {trial.store.options.seed}. Class counts are binomial; "
-        "rules share their samples, and a smaller sample is the start of the larger."
+        f"Draw {trial.replicates:,} replicates with seed {trial.store.options.seed}. "
+        "Class counts are binomial; rules share their samples, and smaller ones are nested."
     )
     learners = dict.fromkeys(need.task.learner for need in trial.needs)
     fitted = "; ".join(map(_learner_words, learners))

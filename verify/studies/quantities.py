@@ -4,7 +4,6 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-import sympy
 
 from derivations.errors import Refusal
 from derivations.loss import Loss
@@ -40,13 +39,11 @@ class Quantities:
             return site.bayes_error
         learner = self.design.learner(scope)
         value = learner.path[self._fixed_place(name, scope, learner)]
-        if isinstance(learner.rule, Method):
-            rule: Loss | Method = Method(learner.rule.name, Fraction(str(value)))
-            ridge = sympy.S.Zero
-        elif learner.standardise and value:
+        rule, ridge = learner.rule, exact(value if isinstance(learner.rule, Loss) else 0)
+        if isinstance(rule, Method) and rule.name == "wlda":
+            rule = Method(rule.name, Fraction(str(value)))
+        if learner.standardise and ridge:
             raise Refusal(f"{name} is not derived for a penalty on standardised predictors.")
-        else:
-            rule, ridge = learner.rule, exact(value)
         route = (*self.store.options.precise_routes, "symbolic")[0]
         limit = theory.theory(rule, site.population, ridge, route)
         if name not in limit.values:
