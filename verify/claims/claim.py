@@ -20,7 +20,8 @@ class Acknowledgement:
 class Cell:
     """Where a value stands in a printed table, so that a report can lay the table out again.
 
-    `row` pairs each leading column's heading with its text; `column` is the headings above the cell, outermost first.
+    `row` pairs each leading column's heading with its text. `column` is the headings above the cell,
+    outermost first.
     """
 
     table: str

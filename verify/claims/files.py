@@ -8,15 +8,15 @@ from derivations.errors import Refusal
 MAX_FILE_BYTES = 4_000_000
 
 
-def require_file(path: Path) -> None:
+def require_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
     if not path.is_file():
         raise Refusal(f"{path}: {'this is not a file' if path.exists() else 'there is no such file'}.")
-    if (size := path.stat().st_size) > MAX_FILE_BYTES:
-        raise Refusal(f"{path} has {size:,} bytes; the limit is {MAX_FILE_BYTES:,}. Split it.")
+    if (size := path.stat().st_size) > limit:
+        raise Refusal(f"{path} has {size:,} bytes; the limit is {limit:,}. Split it.")
 
 
-def read_text(path: Path) -> str:
-    require_file(path)
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    require_file(path, limit)
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:

@@ -12,7 +12,8 @@ SIGNS = str.maketrans(dict.fromkeys("−–‐‑‒－", "-"))
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
 _NUMBER = re.compile(
     r"(?P<sign>[-+]?) ?(?P<digits>[0-9]+\.?[0-9]*|\.[0-9]+)"
-    r"(?:(?:[eE]| ?[×x*·] ?10 ?(?:\^|\*\*))\(?(?P<power>[-+]?[0-9]{1,3})\)?| ?[×x*·] ?10(?P<raised>[⁻⁺]?[⁰¹²³⁴-⁹]{1,3}))?"
+    r"(?:(?:[eE]| ?[×x*·] ?10 ?(?:\^|\*\*))\(?(?P<power>[-+]?[0-9]{1,3})\)?"
+    r"| ?[×x*·] ?10(?P<raised>[⁻⁺]?[⁰¹²³⁴-⁹]{1,3}))?"
     r" ?(?P<percent>%?)"
 )
 _INFINITY = re.compile(r"([-+]?) ?(?:inf|infinity|∞)", re.IGNORECASE)

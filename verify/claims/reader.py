@@ -31,6 +31,15 @@ class ClaimsFile:
     figures: tuple[Mapping[str, Any], ...] = ()
     studies: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     readings: tuple[Reading, ...] = ()
+    source: str = ""
+
+    def require_claims(self) -> "ClaimsFile":
+        """A run that checks nothing must not pass."""
+        if not self.claims:
+            raise Refusal(
+                f"{self.source} has no [[claim]] and no [[table]]. `init` writes a file that has both."
+            )
+        return self
 
 
 def read_claims(path: Path | str, definitions: Mapping[str, Definition] | None = None) -> ClaimsFile:
@@ -61,6 +70,7 @@ def read_claims(path: Path | str, definitions: Mapping[str, Definition] | None =
         tuple(map(_raw_table, _repeated(sections, "figure"))),
         shared.studies,
         tuple(readings),
+        str(path),
     )
 
 

@@ -38,7 +38,7 @@ def read_table_section(entry: Entry, shared: Shared, folder: Path) -> Reading:
     claims = reading.claims
     if "acknowledge" in entries:
         claims = _acknowledged(claims, entries["acknowledge"], f"{keys['id']}/")
-    return replace(reading, claims=claims, is_inline="text" in entries)
+    return replace(reading, claims=claims)
 
 
 def _cell_keys(entry: Entry, shared: Shared) -> Keys:

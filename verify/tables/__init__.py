@@ -1,1 +1,1 @@
-"""Printed tables: from a file to a grid of text, from its headings to a layout, and from its cells to claims."""
+"""Printed tables: from a file to a grid of text, from its headings to columns, from its cells to claims."""

@@ -13,7 +13,7 @@ from verify.tables.numbers import Numbers, decimal_places, is_dash, looks_numeri
 from verify.tables.regions import Regions
 
 MAX_NAMED_CELLS = 20
-_DITTO = ('"', "〃", "''", "”")
+_DITTO = ("〃", "''", "”")
 
 
 class Value(NamedTuple):
@@ -65,9 +65,7 @@ class _Walk:
         self.body = Body()
         self.above: dict[int, str] = {}
         self.full_row: Row | None = None
-        self.sections: list[Meaning] = [
-            meaning for row in regions.titles if row.is_lone and (meaning := headings.meaning(row.filled[0]))
-        ]
+        self.sections: list[Meaning] = []
         self.section_title = ""
 
     def heads_section(self, row: Row) -> bool:
@@ -160,7 +158,7 @@ class _Walk:
                 return shifted
         raise refusal_at(
             self.grid.source(row),
-            f"The row {' '.join(row.filled)!r:.80} is {missing} short of the table's {len(self.columns)} columns, "
+            f"The row {' '.join(row.filled)[:80]!r} is {missing} short of {len(self.columns)} columns, "
             "so its cells cannot be placed. Put a dash in each empty cell.",
         )
 

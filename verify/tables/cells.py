@@ -31,7 +31,7 @@ def cell_claim(value: Value, printed: str, part: Keys, table: Keys, shared: Shar
     terms = tuple(term for term in (*value.column.terms, *value.row_terms) if term.keys)
     keys = {key: given for key, given in table.items() if key not in ("id", "title")}
     for special in (*(term.keys for term in terms), part):
-        keys = _overridden(keys, special)
+        keys = overridden(keys, special)
     if keys.get("quantity") in OF_THE_POPULATION and not any(term.rule for term in terms):
         keys = {key: given for key, given in keys.items() if key not in _RULES}
     if "study" not in keys:
@@ -45,7 +45,7 @@ def cell_claim(value: Value, printed: str, part: Keys, table: Keys, shared: Shar
     return assemble(keys, shared, value.source, cell)
 
 
-def _overridden(general: Keys, special: Keys) -> Keys:
+def overridden(general: Keys, special: Keys) -> Keys:
     if special.keys() & _RULES:
         general = {key: given for key, given in general.items() if key not in _RULES}
     return merged(general, special)

@@ -34,7 +34,7 @@ class Column:
 
 def unknown_heading(text: str, headings: Headings) -> str:
     return (
-        f"Cannot tell what the heading {text!r:.80} means.{headings.hint(text)} Map it to a setting, a loss, "
+        f"Cannot tell what the heading {text[:80]!r} means.{headings.hint(text)} Map it to a setting, a loss, "
         f"a quantity or `ignore`: --heading '{text:.40}=hinge', or [table.headings] in a claims file."
     )
 
@@ -106,7 +106,7 @@ def _column(index: int, stack: list[str], cells: list[str], headings: Headings) 
         if unknown := [text for text in texts if not headings.meaning(text)]:
             raise Refusal(unknown_heading(unknown[0], headings))
         if not texts:
-            raise Refusal(f"{cells[0]!r:.40}, in column {index + 1}, has no heading above it. Give it one.")
+            raise Refusal(f"{cells[0][:40]!r}, in column {index + 1}, has no heading above it. Give it one.")
         if clash := contradiction(terms):
             raise Refusal(f"The headings {clash}. Check that they stand above the right columns.")
     if role == "setting" and any(term.keys for term in terms):

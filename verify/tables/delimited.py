@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from derivations.errors import Refusal
-from verify.tables.grid import CAPTION, MAX_CELLS, Grid, Row, require_size
+from verify.tables.grid import CAPTION, Grid, Row, require_size
 from verify.tables.headings import Headings
 from verify.tables.markup import plain
-from verify.tables.regions import find_regions
+from verify.tables.regions import find_regions, holds_table
 from verify.tables.spaced import spaced_grid
 
 Lines = list[tuple[int, str]]
@@ -30,12 +30,12 @@ def text_grid(file: str, lines: Lines, headings: Headings) -> Grid | None:
     lines = [(number, line) for number, line in lines if line.strip() and not _RULE.fullmatch(line)]
     require_size(file, 0, len(lines))
     for delimiter in _DELIMITERS:
-        if (count := sum(line.count(delimiter) for _, line in lines)) > MAX_CELLS:
-            require_size(file, 0, count)
+        count = sum(line.count(delimiter) for _, line in lines)
+        require_size(file, 0, count)
         if count and find_regions(grid := Grid(file, _rows(file, lines, delimiter)), headings):
             return grid
     spaced = spaced_grid(file, lines, headings)
-    return spaced if spaced and find_regions(spaced, headings) else None
+    return spaced if spaced and holds_table(spaced, headings) else None
 
 
 def _rows(file: str, lines: Lines, delimiter: str) -> tuple[Row, ...]:
@@ -44,10 +44,7 @@ def _rows(file: str, lines: Lines, delimiter: str) -> tuple[Row, ...]:
         # A closing bar must not pass for an empty last cell, which would hide a row that is one short.
         closed = all(text.rstrip().endswith("|") for text in texts if "|" in text)
         texts = [text.rstrip().removesuffix("|") if closed else text for text in texts]
-    quoting = csv.QUOTE_NONE if any(_has_ditto(text, delimiter) for text in texts) else csv.QUOTE_MINIMAL
-    reader = csv.reader(
-        (text + "\n" for text in texts), delimiter=delimiter, skipinitialspace=True, quoting=quoting
-    )  # type: ignore[arg-type]
+    reader = csv.reader((text + "\n" for text in texts), delimiter=delimiter, skipinitialspace=True)
     rows, start = [], 0
     try:
         for cells in reader:
@@ -56,15 +53,6 @@ def _rows(file: str, lines: Lines, delimiter: str) -> tuple[Row, ...]:
     except csv.Error as error:
         raise Refusal(f"{file}:{lines[start][0]}: Cannot split this line into cells: {error}.") from None
     return tuple(rows)
-
-
-def _has_ditto(text: str, delimiter: str) -> bool:
-    """A lone quotation mark, which would otherwise open a cell that swallows the next rows."""
-    return (
-        text.count('"') == 1
-        and '"' in map(str.strip, text.split(delimiter)[:-1])
-        and not text.startswith(f'"{delimiter}"')
-    )
 
 
 def text_grids(file: str, text: str, headings: Headings) -> list[Grid]:

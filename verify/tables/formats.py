@@ -10,7 +10,7 @@ from verify.tables.grid import Grid
 from verify.tables.headings import Headings
 from verify.tables.latex import is_latex, latex_grids
 from verify.tables.reading import no_table
-from verify.tables.regions import find_regions
+from verify.tables.regions import holds_table
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 _MARKDOWN = (".md", ".markdown", ".qmd", ".rmd")
@@ -20,7 +20,7 @@ _LISTED = 20
 
 def read_table(path: Path, headings: Headings, which: str | None = None) -> Grid:
     """`which` is a label, a sheet, words of a caption, or a number among the file's tables of numbers."""
-    grids = [grid for grid in _grids(path, headings) if find_regions(grid, headings)]
+    grids = [grid for grid in _grids(path, headings) if holds_table(grid, headings)]
     if not grids:
         raise no_table(str(path))
     chosen = grids if which is None else _named(grids, which.strip())

@@ -47,6 +47,8 @@ class Grid:
     caption: str = ""
     names: tuple[str, ...] = ()
     spaced: bool = False
+    fault: str = ""
+    """Why its headings cannot be placed. It waits until this table is picked from those of its file."""
 
     def source(self, row: Row) -> str:
         return f"{self.file}:{row.line}"

@@ -1,7 +1,7 @@
 """What a heading means: a setting, a loss, a method or a quantity, or several of them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -154,6 +154,13 @@ class Headings:
     def variable(self, text: str) -> str:
         """The setting that the text names without giving it a value."""
         return next((term.variable for term in self.meaning(text) or () if term.variable), "")
+
+    def is_leading(self, text: str) -> bool:
+        """It heads a column that says what each row is, as "Δ" and "Method" do."""
+        return any(term.role in ("variable", "labels") for term in self.meaning(text) or ())
+
+    def knows_most(self, texts: Sequence[str]) -> bool:
+        return 2 * sum(self.meaning(text) is not None for text in texts) > len(texts)
 
     def single(self, text: str) -> Meaning | None:
         """The meaning of one name, or of one "name = value"."""

@@ -8,13 +8,13 @@ from verify.claims.printed import SIGNS
 GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
 """A group in braces, nested three deep at most."""
 
-_SYMBOLS = {
-    **{"Delta": "Δ", "varDelta": "Δ", "delta": "δ", "pi": "π", "beta": "β", "lambda": "λ", "rho": "ρ"},
-    **{"tau": "τ", "infty": "∞", "to": "→", "rightarrow": "→", "longrightarrow": "→", "times": "×"},
-    **{"cdot": "·", "ast": "*", "star": "*", "dagger": "†", "dag": "†", "ddagger": "‡", "textminus": "-"},
-    **{"textendash": "-", "textemdash": "—", "backslash": "\\ ", "textbackslash": "\\ "},
-    **{"quad": " ", "qquad": " ", "newline": " "},
-}
+_SYMBOLS = (
+    {"Delta": "Δ", "varDelta": "Δ", "delta": "δ", "pi": "π", "beta": "β", "lambda": "λ", "rho": "ρ"}
+    | {"tau": "τ", "infty": "∞", "to": "→", "rightarrow": "→", "longrightarrow": "→", "times": "×"}
+    | {"cdot": "·", "ast": "*", "star": "*", "dagger": "†", "dag": "†", "ddagger": "‡", "textminus": "-"}
+    | {"textendash": "-", "textemdash": "—", "backslash": "\\ ", "textbackslash": "\\ "}
+    | {"quad": " ", "qquad": " ", "newline": " "}
+)
 # Any other command is kept: it might be a sign, so a number beside it must not pass for readable.
 _STYLES = re.compile(
     r"text(?:bf|it|rm|sf|sc|tt|normal)?|math(?:bf|it|rm|sf)|(?:bf|it|rm|sc|em|bm|emph|underline|boldmath)"
@@ -24,7 +24,8 @@ _STYLES = re.compile(
 _INVISIBLE = re.compile(
     r"\\(?:[hv]?phantom|hspace\*?|footnote|tnote|cite[pt]?|label|(?:text|cell|row)?color|rotatebox|parbox)"
     rf"(?:\[[^\]]{{0,40}}\])?{GROUP}|\\rule(?:\[[^\]]{{0,40}}\])?{GROUP}{GROUP}"
-    rf"|\\begin\{{tabular\}}(?:\[\w\])?{GROUP}|\\end\{{tabular\}}|(?<=\\makecell)\[\w+\]|\[\^\w+\]|</?(?:b|i|em|strong|sub)>"
+    rf"|\\begin\{{tabular\}}(?:\[\w\])?{GROUP}|\\end\{{tabular\}}"
+    r"|(?<=\\makecell)\[\w+\]|\[\^\w+\]|</?(?:b|i|em|strong|sub)>"
 )
 _FRACTION = re.compile(r"\\(?:[dts]|nice)?frac\s*\{([\d.]+)\}\s*\{([\d.]+)\}")
 _DIAGONAL = re.compile(rf"\\(?:diagbox|backslashbox)({GROUP})({GROUP})")
@@ -32,6 +33,7 @@ _SPACE = re.compile(r"\\\\|\\[;:]|~|<br ?/?>|&nbsp;")
 _EMPHASIS = re.compile(r"(\*{1,3}|_{1,2}|`)(?=[^\s*])(.+?)\1")
 _LOOKALIKES = SIGNS | str.maketrans({"∆": "Δ", "∗": "*", "\u200b": "", "\ufeff": "", "\u00ad": ""})
 _MATHEMATICAL_LETTER = re.compile("[\U0001d400-\U0001d7ff\ufb00-\ufb06]")
+_EN_DASH = re.compile(r"(?<![\w-])--(?=\.?[0-9])")
 _UNDECORATED = re.compile(r"[-0-9. ]*")
 
 
@@ -44,7 +46,7 @@ def plain(text: str) -> str:
         text = _MATHEMATICAL_LETTER.sub(lambda letter: unicodedata.normalize("NFKC", letter[0]), text)
         if emphasised := _EMPHASIS.fullmatch(text):
             text = emphasised[2]
-    return " ".join(text.split())
+    return _EN_DASH.sub("-", " ".join(text.split()))
 
 
 def _command(match: re.Match[str]) -> str:

@@ -52,7 +52,7 @@ class Numbers:
                 f"{text!r} has a point among decimal commas; write it with a comma or without a mark"
             )
         if (number := printed_number(text.replace(",", "."))) is None:
-            raise Refusal(f"{text!r:.60} is not a number")
+            raise Refusal(f"{text[:60]!r} is not a number")
         return number
 
     def setting(self, key: str, text: str) -> int | str:

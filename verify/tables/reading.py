@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from derivations.errors import Refusal
 from verify.claims.assembly import Shared
 from verify.claims.claim import Claim
+from verify.claims.entry import refusal_at
 from verify.claims.fields import Keys
 from verify.claims.selection import require_distinct
 from verify.claims.vocabulary import setting_words
 from verify.tables.body import Body, read_body
-from verify.tables.cells import cell_claim
+from verify.tables.cells import cell_claim, overridden
 from verify.tables.columns import Column, find_columns
 from verify.tables.grid import Grid, require_size
 from verify.tables.headings import Headings, Meaning
@@ -22,11 +23,10 @@ _DEFAULTS = {"prior": "1/2", "p": 1}
 
 @dataclass(frozen=True)
 class Reading:
-    """`account` is lines of text. `is_inline` tells a table written in a claims file from one in its own."""
+    """`account` is lines of text, for the user to compare with the table."""
 
     claims: tuple[Claim, ...]
     account: tuple[str, ...]
-    is_inline: bool = False
 
 
 def no_table(file: str) -> Refusal:
@@ -39,10 +39,13 @@ def read_grid(
     grid: Grid, table: Keys, headings: Headings, shared: Shared, pair: Sequence[Keys] = ({},)
 ) -> Reading:
     """`table` has an id, a title, and the claim keys of every cell."""
+    if grid.fault:
+        raise refusal_at(grid.source(grid.rows[0]), grid.fault)
     lengths = [len(row.cells) for row in grid.rows if not row.is_lone]
     require_size(grid.file, max(lengths, default=0), sum(lengths))
     if (regions := find_regions(grid, headings)) is None:
         raise no_table(grid.file)
+    table = _with_titles(table, regions, headings)
     columns = find_columns(grid, regions, headings)
     body = read_body(grid, regions, columns, headings, len(pair))
     if not body.values:
@@ -56,6 +59,17 @@ def read_grid(
     return Reading(claims, tuple(_account(grid, regions, columns, body, table, claims)))
 
 
+def _with_titles(table: Keys, regions: Regions, headings: Headings) -> Keys:
+    """A title that is itself a heading, such as "prior = 0.8", holds for the whole table."""
+    for row in regions.titles:
+        for term in (headings.meaning(row.filled[0]) if row.is_lone else None) or ():
+            given = {
+                key: term.keys[key] for key in term.keys.keys() & {"loss", "method", "setting", "quantity"}
+            }
+            table = overridden(table, given) | {key: table[key] for key in table.keys() & {"quantity"}}
+    return table
+
+
 def _account(
     grid: Grid, regions: Regions, columns: list[Column], body: Body, table: Keys, claims: tuple[Claim, ...]
 ) -> list[str]:
@@ -67,7 +81,7 @@ def _account(
     unsaid = {name: value for name, value in _DEFAULTS.items() if _is_unsaid(name, claims)}
     if general := _key_words({**table, "setting": setting | unsaid}):
         lines.append(f"  Where no heading says otherwise: {general}")
-    left_out = [f"line {row.line} ({row.filled[0]!r:.40})" for row in (*regions.titles, *regions.notes)]
+    left_out = [f"line {row.line} ({row.filled[0][:40]!r})" for row in (*regions.titles, *regions.notes)]
     for what, places in (("Taken as titles or notes", left_out), ("Empty, so not checked", body.empty)):
         if places:
             lines.append(f"  {what}: {_some(places)}")
@@ -97,7 +111,8 @@ def _column_words(column: Column, body: Body) -> str:
     if column.role == "setting":
         name = column.variable
         found = (term.keys.get("setting", {}).get(name) for terms in rows for term in terms)
-        return f"the setting {name}: {_some([str(value) for value in dict.fromkeys(found) if value is not None])}"
+        values = [str(value) for value in dict.fromkeys(found) if value is not None]
+        return f"the setting {name}: {_some(values)}"
     return "the rows' labels: " + _some(list(dict.fromkeys(map(_term_words, rows))))
 
 

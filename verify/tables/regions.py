@@ -24,37 +24,38 @@ def corner_variable(text: str, headings: Headings) -> str:
 
 
 def _is_data(row: Row, headings: Headings) -> bool:
+    """At least half numbers, beside a label or not. After "Δ" or "Method", numbers are headings."""
     first, *rest = row.filled
-    mostly_numbers = bool(rest) and 2 * sum(map(looks_numeric, rest)) >= len(rest)
-    return mostly_numbers and not corner_variable(first, headings)
+    counted = row.filled if looks_numeric(first) else rest
+    if not rest or 2 * sum(map(looks_numeric, counted)) < len(counted) or _is_prose(row):
+        return False
+    return counted is not rest or not (corner_variable(first, headings) or headings.is_leading(first))
 
 
 def _is_prose(row: Row) -> bool:
     return bool(CAPTION.match(row.filled[0]) or NOTE.match(row.filled[0]))
 
 
+def holds_table(grid: Grid, headings: Headings) -> bool:
+    return bool(grid.fault) or find_regions(grid, headings) is not None
+
+
 def find_regions(grid: Grid, headings: Headings) -> Regions | None:
     """None if the grid has no row of numbers under a row of headings."""
     rows = [row for row in grid.rows if row.filled]
-    data = [index for index, row in enumerate(rows) if not _is_prose(row) and _is_data(row, headings)]
+    data = [index for index, row in enumerate(rows) if _is_data(row, headings)]
     if not data:
         return None
-    # A narrow row such as "Year, 2024" above the table is not its first row.
-    widest = max(len(rows[index].filled) for index in data)
-    left = min(rows[index].start for index in data if 2 * len(rows[index].filled) > widest)
-    for index in data:
-        if rows[index].start == left:
-            start, end = _heading_rows(rows, index, left, headings)
-            if (
-                start < end
-                and 2
-                * max(len(row.cells) - left for row in rows[start:end] if not row.is_lone or row.start > left)
-                > widest
-            ):
-                last = _end_of_body(rows, index, left)
-                return Regions(rows[:start], rows[start:end], rows[end:last], rows[last:], left)
-            if 2 * len(rows[index].filled) > widest:
-                break
+    # A narrow row such as "Year, 2024" above the table is no part of it.
+    half = max(len(rows[index].filled) for index in data) / 2
+    left = min(rows[index].start for index in data if len(rows[index].filled) > half)
+    for index in (index for index in data if rows[index].start == left):
+        start, end = _heading_rows(rows, index, left, headings)
+        if any(any(row.cells[left + int(half) :]) for row in rows[start:end]):
+            last = _end_of_body(rows, index, left)
+            return Regions(rows[:start], rows[start:end], rows[end:last], rows[last:], left)
+        if len(rows[index].filled) > half:
+            break
     return None
 
 
@@ -65,8 +66,7 @@ def _heading_rows(rows: list[Row], first_data: int, left: int, headings: Heading
     if (
         not end
         or _is_prose(rows[end - 1])
-        or _is_data(rows[end - 1], headings)
-        and rows[end - 1].start <= left
+        or (_is_data(rows[end - 1], headings) and rows[end - 1].start <= left)
     ):
         return end, end
     start = end - 1
@@ -81,7 +81,7 @@ def _heads_columns(rows: list[Row], index: int, left: int) -> bool:
 
 
 def _continues_heading(row: Row, below: Row, left: int, headings: Headings) -> bool:
-    known = any(map(headings.meaning, row.filled))
+    known = headings.knows_most(row.filled)
     if _is_prose(row) or row.start < left:
         return False
     if row.start > left:

@@ -3,7 +3,6 @@
 import re
 
 from derivations.errors import Refusal
-from verify.claims.entry import refusal_at
 from verify.claims.vocabulary import OF_THE_POPULATION, all_parameters, parameters_of
 from verify.tables.columns import unknown_heading
 from verify.tables.grid import CAPTION, MAX_COLUMNS, NOTE, Grid, Row, require_size
@@ -27,26 +26,13 @@ def spaced_grid(file: str, lines: list[tuple[int, str]], headings: Headings) -> 
     if not data or not data[0]:
         return None
     width = len(split[data[0]].cells)
-    end = data[0]
-    while (
-        end > 1
-        and len(split[end - 1].cells) == 1 < len(split[end - 2].cells)
-        and _is_heading(split[end - 2], headings)
-    ):
-        end -= 1
-    start = (
-        end - 2
-        if end > 1
-        and _is_heading(split[end - 2], headings)
-        and not _fits(split[end - 2 : end], width, headings)
-        else end - 1
-    )
+    start, end = _heading_lines(split, data[0], width, headings)
     if not any(map(headings.meaning, split[end - 1].cells)) and len(split[end - 1].cells) != width:
         return None
     try:
         heading = _heading_rows(split[start:end], width, headings)
     except Refusal as refusal:
-        raise refusal_at(f"{file}:{split[start].line}", str(refusal)) from None
+        return Grid(file, tuple(whole[start:]), fault=str(refusal))
     repeated, in_body = {row.cells for row in split[start:end]}, set(data)
     body = [
         split[index] if index in in_body else whole[index]
@@ -85,26 +71,25 @@ def _is_data(cells: tuple[str, ...], headings: Headings) -> bool:
     return 2 * values >= len(cells) and not is_sentence and (values > 1 or " " not in cells[-1])
 
 
-def _is_heading(row: Row, headings: Headings) -> bool:
-    return 2 * sum(headings.meaning(cell) is not None for cell in row.cells) > len(row.cells)
+def _heading_lines(rows: list[Row], first_data: int, width: int, headings: Headings) -> tuple[int, int]:
+    """The one or two lines above the numbers, and above the title of their first section."""
 
+    def is_heading(index: int) -> bool:
+        return index >= 0 and headings.knows_most(rows[index].cells)
 
-def _fits(rows: list[Row], width: int, headings: Headings) -> bool:
-    """The lower line heads every column unaided, so a single cell above it is a title."""
-    upper, lower = rows
-    return (
-        len(upper.cells) == 1
-        and len(lower.cells) == width
-        and not any(t.rule for t in _terms(upper.cells[0], headings))
-    )
+    end = first_data
+    if len(rows[end - 1].cells) == 1 and is_heading(end - 2) and len(rows[end - 2].cells) > 1:
+        end -= 1
+    if not is_heading(end - 2):
+        return end - 1, end
+    upper, lower = rows[end - 2].cells, rows[end - 1].cells
+    # Over a line that heads every column, a single cell is a title, unless it is a loss that spans some.
+    is_title = len(upper) == 1 and len(lower) == width and not any(t.rule for t in _terms(upper[0], headings))
+    return end - (1 if is_title else 2), end
 
 
 def _terms(text: str, headings: Headings) -> tuple[Term, ...]:
     return headings.meaning(text) or ()
-
-
-def _is_leading(text: str, headings: Headings) -> bool:
-    return any(term.role in ("variable", "labels") for term in _terms(text, headings))
 
 
 def _heading_rows(rows: list[Row], width: int, headings: Headings) -> list[Row]:
@@ -112,7 +97,7 @@ def _heading_rows(rows: list[Row], width: int, headings: Headings) -> list[Row]:
         stacks = _stacks(list(rows[0].cells), list(rows[1].cells), width, headings)
     else:
         stacks = [(cell,) for cell in rows[0].cells]
-    if stacks and len(stacks) == width - 1 and not any(_is_leading(text, headings) for text in stacks[0]):
+    if stacks and len(stacks) == width - 1 and not any(headings.is_leading(text) for text in stacks[0]):
         stacks.insert(0, ("",) * len(rows))
     if len(stacks) == width:
         return [
@@ -129,9 +114,9 @@ def _heading_rows(rows: list[Row], width: int, headings: Headings) -> list[Row]:
 
 
 def _stacks(upper: list[str], lower: list[str], width: int, headings: Headings) -> list[tuple[str, ...]]:
-    """Each column's two headings. The lower line's come in groups, one for each upper heading that takes one."""
+    """Each column's two headings. The lower ones come in groups, one for each upper one that can head it."""
     is_setting = [any("setting" in term.keys for term in _terms(text, headings)) for text in lower]
-    grouped = is_setting if any(is_setting) else [not _is_leading(text, headings) for text in lower]
+    grouped = is_setting if any(is_setting) else [not headings.is_leading(text) for text in lower]
     groups = _groups([text for text, wanted in zip(lower, grouped, strict=True) if wanted])
     owners = [index for index, text in enumerate(upper) if groups and _can_head(text, groups[0][0], headings)]
     if len(owners) != len(groups):
@@ -161,7 +146,7 @@ def _groups(texts: list[str]) -> list[list[str]]:
 
 def _can_head(upper: str, lower: str, headings: Headings) -> bool:
     above, below = _terms(upper, headings), _terms(lower, headings)
-    if _is_leading(upper, headings) or any(term.keys.get("quantity") in OF_THE_POPULATION for term in above):
+    if headings.is_leading(upper) or any(term.keys.get("quantity") in OF_THE_POPULATION for term in above):
         return False
     needed = {name for term in below for name in term.keys.get("setting", {})} & all_parameters(
         headings.definitions

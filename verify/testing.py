@@ -1,0 +1,68 @@
+"""Each claim as a pytest test. In a test file:
+
+test_paper = claim_tests(Path(__file__).parent / "claims.toml")
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from derivations.errors import Refusal
+from verify.claims.reader import read_claims
+from verify.claims.selection import select
+from verify.findings import Finding
+from verify.options import Options
+from verify.report import digest, wording
+
+
+def claim_tests(
+    *paths: str | PathLike[str], only: str | Sequence[str] = (), strict: bool = False, **options: Any
+) -> Callable[..., None]:
+    """A test with a case for each claim, named by its id. `options` are the fields of `Options`.
+
+    An acknowledged claim is an expected failure. The cases that pytest has selected are checked together, in
+    the first of them, so that they share their derivations and samples.
+    """
+    if not paths:
+        raise Refusal("claim_tests needs the path of a claims file.")
+    run_options = Options(**options)
+    everything = [claim for path in paths for claim in read_claims(Path(path)).require_claims().claims]
+    claims = {claim.id: claim for claim in select(everything, only)}
+    findings: dict[str, Finding] = {}
+    together = True
+
+    def judge(ids: Sequence[str]) -> None:
+        from verify.runner import run
+
+        report = run([claims[name] for name in ids], run_options, everything)
+        findings.update((finding.id, finding) for finding in report.claims)
+
+    @pytest.mark.parametrize("claim_id", claims)
+    def test_claim(claim_id: str, request: pytest.FixtureRequest) -> None:
+        nonlocal together
+        if together:
+            together = False
+            cases = [item for item in request.session.items if getattr(item, "function", None) is test_claim]
+            # If one claim is refused, each is checked alone, so that only that one fails.
+            with suppress(Refusal):
+                judge([case.callspec.params["claim_id"] for case in cases])  # type: ignore[attr-defined]
+        if claim_id not in findings:
+            judge([claim_id])
+        finding = findings[claim_id]
+        if cause := digest.failure(finding, strict):
+            claim = finding.claim
+            lines = (
+                f"{claim.source}: {cause}",
+                f"printed: {claim.text}",
+                f"true: {finding.value}",
+                finding.reason,
+            )
+            pytest.fail("\n".join([*lines, wording.counterexample_text(finding)]).strip(), pytrace=False)
+        if finding.acknowledged and (acknowledgement := finding.claim.acknowledge):
+            pytest.xfail(f"{finding.verdict}, acknowledged. {acknowledgement.note}".strip())
+
+    return test_claim
