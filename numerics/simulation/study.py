@@ -1,7 +1,7 @@
 """`simulate`: a Monte Carlo study of rules on shared samples, beside its limit theory."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import combinations
+from itertools import combinations, product
 from numbers import Integral
 from typing import Any
 
@@ -65,20 +65,18 @@ def simulate(
         Experiment(gaussians(each), gaussians(each.test), max(sizes), tasks, seed, fitter)
         for each in populations
     ]
+    # The theory comes first, so that nothing slow stands between the last block and the results.
+    limits = [[_limits(rules, each, penalty) for penalty in ridges] for each in populations]
     sums = iter(stream(experiments, replicates, jobs, scheduler, progress))
     results: list[Result] = []
     differences: list[Difference] = []
-    for each in populations:
+    for by_penalty in limits:
         by_size = {size: next(sums) for size in sizes}
-        for place, penalty in enumerate(ridges):
-            columns = list(_columns(learners, place))
-            for size, at_size in by_size.items():
-                row = {
-                    k: _result(rule, each, penalty, size, at_size, k)
-                    for k, rule in zip(columns, rules, strict=True)
-                }
-                results += row.values()
-                differences += (_difference(row, at_size.errors, j, i) for i, j in combinations(row, 2))
+        for (place, by_rule), (size, at_size) in product(enumerate(by_penalty), by_size.items()):
+            columns = zip(_columns(learners, place), by_rule, strict=True)
+            row = {column: _result(limit, size, at_size, column) for column, limit in columns}
+            results += row.values()
+            differences += (_difference(row, at_size.errors, j, i) for i, j in combinations(row, 2))
     study = Study(tuple(results), tuple(differences))
     if study.conflict:
         raise Conflict(study)
@@ -135,7 +133,16 @@ def _columns(learners: list[Learner], place: int) -> Iterator[int]:
         start += len(learner.path)
 
 
-def _result(rule: Rule, population: Population, ridge: sympy.Expr, n: int, sums: Sums, column: int) -> Result:
+def _limits(rules: list[Rule], population: Population, ridge: sympy.Expr) -> list[dict[str, Any]]:
+    """The fields of each rule's result that need no sample."""
+    shared = {"population": population, "ridge": float(ridge), "bayes_error": bayes_error(population)}
+    return [
+        {"rule": rule, "theory": theory(rule, population, ridge * int(isinstance(rule, Loss))), **shared}
+        for rule in rules
+    ]
+
+
+def _result(limit: dict[str, Any], n: int, sums: Sums, column: int) -> Result:
     beta = sums.betas[column]
     if beta.count < 2:
         raise Refusal(
@@ -143,9 +150,7 @@ def _result(rule: Rule, population: Population, ridge: sympy.Expr, n: int, sums:
             "without bound on them. Use a larger n or a ridge penalty."
         )
     return Result(
-        rule=rule,
-        population=population,
-        ridge=float(ridge),
+        **limit,
         n=n,
         replicates=beta.count,
         mean_beta=beta.mean,
@@ -154,9 +159,7 @@ def _result(rule: Rule, population: Population, ridge: sympy.Expr, n: int, sums:
         covariance_se=n * beta.covariance_se,
         mean_error=float(sums.errors.mean[column]),
         mean_error_se=float(sums.errors.mean_se[column]),
-        bayes_error=bayes_error(population),
         tally=sums.tallies[column],
-        theory=theory(rule, population, ridge if isinstance(rule, Loss) else sympy.S.Zero),
     )
 
 

@@ -4,7 +4,6 @@ It is only compared with: no sample, fit or simulated error depends on it.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -35,7 +34,6 @@ class Theory:
         return self.values.get("limit_excess")
 
 
-@lru_cache(maxsize=256)
 def theory(rule: Loss | Method, population: Population, ridge: sympy.Expr, route: str = "symbolic") -> Theory:
     from numerics import asymptotics
 
@@ -63,13 +61,15 @@ def _floats(name: str, value: Any, noise: int, limit: Any) -> Any:
     return matrix
 
 
-@lru_cache(maxsize=256)
 def bayes_error(population: Population) -> float | None:
     """Of the test population. With one covariance it is the error of Fisher's rule at the true parameters."""
     if population.test.cov_ratio != 1:
         from numerics import asymptotics
 
-        found = asymptotics(Method("bayes"), population.test, digits=DIGITS).bayes_error
+        try:
+            found = asymptotics(Method("bayes"), population.test, digits=DIGITS).bayes_error
+        except Refusal:
+            return None
         return None if found is None else float(found)
     test = gaussians(population.test)
     slope = np.linalg.solve(test.roots[0] @ test.roots[0].T, test.labels @ test.means)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from functools import cache
 from itertools import chain, islice
+from statistics import median
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -37,7 +38,7 @@ def in_order(
         return
     times: deque[float] = deque(maxlen=TIMED_BLOCKS)
     for done, block in enumerate(waiting):
-        if jobs != 1 and len(times) > 1 and min(times) * (count - done) > WORTH_A_POOL_SECONDS:
+        if jobs != 1 and len(times) > 2 and median(times) * (count - done) > WORTH_A_POOL_SECONDS:
             yield from _on_cores(work, chain([block], waiting), jobs)
             return
         start = time.perf_counter()

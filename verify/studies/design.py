@@ -173,6 +173,8 @@ def _loss(text: str, definitions: _Definitions) -> Loss:
 
 def _population(given: dict[str, Any]) -> Population:
     """With `signal` or `correlation`: unit variances, one correlation, and means ±μ, delta apart."""
+    if not exact(given.get("p", 1)) <= MAX_DIMENSION:
+        raise BadPopulation(f"A study's p is a whole number, at most {MAX_DIMENSION}.")
     if "signal" not in given and "correlation" not in given:
         return setting.population(given)
     rest = dict(given)
@@ -180,8 +182,8 @@ def _population(given: dict[str, Any]) -> Population:
     if signal not in SIGNALS:
         raise UnknownName(f"Unknown signal {signal!r}.", signal, SIGNALS)
     canonical = setting.population(rest)
-    if "delta" not in rest or canonical.p > MAX_DIMENSION:
-        raise BadPopulation(f"signal and correlation need delta, and p of at most {MAX_DIMENSION}.")
+    if "delta" not in rest:
+        raise BadPopulation("signal and correlation reshape the canonical setting, so they need delta.")
     if signal == "sparse" and rho == 0:
         return canonical
     p, one = int(canonical.p), sympy.S.One

@@ -45,7 +45,7 @@ class Quantities:
         if learner.standardise and ridge:
             raise Refusal(f"{name} is not derived for a penalty on standardised predictors.")
         route = (*self.store.options.precise_routes, "symbolic")[0]
-        limit = theory.theory(rule, site.population, ridge, route)
+        limit = self.store.theory(rule, site.population, ridge, route)
         if name not in limit.values:
             raise Unknowable(f"{name} does not exist for {rule} here: {limit.reasons[name]}")
         return limit.values[name]

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import closing
+from functools import cache
 from typing import NamedTuple
 
 from derivations.errors import Refusal
 from numerics.simulation.audit import Tally
 from numerics.simulation.experiment import Experiment, Outcome, Task, run_block
 from numerics.simulation.sampling import Gaussians
+from numerics.simulation.theory import theory
 from numerics.simulation.workers import in_order
 from verify.options import Options
 
@@ -34,6 +36,7 @@ class Store:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.outcomes: dict[Need, Outcome] = {}
+        self.theory = cache(theory)
 
     def count(self, need: Need) -> int:
         return len(self.outcomes[need].error) if need in self.outcomes else 0
