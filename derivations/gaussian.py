@@ -80,10 +80,13 @@ def expectation(pieces: tuple[Piece, ...]) -> Expectation:
 
 def partial_moment(order: int, a: sympy.Expr) -> sympy.Expr:
     """Mₙ = E (a − Z)₊ⁿ. Integrating by parts gives Mₙ = a·Mₙ₋₁ + (n − 1)·Mₙ₋₂."""
-    moments = [Phi(a), a * Phi(a) + phi(a)]
+    # Each moment is a polynomial times Φ(a) plus another times φ(a).
+    x = sympy.Poly(m, m)
+    pairs: list[tuple[sympy.Poly, ...]] = [(x**0, x * 0), (x, x**0)]
     for n in range(2, order + 1):
-        moments.append(_expanded(a * moments[-1] + (n - 1) * moments[-2]))
-    return moments[order]
+        pairs.append(tuple(x * last + (n - 1) * before for before, last in zip(*pairs[-2:], strict=True)))
+    with_cdf, with_density = (polynomial.as_expr(a) for polynomial in pairs[order])
+    return with_cdf * Phi(a) + with_density * phi(a)
 
 
 def exponential_polynomial(expression: sympy.Expr) -> Terms | None:
@@ -129,7 +132,8 @@ def _whole_line(rate: sympy.Expr, polynomial: sympy.Expr) -> sympy.Expr:
 
 def _below(rate: sympy.Expr, polynomial: sympy.Expr, at: sympy.Expr, a: sympy.Symbol) -> sympy.Expr:
     coefficients = _coefficients(polynomial, at, -sigma)
-    return _tilt(rate) * sum(c * partial_moment(n, a - rate * sigma) for n, c in enumerate(coefficients))
+    terms = (c * partial_moment(n, a - rate * sigma) for n, c in enumerate(coefficients) if c != 0)
+    return _tilt(rate) * sympy.Add(*terms)
 
 
 def _expanded(expression: sympy.Expr) -> sympy.Expr:

@@ -74,6 +74,8 @@ class Program:
             if exponent.is_Integer:
                 return self._step(operator.pow, self._slot(base), self._store(int(exponent)))
             return self._step(self._arithmetic["power"], self._slot(base), self._slot(exponent))
+        if name == "log" and type(arguments[0]).__name__ == "Phi" and "log_Phi" in self._arithmetic:
+            return self._step(self._arithmetic["log_Phi"], self._slot(arguments[0].args[0]))
         if name == "log" and arguments[0].is_Add and 1 in arguments[0].args:
             return self._step(self._arithmetic["log1p"], self._slot(arguments[0] - 1))
         function, slots = _OPERATORS.get(name) or self._arithmetic[name], list(map(self._slot, arguments))
@@ -115,5 +117,6 @@ MPMATH: Arithmetic = {
     "sign": mpmath.sign,
     "Phi": mpmath.ncdf,
     "phi": mpmath.npdf,
+    "log_Phi": lambda x: mpmath.log1p(-mpmath.ncdf(-x)) if x > 0 else mpmath.log(mpmath.ncdf(x)),
     **{name: getattr(mpmath, name) for name in ("exp", "log", "log1p", "cosh", "sinh", "tanh", "atan")},
 }

@@ -155,8 +155,8 @@ def readable(expression: sympy.Expr) -> sympy.Expr:
     gathered: dict[sympy.Expr, sympy.Expr] = {}
     for term in sympy.Add.make_args(expression):
         special = [f for f in sympy.Mul.make_args(term) if f.atoms(sympy.Function) and f.free_symbols]
-        key = sympy.Mul(*special)
-        gathered[key] = gathered.get(key, 0) + term / key
+        key, rest = sympy.Mul(*special), [f for f in sympy.Mul.make_args(term) if f not in special]
+        gathered[key] = gathered.get(key, 0) + sympy.Mul(*rest)
     result = sympy.Add(*(sympy.factor_terms(coefficient) * key for key, coefficient in gathered.items()))
     return result.replace(lambda part: isinstance(part, NormalIntegral), NormalIntegral.as_integral)
 

@@ -42,6 +42,7 @@ GUARDED: Arithmetic = {
     **MPMATH,
     **{name: _guarded(MPMATH[name]) for name in ("exp", "cosh", "sinh", "phi")},
     "Phi": _guarded(_normal_cdf),
+    "log_Phi": _guarded(lambda x: mpmath.log1p(-_normal_cdf(-x)) if x > 0 else mpmath.log(_normal_cdf(x))),
     "power": _power,
 }
 """mpmath for an expression that is not yet trusted: it raises OverflowError where it would hang."""
@@ -87,6 +88,17 @@ class Phi(sympy.Function):
 
     def _eval_rewrite_as_erfc(self, x: sympy.Expr, **hints: Any) -> sympy.Expr:
         return sympy.erfc(-x / sympy.sqrt(2)) / 2
+
+
+class log_Phi(sympy.Function):
+    """log Φ(x), whole: in the complex plane its parts overflow and wind where it does neither."""
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return hazard(self.args[0])
+
+
+class hazard(sympy.Function):
+    """φ(x)/Φ(x)."""
 
 
 class Crossing(sympy.AtomicExpr):

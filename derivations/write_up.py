@@ -167,9 +167,7 @@ def _sentence(template: str) -> Line:
 
 
 def _equation(name: str, latex_name: str, value: sympy.Expr) -> Line:
-    if value.has(sympy.exp):
-        joined = sympy.powsimp(value, combine="exp")
-        value = joined.replace(sympy.exp, lambda exponent: sympy.exp(exponent.expand()))
+    value = value.replace(sympy.exp, lambda exponent: sympy.exp(exponent.expand()))
     latex = _latex(value)
     if len(latex) > LINE_LENGTH and value.is_Add:
         rows = [""]

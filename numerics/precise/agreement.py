@@ -29,7 +29,8 @@ def agree(first: Any, second: Any, digits: int) -> bool:
 def disagreements(first: Asymptotics, second: Asymptotics) -> list[str]:
     """The quantities on which two results of one problem differ."""
     digits = min(first.digits, second.digits)
-    names = [name for name in QUANTITIES if not agree(first.balls.get(name), second.balls.get(name), digits)]
+    found = [name for name in QUANTITIES if name not in first.unresolved + second.unresolved]
+    names = [name for name in found if not agree(first.balls.get(name), second.balls.get(name), digits)]
     noise = first.noise_balls.keys() & second.noise_balls.keys()
     differing = [
         name for name in sorted(noise) if not agree(first.noise_balls[name], second.noise_balls[name], digits)

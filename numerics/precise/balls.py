@@ -7,7 +7,7 @@ from typing import Any
 import gmpy2
 import mpmath
 import sympy
-from flint import acb, arb, arb_mat, ctx, fmpq
+from flint import arb, arb_mat, ctx, fmpq
 
 from derivations.frame import Frame, frame_of
 from derivations.population import Population
@@ -16,10 +16,15 @@ from derivations.special import Crossing, s
 from numerics.precise.chi_square import chi2_cdf
 
 BITS_PER_DIGIT = 3.3219280948873626
+_CONSTANTS = {sympy.pi: arb.pi, sympy.E: arb.const_e}
 
 
 class Undefined(Exception):
     """A quantity does not exist, or cannot be found; the message says why."""
+
+
+class Unresolved(Undefined):
+    """It may well exist, but this route cannot find it. That contradicts no other route."""
 
 
 def ball(number: sympy.Expr) -> arb:
@@ -32,9 +37,11 @@ def ball(number: sympy.Expr) -> arb:
         return _enclose_zero(number, number.gap)
     if isinstance(number, sympy.CRootOf):
         return _enclose_zero(number, number.poly.as_expr(s))
-    if number.args:
+    if number.is_Add or number.is_Mul or number.is_Pow or type(number).__name__ in REAL:
         return Program([number], [], REAL)()[0]
-    return {sympy.pi: arb.pi, sympy.E: arb.const_e}[number]()
+    if number not in _CONSTANTS:
+        raise Unresolved(f"Ball arithmetic has no enclosure of {number}.")
+    return _CONSTANTS[number]()
 
 
 def _enclose_zero(zero: sympy.Expr, function: sympy.Expr) -> arb:
@@ -58,21 +65,20 @@ def _methods(*names: str) -> dict[str, Callable[..., Any]]:
     return {name: operator.methodcaller(name) for name in names}
 
 
-_ENTIRE = {"constant": ball, "Phi": normal_cdf, "phi": normal_pdf, **_methods("exp", "cosh", "sinh", "tanh")}
-REAL: Arithmetic = _ENTIRE | _methods("log", "log1p", "atan")
-REAL = {**REAL, "power": operator.pow, "Abs": abs, "chi2_cdf": chi2_cdf}
+def _log_normal_cdf(x: arb) -> arb:
+    return (-normal_cdf(-x)).log1p() if x > 0 else normal_cdf(x).log()
 
 
-def _analytic_log(z: acb) -> acb:
-    return acb(z).log(analytic=True)
-
-
-# On a complex box, the result is finite only if the function is analytic throughout it.
-ANALYTIC: Arithmetic = _ENTIRE | {
-    "log": _analytic_log,
-    "log1p": lambda z: _analytic_log(1 + z),
-    "power": lambda base, exponent: (exponent * _analytic_log(base)).exp(),
-    "atan": lambda z: (_analytic_log(1 - z * 1j) - _analytic_log(1 + z * 1j)) * 0.5j,
+REAL: Arithmetic = {
+    **_methods("exp", "cosh", "sinh", "tanh", "log", "log1p", "atan", "acosh", "asinh", "atanh", "tan"),
+    "constant": ball,
+    "power": operator.pow,
+    "Abs": abs,
+    "Phi": normal_cdf,
+    "phi": normal_pdf,
+    "log_Phi": _log_normal_cdf,
+    "hazard": lambda x: normal_pdf(x) / normal_cdf(x),
+    "chi2_cdf": chi2_cdf,
 }
 
 

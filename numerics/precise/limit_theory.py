@@ -13,7 +13,7 @@ from derivations.loss import Loss, as_loss
 from derivations.method import METHODS, Method
 from derivations.population import Population
 from derivations.setting import Problem, ridge_of
-from numerics.precise.balls import BITS_PER_DIGIT, Undefined, is_sharp
+from numerics.precise.balls import BITS_PER_DIGIT, Undefined, Unresolved, is_sharp
 from numerics.precise.influence import with_noise
 from numerics.precise.result import QUANTITIES, Asymptotics
 from numerics.precise.theory import GUARD_BITS, NOT_ENCLOSED, Theory
@@ -89,13 +89,13 @@ def _has_digits(name: str, value: Any, bits: int) -> bool:
     return name != "S" and isinstance(value, arb | arb_mat)
 
 
-def _collect(theory: Theory) -> tuple[dict[str, Any], dict[str, str]]:
+def _collect(theory: Theory) -> tuple[dict[str, Any], dict[str, Undefined]]:
     values, reasons = {}, {}
     for name in QUANTITIES:
         try:
             values[name] = theory.get(name)
         except Undefined as undefined:
-            reasons[name] = str(undefined)
+            reasons[name] = undefined
     return values, reasons
 
 
@@ -104,7 +104,7 @@ def leading_block(matrix: arb_mat, size: int) -> arb_mat:
 
 
 def _record(
-    problem: Problem, theory: Theory, digits: int, values: dict[str, Any], reasons: dict[str, str]
+    problem: Problem, theory: Theory, digits: int, values: dict[str, Any], reasons: dict[str, Undefined]
 ) -> Asymptotics:
     size, noise = 1 + problem.population.dimension, {}
     for name, value in values.items():
@@ -121,7 +121,8 @@ def _record(
         doubts,
         values,
         noise,
-        reasons,
+        {name: str(reason) for name, reason in reasons.items()},
+        tuple(name for name, reason in reasons.items() if isinstance(reason, Unresolved)),
     )
 
 

@@ -19,7 +19,7 @@ from gmpy2 import mpfr
 
 from derivations.program import MPMATH, Program, mpmath_number
 from derivations.special import s
-from numerics.precise.balls import Undefined, to_mpmath
+from numerics.precise.balls import Undefined, Unresolved, to_mpmath
 from numerics.precise.gauss_rule import gauss_rule
 
 WIDEST_PANEL = 6
@@ -59,7 +59,9 @@ def derivative(expression: sympy.Expr) -> sympy.Expr:
     slots = [sympy.Dummy(real=True) if part.has(s) else part for part in expression.args]
     outer, back = expression.func(*slots), dict(zip(slots, expression.args, strict=True))
     with_margin = [slot for slot in slots if isinstance(slot, sympy.Dummy)]
-    return sympy.Add(*(_Chain(_put(outer.diff(slot), back), derivative(back[slot])) for slot in with_margin))
+    return sympy.Add(
+        *(_Chain(_put(sympy.powsimp(outer.diff(slot)), back), derivative(back[slot])) for slot in with_margin)
+    )
 
 
 def _put(expression: sympy.Expr, values: dict[Any, Any]) -> sympy.Expr:
@@ -142,7 +144,7 @@ class MarginQuadrature:
                 return [i for i in sorted(heights) if matters(i)]
             if step * width > MAX_REACH:
                 break
-        raise Undefined("The integrand does not decay within the range that the quadrature covers.")
+        raise Unresolved("The integrand does not decay within the range that the quadrature covers.")
 
     def _size(self, level: int, i: int) -> tuple[float, ...]:
         """Logarithms of the largest |ρ|, |ρ′| and ρ′² on a cell; for a convex loss they lie at its ends."""
@@ -207,7 +209,7 @@ def _gauss(nodes: int, bits: int) -> list[tuple[Any, Any]]:
 
 @lru_cache(maxsize=32)
 def _tanh_sinh(bits: int) -> list[tuple[Any, Any]]:
-    step, rule = mpmath.mpf(4) / bits, []
+    step, rule = mpmath.mpf(5) / bits, []
     reach = int(mpmath.asinh(bits * mpmath.log(2) / mpmath.pi) / step)
     for k in range(-reach, reach + 1):
         inner = mpmath.pi / 2 * mpmath.sinh(k * step)

@@ -8,15 +8,16 @@ from functools import lru_cache
 import sympy
 from flint import arb, arb_mat, ctx
 
-from derivations.errors import InfiniteMoment
+from derivations.errors import BadLoss, InfiniteMoment
 from derivations.fisher import fisher_rule
 from derivations.frame import Frame, dot, outer
 from derivations.loss import Loss
 from derivations.population import Population
+from derivations.properties import properties
 from derivations.special import s
-from numerics.precise.balls import Undefined, ball, ball_frame
+from numerics.precise.balls import Undefined, Unresolved, ball, ball_frame
 from numerics.precise.growth import growth
-from numerics.precise.newton import NoConvergence, enclose, newton
+from numerics.precise.newton import NoConvergence, Runaway, enclose, newton
 from numerics.precise.route import Route
 
 # Newton's first steps need few digits, and are cheaper with few.
@@ -72,6 +73,8 @@ class PenalisedRisk:
     def height(self, beta: arb_mat) -> arb:
         try:
             return self(beta.mid())[0].mid()
+        except Unresolved:
+            raise
         except Undefined:
             return arb("inf")
 
@@ -100,16 +103,30 @@ def minimiser(
         with suppress(Undefined):
             centre = newton(risk, risk.frame, guess, bits, WARM_STEPS)
     if centre is None:
-        start = _start(risk, population)
-        with suppress(Undefined), ctx.workprec(ROUGH_BITS):
-            start = newton(risk, risk.frame, start, ROUGH_TARGET)
-        centre = newton(risk, risk.frame, start, bits)
+        centre = newton(risk, risk.frame, _rough_minimiser(risk, population), bits)
     box = enclose(risk.with_error, centre)
     if box is None:
         # An ill-conditioned risk may need one more step than its last one suggested.
         centre = newton(risk, risk.frame, centre, bits)
         box = enclose(risk.with_error, centre)
     return (centre, False) if box is None else (box, True)
+
+
+def _rough_minimiser(risk: PenalisedRisk, population: Population) -> arb_mat:
+    start = _start(risk, population)
+    try:
+        with ctx.workprec(ROUGH_BITS):
+            return newton(risk, risk.frame, start, ROUGH_TARGET)
+    except Runaway:
+        left, right = properties(risk.loss).slope_range
+        if left > 0 or right < 0:
+            raise BadLoss(
+                f"{risk.loss} keeps falling at a linear rate, and in this setting that outweighs its errors: "
+                "the risk has no minimiser. Use a loss that levels off or turns up."
+            ) from None
+    except Undefined:
+        pass
+    return start
 
 
 def _start(risk: PenalisedRisk, population: Population) -> arb_mat:

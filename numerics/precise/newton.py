@@ -5,7 +5,7 @@ from collections.abc import Callable
 from flint import arb, arb_mat, ctx
 
 from derivations.frame import Frame, dot
-from numerics.precise.balls import Undefined
+from numerics.precise.balls import Undefined, Unresolved
 
 Objective = Callable[[arb_mat], tuple[arb, arb_mat, arb_mat]]
 """β to (L, S, H). It raises `Undefined` where the risk is infinite."""
@@ -18,7 +18,11 @@ SURE_STEP = 2.0**-12
 RUNAWAY = 2.0**50
 
 
-class NoConvergence(Undefined):
+class NoConvergence(Unresolved):
+    pass
+
+
+class Runaway(NoConvergence):
     pass
 
 
@@ -43,7 +47,9 @@ def newton(
     for _ in range(max_steps):
         spread = _spread(frame, beta)
         if not spread < limit:
-            raise NoConvergence("The risk falls without bound in this setting, so it has no minimiser.")
+            raise Runaway(
+                "Newton's method ran away: the minimiser is too far out to be found, if there is one."
+            )
         step = _solve(hessian, gradient)
         length = arb("inf") if step is None else dot(step, metric * step).mid().sqrt() / spread
         if step is not None and length * length < arb(2) ** -bits:
@@ -56,6 +62,8 @@ def newton(
             break
         try:
             trial = objective((beta - step).mid())
+        except Unresolved:
+            raise
         except Undefined:
             trial = None
         if trial is not None and (trial[0].mid() < value.mid() or length < min(SURE_STEP, radius.mid())):

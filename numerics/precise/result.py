@@ -51,6 +51,8 @@ class Asymptotics:
     balls: Mapping[str, Any] = field(repr=False)
     noise_balls: Mapping[str, arb] = field(repr=False)
     reasons: Mapping[str, str] = field(repr=False)
+    unresolved: tuple[str, ...] = field(default=(), repr=False)
+    """The quantities that may exist, but that this route could not find."""
 
     def __getattr__(self, name: str) -> Any:
         if name not in QUANTITIES:

@@ -110,7 +110,8 @@ def _solve_stretch(problems: Sequence[Problem], route: str, digits: int) -> list
 
 
 def _compared(problem: Problem, setting: Setting, outcomes: Mapping[str, Outcome]) -> Result:
-    first, *others = outcomes.values()
+    # A route that gave up yields to one that did not.
+    first, *others = sorted(outcomes.values(), key=lambda outcome: len(getattr(outcome, "unresolved", ())))
     finding = _agreement(first, others[0]) if others else _ALONE
     routes = dict.fromkeys(ROUTES, NOT_RUN)
     for name, outcome in outcomes.items():
@@ -129,6 +130,10 @@ def _agreement(first: Outcome, second: Outcome) -> RouteFinding:
     if isinstance(first, Asymptotics) and isinstance(second, Asymptotics):
         if names := disagreements(first, second):
             return RouteFinding("disagrees", reason=f"The deterministic routes differ on {', '.join(names)}.")
+        for name in second.unresolved:
+            return RouteFinding(
+                "inconclusive", reason=f"{second.route} found no {name}: {second.reasons[name]}"
+            )
         return RouteFinding("agrees")
     if type(first) is type(second):
         return RouteFinding("agrees")
