@@ -1,0 +1,1 @@
+"""Inference on data: the plug-in sandwich, and a classifier with standard errors."""

@@ -1,0 +1,69 @@
+"""A sample's predictors, centred and scaled, so that no result depends on their units."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+# A block of this many numbers stays in the processor's cache.
+BLOCK = 2**16
+
+
+@dataclass(frozen=True)
+class Design:
+    """`terms` is (p + 1)-by-n: a row of ones, then (x − centre)/scale for each predictor."""
+
+    terms: np.ndarray
+    centre: np.ndarray
+    scale: np.ndarray
+
+    @classmethod
+    def of(cls, columns: np.ndarray) -> "Design":
+        """`columns` is p-by-n, in any memory order. A constant column becomes a row of zeros."""
+        p, n = columns.shape
+        terms = np.empty((p + 1, n))
+        terms[0], rest = 1, terms[1:]
+        for block in blocks(p, n):
+            np.subtract(columns[:, block], columns[:, :1], out=rest[:, block])
+        shift = rest.sum(axis=1) / n
+        rest -= shift[:, None]
+        scale = np.sqrt(np.einsum("jn,jn->j", rest, rest) / n)
+        scale[scale == 0] = 1
+        rest *= 1 / scale[:, None]
+        return cls(terms, columns[:, 0] + shift, scale)
+
+    @property
+    def to_original(self) -> np.ndarray:
+        """The matrix that takes coefficients of the terms to coefficients of 1 and x."""
+        matrix = np.diag(np.append(1, 1 / self.scale))
+        matrix[0, 1:] = -self.centre / self.scale
+        return matrix
+
+    def standardised(self, beta: np.ndarray) -> np.ndarray:
+        return np.append(beta[0] + self.centre @ beta[1:], beta[1:] * self.scale)
+
+    def penalty(self, ridge: float) -> np.ndarray:
+        """The Hessian of (ridge/2)‖β‖² in the terms' coefficients."""
+        return np.diag(np.append(0, ridge / self.scale**2))
+
+
+def blocks(rows: int, n: int) -> Iterator[slice]:
+    width = max(BLOCK // max(rows, 1), 256)
+    return (slice(start, start + width) for start in range(0, n, width))
+
+
+def gram(terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Σ wᵢzᵢzᵢ′ over the columns zᵢ of `terms`."""
+    total = np.zeros((len(terms), len(terms)))
+    # A matrix times its own transpose takes half the work.
+    root = np.sqrt(weights) if weights.min() >= 0 else None
+    for block in blocks(*terms.shape):
+        scaled = terms[:, block] * (weights if root is None else root)[block]
+        total += scaled @ (terms[:, block] if root is None else scaled).T
+    return total
+
+
+def quadratic_forms(terms: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """zᵢ′·matrix·zᵢ for each column zᵢ of `terms`."""
+    parts = (terms[:, block] for block in blocks(*terms.shape))
+    return np.concatenate([np.einsum("jn,jn->n", matrix @ part, part) for part in parts])

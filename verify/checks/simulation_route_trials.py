@@ -1,0 +1,171 @@
+"""The simulation route's statistical tests: what is compared with what, and when an alarm counts."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from derivations.loss import Loss
+from derivations.population import Population
+from numerics.fitting import Status
+from numerics.simulation.sandwich_errors import excess
+from numerics.simulation.sandwich_experiment import Experiment, OutOfReach, simulated_bayes_error
+from numerics.simulation.sandwich_sample import Estimate
+
+# Student's t with 63 degrees of freedom passes this once in 2,600 times. The same one of a run's thousand
+# comparisons must pass it twice running, and by more than its bias: about once in 10,000 runs at most.
+CRITICAL = 3.75
+TOO_LARGE = 1.25
+# Beyond this relative bias, a mean excess error is not near enough to its limit to be compared with it.
+LARGEST_BIAS = 0.25
+MISMATCH = "objective"
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A theory in floating point. `V` has one noise dimension last, which is NaN if the theory has none."""
+
+    loss: Loss | None
+    population: Population
+    ridge: float
+    beta: np.ndarray | None
+    V: np.ndarray | None
+    numbers: dict[str, float]
+    are_regime: str | None
+    consistent: bool
+    no_sandwich: str
+
+
+@dataclass(frozen=True)
+class Comparison:
+    name: str
+    measured: Estimate
+    theory: float
+
+    def rejects(self, factor: float = 1.0) -> bool:
+        allowed = CRITICAL * self.measured.error + self.measured.bias
+        return bool(abs(self.measured.value - factor * self.theory) > allowed)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One stage of one test. `weak` says why its acceptance proves too little, and `fault` is a fitter's."""
+
+    comparisons: list[Comparison]
+    fits: list[dict[str, Any]] = field(default_factory=list)
+    weak: str = ""
+    fault: str = ""
+
+    @property
+    def alarms(self) -> set[str]:
+        return {each.name for each in self.comparisons if each.rejects()} | (
+            {MISMATCH} if self.fault else set()
+        )
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`repeated` are the alarms that count. `doubt` says why the test could not tell, if it could not."""
+
+    trials: list[Trial]
+    repeated: set[str]
+    doubt: str
+
+
+def in_stages(trial: Callable[[int], Trial], stages: int = 2) -> Outcome:
+    """An alarm, or an acceptance without power, sends the question to a larger, independent sample."""
+    trials: list[Trial] = []
+    for stage in range(stages):
+        try:
+            trials.append(last := trial(stage))
+        except OutOfReach as reason:
+            return Outcome(trials, set(), str(reason))
+        if stage and (repeated := last.alarms & trials[-2].alarms):
+            return Outcome(trials, repeated, "")
+        if not last.alarms and not last.weak:
+            return Outcome(trials, set(), "")
+    unrepeated = f"one sample raised an alarm on {', '.join(sorted(last.alarms))}, and the other did not"
+    return Outcome(trials, set(), unrepeated if last.alarms else last.weak)
+
+
+def sandwich_trial(theory: Prediction, experiment: Experiment, stage: int) -> Trial:
+    sample = experiment.sample(stage)
+    fit, found = sample.fit, sample.estimates
+    fits = [_fits(fit.fitter, sample.n, 1, int(fit.status == Status.INACCURATE), fit.note)]
+    if fit.status == Status.MISMATCH:
+        fault = f"cvxpy's objective is {fit.gap:.2g} away from that of the loss's expression"
+        return Trial([], fits, fault=fault)
+    if not found:
+        return Trial([], fits, weak=f"cvxpy did not reach a minimiser on {sample.n:,} points")
+    assert theory.beta is not None and theory.V is not None
+    coefficients = [Comparison(f"beta[{j}]", found["beta"][j], value) for j, value in enumerate(theory.beta)]
+    variances = list(_variances(found["V"], theory.V))
+    powerful = any(each.rejects(TOO_LARGE) for each in variances)
+    weak = "" if powerful else f"{sample.n:,} points lack the power to reject a V that is 25% too large"
+    return Trial([*coefficients, *variances, *_limits(theory, found)], fits, weak)
+
+
+def _variances(measured: Estimate, theory: np.ndarray) -> Iterator[Comparison]:
+    last = len(theory) - 1
+    for i, j in zip(*np.triu_indices(last), strict=True):
+        yield Comparison(f"V[{i}, {j}]", measured[i, j], theory[i, j])
+    if np.isfinite(theory[last, last]):
+        yield Comparison("noise_diagonal.V", measured[last, last], theory[last, last])
+
+
+def _limits(theory: Prediction, found: dict[str, Estimate]) -> Iterator[Comparison]:
+    """The limiting errors; and, where neither rule is consistent, the ratio of their excesses."""
+    numbers = theory.numbers
+    for name in ("limit_error", "lda_limit_error"):
+        if name in numbers:
+            yield Comparison(name, found[name], numbers[name])
+    if theory.are_regime == "neither" and {"are", "bayes_error"} <= numbers.keys():
+        own, lda, floor, are = (
+            found["limit_error"],
+            found["lda_limit_error"],
+            numbers["bayes_error"],
+            numbers["are"],
+        )
+        # As a product, since the loss's excess may be too small to divide by.
+        measured = Estimate(
+            lda.value - floor - are * (own.value - floor),
+            lda.error + are * own.error,
+            lda.bias + are * own.bias,
+        )
+        yield Comparison("lda_limit_excess - are*limit_excess", measured, 0.0)
+
+
+def excess_trial(theory: Prediction, experiment: Experiment, stage: int) -> Trial:
+    """For a consistent rule: n times its mean excess error, LDA's, and their ratio."""
+    numbers, count = theory.numbers, theory.population.noise_dimensions
+    fits = experiment.replicates(stage)
+    if fits.unusable:
+        raise OutOfReach(f"{fits.unusable} samples of {fits.n:,} points had no minimiser")
+    own, lda = (
+        excess(experiment.test, fits, betas, numbers["limit_error"], count) for betas in (fits.loss, fits.lda)
+    )
+    if own is None or own.bias > LARGEST_BIAS:
+        raise OutOfReach(f"at {fits.n:,} points a sample the mean excess error is not yet near its limit")
+    comparisons = []
+    if constant := numbers.get("excess_constant") if count != float("inf") else None:
+        comparisons.append(Comparison("excess_constant", own.mean(), constant))
+    if theory.are_regime == "both" and "are" in numbers and lda is not None and lda.bias <= LARGEST_BIAS:
+        comparisons.append(Comparison("are", lda.over(own), numbers["are"]))
+        if constant:
+            comparisons.append(Comparison("are*excess_constant", lda.mean(), numbers["are"] * constant))
+    counts = len(fits.loss)
+    return Trial(
+        comparisons, [_fits(fits.fitter, fits.n, counts, fits.inaccurate), _fits("lda", fits.n, counts, 0)]
+    )
+
+
+def bayes_trial(theory: Prediction, seed: int, stage: int) -> Trial:
+    measured = simulated_bayes_error(theory.population, seed, stage)
+    return Trial([Comparison("bayes_error", measured, theory.numbers["bayes_error"])])
+
+
+def _fits(fitter: str, n: int, count: int, inaccurate: int, note: str = "") -> dict[str, Any]:
+    return {"fitter": fitter, "n": n, "fits": count, "inaccurate": inaccurate} | (
+        {"note": note} if note else {}
+    )
