@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from verify.figures import Panel, Series
+from verify.figures import Figure, Panel, Series
 from verify.report import palette
 from verify.report.axis import Axis
 
@@ -35,6 +35,11 @@ class Chart(NamedTuple):
     y: Axis
     shapes: list[Shape]
     legend: list[list[Shape]]
+
+
+def charts(figure: Figure) -> list[Chart]:
+    slots = palette.slots(figure)
+    return [chart(panel, slots) for panel in figure.panels]
 
 
 def chart(panel: Panel, slots: dict[str, int]) -> Chart:

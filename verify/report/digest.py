@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from verify.findings import Finding, Report
-from verify.report.wording import VERDICTS, counted, spoken
+from verify.report.wording import VERDICTS, counted, predicate, spoken
 
 KINDS = {"number": "Numbers", "formula": "Formulas", "statement": "Statements", "simulated": "Simulations"}
 
@@ -70,8 +70,7 @@ def tally(report: Report) -> tuple[list[str], list[list[str]]]:
 
 def headline(report: Report) -> str:
     counts: Counter[str] = Counter(finding.verdict for finding in report.claims)
-    phrases = {"last_digit": "off in the last digit", "conflict": "in conflict"}
-    parts = [f"{counts[each]:,} {phrases.get(each, each)}" for each in reversed(VERDICTS) if counts[each]]
+    parts = [f"{counts[each]:,} {predicate(each)}" for each in reversed(VERDICTS) if counts[each]]
     return f"{counted(len(report.claims), 'claim')} checked{': ' if parts else ''}{', '.join(parts)}."
 
 
@@ -105,12 +104,12 @@ def failure(finding: Finding, strict: bool) -> str:
     if finding.passes(strict):
         return ""
     if finding.verdict == "conflict":
-        return f"conflict: {VERDICTS['conflict']}"
+        return f"in conflict: {VERDICTS['conflict']}"
     if expected is None:
-        return f"{spoken(finding.verdict)}, and not acknowledged"
+        return f"{predicate(finding.verdict)}, and not acknowledged"
     if strict:
-        return f"{spoken(finding.verdict)}, and --strict ignores acknowledgements"
-    return f"acknowledged as {spoken(expected.verdict)}, but now {spoken(finding.verdict)}"
+        return f"{predicate(finding.verdict)}, and --strict ignores acknowledgements"
+    return f"acknowledged as {predicate(expected.verdict)}, but now {predicate(finding.verdict)}"
 
 
 def exit_reason(report: Report) -> str:
@@ -122,4 +121,4 @@ def exit_reason(report: Report) -> str:
     causes = [f"{counted(count, 'claim')} {cause}" for cause, count in failures.items()]
     if report.regressions:
         causes.append(f"{counted(len(report.regressions), 'change')} from the baseline")
-    return "; ".join(causes).replace(" conflict: ", " in conflict: ")
+    return "; ".join(causes)

@@ -18,6 +18,7 @@ _ATTRIBUTES = {
     "mathvariant", "stretchy", "fence", "form", "width", "linethickness", "accent", "displaystyle",
     "columnalign", "lspace", "rspace",
 }  # fmt: skip
+_TALL = {"mfrac", "mtable", "munderover", "msqrt"}
 
 
 @lru_cache(maxsize=4096)
@@ -31,13 +32,36 @@ def mathml(latex: str) -> Markup | None:
 
 
 def _written(element: Element) -> str:
+    _space_as_tex(element)
     tag = element.tag if element.tag in _TAGS else "mrow"
     attributes = {name: value for name, value in element.attrib.items() if name in _ATTRIBUTES}
-    text = html.unescape(element.text or "")
+    text = _text(element)
     if element.tag == "menclose":
         attributes["class"] = "changed"
     if tag == "mi" and len(text) == 1 and "Α" <= text <= "Ω":
         # TeX sets Greek capitals upright.
         attributes["mathvariant"] = "normal"
+    if tag == "msup" and _text(element[-1]) == "′":
+        # The glyph is raised already.
+        tag = "mrow"
     opening = "".join(f' {name}="{escape.html(value)}"' for name, value in attributes.items())
     return f"<{tag}{opening}>{escape.html(text)}{''.join(map(_written, element))}</{tag}>"
+
+
+def _text(element: Element) -> str:
+    return html.unescape(element.text or "")
+
+
+def _space_as_tex(row: Element) -> None:
+    """Browsers space a sign as a difference, and pad any bracket that may stretch."""
+    is_tall = any(part.tag in _TALL for part in row.iter())
+    follows_operator = True
+    for part in row:
+        if part.tag == "mo" and _text(part) in "−+" and follows_operator:
+            part.attrib |= {"form": "prefix"}
+        if part.get("fence") and not is_tall:
+            part.attrib |= {"stretchy": "false"}
+        if part.tag == "mo" and _text(part) == "∞":
+            part.tag = "mi"
+        if part.tag != "mspace":
+            follows_operator = part.tag == "mo" and _text(part) not in ")]}|‖"

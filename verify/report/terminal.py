@@ -119,7 +119,8 @@ def print_audit(finding: Finding) -> None:
         out.line((escape.line(place), "dim"))
     out.heading("As printed")
     out.field("quote", f"“{claim.quote}”" if claim.quote else "")
-    out.field("about", wording.subject(finding))
+    out.field("method" if claim.method else "loss", claim.method or claim.loss or "", wrap=False)
+    out.field("quantity", claim.quantity or "", wrap=False)
     out.field("claim", claim.text, wrap=False)
     for number, (name, meaning) in enumerate(wording.abbreviations(claim).items()):
         out.field("" if number else "where", f"{name} = {meaning}", wrap=False)
@@ -127,9 +128,10 @@ def print_audit(finding: Finding) -> None:
     out.field("scope", finding.scope)
     if finding.steps:
         out.heading("Working")
-    for number, step in enumerate(finding.steps, start=1):
-        out.field(f"{number}.", step.sentence)
-        out.field("", step.formula, wrap=False, style="cyan")
+    for number, steps in enumerate(wording.numbered(finding.steps), start=1):
+        out.field(f"{number}.", steps[0].sentence)
+        for step in steps:
+            out.field("", step.formula, wrap=False, style="cyan")
     out.heading("Routes")
     for name in ROUTES:
         route = finding.route(name)

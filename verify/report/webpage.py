@@ -44,6 +44,8 @@ def report_html(report: Report) -> str:
             statuses=Counter(
                 (name, finding.route(name).status) for finding in report.claims for name in ROUTES
             ),
+            # Many cells share one derivation, which the page holds once.
+            first_working={finding.steps: finding for finding in reversed(report.claims)},
             ids={finding.id for finding in report.claims},
             tables=printed_tables(report.claims),
             figures=sorted(report.figures, key=lambda figure: figure.id),

@@ -8,7 +8,7 @@ from typing import Any
 from verify.claims.claim import Claim
 from verify.claims.inputs import claim_inputs
 from verify.claims.vocabulary import setting_words
-from verify.findings import Correction, Finding, Report
+from verify.findings import Correction, Finding, Report, Step
 from verify.report import escape
 
 PROGRAM = "margin-verify"
@@ -41,6 +41,13 @@ _CORRECTION_LABELS = {
     "derived": ("Printed", "Derived"),
     "range": ("Claimed for", "Holds for"),
 }
+_CHECKED = {
+    "proved": "proved",
+    "certified": "certified",
+    "numeric": "checked numerically",
+    "statistical": "checked by simulation",
+}
+_PREDICATES = {"last_digit": "off in the last digit", "conflict": "in conflict"}
 # Enough beyond a printed value's digits to show which way it rounds.
 SHORT_DIGITS = 8
 
@@ -48,6 +55,11 @@ SHORT_DIGITS = 8
 def spoken(name: str | None) -> str:
     """A verdict, a basis or a status, as words."""
     return (name or "").replace("_", " ")
+
+
+def predicate(verdict: str) -> str:
+    """A verdict as it follows "the claim is"."""
+    return _PREDICATES.get(verdict, verdict)
 
 
 def counted(count: int, noun: str) -> str:
@@ -101,7 +113,8 @@ def correction_text(correction: Correction) -> str:
         correction.description.rstrip("."),
     ]
     text = ": ".join(filter(None, parts))
-    checked = f"The correction was checked in turn ({correction.basis})." if correction.basis else ""
+    is_checked = correction.basis and correction.kind != "rounding"
+    checked = f"The correction is {_CHECKED[correction.basis or '']}." if is_checked else ""
     return " ".join(filter(None, [sentence(text), checked]))
 
 
@@ -118,10 +131,14 @@ def verdict_text(finding: Finding) -> str:
     return spoken(finding.verdict) + (f" ({', '.join(filter(None, qualities))})" if any(qualities) else "")
 
 
-def subject(finding: Finding) -> str:
-    """What the claim is about, such as "G[1, 1] of hinge"."""
-    claim = finding.claim
-    return " of ".join(filter(None, [claim.quantity, claim.loss or claim.method]))
+def numbered(steps: tuple[Step, ...]) -> list[list[Step]]:
+    """A step with no sentence continues the one before it."""
+    items: list[list[Step]] = []
+    for step in steps:
+        if step.sentence or not items:
+            items.append([])
+        items[-1].append(step)
+    return items
 
 
 def abbreviations(claim: Claim) -> dict[str, str]:

@@ -31,7 +31,8 @@ def cell(delta, column, printed="0.762", verdict="confirmed"):
         cell=Cell("Table 2: Efficiencies", (("Δ", delta),), column),
     )
     correction = None if verdict == "confirmed" else Correction("rounding", printed, "0.762")
-    return Finding(claim, f"Δ = {delta}", verdict, "certified", TRUE, "", ROUTES, "-0.12", None, correction)
+    found = Finding(claim, f"Δ = {delta}", verdict, "certified", TRUE, "", ROUTES, "-0.12", None, correction)
+    return replace(found, steps=(Step("The loss is the hinge.", "rho = 1 - s", r"\rho = 1 - s"),))
 
 
 @pytest.fixture

@@ -67,6 +67,8 @@ def test_a_cell_opens_to_its_three_routes(opened, report):
     page.click(".cell.last_digit")
     assert page.locator("dialog .routes th").all_inner_texts() == ["symbolic", "quadrature", "simulation"]
     assert "margin-verify show paper/table/SVM/delta=2.0" in page.inner_text("dialog")
+    page.click("dialog .working summary")
+    assert page.text_content("dialog .working ol math") == "ρ=1−s"
     page.click("dialog button")
     assert not page.is_visible("dialog")
 

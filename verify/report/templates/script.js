@@ -14,7 +14,10 @@ const claims = [...document.querySelectorAll("details.claim")];
 const searchable = new Map();
 
 function mentions(claim, word) {
-  if (!searchable.has(claim)) searchable.set(claim, claim.textContent.toLowerCase());
+  if (!searchable.has(claim)) {
+    const parts = claim.querySelectorAll(":scope > summary, blockquote, .sought");
+    searchable.set(claim, [...parts].map((part) => part.textContent.toLowerCase()).join(" "));
+  }
   return searchable.get(claim).includes(word);
 }
 
@@ -48,7 +51,15 @@ function openCell(link) {
   dialog.showModal();
 }
 
+function fetchWorking(details) {
+  const same = details.querySelector(":scope > .same");
+  if (!same) return;
+  const first = document.getElementById(same.querySelector("a").hash.slice(1));
+  same.replaceWith(first.querySelector(".working ol").cloneNode(true));
+}
+
 if (filters) {
+  document.addEventListener("toggle", (event) => fetchWorking(event.target), true);
   filters.hidden = false;
   filters.addEventListener("input", filter);
   filters.addEventListener("submit", (event) => event.preventDefault());
