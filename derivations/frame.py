@@ -4,7 +4,7 @@ A matrix needs `+`, `-`, `*` (by a matrix, or by a scalar on the right), `transp
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from operator import add
 from typing import Any
@@ -34,10 +34,11 @@ class Gaussian:
     label: int
     mean: Any
     covariance: Any
+    second_moment: Any = field(init=False)
 
-    @cached_property
-    def second_moment(self) -> Any:
-        return outer(self.mean, self.mean) + self.covariance
+    def __post_init__(self) -> None:
+        # Not on first use, which may be at the low precision of Newton's first steps.
+        object.__setattr__(self, "second_moment", outer(self.mean, self.mean) + self.covariance)
 
     def margin(self, beta: Any) -> tuple[Any, Any, Any]:
         """The margin's mean and variance, and u = Σ̃β, the direction in which x moves with it."""

@@ -71,6 +71,20 @@ class AtPoint(Interpreter):
         with ctx.workprec(self.bits + GUARD_BITS):
             return self.value(node)
 
+    def constant(self, value: arb) -> Node:
+        """A leaf that has this value here."""
+        leaf = Node("name", "?")
+        self._known[id(leaf)] = leaf, value
+        return leaf
+
+    @property
+    def largest_term(self) -> arb:
+        """The size against which a sum that cancels to 0 is judged."""
+        values = [value for node, value in self._known.values() if node.kind != "number"]
+        entries = [x for v in values for x in (v.entries() if isinstance(v, arb_mat) else [v])]
+        sizes = [abs(x).mid() for x in entries if isinstance(x, arb) and x != 0 and x.is_finite()]
+        return min(arb(1), max(sizes, default=arb(1)))
+
     @property
     def doubts(self) -> set[str]:
         return {doubt for theory in self.theories for doubt in theory.doubts}

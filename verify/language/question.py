@@ -1,15 +1,18 @@
 """A claim made ready to evaluate: its expressions with the abbreviations written out, and its rules."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
+
+import sympy
 
 from derivations.errors import BadExpression, Refusal
 from derivations.interval import Interval
 from derivations.loss import Loss, as_loss
 from derivations.method import METHODS, Method
-from derivations.scalar import decimal_text
+from derivations.scalar import ScalarReader, decimal_text, power
 from derivations.syntax import Node, parse
 from verify.claims.claim import Claim
 from verify.language.abbreviations import Abbreviation, Expander, read_abbreviations
@@ -23,18 +26,27 @@ class Question:
     claim: Claim
     written: Node | None
     abbreviations: Mapping[str, Abbreviation]
+    expanded: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, claim: Claim) -> "Question":
         text = claim.formula or claim.holds
-        return cls(claim, None if text is None else parse(text), read_abbreviations(claim.define))
+        question = cls(claim, None if text is None else parse(text), read_abbreviations(claim.define))
+        for node in question.nodes():
+            if node.label == "^" and not node.children[1].names():
+                # Only to refuse a power that is past the limits.
+                base = sympy.Dummy() if node.children[0].names() else ScalarReader({}).read(node.children[0])
+                power(base, ScalarReader({}).read(node.children[1]))
+        return question
 
     def rewritten(self, within: str, tree: Node) -> "Question":
         """With another body for the abbreviation `within`, or another formula if that is empty."""
+        # What is expanded before `within` cannot use it, and keeps its nodes and so their values.
+        kept = {name: self._expander.used[name] for name in takewhile(within.__ne__, self.used_abbreviations)}
         if not within:
-            return replace(self, written=tree)
+            return replace(self, written=tree, expanded=kept)
         changed = self.abbreviations[within]._replace(body=tree)
-        return replace(self, abbreviations={**self.abbreviations, within: changed})
+        return replace(self, abbreviations={**self.abbreviations, within: changed}, expanded=kept)
 
     def tree(self, within: str) -> Node:
         tree = self.abbreviations[within].body if within else self.written
@@ -43,7 +55,7 @@ class Question:
 
     @cached_property
     def _expander(self) -> Expander:
-        return Expander(self.abbreviations, {})
+        return Expander(self.abbreviations, dict(self.expanded))
 
     @cached_property
     def printed(self) -> Node | None:

@@ -145,11 +145,10 @@ def _freed(over: Mapping[str, Any]) -> tuple[dict[str, tuple[Any, ...]], dict[st
 def _check_range(key: str, interval: Interval) -> None:
     """An end that the name cannot take, as Δ = 0, is refused here and not at some sample point."""
     natural = Interval.parse(NATURAL_RANGES.get(key, "(-inf, inf)"))
-    if key.startswith("noise_"):
-        return
     ends = [(interval.lower, interval.has_lower), (interval.upper, interval.has_upper)]
-    if any(
-        not natural.lower <= end <= natural.upper or (closed and end not in natural) for end, closed in ends
+    fits = all(end in natural if closed else natural.lower <= end <= natural.upper for end, closed in ends)
+    # One class's noise rate may pass 1/2, and p in (0, inf) means from 1 on.
+    if not (
+        fits or key.startswith("noise_") or (key == "p" and interval.lower == 0 and not interval.has_lower)
     ):
-        if not (key == "p" and interval.lower >= 0 and not interval.has_lower):
-            raise Refusal(f"{key} ranges over {natural} at most, not over {interval}.")
+        raise Refusal(f"{key} ranges over {natural} at most, not over {interval}.")

@@ -1,0 +1,180 @@
+"""The two sides of an identity at one point. They are told apart by their balls, never by a tolerance."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import sympy
+from flint import arb, arb_mat, ctx
+
+from derivations.errors import Refusal
+from derivations.scalar import exact
+from numerics.precise.balls import BITS_PER_DIGIT, Undefined, ball
+from numerics.precise.limit_theory import precisions
+from numerics.precise.minimiser import ConstantRule
+from numerics.precise.theory import GUARD_BITS
+from verify.language.interpreter import ShapeError
+from verify.language.numeric import AtPoint
+from verify.language.outcomes import NotReal, Unresolved
+from verify.language.points import Point, setting_at
+from verify.language.question import Question
+from verify.language.scope import Scope
+
+# A limit is tested at 10^30 and 10^60 (or that near its point), and failing that at the milder pair.
+LIMIT_EXPONENTS = ((30, 60), (3, 6))
+# Between the two, a difference that tends to 0 must shrink by this much, and one that does not may shrink
+# by that.
+SHRINKS, STAYS = 1e-5, 0.999
+
+Result = Literal["same", "differs", "undefined", "absent", "unresolved"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`undefined`: one side has no value, though the other has. `absent`: the claim is about nothing here.
+
+    `true` and `printed` are the entry `index` of the two sides: the one that differs, if any does.
+    """
+
+    result: Result
+    point: Point
+    at: AtPoint
+    reason: str = ""
+    true: arb | None = None
+    printed: arb | None = None
+    index: tuple[int, ...] = ()
+
+
+def entries(at: AtPoint, question: Question) -> list[tuple[tuple[int, ...], arb, arb]]:
+    """Each entry's index, with its value on the two sides. A plain 0 stands for zeros of any shape."""
+    sides = [at.evaluate(side) for side in question.sides]
+    left, right = (arb(int(side)) if isinstance(side, bool) else side for side in sides)
+    if isinstance(left, arb) and isinstance(right, arb):
+        return [((), left, right)]
+    left = right * 0 if isinstance(left, arb) and left.is_zero() else left
+    right = left * 0 if isinstance(right, arb) and right.is_zero() else right
+    if at.shape(left) != at.shape(right):
+        raise ShapeError(f"One side is {at.describe(left)}, and the other {at.describe(right)}.")
+    assert isinstance(left, arb_mat)
+    indices = [(i, j) for i in range(left.nrows()) for j in range(left.ncols())]
+    return [(index[: 1 + (left.ncols() > 1)], left[index], right[index]) for index in indices]
+
+
+def compare(question: Question, scope: Scope, point: Point, route: str, digits: int) -> Comparison:
+    if scope.limit:
+        return _compare_in_limit(question, scope, point, route, digits)
+    return _compare(question, point, setting_at(scope, point), route, digits)
+
+
+def _compare(
+    question: Question, point: Point, setting: dict[str, Any], route: str, digits: int
+) -> Comparison:
+    for bits in precisions(digits):
+        at = AtPoint(question, setting, route, bits, watch=True)
+        try:
+            with ctx.workprec(bits + GUARD_BITS):
+                found = _missing(question, point, at) or _judge(question, point, at, digits)
+        except Unresolved as failure:
+            found = Comparison("unresolved", point, at, str(failure))
+        if found.result != "unresolved":
+            break
+    return found
+
+
+def _missing(question: Question, point: Point, at: AtPoint) -> Comparison | None:
+    reasons, values = [], []
+    for side in question.sides:
+        try:
+            values.append(at.evaluate(side))
+        except NotReal as failure:
+            reasons.append(str(failure))
+            values.append(None)
+    if not reasons:
+        return None
+    constant = _constant_rule(at)
+    # An equation for a slope's thresholds says nothing where there is no slope.
+    is_absent = bool(constant) if question.quantity is None else len(reasons) == 2
+    if is_absent:
+        return Comparison("absent", point, at, constant or reasons[0])
+    if question.quantity is not None and values[0] is None:
+        reason = f"{question.claim.quantity} does not exist, though the formula has a value. {reasons[0]}"
+    else:
+        reason = f"{reasons[0]} {constant * (constant != reasons[0])}".strip()
+    # Of a matrix, the first entry is shown.
+    true, printed = (value[0, 0] if isinstance(value, arb_mat) else value for value in values)
+    index = next(((0, 0)[: 1 + (value.ncols() > 1)] for value in values if isinstance(value, arb_mat)), ())
+    return Comparison("undefined", point, at, reason, true, printed, index)
+
+
+def _constant_rule(at: AtPoint) -> str:
+    """Why a rule that was used has no slope, if one has none."""
+    for theory in at.theories:
+        try:
+            if all(entry.is_zero() for entry in theory.get("beta").entries()[1:]):
+                theory.get("H")
+        except ConstantRule as constant:
+            return str(constant)
+        except Undefined:
+            continue
+    return ""
+
+
+def _judge(question: Question, point: Point, at: AtPoint, digits: int) -> Comparison:
+    pairs, resolution = entries(at, question), arb(2) ** -int(digits * BITS_PER_DIGIT)
+    allowed = ball(exact(question.claim.tolerance or 0))
+    # Quadrature's radii are estimates, so it must also see the difference within the digits that were asked
+    # for.
+    slack = resolution if at.route == "quadrature" else 0
+    for index, true, printed in pairs:
+        if not (true.is_finite() and printed.is_finite()):
+            return Comparison("same" if true == printed else "differs", point, at, "", true, printed, index)
+        if abs(true - printed) > allowed + abs(true) * slack:
+            return Comparison("differs", point, at, "", true, printed, index)
+    largest = max(pairs, key=lambda pair: abs(pair[1]).mid())
+    # Entries that are 0 are held to the size of the others, or of the terms that cancelled.
+    floor = at.largest_term if largest[1].contains(0) else abs(largest[1])
+    for _, true, printed in pairs:
+        gap, size = (true - printed).abs_upper(), floor if true.contains(0) else abs(true)
+        if not gap <= allowed + size * resolution * 8:
+            return Comparison("unresolved", point, at, "The two sides could not be had to enough digits.")
+    return Comparison("same", point, at, "", largest[1], largest[2], largest[0])
+
+
+def approaches(scope: Scope, exponent: int) -> Iterator[Point]:
+    """The limit's variables, that near their targets, from above and from below."""
+    far = sympy.Integer(10) ** exponent
+    for side in (1, -1)[: 1 + any(target.is_finite for target in scope.limit.values())]:
+        yield {key: t + side / far if t.is_finite else far * sympy.sign(t) for key, t in scope.limit.items()}
+
+
+def _compare_in_limit(question: Question, scope: Scope, point: Point, route: str, digits: int) -> Comparison:
+    for exponents in LIMIT_EXPONENTS:
+        results, refusal = [], None
+        for ends in zip(*(approaches(scope, exponent) for exponent in exponents), strict=True):
+            try:
+                near, far = (
+                    _compare(question, point, setting_at(scope, point | end), route, digits) for end in ends
+                )
+                results.append(_trend(question, near, far))
+            except Refusal as outside:
+                # A limit at the end of a range has only one side.
+                refusal = outside
+        if not results:
+            raise refusal or Refusal("The limit cannot be approached.")
+        found = next((result for result in results if result.result != "same"), results[0])
+        if found.result != "unresolved":
+            break
+    return found
+
+
+def _trend(question: Question, near: Comparison, far: Comparison) -> Comparison:
+    if far.result != "differs" or near.result != "differs":
+        return far if near.result in ("differs", far.result) else replace(far, result="unresolved")
+    with ctx.workprec(far.at.bits + GUARD_BITS):
+        pairs = list(zip(entries(near.at, question), entries(far.at, question), strict=True))
+        for (_, *before), (index, true, printed) in pairs:
+            if abs(true - printed) > abs(before[0] - before[1]) * STAYS:
+                return replace(far, true=true, printed=printed, index=index)
+        if not any(abs(true - printed) > abs(a - b) * SHRINKS for (_, a, b), (_, true, printed) in pairs):
+            return replace(far, result="same")
+    return replace(far, result="unresolved", reason="The difference shrinks too slowly to tell its limit.")

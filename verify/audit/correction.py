@@ -1,0 +1,46 @@
+"""What a refuted formula should have been."""
+
+from dataclasses import replace
+
+from derivations.syntax import Node, parse
+from verify.audit.comparison import Comparison
+from verify.audit.derived_formula import derived_formula
+from verify.audit.repair import Repair
+from verify.audit.trial import Trial
+from verify.findings import Basis, Correction
+from verify.language.question import Question
+
+
+def basis_of(trial: Trial) -> Basis:
+    return "numeric" if trial.proof is None else "proved"
+
+
+def from_repair(question: Question, found: Repair, rescaled: str) -> Correction:
+    within = found.edit.site.within
+    before, after = question.tree(within), found.trial.question.tree(within)
+    place = f"In {within}: " if within else ""
+    description = f"{place}{found.edit.description} {rescaled}".strip()
+    return Correction("edit", str(before), str(after), description, within, basis_of(found.trial))
+
+
+def without_repair(trial: Trial, failure: Comparison, rescaled: str) -> Correction | None:
+    """The derived formula, once it has passed as any other claim would."""
+    question, before = trial.question, str(trial.question.written)
+    kind, opening = ("rescaling", rescaled) if rescaled else ("derived", "No small edit makes it right.")
+    if (text := derived_formula(question, trial.scope, failure.index)) is not None:
+        assert question.quantity is not None
+        indices = tuple(Node("number", str(i)) for i in failure.index)
+        entry = Node("index", "", (question.quantity, *indices)) if indices else question.quantity
+        derived = Question(replace(question.claim, quantity=str(entry)), parse(text), {})
+        scope = trial.scope.with_dimensions([int(failure.point.get("p", 1))]) if indices else trial.scope
+        retrial = Trial(derived, scope, trial.route, trial.digits).run()
+        if retrial.of_kind("same") and not retrial.differing:
+            return Correction(
+                kind, before, text, f"{opening} This is {entry} as derived.", "", basis_of(retrial)
+            )
+    if question.quantity is None and not rescaled:
+        return None
+    description = (
+        f"{opening} The closed forms that give {question.claim.quantity or 'it'} are in the working."
+    )
+    return Correction(kind, before, question.claim.quantity or before, description)

@@ -1,0 +1,43 @@
+"""The earlier formula whose error a later one only inherits."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from derivations.errors import Refusal
+from verify.audit.dimensions import with_dimensions
+from verify.audit.edits import Edit, part_at, replaced, sites
+from verify.audit.repair import failing_points, holds_at
+from verify.audit.trial import Trial
+from verify.claims.claim import Claim
+from verify.language.question import Question
+from verify.language.scope import scope_of
+
+# A shared part shorter than this, such as 2*Delta, is a coincidence.
+SMALLEST_SHARED_PART = 5
+
+
+def root_cause(trial: Trial, edit: Edit, formulas: Sequence[Claim]) -> str | None:
+    """The first claim before this one that has the faulty part too, fails, and is mended by the same edit."""
+    claim = trial.question.claim
+    ids = [other.id for other in formulas]
+    for other in formulas[: ids.index(claim.id) if claim.id in ids else 0]:
+        with suppress(Refusal):
+            earlier = Question.of(other)
+            for mended in _same_edit(trial.question, edit, earlier):
+                scope = with_dimensions(earlier, scope_of(earlier))
+                failures = failing_points(Trial(earlier, scope, trial.route, trial.digits))
+                if failures and all(holds_at(mended, failure) for failure in failures):
+                    return other.id
+                break
+    return None
+
+
+def _same_edit(question: Question, edit: Edit, earlier: Question) -> Iterator[Question]:
+    if earlier.claim.loss != question.claim.loss:
+        return
+    tree, path, places = question.tree(edit.site.within), edit.site.path, sites(earlier)
+    for depth in range(len(path) + 1):
+        part = part_at(tree, path[:depth])
+        if len(list(part.walk())) >= SMALLEST_SHARED_PART or (depth == 0 and edit.site.within):
+            mended = replaced(part, path[depth:], edit.replacement)
+            yield from (Edit(site, mended, "").applied(earlier) for site in places if site.node == part)

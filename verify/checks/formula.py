@@ -1,0 +1,147 @@
+"""A formula or an equation: proved, tested on points, or refuted and repaired."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from numerics.precise.balls import BITS_PER_DIGIT, to_text
+from verify.audit.boundary import failing_part
+from verify.audit.comparison import Comparison
+from verify.audit.correction import basis_of, from_repair, without_repair
+from verify.audit.cross_check import cross_check
+from verify.audit.derivation import derivation_steps
+from verify.audit.dimensions import with_dimensions
+from verify.audit.repair import failing_points, repair
+from verify.audit.rescaling import rescaling
+from verify.audit.root_cause import root_cause
+from verify.audit.trial import Trial
+from verify.claims.claim import Claim
+from verify.findings import Basis, Correction, Counterexample, Finding, Step
+from verify.language.question import Question
+from verify.language.scope import plain, scope_of, setting_text
+from verify.options import Options
+
+# A counterexample shows this many digits, and more if the two values agree that far.
+SHOWN_DIGITS = 10
+# With a larger share of its points out of reach, a formula that is not proved is not confirmed either.
+MOST_UNRESOLVED = 0.25
+
+
+def check_formula(claim: Claim, options: Options, formulas: Sequence[Claim] = ()) -> Finding:
+    """`formulas` are the claims among which a root cause is sought."""
+    question = Question.of(claim)
+    scope = with_dimensions(question, scope_of(question))
+    trial = Trial(question, scope, options.precise_routes[0], options.digits).run()
+    routes = cross_check(trial, options)
+    finding = Finding(claim, str(scope), "undecided", None, routes=routes, steps=derivation_steps(question))
+    if disagreement := next((route.reason for route in routes.values() if route.status == "disagrees"), None):
+        return replace(finding, verdict="conflict", reason=disagreement)
+    if trial.differing:
+        return _wrong(finding, trial, trial.differing, formulas)
+    if trial.of_kind("undefined"):
+        return _undefined(finding, trial)
+    return _unrefuted(finding, trial)
+
+
+def counterexample(failure: Comparison) -> Counterexample:
+    digits, (true, printed) = SHOWN_DIGITS, (failure.true, failure.printed)
+    if true is not None and printed is not None and true != 0 and abs(true - printed) < abs(true):
+        digits = max(digits, 4 - int(float(abs((true - printed) / true).log()) / math.log(10)))
+    shown = ["undefined" if value is None else to_text(value, digits) for value in (printed, true)]
+    entry = f"[{', '.join(map(str, failure.index))}]" if failure.index else ""
+    return Counterexample(plain(failure.at.setting), *shown, entry)
+
+
+def _refuted(finding: Finding, failure: Comparison, reason: str) -> Finding:
+    example, doubts = counterexample(failure), " ".join(sorted(failure.at.doubts))
+    in_limit = "The limit was read off two distant points." if finding.claim.limit else ""
+    basis: Basis = "numeric" if doubts or in_limit else "certified"
+    value = None if failure.true is None else to_text(failure.true, int(failure.at.bits / BITS_PER_DIGIT) - 2)
+    reason = " ".join(filter(None, [reason, in_limit, doubts]))
+    return replace(
+        finding, verdict="refuted", basis=basis, value=value, reason=reason, counterexample=example
+    )
+
+
+def _undefined_part(trial: Trial) -> str:
+    failure = trial.of_kind("undefined")[0]
+    return f"It is undefined {failing_part(trial, failure)}: {failure.reason}"
+
+
+def _wrong(finding: Finding, trial: Trial, failure: Comparison, formulas: Sequence[Claim]) -> Finding:
+    example = counterexample(failure)
+    is_equation = trial.question.quantity is None
+    sides = (
+        ("its right side is", "and its left side is")
+        if is_equation
+        else ("it gives", "but the true value is")
+    )
+    entry = f"in entry {example.entry} " if example.entry else ""
+    reason = f"At {setting_text(failure.at.setting)}, {entry}{sides[0]} {example.printed}, {sides[1]} {example.true}."
+    finding = _refuted(finding, failure, reason)
+    if trial.of_kind("undefined"):
+        finding = replace(finding, reason=f"{finding.reason} {_undefined_part(trial)}")
+    rescaled, found = rescaling(failing_points(trial)), repair(trial)
+    if found is None:
+        return replace(finding, correction=without_repair(trial, failure, rescaled))
+    steps = (*finding.steps, Step(f"With the correction: {_support(found.trial)}"))
+    correction = from_repair(trial.question, found, rescaled)
+    return replace(
+        finding, correction=correction, steps=steps, root_cause=root_cause(trial, found.edit, formulas)
+    )
+
+
+def _undefined(finding: Finding, trial: Trial) -> Finding:
+    failure = trial.of_kind("undefined")[0]
+    if not trial.of_kind("same"):
+        return _refuted(finding, failure, f"It is undefined at every point that was tried: {failure.reason}")
+    part = failing_part(trial, failure)
+    finding = _refuted(finding, failure, f"It is undefined {part}: {failure.reason}")
+    description = f"It holds wherever it is defined. {_support(trial)}"
+    correction = Correction(
+        "range", finding.scope, f"{finding.scope}, except {part}", description, "", basis_of(trial)
+    )
+    return replace(finding, correction=None if trial.gap else correction)
+
+
+def _unrefuted(finding: Finding, trial: Trial) -> Finding:
+    held, unresolved, absent = (trial.of_kind(kind) for kind in ("same", "unresolved", "absent"))
+    if not held or (trial.proof is None and len(unresolved) > MOST_UNRESOLVED * len(trial.results)):
+        obstacle = (unresolved or absent)[0]
+        return replace(
+            finding,
+            reason=f"It could not be tested at {setting_text(obstacle.at.setting)}: {obstacle.reason}",
+        )
+    if trial.gap:
+        return replace(finding, reason=f"{trial.gap} No proof was found: {trial.no_proof}.")
+    remarks, scope = [] if trial.proof else [_support(trial)], finding.scope
+    if absent:
+        scope += ", wherever the quantities exist"
+        remarks.append(f"Its quantities do not exist {failing_part(trial, absent[0])}. {absent[0].reason}")
+    remarks += [
+        f"It is undefined at the single point {setting_text(c.at.setting)}." for c in trial.isolated[:1]
+    ]
+    steps = (*finding.steps, Step(_support(trial)))
+    return replace(
+        finding,
+        verdict="confirmed",
+        basis=basis_of(trial),
+        scope=scope,
+        reason=" ".join(remarks),
+        steps=steps,
+    )
+
+
+def _support(trial: Trial) -> str:
+    held, skipped = len(trial.of_kind("same")), len(trial.of_kind("unresolved"))
+    tested = f"{held} point{'s' * (held != 1)}" + (f" ({skipped} more were out of reach)" if skipped else "")
+    if trial.proof is None:
+        closeness = f"to {trial.digits} digits or more"
+        if trial.question.claim.tolerance is not None:
+            closeness = f"within the stated tolerance of {trial.question.claim.tolerance}"
+        return f"The two sides agree {closeness} at {tested}. No proof was found: {trial.no_proof}."
+    reduction = " by the equations S(β*) = 0" if trial.proof.equations else ""
+    return (
+        f"With the values of Φ and φ as symbols, the difference of the two sides reduces to 0{reduction}"
+        f"{', for every p' * trial.proof.for_every_p}. They also agree at {tested}."
+    )
