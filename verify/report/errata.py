@@ -14,9 +14,10 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{4pt}
 \raggedright
-% A formula that is wider than the line shrinks to fit it.
-\newcommand{\formula}[1]{\par\smallskip\sbox0{$\displaystyle #1$}%
-  \centerline{\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi}\smallskip\par}
+% A formula that is a little wider than the line shrinks to fit it, and a much wider one breaks.
+\newcommand{\formula}[1]{\par\nopagebreak\smallskip\sbox0{$\displaystyle #1$}%
+  \ifdim\wd0>1.5\linewidth{\leftskip=2em\lineskip=4pt\lineskiplimit=4pt$\displaystyle #1$\par}%
+  \else\centerline{\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi}\fi\smallskip\par}
 \newcommand{\field}[1]{\par\textit{#1.}\ }"""
 
 _SECTIONS = {

@@ -18,17 +18,34 @@ _ATTRIBUTES = {
     "mathvariant", "stretchy", "fence", "form", "width", "linethickness", "accent", "displaystyle",
     "columnalign", "lspace", "rspace",
 }  # fmt: skip
+_BREAKS = {"+", "−", "=", "<", ">", "≤", "≥"}
 _TALL = {"mfrac", "mtable", "munderover", "msqrt"}
 
 
 @lru_cache(maxsize=4096)
 def mathml(latex: str) -> Markup | None:
-    """A `<math>` element, or None where the LaTeX cannot be read. A boxed part has the class `changed`."""
+    """None where the LaTeX cannot be read. A boxed part has the class `changed`."""
     try:
-        body = "".join(map(_written, convert_to_element(latex)))
+        (row,) = convert_to_element(latex)
+        _space_as_tex(row)
+        terms = ["".join(map(_written, term)) for term in _terms(row)]
     except Exception:  # Its errors share no base class, and the caller has the plain text to show.
         return None
-    return Markup(f'<math displaystyle="true">{body}</math>')
+    return Markup("".join(f'<math displaystyle="true">{term}</math>' for term in terms))
+
+
+def _terms(row: Element) -> list[list[Element]]:
+    """A browser never breaks a `<math>` across lines, so each term of a sum gets its own."""
+    terms: list[list[Element]] = [[]]
+    depth = 0
+    for part in row:
+        sign = _text(part) if part.tag == "mo" else ""
+        depth += (sign in ("(", "[")) - (sign in (")", "]"))
+        if sign in _BREAKS and depth == 0 and part.get("form") != "prefix":
+            part.set("form", "infix")
+            terms.append([])
+        terms[-1].append(part)
+    return list(filter(None, terms))
 
 
 def _written(element: Element) -> str:

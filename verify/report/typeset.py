@@ -14,6 +14,8 @@ _RELATIONS = {"==": "=", "<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
 _NAMES = {
     "prior": r"\pi_{+}",
     "inf": r"\infty",
+    "slope": r"\beta_{1:p}",
+    "trace": r"\mathrm{tr}",
     "e1": "e_{1}",
     "cov_ratio": "C",
     "ridge": r"\lambda",
@@ -98,7 +100,7 @@ def _write(node: Node, sign_form: str = "%s") -> str:
         case "negative", _, (operand,):
             return sign_form % "-" + _unsigned(operand, _PRODUCT)
         case "binary", "/", (above, below):
-            return rf"\frac{{{latex(above)}}}{{{latex(below)}}}"
+            return _fraction(above, below)
         case "binary", "^", (base, exponent):
             return _raised(base, latex(exponent))
         case "binary", "*", (left, right):
@@ -127,6 +129,14 @@ def _unsigned(node: Node, at_least: int) -> str:
     return _parenthesised(text) if re.match(r"(\\boxed\{)*-", text) else text
 
 
+def _fraction(above: Node, below: Node) -> str:
+    """Python reads -a/b as (-a)/b, but its author put the sign before the fraction."""
+    text = latex(above)
+    found = re.match(r"-|\\boxed\{-\}", text) if _level(above) >= _PRODUCT else None
+    sign = found[0] if found else ""
+    return rf"{sign}\frac{{{text.removeprefix(sign)}}}{{{latex(below)}}}"
+
+
 def _product(left: str, right: str) -> str:
     """Side by side, unless two numbers would run together or read as a mixed fraction."""
     starts_with_number = re.match(r"(\\boxed\{|\\frac\{|\{)*[\d.]", right)
@@ -136,6 +146,8 @@ def _product(left: str, right: str) -> str:
 def _base(node: Node, script: str) -> str:
     """What carries a subscript or a superscript, which it may not have already."""
     text = latex(node, _ATOM)
+    if node.kind == "call" and node.label in ("log", "exp"):
+        return _parenthesised(text)
     return _parenthesised(text) if script in text and text.endswith("}") and node.kind != "list" else text
 
 
@@ -146,6 +158,8 @@ def _raised(base: Node, exponent: str) -> str:
 def _call(name: str, arguments: tuple[Node, ...]) -> str:
     if name in _ENCLOSED and len(arguments) == 1:
         return _ENCLOSED[name] % latex(arguments[0])
+    if name == "zeros" and arguments:
+        return "0_{" + r" \times ".join(latex(size, _ATOM) for size in arguments) + "}"
     if name in _POWERS and len(arguments) == 1:
         return _raised(arguments[0], _POWERS[name])
     if (

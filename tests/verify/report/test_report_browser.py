@@ -68,7 +68,7 @@ def test_a_cell_opens_to_its_three_routes(opened, report):
     assert page.locator("dialog .routes th").all_inner_texts() == ["symbolic", "quadrature", "simulation"]
     assert "margin-verify show paper/table/SVM/delta=2.0" in page.inner_text("dialog")
     page.click("dialog .working summary")
-    assert page.text_content("dialog .working ol math") == "ρ=1−s"
+    assert page.text_content("dialog .working .formula") == "ρ=1−s"
     page.click("dialog button")
     assert not page.is_visible("dialog")
 

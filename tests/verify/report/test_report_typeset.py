@@ -21,6 +21,10 @@ from verify.report.typeset import latex
         ("(a/b)^2", r"\left(\frac{a}{b}\right)^{2}"),
         ("(a^b)^c", "(a^{b})^{c}"),
         ("a_star^2", "(a^{*})^{2}"),
+        ("-a*b/c", r"-\frac{a\,b}{c}"),
+        ("(-a + b)/c", r"\frac{-a + b}{c}"),
+        ("x - -a/c", r"x - \left(-\frac{a}{c}\right)"),
+        ("log(a)^2", r"(\log(a))^{2}"),
         ("2*3", r"2 \cdot 3"),
         ("2*(1/2)", r"2 \cdot \frac{1}{2}"),
         ("1e-3^2", r"(1 \times 10^{-3})^{2}"),
@@ -54,6 +58,10 @@ def test_mathml_marks_a_box_and_carries_no_link_or_markup():
     written = mathml(r"\href{page.html}{x} \text{<b>y</b>} \style{color: red}{z}")
     assert not any(part in written for part in ("page.html", "<b>", "red"))
     assert mathml(r"\left( x^") is None
+
+
+def test_a_sum_may_break_between_its_terms_but_not_inside_brackets():
+    assert mathml("x = -a + (b - c) - d").count("<math") == 4
 
 
 def test_latex_text_keeps_what_tex_can_show():
