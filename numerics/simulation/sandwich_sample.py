@@ -4,7 +4,7 @@ The errors come from batches. One Newton step from the fit gives each batch its 
 batch's H and G there give its V to first order, so their spread includes what β̂'s error does to V̂.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -38,12 +38,30 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class ErrorRate:
+    """The exact error of a fitted rule, and what each batch's own rule adds to it, to first order."""
+
+    value: np.ndarray
+    changes: np.ndarray
+    bias: np.ndarray
+
+    def limit(self) -> Estimate:
+        return Estimate(self.value, _standard_error(self.changes), self.bias)
+
+    def minus(self, factor: float, other: "ErrorRate") -> "ErrorRate":
+        """Both rules saw the same batches, so much of their noise cancels."""
+        bias = self.bias + abs(factor) * other.bias
+        return ErrorRate(self.value - factor * other.value, self.changes - factor * other.changes, bias)
+
+
+@dataclass(frozen=True)
 class LargeSample:
-    """`estimates` has beta, V, limit_error and lda_limit_error; it is empty if the fit cannot be used."""
+    """`estimates` has beta and V, and `rates` limit_error and lda_limit_error; neither if the fit failed."""
 
     n: int
     fit: Fit
-    estimates: dict[str, Estimate]
+    estimates: dict[str, Estimate] = field(default_factory=dict)
+    rates: dict[str, ErrorRate] = field(default_factory=dict)
 
 
 def large_sample(
@@ -53,20 +71,20 @@ def large_sample(
     x, y = train.draw(n, 1, rng)
     fitted = fit(loss, x[0].T, y[0], ridge, fitter="cvxpy")
     if fitted.status not in (Status.OPTIMAL, Status.INACCURATE):
-        return LargeSample(n, fitted, {})
+        return LargeSample(n, fitted)
     try:
         with np.errstate(all="raise", under="ignore"):
             measured = _measure(loss, Design.of(x[0]), y[0], fitted.beta, ridge, plan)
     except (np.linalg.LinAlgError, FloatingPointError):
         measured = None
     if measured is None:
-        return LargeSample(n, fitted, {})
+        return LargeSample(n, fitted)
     beta, variance, steps = measured
     lda = fit_lda(x, y)[0]
     lda_steps = fit_lda(x[0].reshape(train.p, BATCHES, -1).swapaxes(0, 1), y.reshape(BATCHES, -1)) - lda
     errors = {"limit_error": (fitted.beta, steps), "lda_limit_error": (lda, lda_steps)}
     rates = {name: _error_rate(test, *rule) for name, rule in errors.items()}
-    return LargeSample(n, fitted, {"beta": beta, "V": variance, **rates})
+    return LargeSample(n, fitted, {"beta": beta, "V": variance}, rates)
 
 
 def _measure(
@@ -106,9 +124,8 @@ def _standard_error(by_batch: np.ndarray) -> np.ndarray:
     return by_batch.std(axis=0, ddof=1) / np.sqrt(BATCHES)
 
 
-def _error_rate(test: Gaussians, beta: np.ndarray, steps: np.ndarray) -> Estimate:
-    """The exact error of a fitted rule, as an estimate of its limit's."""
+def _error_rate(test: Gaussians, beta: np.ndarray, steps: np.ndarray) -> ErrorRate:
     rate, ahead, behind = test.error(beta), test.error(beta + steps), test.error(beta - steps)
     bend = np.abs((ahead + behind) / 2 - rate).mean() / BATCHES
     bias = CHI_SQUARE_REACH * bend + ERROR_RATE_ROUNDING * rate
-    return Estimate(rate, _standard_error((ahead - behind) / 2), bias)
+    return ErrorRate(rate, (ahead - behind) / 2, bias)

@@ -11,7 +11,7 @@ from derivations.population import Population
 from numerics.fitting import Status
 from numerics.simulation.sandwich_errors import excess
 from numerics.simulation.sandwich_experiment import Experiment, OutOfReach, simulated_bayes_error
-from numerics.simulation.sandwich_sample import Estimate
+from numerics.simulation.sandwich_sample import ErrorRate, Estimate
 
 # Student's t with 63 degrees of freedom passes this once in 2,600 times. The same one of a run's thousand
 # comparisons must pass it twice running, and by more than its bias: about once in 10,000 runs at most.
@@ -103,7 +103,7 @@ def sandwich_trial(theory: Prediction, experiment: Experiment, stage: int) -> Tr
     variances = list(_variances(found["V"], theory.V))
     powerful = any(each.rejects(TOO_LARGE) for each in variances)
     weak = "" if powerful else f"{sample.n:,} points lack the power to reject a V that is 25% too large"
-    return Trial([*coefficients, *variances, *_limits(theory, found)], fits, weak)
+    return Trial([*coefficients, *variances, *_limits(theory, sample.rates)], fits, weak)
 
 
 def _variances(measured: Estimate, theory: np.ndarray) -> Iterator[Comparison]:
@@ -114,26 +114,18 @@ def _variances(measured: Estimate, theory: np.ndarray) -> Iterator[Comparison]:
         yield Comparison("noise_diagonal.V", measured[last, last], theory[last, last])
 
 
-def _limits(theory: Prediction, found: dict[str, Estimate]) -> Iterator[Comparison]:
+def _limits(theory: Prediction, found: dict[str, ErrorRate]) -> Iterator[Comparison]:
     """The limiting errors; and, where neither rule is consistent, the ratio of their excesses."""
     numbers = theory.numbers
     for name in ("limit_error", "lda_limit_error"):
         if name in numbers:
-            yield Comparison(name, found[name], numbers[name])
+            yield Comparison(name, found[name].limit(), numbers[name])
     if theory.are_regime == "neither" and {"are", "bayes_error"} <= numbers.keys():
-        own, lda, floor, are = (
-            found["limit_error"],
-            found["lda_limit_error"],
-            numbers["bayes_error"],
-            numbers["are"],
-        )
         # As a product, since the loss's excess may be too small to divide by.
-        measured = Estimate(
-            lda.value - floor - are * (own.value - floor),
-            lda.error + are * own.error,
-            lda.bias + are * own.bias,
+        are, measured = numbers["are"], found["lda_limit_error"].minus(numbers["are"], found["limit_error"])
+        yield Comparison(
+            "lda_limit_error - are*limit_error", measured.limit(), (1 - are) * numbers["bayes_error"]
         )
-        yield Comparison("lda_limit_excess - are*limit_excess", measured, 0.0)
 
 
 def excess_trial(theory: Prediction, experiment: Experiment, stage: int) -> Trial:
