@@ -180,6 +180,14 @@ class Population:
         return ratio if all(ratio * first == second for first, second in pairs) else None
 
     @cached_property
+    def is_balanced_canonical(self) -> bool:
+        if self.classes is None or self.cov_ratio != 1:
+            return False
+        positive, negative = self.classes
+        is_standard = (positive.weight, positive.covariance, positive.noise_variance) == (HALF, ((1,),), 1)
+        return bool(is_standard and positive.mean[0].is_positive and negative.mean == (-positive.mean[0],))
+
+    @cached_property
     def is_symmetric(self) -> bool:
         """Whether reflecting x through its mean and swapping the labels leaves the population as it is."""
         twice_mean = [a + b for a, b in zip(self.class_mean(1), self.class_mean(-1), strict=True)]
@@ -210,6 +218,8 @@ def _latex_row(component: Component) -> str:
 
 def _positive(what: str, value: Any) -> sympy.Expr:
     number = exact(value)
+    if number.is_Rational and number.p > 0:
+        return number
     if number.is_number and not (number.is_finite and number > 0):
         raise BadPopulation(f"{what} must be positive and finite, not {decimal_text(number)}.")
     return number
@@ -248,7 +258,7 @@ def _covariance(value: Any, size: int) -> Matrix:
 
 
 def _positive_definite(matrix: Matrix) -> bool:
-    if not all(row[i] > 0 for i, row in enumerate(matrix)):
+    if not all(row[i].is_positive for i, row in enumerate(matrix)):
         return False
     if not any(any(row[:i]) for i, row in enumerate(matrix)):
         return True

@@ -4,6 +4,7 @@ import numbers
 import operator
 from collections.abc import Callable, Mapping
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -169,7 +170,11 @@ def exact(value: object) -> sympy.Expr:
         raise BadExpression(f"Expected a number, not {value!r}.")
     if isinstance(value, numbers.Rational):
         return sympy.Rational(int(value.numerator), int(value.denominator))
-    text = str(value).strip()
+    return _from_text(str(value).strip())
+
+
+@lru_cache(maxsize=4096)
+def _from_text(text: str) -> sympy.Expr:
     sign, size = (-1, text[1:]) if text[:1] in ("-", "−") else (1, text.removeprefix("+"))
     if size.strip().lower() in ("inf", "infinity", "oo", "∞"):
         return sign * sympy.oo

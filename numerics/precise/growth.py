@@ -6,14 +6,19 @@ from typing import Any, NamedTuple
 
 import sympy
 from flint import arb, ctx
-from mpmath import inf, iv, mpf
+from mpmath import inf, iv, mpf, workdps
 
+from derivations.deadline import OutOfTime, deadline
 from derivations.errors import InfiniteMoment
 from derivations.loss import Loss
-from derivations.special import Phi, phi, s
+from derivations.program import Program
+from derivations.roots import SCAN_DIGITS, real_value
+from derivations.special import GUARDED, Phi, phi, s
 from numerics.precise.balls import ball, from_mpmath
 
 _x = sympy.Dummy("x", nonnegative=True)
+# Only a guard against a hang.
+LIMIT_SECONDS = 5
 _BOUNDED = {Phi: (0, 1), phi: (0, 1), sympy.tanh: (-1, 1), sympy.atan: (-2, 2)}
 
 
@@ -98,11 +103,25 @@ def growth(loss: Loss) -> Growth:
 
 
 def _quadratic_rate(tail: sympy.Expr) -> sympy.Expr:
+    if _is_clearly_slower(tail):
+        return sympy.S.Zero
     try:
-        rate = sympy.limit(sympy.log(1 + tail.rewrite(sympy.erfc) ** 2) / (2 * _x**2), _x, sympy.oo)
-    except (NotImplementedError, ValueError):
+        with deadline(LIMIT_SECONDS):
+            rate = sympy.limit(sympy.log(1 + tail.rewrite(sympy.erfc) ** 2) / (2 * _x**2), _x, sympy.oo)
+    except (NotImplementedError, ValueError, OutOfTime):
         return sympy.S.Zero
     return rate if rate.is_comparable else sympy.S.Zero
+
+
+def _is_clearly_slower(tail: sympy.Expr) -> bool:
+    """Than exp(c·x²), whose logarithm would quadruple when x doubles. It spares SymPy's slow limit."""
+    with workdps(SCAN_DIGITS):
+        program = Program([sympy.log(2 + tail**2)], [_x], GUARDED)
+        try:
+            near, far = (real_value(program, mpf(2) ** k) for k in (30, 31))
+        except OverflowError:
+            return False
+        return bool(near and far and far[0] < 3 * near[0])
 
 
 def _sampled_bound(tail: sympy.Expr, rate: sympy.Expr) -> Bound:

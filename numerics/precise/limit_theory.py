@@ -73,7 +73,8 @@ def asymptotics(
     for bits in precisions(digits):
         theory = Theory(problem, route, bits, guess)
         values, reasons = _collect(theory)
-        balls = [value for name, value in values.items() if _has_digits(name, value, needed)]
+        estimated = theory.get("estimated")
+        balls = [x for name, x in values.items() if name not in estimated and _has_digits(name, x, needed)]
         if NOT_ENCLOSED not in theory.doubts and all(is_sharp(value, needed) for value in balls):
             break
         guess = values.get("beta")
@@ -113,6 +114,8 @@ def _record(
             if value.ncols() > 1:
                 noise[name] = value[size, size]
     doubts = " ".join(sorted(theory.doubts))
+    if theory.get("estimated") and "bayes_error" in values:
+        doubts += f" The Bayes error is within {float(values['bayes_error'].rad()):.1e} of its estimate."
     return Asymptotics(
         *problem,
         theory.route_name,

@@ -15,18 +15,23 @@ from typing import Any, NamedTuple
 import gmpy2
 import mpmath
 import sympy
+from flint import arb, ctx
 from gmpy2 import mpfr
 
 from derivations.program import MPMATH, Program, mpmath_number
 from derivations.special import s
-from numerics.precise.balls import Undefined, Unresolved, to_mpmath
+from numerics.precise.balls import Undefined, Unresolved, from_mpmath, to_mpmath
 from numerics.precise.gauss_rule import gauss_rule
 
 WIDEST_PANEL = 6
 MAX_REACH = 1000
-MAX_HALVINGS = 60
-# A panel at a break that is still unresolved after this many halvings has a singular end.
-HALVINGS_BEFORE_TANH_SINH = 3
+MAX_PANELS = 2000
+# A panel with a singular end gets the tanh-sinh rule once it is this narrow beside the density and the loss.
+HALVINGS_BEFORE_TANH_SINH, WIDEST_TANH_SINH = 3, 1
+# A break is singular if not even a panel this narrow beside it is resolved.
+PROBE_WIDTH = 2.0**-12
+
+Row = tuple[mpfr, ...]
 
 
 class Nodes(NamedTuple):
@@ -77,7 +82,19 @@ def _power(base: Any, exponent: Any) -> Any:
     return mpmath.inf if not base and exponent < 0 else base**exponent
 
 
-_ARITHMETIC = {**MPMATH, "power": _power, "_Chain": lambda outer, inner: outer * inner if inner else inner}
+def _normal_cdf(x: mpmath.mpf) -> mpmath.mpf:
+    """mpmath's own error function takes half a millisecond in the tails."""
+    with ctx.workprec(mpmath.mp.prec + 32):
+        return +to_mpmath((-from_mpmath(x) / arb(2).sqrt()).erfc() / 2)
+
+
+_ARITHMETIC = {
+    **MPMATH,
+    "power": _power,
+    "_Chain": lambda outer, inner: outer * inner if inner else inner,
+    "Phi": _normal_cdf,
+    "log_Phi": lambda x: mpmath.log1p(-_normal_cdf(-x)) if x > 0 else mpmath.log(_normal_cdf(x)),
+}
 
 
 def _mpfr(number: mpmath.mpf) -> mpfr:
@@ -97,8 +114,11 @@ class MarginQuadrature:
         with mpmath.workprec(self._inner_bits):
             self._program = Program([expression, derivative(expression)], [s], _ARITHMETIC)
             self._breaks = [mpmath_number(at) for at in breaks]
+            near_zero = (self._program(side * mpmath.pi * PROBE_WIDTH) for side in (1, -1))
+            self._unit = _mpfr(max(abs(slope) for _, slope in near_zero))
         self._cuts = sorted({mpmath.mpf(0), *self._breaks})
         self._node_count = 12 + bits // 5
+        self._singular: dict[tuple[mpmath.mpf, int], bool] = {}
         self._sizes: dict[tuple[int, int], tuple[float, ...]] = {}
         self._cells: dict[tuple[int, int], Nodes] = {}
         self.moments = lru_cache(maxsize=8)(self._moments)
@@ -164,27 +184,43 @@ class MarginQuadrature:
             with mpmath.workprec(self._inner_bits):
                 lower, upper = mpmath.ldexp(i, level), mpmath.ldexp(i + 1, level)
                 ends = [lower, *(cut for cut in self._cuts if lower < cut < upper), upper]
-                rows = [row for a, b in pairwise(ends) for row in self._resolved(a, b, 0)]
+                rows = [row for a, b in pairwise(ends) for row in self._resolved(a, b)]
             rows = [row for row in rows if any(row[1:])]
             self._cells[level, i] = Nodes(*([row[k] for row in rows] for k in range(4)))
         return self._cells[level, i]
 
-    def _resolved(self, lower: mpmath.mpf, upper: mpmath.mpf, halvings: int) -> list[tuple[mpfr, ...]]:
-        """A rule for the panel, halved until a rule of half the nodes gets half the digits of the
-        expression.
-        """
+    def _resolved(self, lower: mpmath.mpf, upper: mpmath.mpf) -> list[Row]:
+        """A rule for the interval, in panels that are halved until each is resolved."""
+        rows, pending = list[Row](), [(lower, upper, 0)]
+        for _ in range(MAX_PANELS):
+            if not pending:
+                return rows
+            a, b, halvings = pending.pop()
+            if self._is_singular(a, 1) or self._is_singular(b, -1):
+                is_narrow = halvings >= HALVINGS_BEFORE_TANH_SINH and b - a <= WIDEST_TANH_SINH
+                rule = self._apply(_tanh_sinh(self.bits), a, b) if is_narrow else None
+            else:
+                rule = self._gauss_rows(a, b, halvings >= 2 * self.bits)
+            rows += rule or ()
+            pending += [] if rule else [(a, (a + b) / 2, halvings + 1), ((a + b) / 2, b, halvings + 1)]
+        raise Unresolved("The quadrature needs too many panels.")
+
+    def _gauss_rows(self, lower: mpmath.mpf, upper: mpmath.mpf, anyway: bool = False) -> list[Row] | None:
+        """None, unless a rule of half the nodes gets half the digits of the expression."""
         full, half = (
             self._apply(_gauss(nodes, self._inner_bits), lower, upper)
             for nodes in (self._node_count, self._node_count // 2)
         )
-        if halvings >= MAX_HALVINGS or self._agree(full, half, _mpfr(upper - lower)):
-            return full
-        if halvings >= HALVINGS_BEFORE_TANH_SINH and (lower in self._breaks or upper in self._breaks):
-            return self._apply(_tanh_sinh(self.bits), lower, upper)
-        middle = (lower + upper) / 2
-        return self._resolved(lower, middle, halvings + 1) + self._resolved(middle, upper, halvings + 1)
+        return full if anyway or self._agree(full, half, _mpfr(upper - lower)) else None
 
-    def _apply(self, rule: list[tuple[Any, Any]], lower: Any, upper: Any) -> list[tuple[mpfr, ...]]:
+    def _is_singular(self, at: mpmath.mpf, side: int) -> bool:
+        if at in self._breaks and (at, side) not in self._singular:
+            room = min((abs(other - at) / 2 for other in self._breaks if other != at), default=1)
+            ends = sorted([at, at + side * min(room, 1) * PROBE_WIDTH])
+            self._singular[at, side] = self._gauss_rows(*ends) is None
+        return self._singular.get((at, side), False)
+
+    def _apply(self, rule: list[tuple[Any, Any]], lower: Any, upper: Any) -> list[Row]:
         centre, half, rows = (lower + upper) / 2, (upper - lower) / 2, []
         for x, w in rule:
             margin = centre + half * x
@@ -193,11 +229,12 @@ class MarginQuadrature:
             rows.append((_mpfr(margin), weight * value, weight * slope, weight * slope * slope))
         return rows
 
-    def _agree(self, full: list[tuple[mpfr, ...]], half: list[tuple[mpfr, ...]], width: mpfr) -> bool:
+    def _agree(self, full: list[Row], half: list[Row], width: mpfr) -> bool:
         noise, tolerance = width * gmpy2.exp2(-self.bits), gmpy2.exp2(-self.bits * 0.6)
+        units = {1: self._unit, 2: self._unit, 3: self._unit**2}
         return all(
             abs(sum(row[k] for row in full) - sum(row[k] for row in half))
-            <= tolerance * (sum(abs(row[k]) for row in full) + noise)
+            <= tolerance * (sum(abs(row[k]) for row in full) + noise * units[k])
             for k in (1, 2, 3)
         )
 

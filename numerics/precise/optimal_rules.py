@@ -1,7 +1,7 @@
 """The least errors that a test population allows: of any rule, and of a linear one."""
 
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import sympy
 from flint import arb, arb_mat
@@ -14,7 +14,10 @@ from numerics.precise.route import Route
 
 
 class OptimalRules:
-    """Use it at the precision at which it was made."""
+    """For two classes with proportional covariances. Use it at the precision at which it was made."""
+
+    doubt = ""
+    is_estimated = False
 
     def __init__(self, route: Route, population: Population, bits: int) -> None:
         self.route, self.population, self.frame = route, population, ball_frame(population)
@@ -26,7 +29,7 @@ class OptimalRules:
 
     def excess(self, beta: arb_mat) -> arb:
         """Over the Bayes error."""
-        if self.population.cov_ratio != 1:
+        if not self.is_linear:
             return self.error(beta) - self.bayes_error
         (bulk, tails), (bayes_bulk, bayes_tails) = self._error_parts(beta), self._bayes_parts
         return ball(bulk - bayes_bulk) + tails - bayes_tails
@@ -51,12 +54,13 @@ class OptimalRules:
     def _bayes_parts(self) -> tuple[sympy.Expr, arb]:
         return self._error_parts(self.bayes_rule)
 
-    @cached_property
+    @property
+    def is_linear(self) -> bool:
+        """Whether the Bayes rule is known to be linear."""
+        return self.population.cov_ratio == 1
+
+    @property
     def _ratio(self) -> arb:
-        if self.population.cov_ratio is None:
-            raise Undefined(
-                "The best rules are known only for two Gaussian classes with proportional covariances."
-            )
         return ball(self.population.cov_ratio)
 
     @cached_property
@@ -69,10 +73,14 @@ class OptimalRules:
         )
         return slope, dot(slope, frame.class_means[1] - frame.class_means[-1]).sqrt()
 
-    @cached_property
+    @property
     def bayes_rule(self) -> arb_mat:
-        if self.population.cov_ratio != 1:
-            raise Undefined("The Bayes rule is not linear in this population.")
+        if not self.is_linear:
+            raise Undefined("No linear rule is known to be the Bayes rule in this population.")
+        return self._linear_bayes_rule
+
+    @cached_property
+    def _linear_bayes_rule(self) -> arb_mat:
         return fisher_rule(self.frame)
 
     @cached_property
@@ -95,8 +103,15 @@ class OptimalRules:
         ratio, frame, (slope, delta) = self._ratio, self.frame, self._axis
         cuts = self.route.stationary_cuts(delta, frame.priors[1], ratio)
         tilted = [slope + frame.intercept * (cut * delta - dot(slope, frame.class_means[1])) for cut in cuts]
-        rules = [rule * side for rule in (frame.intercept, *tilted) for side in (1, -1)]
+        return self._best_of([rule * side for rule in tilted for side in (1, -1)])
+
+    def _best_of(self, tilted: list[arb_mat]) -> tuple[arb_mat, arb]:
+        """Among these rules and the two constant ones."""
+        rules = [self.frame.intercept, -self.frame.intercept, *tilted]
         return min(((rule, self.error(rule)) for rule in rules), key=lambda pair: pair[1].mid())
 
-
-optimal_rules = lru_cache(maxsize=64)(OptimalRules)
+    def _at_fishers_scale(self, rule: arb_mat) -> arb_mat:
+        """With a slope as long as Fisher's, in the pooled covariance's metric; as it is where Fisher's is 0."""
+        slopes = [self.frame.slopes * each for each in (fisher_rule(self.frame), rule)]
+        fishers, own = (dot(slope, self.frame.pooled_covariance * slope) for slope in slopes)
+        return rule * (fishers / own).sqrt() if fishers > 0 else rule

@@ -16,6 +16,7 @@ from numerics.precise.balls import Undefined, from_mpfr, to_mpfr
 from numerics.precise.differences import error_hessian as error_hessian
 from numerics.precise.differences import error_rate as error_rate
 from numerics.precise.differences import lda_covariance as lda_covariance
+from numerics.precise.growth import growth
 from numerics.precise.margin_quadrature import margin_quadrature
 from numerics.precise.unequal_spread import bayes_error as bayes_error
 from numerics.precise.unequal_spread import stationary_cuts as stationary_cuts
@@ -25,9 +26,12 @@ CONFIRMING_BITS = 20
 SENSITIVITY = 1000
 
 
-def _moments(loss: Loss, mean: arb, spread: arb, with_error: bool, with_squares: bool) -> list[arb]:
+def _moments(loss: Loss, mean: arb, spread: arb, with_error: bool) -> list[arb]:
+    """With their errors come the squares too: G is wanted at the same β, and shares the densities."""
     if not (spread > 0 and mean.is_finite()):
         raise Undefined("The rule has no slope, so its margin has no density.")
+
+    with_squares = with_error and not growth(loss).diverges(spread * spread, 2)
 
     def at(bits: int) -> list[arb]:
         with gmpy2.context(precision=bits):
@@ -40,7 +44,9 @@ def _moments(loss: Loss, mean: arb, spread: arb, with_error: bool, with_squares:
     fine, moments = at(ctx.prec + CONFIRMING_BITS), []
     drift = (mean.rad() + spread.rad()) / spread * SENSITIVITY + arb(2) ** -ctx.prec
     for group in (slice(0, 1), slice(1, 5), slice(5, 8)):
-        error = sum(abs(a - b) + abs(b) * drift for a, b in zip(rough[group], fine[group], strict=True))
+        error = sum(
+            (abs(a - b) + abs(b) * drift for a, b in zip(rough[group], fine[group], strict=True)), arb(0)
+        )
         moments += [value + arb(0, error.upper()) for value in fine[group]]
     return moments
 
@@ -64,7 +70,7 @@ def _outer_moment(component: Gaussian, along: arb_mat, moments: Sequence[arb]) -
 def risk(loss: Loss, frame: Frame, beta: arb_mat, with_error: bool) -> tuple[arb, arb_mat, arb_mat]:
     values, gradients, hessians = [], [], []
     for component, mean, spread, along in _margins(frame, beta):
-        value, *slope = _moments(loss, mean, spread, with_error, False)
+        value, *slope = _moments(loss, mean, spread, with_error)
         curvature = [slope[1] / spread, (slope[2] - slope[0]) / spread, (slope[3] - 2 * slope[1]) / spread]
         values.append(value * component.weight)
         gradients.append(
@@ -76,7 +82,7 @@ def risk(loss: Loss, frame: Frame, beta: arb_mat, with_error: bool) -> tuple[arb
 
 def score_moment(loss: Loss, frame: Frame, beta: arb_mat) -> arb_mat:
     return total(
-        _outer_moment(component, along, _moments(loss, mean, spread, True, True)[5:])
+        _outer_moment(component, along, _moments(loss, mean, spread, True)[5:])
         for component, mean, spread, along in _margins(frame, beta)
     )
 

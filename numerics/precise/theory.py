@@ -11,12 +11,12 @@ from derivations.fisher import fisher_rule
 from derivations.frame import dot
 from derivations.loss import Loss
 from derivations.method import Method
-from derivations.population import Population
 from derivations.properties import fisher_scale
 from derivations.setting import Problem
 from numerics.precise.balls import Undefined, ball, ball_frame
+from numerics.precise.general_rules import rules_for
 from numerics.precise.minimiser import ConstantRule, PenalisedRisk, minimiser
-from numerics.precise.optimal_rules import OptimalRules, optimal_rules
+from numerics.precise.optimal_rules import OptimalRules
 from numerics.precise.route import route_named
 
 # The working precision is this much above the bits that are asked for.
@@ -60,7 +60,22 @@ class Theory:
 
     @cached_property
     def _optimal(self) -> OptimalRules:
-        return optimal_rules(self.route, self.population.test, self.bits)
+        return rules_for(self.route, self.population.test, self.bits)
+
+    @property
+    def _least(self) -> OptimalRules:
+        """The same, for a least error or a best rule, which may be less sure than the error of a given rule."""
+        self.doubts |= {self._optimal.doubt} - {""}
+        return self._optimal
+
+    @property
+    def estimated(self) -> tuple[str, ...]:
+        """The quantities that rest on a double-precision estimate, which more bits would not sharpen."""
+        if not self._optimal.is_estimated:
+            return ()
+        is_best = isinstance(self.rule, Method) and self.rule.diagonal_weight is None
+        own = ("beta", "limit_error") if is_best else ()
+        return ("bayes_error", "best_linear_error", "limit_excess", "lda_limit_excess", "are", *own)
 
     @cached_property
     def _lda(self) -> "Theory":
@@ -101,7 +116,7 @@ class Theory:
 
     def _limit_of_method(self, method: Method) -> arb_mat:
         if method.diagonal_weight is None:
-            return self._optimal.bayes_rule if method.name == "bayes" else self._optimal.best_linear[0]
+            return self._least.bayes_rule if method.name == "bayes" else self._least.best_linear[0]
         kept = ball(sympy.Rational(Fraction(1) - method.diagonal_weight))
         rows = self.frame.pooled_covariance.tolist()
         shrunk = [
@@ -147,23 +162,25 @@ class Theory:
 
     @property
     def a_star(self) -> arb:
-        half = self.population.test.components[0].mean[0]
-        if not (half > 0 and self.population.test == Population.canonical(2 * half, p=self.population.p)):
+        half = abs(self.population.test.components[0].mean[0])
+        if not self.population.test.is_balanced_canonical:
             raise Undefined("a* belongs to the canonical setting with equal priors.")
         return 1 / self.beta[1, 0] - ball(half)
 
     @property
     def bayes_error(self) -> arb:
-        return self._optimal.bayes_error
+        return self._least.bayes_error
 
     @property
     def best_linear_error(self) -> arb:
-        return self._optimal.best_linear[1]
+        return self._least.best_linear[1]
 
     @cached_property
     def limit_error(self) -> arb:
         if self.rule == Method("bayes") or (self._must_be_consistent and self.consistent):
             return self.bayes_error
+        if self.rule == Method("best_linear") and self._at is None:
+            return self.best_linear_error
         return self._optimal.error(self.beta)
 
     @cached_property
@@ -173,10 +190,14 @@ class Theory:
         """
         if self.rule == Method("bayes"):
             return True
-        if self.population.test.cov_ratio != 1:
+        if not self._least.is_linear:
             # The Bayes boundary is curved, or there is none; only in the second case can a rule match it.
             matches = bool((self.limit_error - self.bayes_error).contains(0))
-            return matches and all(entry.is_zero() for entry in self.beta.entries()[1:])
+            is_constant = matches and all(entry.is_zero() for entry in self.beta.entries()[1:])
+            # Two Gaussians of different covariances never have a flat boundary, but a mixture may.
+            if matches and self._optimal.is_estimated and self.population.test.classes is None:
+                raise Undefined("The limiting error cannot be told from the estimate of the Bayes error.")
+            return is_constant
         beta, bayes = self.beta, self._optimal.bayes_rule
         scale = dot(beta, bayes) / dot(bayes, bayes)
         size = dot(beta, beta).sqrt() * arb(2) ** -self.bits
@@ -203,7 +224,14 @@ class Theory:
 
     @property
     def limit_excess(self) -> arb:
-        return arb(0) if self.consistent else self._optimal.excess(self.beta)
+        if self.consistent:
+            return arb(0)
+        if not self._optimal.is_estimated:
+            return self._optimal.excess(self.beta)
+        excess = self.limit_error - self.bayes_error
+        if not excess > 10 * excess.rad():
+            raise Undefined("The excess error is too small to be told from the error of the Bayes error.")
+        return excess
 
     @property
     def lda_limit_error(self) -> arb:

@@ -1,0 +1,175 @@
+"""The least errors where no formula gives them, in double precision, each with an estimate of its error.
+
+Both deterministic routes share these numbers; the simulation route checks the Bayes error by sampling.
+"""
+
+import cmath
+import math
+import warnings
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import integrate, linalg, optimize, special
+
+from derivations.population import Population
+
+# What double precision, an eigendecomposition and an adaptive rule are trusted to give.
+RELATIVE_ERROR = 1e-10
+SCRAMBLES, POINTS_PER_SCRAMBLE = 16, 2**14
+# The stated error of a quasi-random mean, in its standard errors. With 16 scrambles it fails once in 40,000.
+STANDARD_ERRORS = 6
+# The contour leaves the vertical by this angle: less than π/4, so that a Gaussian factor still decays.
+TILT = math.pi / 8
+MAX_STARTS = 60
+
+
+class Estimate(NamedTuple):
+    value: float
+    error: float
+
+
+class _Gaussian(NamedTuple):
+    weight: float
+    label: int
+    mean: Any
+    covariance: Any
+    noise_variance: float
+
+
+def _floats(population: Population) -> list[_Gaussian]:
+    return [
+        _Gaussian(
+            float(c.weight),
+            c.label,
+            np.array(c.mean, float),
+            np.array(c.covariance, float),
+            float(c.noise_variance),
+        )
+        for c in population.components
+    ]
+
+
+@lru_cache(maxsize=64)
+def bayes_error(population: Population) -> Estimate:
+    """The noise dimensions must be finite in number, unless they are alike in every component."""
+    components = _floats(population)
+    noise = population.noise_dimensions if len({c.noise_variance for c in components}) > 1 else 0
+    return _two_gaussians(*components, noise) if len(components) == 2 else _mixture(components, int(noise))
+
+
+def _two_gaussians(first: _Gaussian, second: _Gaussian, noise: float) -> Estimate:
+    """min(f, g) = ∫ fᵃg¹⁻ᵃ/(a(1 − a)) da/(2πi) upwards through (0, 1), and ∫ fᵃg¹⁻ᵃ dx is elementary.
+
+    In common axes f is N(0, I) and g is N(d, diag λ). The contour passes through the saddle point, and bends
+    to the side on which the integrand decays.
+    """
+    spreads, axes = linalg.eigh(second.covariance, first.covariance)
+    gaps = np.append((axes.T @ (second.mean - first.mean)) ** 2, 0)
+    counts = np.append(np.ones(len(spreads)), noise)
+    spreads = np.append(spreads, second.noise_variance / first.noise_variance)
+
+    def log_integrand(a: complex) -> complex:
+        mixed = 1 + a * (spreads - 1)
+        each = a * np.log(spreads) - np.log(mixed) - a * (1 - a) * gaps / mixed
+        weights = a * math.log(first.weight) + (1 - a) * math.log(second.weight)
+        return weights + complex(counts @ each) / 2 - cmath.log(a) - cmath.log(1 - a)
+
+    saddle = optimize.minimize_scalar(lambda a: log_integrand(a).real, bounds=(0, 1), method="bounded").x
+    peak, marks = log_integrand(saddle).real, [0, *(4.0**k for k in range(-4, 34))]
+    # Of the two sides, the one with less to cancel.
+    directions = (cmath.exp(1j * (math.pi / 2 + side * TILT)) for side in (1, -1))
+    ray = min(
+        directions, key=lambda ray: max(log_integrand(saddle + r * ray).real + math.log(r) for r in marks[1:])
+    )
+
+    def integrand(r: float) -> float:
+        return (cmath.exp(log_integrand(saddle + r * ray) - peak) * ray).imag
+
+    with warnings.catch_warnings(action="ignore", category=integrate.IntegrationWarning):
+        parts = [integrate.quad(integrand, a, b, epsabs=1e-14, epsrel=1e-12) for a, b in pairwise(marks)]
+    value, error = np.sum(parts, axis=0) * math.exp(peak) / math.pi
+    return Estimate(value, error + RELATIVE_ERROR * value)
+
+
+def _mixture(components: list[_Gaussian], noise: int) -> Estimate:
+    """The mean of the smaller posterior probability, over scrambled Sobol points in each component."""
+    from scipy.stats import qmc
+
+    size, roots = len(components[0].mean), [linalg.cholesky(c.covariance, lower=True) for c in components]
+
+    def smaller_posterior(x: Any, squared_noise: Any) -> Any:
+        by_label: dict[int, Any] = {1: -np.inf, -1: -np.inf}
+        for c, root in zip(components, roots, strict=True):
+            distance = (linalg.solve_triangular(root, (x - c.mean).T, lower=True) ** 2).sum(axis=0)
+            distance += squared_noise / c.noise_variance + noise * math.log(c.noise_variance)
+            density = math.log(c.weight) - np.log(root.diagonal()).sum() - distance / 2
+            by_label[c.label] = np.logaddexp(by_label[c.label], density)
+        return special.expit(-abs(by_label[1] - by_label[-1]))
+
+    means = np.zeros(SCRAMBLES)
+    for scramble in range(SCRAMBLES):
+        # Half a step of the points' grid keeps them off 0, where the normal quantile is infinite.
+        uniform = qmc.Sobol(size + 1, rng=scramble).random(POINTS_PER_SCRAMBLE) + 2.0**-31
+        normal, length = (
+            special.ndtri(uniform[:, :size]),
+            special.chdtri(noise, uniform[:, size]) if noise else 0,
+        )
+        for c, root in zip(components, roots, strict=True):
+            means[scramble] += (
+                c.weight * smaller_posterior(c.mean + normal @ root.T, length * c.noise_variance).mean()
+            )
+    # A region that no point met may weigh about as much as one point.
+    unseen = 1 / (SCRAMBLES * POINTS_PER_SCRAMBLE)
+    return Estimate(means.mean(), STANDARD_ERRORS * means.std(ddof=1) / math.sqrt(SCRAMBLES) + unseen)
+
+
+@lru_cache(maxsize=64)
+def best_linear_rule(population: Population) -> list[float]:
+    """The best of the local minima reached from each pair of opposed components, facing either way."""
+    components = _floats(population)
+    weights, labels = (np.array([c[k] for c in components]) for k in (0, 1))
+    centre = weights @ np.array([c.mean for c in components])
+    pooled = sum(c.weight * (c.covariance + np.outer(c.mean - centre, c.mean - centre)) for c in components)
+    whiten = np.linalg.inv(linalg.cholesky(pooled, lower=True))
+    means = np.array([[1, *whiten @ (c.mean - centre)] for c in components])
+    covariances = np.array([np.pad(whiten @ c.covariance @ whiten.T, (1, 0)) for c in components])
+
+    def log_error(beta: Any) -> tuple[float, Any]:
+        pulls = covariances @ beta
+        spreads = np.sqrt(pulls @ beta)
+        z = labels * (means @ beta) / spreads
+        value = special.logsumexp(special.log_ndtr(-z), b=weights)
+        densities = weights * np.exp(-z * z / 2 - value) / (math.sqrt(2 * math.pi) * spreads)
+        # The error ignores β's scale, so a penalty holds the slope's length at 1.
+        stretch = beta[1:] @ beta[1:] - 1
+        gradient = densities @ (pulls * (z / spreads)[:, None] - means * labels[:, None])
+        return value + stretch**2, gradient + np.append(0, 4 * stretch * beta[1:])
+
+    with np.errstate(all="ignore"):
+        fits = [
+            optimize.minimize(log_error, start, jac=True, method="BFGS", options={"gtol": 1e-11})
+            for start in _starts(means, covariances, labels)
+        ]
+    beta = min(fits, key=lambda fit: np.nan_to_num(fit.fun, nan=np.inf)).x
+    slope = whiten.T @ beta[1:]
+    return [beta[0] - slope @ centre, *slope]
+
+
+def _starts(means: Any, covariances: Any, labels: Any) -> list[Any]:
+    starts = []
+    for i, j in ((i, j) for i in np.flatnonzero(labels > 0) for j in np.flatnonzero(labels < 0)):
+        first, second = covariances[i, 1:, 1:], covariances[j, 1:, 1:]
+        axes = linalg.eigh(first, second)[1].T
+        fisher = np.linalg.solve(first + second, (means[i] - means[j])[1:])
+        for axis in (fisher, axes[0], axes[-1]):
+            if length := np.linalg.norm(axis):
+                slope = axis / length
+                middle, reach = (
+                    slope @ (means[i] + means[j])[1:] / 2,
+                    math.sqrt(slope @ (first + second) @ slope),
+                )
+                cuts = (middle, middle - reach, middle + reach)
+                starts += [side * np.append(-cut, slope) for cut in cuts for side in (1, -1)]
+    return starts[:: 1 + len(starts) // MAX_STARTS]

@@ -1,0 +1,101 @@
+"""The least errors beyond two classes with proportional covariances."""
+
+from functools import cached_property, lru_cache
+
+from flint import arb, arb_mat
+
+from derivations.population import Population
+from numerics.precise.balls import Undefined
+from numerics.precise.line_mixture import boundary
+from numerics.precise.optimal_rules import OptimalRules
+from numerics.precise.route import Route
+
+# A minimum that is right to double precision lies where it was found to about half as many digits.
+LOCATION_ERROR = 1e-6
+
+
+class LineRules(OptimalRules):
+    """A mixture with one informative dimension."""
+
+    doubt = "The points at which the classes are equally likely were found by a scan."
+
+    @cached_property
+    def _rules(self) -> tuple[int, list[arb_mat]]:
+        """The label at the far left, and for each cut the linear rule that agrees with Bayes's beside it."""
+        label, cuts = boundary(self.population)
+        padding = [0] * (self.frame.identity.nrows() - 2)
+        sides = (-label * (-1) ** k for k in range(len(cuts)))
+        return label, [
+            arb_mat([[x] for x in (-cut, 1, *padding)]) * y for cut, y in zip(cuts, sides, strict=True)
+        ]
+
+    @property
+    def is_linear(self) -> bool:
+        return len(self._rules[1]) == 1
+
+    @cached_property
+    def _linear_bayes_rule(self) -> arb_mat:
+        return self._at_fishers_scale(self._rules[1][0])
+
+    @cached_property
+    def bayes_error(self) -> arb:
+        """Passing a cut changes the error by as much as it changes that of the constant rule before it."""
+        label, rules = self._rules
+        if not rules:
+            return self.frame.priors[-label]
+        later = (self.error(rule) - self.frame.priors[label * (-1) ** k] for k, rule in enumerate(rules[1:]))
+        return sum(later, self.error(rules[0]))
+
+    @cached_property
+    def best_linear(self) -> tuple[arb_mat, arb]:
+        return self._best_of([self._at_fishers_scale(rule) for rule in self._rules[1]])
+
+
+class EstimatedRules(OptimalRules):
+    """Any other population."""
+
+    is_estimated = True
+    doubt = (
+        "The Bayes error and the best linear rule have no formula here. Both routes share one numerical estimate "
+        "of each, and what rests on them is shown only to the digits that its error leaves."
+    )
+
+    @cached_property
+    def bayes_error(self) -> arb:
+        from numerics.precise.estimated_rules import bayes_error
+
+        population = self.population
+        variances = [{c.noise_variance for c in population.components if c.label == y} for y in (1, -1)]
+        if population.noise_dimensions == float("inf") and len(variances[0] | variances[1]) > 1:
+            if variances[0] & variances[1]:
+                raise Undefined(
+                    "No Bayes error is derived for p → ∞ in a mixture whose noise variances differ."
+                )
+            # With endless noise dimensions, their spread alone tells the classes apart.
+            return arb(0)
+        return arb(*map(float, bayes_error(population)))
+
+    @cached_property
+    def best_linear(self) -> tuple[arb_mat, arb]:
+        from numerics.precise.estimated_rules import RELATIVE_ERROR, best_linear_rule
+
+        found = best_linear_rule(self.population)
+        padding = [0] * (self.frame.identity.nrows() - len(found))
+        tilted = self._at_fishers_scale(arb_mat([[x] for x in (*map(float, found), *padding)])).mid()
+        rule, error = self._best_of([tilted])
+        blur = arb(0, LOCATION_ERROR * max(abs(float(x)) for x in tilted.entries()))
+        if rule is tilted:
+            rule = tilted + arb_mat([[x] for x in (*[blur] * len(found), *padding)])
+        return rule, error * arb(1, RELATIVE_ERROR)
+
+
+@lru_cache(maxsize=64)
+def rules_for(route: Route, population: Population, bits: int) -> OptimalRules:
+    if population.cov_ratio is not None:
+        return OptimalRules(route, population, bits)
+    noise_is_alike = (
+        not population.noise_dimensions or len({c.noise_variance for c in population.components}) == 1
+    )
+    return (LineRules if population.dimension == 1 and noise_is_alike else EstimatedRules)(
+        route, population, bits
+    )
