@@ -1,4 +1,4 @@
-"""`simulate`: the engine against cvxpy, the floor of drawing the samples, and growth in n and the replicates."""
+"""`simulate`: the engine against cvxpy and against only drawing the samples, and its growth with the work."""
 
 import resource
 import subprocess
@@ -34,10 +34,9 @@ def command_time(loss: str, n: int, p: int, replicates: int, fitter: str) -> flo
 
 
 def command_row(loss: str, n: int, p: int, many: int, few: int) -> list[object]:
-    engine, plain = (
-        command_time(loss, n, p, many, "engine") / many,
-        command_time(loss, n, p, few, "cvxpy") / few,
-    )
+    engine = command_time(loss, n, p, many, "engine") / many
+    # Start-up would weigh unfairly on cvxpy's few replicates, so it is taken off that side alone.
+    plain = (command_time(loss, n, p, few + 2, "cvxpy") - command_time(loss, n, p, 2, "cvxpy")) / few
     draw = partial(gaussians(Population.canonical(2, p=p)).draw, n, 100, np.random.default_rng(0), True)
     floor = best_time(draw) / 100
     return [
@@ -56,7 +55,9 @@ def growth_row(n: int, replicates: int) -> list[object]:
 
 def main() -> None:
     simulate("hinge", Population.canonical(2), 50, 2)
-    print("The whole command, for each replicate (the replicates are in brackets):\n")
+    print(
+        "For each replicate (their number is in brackets): the whole command, and cvxpy's without start-up.\n"
+    )
     headings = ["study", "engine", "`--fitter cvxpy`", "cvxpy ÷ engine", "engine ÷ drawing alone"]
     print_table(headings, (command_row(*case) for case in COMMANDS))
     print("`numerics.simulate` for the hinge at p = 5, from the papers' largest sizes to ten times them:\n")

@@ -31,7 +31,8 @@ class Theory:
         """excess_constant/n for a consistent rule, and the limiting excess for any other."""
         if "excess_constant" in self.values:
             return self.values["excess_constant"] / n
-        return self.values.get("limit_excess")
+        # An excess of 0 is a consistent rule whose constant is not derived.
+        return self.values.get("limit_excess") or None
 
 
 def theory(rule: Loss | Method, population: Population, ridge: sympy.Expr, route: str = "symbolic") -> Theory:

@@ -1,5 +1,8 @@
 """Runs blocks in this process, on this machine's cores or on a Dask cluster. Results come in order."""
 
+import os
+import signal
+import threading
 import time
 import warnings
 from collections import deque
@@ -56,16 +59,23 @@ def _on_one_thread(work: Callable[[Block], Result], block: Block) -> Result:
         return work(block)
 
 
+def _in_worker(parent: int, work: Callable[[Block], Result], block: Block) -> Result:
+    # Ctrl-C reaches every process. The parent alone answers it, and then stops its workers.
+    if os.getpid() != parent and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    return _on_one_thread(work, block)
+
+
 def _on_cores(work: Callable[[Block], Result], blocks: Iterator[Block], jobs: int) -> Iterator[Result]:
     from joblib import Parallel, delayed
 
     unanswered: deque[Block] = deque()
 
     def calls(again: list[Block]) -> Iterator[Any]:
-        yield from (delayed(_on_one_thread)(work, block) for block in again)
+        yield from (delayed(_in_worker)(os.getpid(), work, block) for block in again)
         for block in blocks:
             unanswered.append(block)
-            yield delayed(_on_one_thread)(work, block)
+            yield delayed(_in_worker)(os.getpid(), work, block)
 
     for _ in range(MAX_RESTARTS + 1):
         results = Parallel(n_jobs=jobs, return_as="generator", batch_size=1)(calls(list(unanswered)))
@@ -100,11 +110,13 @@ def _on_cluster(work: Callable[[Block], Result], blocks: Iterator[Block], addres
 def _connect(address: str) -> Any:
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise Refusal('--scheduler needs Dask: pip install "margin-verify[cluster]".') from None
     try:
+        get_address_host_port(address, strict=False)
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, NotImplementedError) as error:
         raise Refusal(
             f"No Dask scheduler answers at {address!r}: {error}. Give its address as tcp://host:port."
         ) from None

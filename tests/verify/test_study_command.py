@@ -36,7 +36,7 @@ def test_a_sweep_of_penalties_and_sizes_is_labelled_in_order(cli):
 
 def test_what_has_no_theory_is_still_simulated(cli):
     run = cli(*SMALL, "--loss", "hinge", "--prior", "0.97")
-    assert run.status == 0 and "No limit law" in run.out
+    assert run.status == 0 and "sandwich" in run.out
 
 
 def test_csv_has_a_number_in_each_cell(cli):
@@ -80,6 +80,7 @@ def test_a_scheduler_that_does_not_answer_is_refused(cli, monkeypatch):
         (("--loss", "hinge", "--replicates", "1,000"), "--replicates"),
         (("--loss", "hinge", "--plot", "a.doc"), ".pdf"),
         (("--loss", "hinge", "--seed", -1), "seed"),
+        (("--loss", "hinge", "--scheduler", "nonsense://"), "Dask"),
     ],
 )
 def test_bad_input_exits_with_2(cli, arguments, words):

@@ -18,13 +18,21 @@ from verify.cli.sweeps import rule_label, swept_keys
 from verify.cli.tabulate import Table, setting_heading, tabulate
 from verify.figures import Figure, Panel, Series
 from verify.report.document import FORMAT_VERSION, json_text
-from verify.studies.wording import fit_sentences, fitter_names, rounded, with_error
+from verify.studies.wording import (
+    BAND_ERRORS,
+    UNKNOWN_BAYES_ERROR,
+    fit_sentences,
+    fitter_names,
+    rounded,
+    with_error,
+)
 
 ESTIMATES = ("mean_beta", "covariance", "mean_error", "mean_excess_error")
 # The tables show the intercept and the first slopes; the JSON has them all.
 SHOWN_TERMS = 3
 MAX_PANELS = 12
-BAND_ERRORS = 2
+# With fewer points than this for each coefficient, a reader is warned off the limit theory.
+POINTS_PER_TERM = 8
 
 
 class Output:
@@ -76,7 +84,7 @@ class Output:
         entry = {"loss": rule_label(result.rule), **self._place(result), "replicates": result.replicates}
         entry |= {key: _plain(getattr(result, key)) for name in ESTIMATES for key in (name, f"{name}_se")}
         if result.bayes_error is None:
-            entry["reason"] = "The Bayes error of this population is not known."
+            entry["reason"] = UNKNOWN_BAYES_ERROR
         theory = {name: _plain(limit.values.get(name)) for name in ("beta", "V", "are", "limit_error")}
         return entry | {
             "bayes_error": result.bayes_error,
@@ -140,16 +148,18 @@ class Output:
         notes = fit_sentences(tally)
         if tally.separable:
             notes.append(
-                "Nearly separable samples give coefficients heavy tails: trust the errors, not them."
+                "Nearly separable samples give the coefficients heavy tails, so their moments are unstable."
             )
         if tally.failed:
             notes.append("A sample on which any fit failed is left out for every rule.")
         if any(result.ridge and not isinstance(result.rule, Loss) for result in self.study):
             notes.append("The ridge penalty applies to the losses, and not to the methods.")
+        if any(result.bayes_error is None for result in self.study):
+            notes.append(UNKNOWN_BAYES_ERROR)
+        if any(result.n < POINTS_PER_TERM * len(result.mean_beta) for result in self.study):
+            notes.append("The theory is for n far above p, and is no guide where it is not.")
         reasons = (result.theory.reasons.get("V") for result in self.study)
-        return (
-            notes + [f"No limit law: {reason}" for reason in dict.fromkeys(reasons) if reason][:SHOWN_TERMS]
-        )
+        return notes + [reason for reason in dict.fromkeys(reasons) if reason][:SHOWN_TERMS]
 
     def figure(self) -> Figure:
         """The mean error along n if that is swept, and otherwise along the last key that is."""
@@ -200,7 +210,7 @@ def _beside(value: float | None, se: float | None) -> str:
 def _error_cells(result: Result) -> list[str]:
     excess, se = result.mean_excess_error, result.mean_error_se
     return [
-        rounded(result.mean_error, se),
+        (with_error if excess is None else rounded)(result.mean_error, se),
         "-" if excess is None else with_error(excess, se),
         _beside(result.theory.mean_excess_error(result.n), se),
         str(result.separable),

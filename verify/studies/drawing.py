@@ -14,8 +14,8 @@ from verify.studies.evaluation import Evaluator
 from verify.studies.protocol import Curve, FigurePlan, PanelPlan
 from verify.studies.quantities import Quantities, Unknowable
 from verify.studies.resampling import estimate, jackknife
+from verify.studies.wording import BAND_ERRORS
 
-BAND_ERRORS = 2
 FAINT_CURVES = 40
 BINS = 40
 # A histogram leaves out this share at each end, where a few wild fits would stretch its axis.

@@ -14,6 +14,7 @@ from numerics.simulation import theory
 from numerics.simulation.experiment import Learner, Outcome, Task
 from verify.studies.design import Design, Scope
 from verify.studies.store import Need, Store
+from verify.studies.wording import UNKNOWN_BAYES_ERROR
 
 SAMPLED = ("error", "excess", "separable", "beta_hat", "mean_influence")
 DERIVED = (*theory.QUANTITIES, "bayes_error")
@@ -35,7 +36,7 @@ class Quantities:
         site = self.design.site(scope)
         if name == "bayes_error":
             if site.bayes_error is None:
-                raise Unknowable("The Bayes error of this population is not known.")
+                raise Unknowable(UNKNOWN_BAYES_ERROR)
             return site.bayes_error
         learner = self.design.learner(scope)
         value = learner.path[self._fixed_place(name, scope, learner)]
