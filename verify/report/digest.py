@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from verify.findings import Finding, Report
-from verify.report.wording import VERDICTS, counted, predicate, spoken
+from verify.report.layout import table_of
+from verify.report.wording import VERDICTS, counted, note, predicate, spoken
 
 KINDS = {"number": "Numbers", "formula": "Formulas", "statement": "Statements", "simulated": "Simulations"}
 
@@ -41,17 +42,26 @@ def _root(finding: Finding, findings: dict[str, Finding]) -> Finding:
     return root
 
 
+def errata(groups: Iterable[Discrepancy]) -> list[list[Discrepancy]]:
+    """Cells of one table that share a verdict and a note make one erratum, and any other claim its own."""
+    gathered: dict[object, list[Discrepancy]] = {}
+    for group in groups:
+        finding, claim = group.finding, group.finding.claim
+        is_cell = claim.printed and claim.cell and not group.affected
+        key = (table_of(finding), finding.verdict, note(finding)) if is_cell else claim.id
+        gathered.setdefault(key, []).append(group)
+    return list(gathered.values())
+
+
+def erratum_title(erratum: list[Discrepancy]) -> str:
+    claim = erratum[0].finding.claim
+    if len(erratum) > 1 and claim.cell:
+        return f"{claim.cell.table} ({len(erratum)} values)"
+    return claim.title or claim.id
+
+
 def flattened(groups: Iterable[Discrepancy]) -> list[Finding]:
     return [finding for group in groups for finding in (group.finding, *group.affected)]
-
-
-def by_note(findings: Iterable[Finding]) -> list[tuple[str, list[Finding]]]:
-    """Gathered under their acknowledgements' notes, since one note often explains a whole column."""
-    gathered: dict[str, list[Finding]] = {}
-    for finding in findings:
-        expected = finding.claim.acknowledge
-        gathered.setdefault(expected.note if expected and finding.acknowledged else "", []).append(finding)
-    return list(gathered.items())
 
 
 def tally(report: Report) -> tuple[list[str], list[list[str]]]:

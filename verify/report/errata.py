@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from verify.findings import Finding, Report
 from verify.report import digest, typeset, wording
 from verify.report.escape import latex as text
+from verify.report.layout import cell_words
 
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage{amsmath,graphicx}
@@ -41,7 +42,9 @@ def errata_tex(report: Report) -> str:
     for verdict, heading in _SECTIONS.items():
         chosen = [group for group in groups if group.finding.verdict == verdict]
         lines += [rf"\section{{{heading}}}"] if chosen else []
-        lines += [line for group in chosen for line in _erratum(group)]
+        for erratum in digest.errata(chosen):
+            lines += [rf"\subsection{{{text(digest.erratum_title(erratum))}}}"]
+            lines += _erratum(erratum[0]) if len(erratum) == 1 else _cells(digest.flattened(erratum))
     if report.command:
         command = wording.run_command(report.command, report.seed, report.digits)
         lines += [r"\bigskip" + _field("To reproduce", _code(command))]
@@ -53,9 +56,18 @@ def errata_tex(report: Report) -> str:
     return "\n".join([_PREAMBLE, *body, r"\end{document}", ""])
 
 
+def _cells(findings: list[Finding]) -> Iterator[str]:
+    yield _field("Place", text(findings[0].claim.location))
+    yield _field("Note", text(wording.note(findings[0])))
+    yield r"\begin{itemize}\setlength{\itemsep}{0pt}\setlength{\parskip}{0pt}"
+    for finding in findings:
+        found = f", found {wording.rounded(finding.value)} ({finding.basis})" if finding.value else ""
+        yield r"\item " + text(f"{cell_words(finding)}: printed {finding.claim.printed}{found}.")
+    yield r"\end{itemize}"
+
+
 def _erratum(group: digest.Discrepancy) -> Iterator[str]:
     finding, claim = group.finding, group.finding.claim
-    yield rf"\subsection{{{text(claim.title or claim.id)}}}"
     yield _field("Place", ", ".join(filter(None, [text(claim.location), _code(claim.id)])))
     yield _field("Quote", f"``{text(claim.quote)}''" if claim.quote else "")
     yield from _forms(finding)
@@ -65,7 +77,7 @@ def _erratum(group: digest.Discrepancy) -> Iterator[str]:
         text(f"{wording.sentence(wording.verdict_text(finding))} {wording.sentence(finding.reason)}"),
     )
     yield _field("Scope", text(finding.scope))
-    yield _field("Note", text(claim.acknowledge.note if claim.acknowledge else ""))
+    yield _field("Note", text(wording.note(finding)))
     for inheritor in group.affected:
         place = ", ".join(filter(None, [inheritor.claim.location, inheritor.id]))
         yield _field(
@@ -75,8 +87,12 @@ def _erratum(group: digest.Discrepancy) -> Iterator[str]:
 
 def _forms(finding: Finding) -> Iterator[str]:
     claim, correction = finding.claim, finding.correction
+    if claim.printed:
+        yield _field("Printed", text(claim.printed))
+        yield _field("Found", text(wording.rounded(finding.value)))
+        return
     if correction is None or correction.kind == "range":
-        latex = None if claim.printed else typeset.formula_latex(claim.text)
+        latex = typeset.formula_latex(claim.text)
         yield _field(
             "Printed",
             _formula(latex and typeset.equated(claim.formula and claim.quantity, latex), claim.text),
@@ -87,8 +103,6 @@ def _forms(finding: Finding) -> Iterator[str]:
         for label, form, source in zip(wording.correction_labels(correction), forms, plain, strict=True):
             yield _field(label, _formula(form, source))
         yield _field("Change", text(wording.correction_text(correction)))
-    if claim.printed:
-        yield _field("Found", text(wording.rounded(finding.value)))
 
 
 def _formula(latex: str | None, plain: str) -> str:

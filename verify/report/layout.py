@@ -27,13 +27,25 @@ class PrintedTable(NamedTuple):
     rows: list[Row]
 
 
+def table_of(finding: Finding) -> tuple[str, str]:
+    """The paper as well as the title, since two papers may each have a Table 1."""
+    paper, slash, _ = finding.id.partition("/")
+    return paper if slash else "", finding.claim.cell.table if finding.claim.cell else ""
+
+
+def cell_words(finding: Finding) -> str:
+    """Its row and column, such as "Δ = 2.0; Huberized SVM, k = 0"."""
+    if (cell := finding.claim.cell) is None:
+        return finding.claim.title
+    row = (f"{name} = {text}" if name and text[:1].isdigit() else text for name, text in cell.row)
+    return "; ".join(filter(None, [", ".join(row), ", ".join(cell.column)]))
+
+
 def printed_tables(findings: Iterable[Finding]) -> list[PrintedTable]:
     tables: dict[tuple[str, str], list[tuple[Cell, Finding]]] = {}
     for finding in findings:
         if cell := finding.claim.cell:
-            # Two papers may each have a Table 1.
-            paper, slash, _ = finding.id.partition("/")
-            tables.setdefault((paper if slash else "", cell.table), []).append((cell, finding))
+            tables.setdefault(table_of(finding), []).append((cell, finding))
     return [_table(title, cells) for (_, title), cells in tables.items()]
 
 

@@ -15,7 +15,7 @@ from verify.findings import ROUTES, Report
 from verify.report import chart, digest, escape, palette, typeset, wording
 from verify.report.difference import marked_texts
 from verify.report.document import versions
-from verify.report.layout import printed_tables
+from verify.report.layout import cell_words, printed_tables
 from verify.report.mathml import mathml
 from verify.report.page import Page
 
@@ -84,6 +84,7 @@ def _environment() -> Environment:
         "ROUTES": ROUTES,
         "SIGNS": _SIGNS,
         "anchor": _anchor,
+        "cell_words": cell_words,
         "chart": chart,
         "digest": digest,
         "marked_texts": marked_texts,

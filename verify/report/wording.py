@@ -126,6 +126,11 @@ def sentence(text: str) -> str:
     return text + "." * (bool(text) and text[-1] not in ".?!:")
 
 
+def note(finding: Finding) -> str:
+    """The acknowledgement's note, while it still applies."""
+    return finding.claim.acknowledge.note if finding.claim.acknowledge and finding.acknowledged else ""
+
+
 def verdict_text(finding: Finding) -> str:
     qualities = [finding.basis or "", "acknowledged" if finding.acknowledged else ""]
     return spoken(finding.verdict) + (f" ({', '.join(filter(None, qualities))})" if any(qualities) else "")

@@ -122,6 +122,16 @@ def test_no_discrepancy_is_lost_when_causes_loop_or_are_absent(report, cause):
     assert sorted(listed) == sorted(each.id for each in report.claims if each.verdict != "confirmed")
 
 
+def test_wrong_cells_of_one_table_make_one_erratum(report, tmp_path):
+    for finding in report.claims[:3]:
+        report = changed(report, finding.id, verdict="refuted")
+    write_report(report, tmp_path)
+    texts = Parsed(read(tmp_path / "report.html")).texts
+    assert {"Table 2: Efficiencies (3 values)", "Δ = 1.0; Huberized, k = -1"} <= set(texts)
+    assert read(tmp_path / "errata.tex").count(r"\item ") == 3
+    assert read(tmp_path / "discrepancies.csv").count("paper/table/") == 4
+
+
 def test_the_spreadsheet_has_a_row_for_each_discrepancy(report, tmp_path):
     write_report(report, tmp_path)
     rows = {row["id"]: row for row in csv.DictReader(read(tmp_path / "discrepancies.csv").splitlines())}
