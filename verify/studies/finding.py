@@ -11,6 +11,8 @@ from verify.findings import Correction, Finding, RouteFinding, Status, Step
 from verify.studies.trial import Trial
 from verify.studies.wording import fit_sentences, fitter_names
 
+SHOWN_ENTRIES = 12
+
 
 def finding(trial: Trial) -> Finding:
     claim, evidence, verdict = trial.claim, trial.evidence, trial.verdict or "undecided"
@@ -65,8 +67,15 @@ def _scope(trial: Trial) -> str:
         key: "{" + ", ".join(values) + "}" if len(values) > 1 else "".join(values)
         for key, values in ranges.items()
     }
-    words = setting_words({key: value for key, value in (trial.scope | listed).items() if value != ""})
+    short = {key: f"({', '.join(map(str, value))})" for key, value in trial.scope.items() if _is_short(value)}
+    values = trial.scope | short | listed
+    words = setting_words({key: value for key, value in values.items() if value != ""})
     return words.replace("= {", "∈ {")
+
+
+def _is_short(value: Any) -> bool:
+    """Whether it is a vector that fits in a line."""
+    return isinstance(value, list) and 0 < len(value) <= SHOWN_ENTRIES and isinstance(value[0], int | str)
 
 
 def _steps(trial: Trial) -> Iterator[Step]:

@@ -85,6 +85,6 @@ class Quantities:
         self.needs[need] = None
         if self.rows is not None:
             return self.store.outcomes[need].rows(self.rows)
-        by_place = np.zeros((REHEARSED_REPLICATES, len(learner.path)))
-        by_term = np.zeros((REHEARSED_REPLICATES, site.train.p + 1))
+        by_place = np.ones((REHEARSED_REPLICATES, len(learner.path)))
+        by_term = np.ones((REHEARSED_REPLICATES, site.train.p + 1))
         return Outcome(by_place, by_term[:, None], by_term, by_place, by_place, by_place)
