@@ -8,15 +8,17 @@ import sympy
 from flint import arb, arb_mat, ctx
 
 from derivations.errors import Refusal
+from derivations.method import Method
 from derivations.scalar import exact
 from numerics.precise.balls import BITS_PER_DIGIT, Undefined, ball
 from numerics.precise.limit_theory import precisions
 from numerics.precise.minimiser import ConstantRule
 from numerics.precise.theory import GUARD_BITS
 from verify.language.interpreter import ShapeError
+from verify.language.layouts import setting_at
 from verify.language.numeric import AtPoint
 from verify.language.outcomes import NotReal, Unresolved
-from verify.language.points import Point, setting_at
+from verify.language.points import Point
 from verify.language.question import Question
 from verify.language.scope import Scope
 
@@ -31,7 +33,7 @@ Result = Literal["same", "differs", "undefined", "absent", "unresolved"]
 
 @dataclass(frozen=True)
 class Comparison:
-    """`undefined`: one side has no value, though the other has. `absent`: the claim is about nothing here.
+    """`undefined`: one side has no value, or the rule has no slope. `absent`: the claim is about nothing here.
 
     `true` and `printed` are the entry `index` of the two sides: the one that differs, if any does.
     """
@@ -78,6 +80,8 @@ def _compare(
             found = Comparison("unresolved", point, at, str(failure))
         if found.result != "unresolved":
             break
+    if found.result == "differs" and (constant := constant_rule(at)):
+        return replace(found, result="undefined", reason=constant)
     return found
 
 
@@ -91,7 +95,7 @@ def _missing(question: Question, point: Point, at: AtPoint) -> Comparison | None
             values.append(None)
     if not reasons:
         return None
-    constant = _constant_rule(at)
+    constant = constant_rule(at)
     # An equation for a slope's thresholds says nothing where there is no slope.
     is_absent = bool(constant) if question.quantity is None else len(reasons) == 2
     if is_absent:
@@ -106,11 +110,15 @@ def _missing(question: Question, point: Point, at: AtPoint) -> Comparison | None
     return Comparison("undefined", point, at, reason, true, printed, index)
 
 
-def _constant_rule(at: AtPoint) -> str:
+def constant_rule(at: AtPoint) -> str:
     """Why a rule that was used has no slope, if one has none."""
     for theory in at.theories:
         try:
             if all(entry.is_zero() for entry in theory.get("beta").entries()[1:]):
+                if isinstance(theory.rule, Method):
+                    return (
+                        f"There the {theory.rule} rule is constant: it names the larger class whatever x is."
+                    )
                 theory.get("H")
         except ConstantRule as constant:
             return str(constant)

@@ -73,11 +73,18 @@ def repair(trial: Trial) -> Repair | None:
                 continue
             with suppress(Refusal):
                 retrial = Trial(candidate, trial.scope, trial.route, trial.digits).run()
-                if retrial.of_kind("same") and not retrial.differing and not retrial.gap:
+                if _is_mended(trial, retrial):
                     return Repair(edit, retrial)
             if (trials := trials + 1) == MAX_TRIALS:
                 break
     return None
+
+
+def _is_mended(trial: Trial, retrial: Trial) -> bool:
+    """An edit may not escape a counterexample by being undefined there."""
+    if retrial.differing or retrial.gap or not retrial.of_kind("same"):
+        return False
+    return all(trial.at(found.point).result == "undefined" for found in retrial.of_kind("undefined"))
 
 
 def _edits(

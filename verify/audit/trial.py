@@ -138,7 +138,11 @@ class Trial:
                 self.gap = f"A small term needs {digits} digits, which could not be had."
         taken = {branch for comparison in held for branch in comparison.at.branches}
         for node in (node for node in self._nodes if any((id(node), way) in taken for way in (True, False))):
-            if not all((id(node), way) in taken for way in (True, False)) and self.scope.intervals:
+            if (
+                not all((id(node), way) in taken for way in (True, False))
+                and self.scope.intervals
+                and not self.scope.limit
+            ):
                 self.gap = f"No point that was tried takes the other branch of {node}."
 
 

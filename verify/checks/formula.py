@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from numerics.precise.balls import BITS_PER_DIGIT, to_text
 from verify.audit.boundary import failing_part
-from verify.audit.comparison import Comparison
+from verify.audit.comparison import Comparison, constant_rule
 from verify.audit.correction import basis_of, from_repair, without_repair
 from verify.audit.cross_check import cross_check
 from verify.audit.derivation import derivation_steps
@@ -18,7 +19,7 @@ from verify.audit.trial import Trial
 from verify.claims.claim import Claim
 from verify.findings import Basis, Correction, Counterexample, Finding, Step
 from verify.language.question import Question
-from verify.language.scope import plain, scope_of, setting_text
+from verify.language.scope import exact_setting, in_order, plain, scope_of, setting_text
 from verify.options import Options
 
 # A counterexample shows this many digits, and more if the two values agree that far.
@@ -43,13 +44,18 @@ def check_formula(claim: Claim, options: Options, formulas: Sequence[Claim] = ()
     return _unrefuted(finding, trial)
 
 
+def _shown_setting(failure: Comparison) -> dict[str, Any]:
+    """A limit's variable is shown at its target, and not at the distant point that stood in for it."""
+    return in_order({**failure.at.setting, **exact_setting(failure.at.question.claim.limit)})
+
+
 def counterexample(failure: Comparison) -> Counterexample:
     digits, (true, printed) = SHOWN_DIGITS, (failure.true, failure.printed)
     if true is not None and printed is not None and true != 0 and abs(true - printed) < abs(true):
         digits = max(digits, 4 - int(float(abs((true - printed) / true).log()) / math.log(10)))
     shown = ["undefined" if value is None else to_text(value, digits) for value in (printed, true)]
     entry = f"[{', '.join(map(str, failure.index))}]" if failure.index else ""
-    return Counterexample(plain(failure.at.setting), *shown, entry)
+    return Counterexample(plain(_shown_setting(failure)), *shown, entry)
 
 
 def _refuted(finding: Finding, failure: Comparison, reason: str) -> Finding:
@@ -65,7 +71,11 @@ def _refuted(finding: Finding, failure: Comparison, reason: str) -> Finding:
 
 def _undefined_part(trial: Trial) -> str:
     failure = trial.of_kind("undefined")[0]
-    return f"It is undefined {failing_part(trial, failure)}: {failure.reason}"
+    return _fails(failure, failing_part(trial, failure))
+
+
+def _fails(failure: Comparison, part: str) -> str:
+    return f"It {'fails' if constant_rule(failure.at) else 'is undefined'} {part}. {failure.reason}"
 
 
 def _wrong(finding: Finding, trial: Trial, failure: Comparison, formulas: Sequence[Claim]) -> Finding:
@@ -77,7 +87,8 @@ def _wrong(finding: Finding, trial: Trial, failure: Comparison, formulas: Sequen
         else ("it gives", "but the true value is")
     )
     entry = f"in entry {example.entry} " if example.entry else ""
-    reason = f"At {setting_text(failure.at.setting)}, {entry}{sides[0]} {example.printed}, {sides[1]} {example.true}."
+    values = f"{sides[0]} {example.printed}, {sides[1]} {example.true}"
+    reason = f"At {setting_text(_shown_setting(failure))}, {entry}{values}."
     finding = _refuted(finding, failure, reason)
     if trial.of_kind("undefined"):
         finding = replace(finding, reason=f"{finding.reason} {_undefined_part(trial)}")
@@ -94,10 +105,10 @@ def _wrong(finding: Finding, trial: Trial, failure: Comparison, formulas: Sequen
 def _undefined(finding: Finding, trial: Trial) -> Finding:
     failure = trial.of_kind("undefined")[0]
     if not trial.of_kind("same"):
-        return _refuted(finding, failure, f"It is undefined at every point that was tried: {failure.reason}")
+        return _refuted(finding, failure, _fails(failure, "at every point that was tried"))
     part = failing_part(trial, failure)
-    finding = _refuted(finding, failure, f"It is undefined {part}: {failure.reason}")
-    description = f"It holds wherever it is defined. {_support(trial)}"
+    finding = _refuted(finding, failure, _fails(failure, part))
+    description = f"It holds on the rest of its scope. {_support(trial)}"
     correction = Correction(
         "range", finding.scope, f"{finding.scope}, except {part}", description, "", basis_of(trial)
     )

@@ -17,9 +17,9 @@ from verify.audit.derivation import derivation_steps
 from verify.checks.near_miss import explain_miss
 from verify.claims.claim import Claim
 from verify.findings import Basis, Correction, Finding, RouteFinding, Verdict
+from verify.language.layouts import setting_at
 from verify.language.numeric import AtPoint
 from verify.language.outcomes import NoValue, Unresolved
-from verify.language.points import setting_at
 from verify.language.question import Question
 from verify.language.scope import Scope, exact_setting
 from verify.language.values import sharp_value

@@ -62,7 +62,7 @@ class AtPoint(Interpreter):
     ) -> None:
         super().__init__(question)
         self.setting, self.route, self.bits, self.watch = setting, route, bits, watch
-        self.theories: list[Theory] = []
+        self._theories: dict[tuple[Any, ...], Theory] = {}
         self.branches: set[tuple[Any, bool]] = set()
         self.faintness: dict[int, arb] = {}
         self._quantities: dict[Node, Any] = {}
@@ -91,6 +91,16 @@ class AtPoint(Interpreter):
 
     def theory(self, node: Node) -> Theory:
         """That of a quantity's rule, under the setting as its keywords change it."""
+        key = node.children, self.question.rule is None and node.label
+        if key not in self._theories:
+            self._theories[key] = self._make_theory(node)
+        return self._theories[key]
+
+    @property
+    def theories(self) -> list[Theory]:
+        return list(self._theories.values())
+
+    def _make_theory(self, node: Node) -> Theory:
         scalars = {
             _formula_name(key): value for key, value in self.setting.items() if isinstance(value, sympy.Expr)
         }
@@ -105,8 +115,7 @@ class AtPoint(Interpreter):
         beta = (
             tuple(map(exact, setting["beta"])) if "beta" in setting and rule == self.question.rule else None
         )
-        self.theories.append(theory_of(problem_at(rule, setting), self.route, self.bits, beta))
-        return self.theories[-1]
+        return theory_of(problem_at(rule, setting), self.route, self.bits, beta)
 
     def quantity(self, node: Node) -> Any:
         if node not in self._quantities:

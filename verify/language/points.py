@@ -9,7 +9,8 @@ import sympy
 
 from derivations.errors import Refusal
 from derivations.interval import Interval
-from derivations.scalar import exact
+from verify.language.layouts import LAYOUTS
+from verify.language.layouts import setting_at as setting_at
 from verify.language.scope import Scope
 
 Point = dict[str, Any]
@@ -17,7 +18,6 @@ Point = dict[str, Any]
 
 MAX_COMBINATIONS = 2000
 MIXED_POINTS = 12
-LAYOUTS = 6
 _R = sympy.Rational
 _SIMPLE = {
     "delta": "2 1 3 4 0.5",
@@ -112,69 +112,3 @@ def _points(scope: Scope, landmarks: list[sympy.Expr]) -> Iterator[Point]:
         near = [mark + step for mark in landmarks for step in (0, 1, -1, *(mark * k / 1000 for k in (1, -1)))]
         inside = [v for v in near if v in scope.intervals[key] and (key != "p" or v.is_Integer)]
         yield from (start | {key: value} for value in inside for start in (base, mixed[0]))
-
-
-def setting_at(scope: Scope, point: Point) -> dict[str, Any]:
-    """The point with its free vectors written out. They are rational, and the distance is exactly its Δ."""
-    setting = {key: value for key, value in point.items() if key != "layout"}
-    layout = point.get("layout", 0)
-    if not scope.general and "beta" not in setting and "covariance" not in setting:
-        return setting
-    size = _dimension(setting)
-    root = _covariance_root(size, layout if "covariance" in scope.general else 0)
-    if "covariance" in scope.general:
-        setting["covariance"] = (root * root.T).tolist()
-    if "mu_pos" not in setting and "components" not in setting:
-        setting |= _means(
-            setting, size, layout if "means" in scope.general else 0, root, "means" in scope.general
-        )
-    for name, shift in (("beta", 0), ("x", 3)):
-        if name in scope.general:
-            entries = [_R((7 * i + 5 * layout + shift) % 9 - 3, 2) for i in range(size + (name == "beta"))]
-            setting[name] = [entry or _R(1, 4) for entry in entries]
-    return setting
-
-
-def _dimension(setting: Mapping[str, Any]) -> int:
-    if "mu_pos" in setting or "components" in setting:
-        mean = setting["mu_pos"] if "mu_pos" in setting else setting["components"][0]["mean"]
-        return len(mean) if isinstance(mean, list | tuple) else 1
-    if "p" not in setting and "beta" in setting:
-        return len(setting["beta"]) - 1
-    if not setting.get("p", sympy.S.One).is_finite:
-        raise Refusal('With p = "inf", the means, the covariance and β cannot be given or free.')
-    return int(setting.get("p", 1))
-
-
-def _covariance_root(size: int, layout: int) -> sympy.Matrix:
-    def entry(i: int, j: int) -> sympy.Expr:
-        if layout < 2 or j > i:
-            return sympy.Integer(i == j)
-        return (
-            _R(1 + (i + layout + 1) % 3, 1 + layout % 2)
-            if i == j
-            else _R((i + 2 * j + layout) % 3 * 2 - 1, 2 * i)
-        )
-
-    return sympy.Matrix(size, size, entry)
-
-
-def _means(
-    setting: Mapping[str, Any], size: int, layout: int, root: sympy.Matrix, free: bool
-) -> dict[str, Any]:
-    # Reflecting e₁ gives a rational vector of length 1.
-    mirror = (
-        sympy.Matrix([1 + (i * layout + i) % 4 for i in range(size)]) if layout > 1 else sympy.zeros(size, 1)
-    )
-    direction = sympy.eye(size)[:, 0] - mirror * (2 * mirror[0] / max(mirror.dot(mirror), 1))
-    direction = root * direction if free else direction
-    given = setting.get("covariance", 1)
-    covariance = (
-        sympy.Matrix(given).applyfunc(exact) if isinstance(given, list | tuple) else exact(given) * root
-    )
-    covariance = sympy.diag(*covariance) if covariance.cols < size else covariance
-    half = direction * setting["delta"] / (2 * sympy.sqrt(direction.dot(covariance.LUsolve(direction))))
-    centre = sympy.Matrix([(2 + i + 3 * layout) % 5 - 1 + (layout == 1) * 2 for i in range(size)]) * int(
-        layout > 0
-    )
-    return {"mu_pos": list(centre + half), "mu_neg": list(centre - half)}

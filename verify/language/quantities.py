@@ -27,9 +27,18 @@ FIRST_NOISE_DIMENSIONS = 3
 
 def problem_at(rule: Loss | Method, setting: Mapping[str, Any]) -> Problem:
     """A formula's setting also has variables, and Δ beside the means that it came from."""
-    known = {*SETTING_KEYS, *(rule.parameters if isinstance(rule, Loss) else ())}
-    dropped = {"delta"} if "mu_pos" in setting else set()
-    return problem(rule, {key: value for key, value in setting.items() if key in known - dropped})
+    known = {*SETTING_KEYS} - ({"delta"} if "mu_pos" in setting else set())
+    if isinstance(rule, Loss) and rule.parameters:
+        rule = _bound(
+            rule, rule.name, tuple((name, setting[name]) for name in rule.parameters if name in setting)
+        )
+    return problem(rule, {key: value for key, value in setting.items() if key in known})
+
+
+@lru_cache(maxsize=512)
+def _bound(loss: Loss, name: str, values: tuple[tuple[str, Any], ...]) -> Loss:
+    """Equal losses may have different names, so the name is part of the key."""
+    return loss.bind(**dict(values))
 
 
 @lru_cache(maxsize=2048)

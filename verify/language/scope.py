@@ -9,6 +9,7 @@ import sympy
 from derivations.errors import Refusal
 from derivations.interval import Interval
 from derivations.scalar import decimal_text, exact
+from derivations.setting_keys import SETTING_KEYS
 from verify.language.names import SCALARS
 from verify.language.question import Question
 
@@ -61,7 +62,7 @@ class Scope:
         named = {*self.fixed, *self.lists, *self.intervals, *self.limit}
         parts = ["canonical setting"] if self.is_canonical and "delta" in named else []
         parts += [f"any {_SYMBOLS.get(name, name)}" for name in VECTORS if name in self.general]
-        parts += [f"{symbol(key)} ∈ {interval}" for key, interval in self.intervals.items()]
+        parts += [f"{symbol(key)} ∈ {interval}" for key, interval in in_order(self.intervals).items()]
         parts += [
             f"{symbol(key)} ∈ {{{', '.join(map(value_text, values))}}}" for key, values in self.lists.items()
         ]
@@ -70,6 +71,11 @@ class Scope:
         parts += ["p = 1"] if not named & {"p", "mu_pos", "components"} else []
         parts += [f"{symbol(key)} → {value_text(value)}" for key, value in self.limit.items()]
         return ", ".join(parts)
+
+
+def in_order(setting: Mapping[str, Any]) -> dict[str, Any]:
+    """Δ first, then the other keys of a setting, then a loss's parameters and the variables."""
+    return {key: setting[key] for key in (*SETTING_KEYS, *setting) if key in setting}
 
 
 def symbol(key: str) -> str:
@@ -90,7 +96,7 @@ def value_text(value: Any) -> str:
 
 
 def setting_text(setting: Mapping[str, Any]) -> str:
-    return ", ".join(f"{symbol(key)} = {value_text(value)}" for key, value in setting.items())
+    return ", ".join(f"{symbol(key)} = {value_text(value)}" for key, value in in_order(setting).items())
 
 
 def exact_setting(setting: Mapping[str, Any]) -> dict[str, Any]:

@@ -210,7 +210,7 @@ class Functions:
         """1 where x is positive and 0 where it is negative. The points at which x is 0 are tested, not
         proved.
         """
-        if (sign := x.sign()) is not None:
+        if (sign := self._infinite_side(x) or x.sign()) is not None:
             if sign == 0:
                 raise NoProof("a condition compares equal things")
             return self.field.number(int(sign > 0))
