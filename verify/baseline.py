@@ -82,17 +82,26 @@ def _changes(old: Document, new: Document, digits: int) -> Iterator[str]:
         yield "an acknowledged claim was edited"
     if new["verdict"] not in (old["verdict"], "confirmed"):
         yield f"the verdict was {old['verdict']} and is {new['verdict']}"
-    for name in ROUTES:
-        before, after = (entry["routes"].get(name, {}).get("status", "not_run") for entry in (old, new))
-        # Whether a simulation has the power to agree depends on its seed, and a run must not flake.
-        fell_silent = (before, after) == ("agrees", "inconclusive") and name != "simulation"
-        if fell_silent or after == "not_run" != before:
-            yield f"it lost the route {name}, which was {before} and is {after}"
+    yield from _lost_routes(old, new)
     if _WEAKEST_FIRST.index(new["basis"]) < _WEAKEST_FIRST.index(old.get("basis")):
         yield f"the basis weakened from {old['basis']} to {new['basis'] or 'none'}"
     is_random = new["kind"] == "simulated" or "statistical" in (old.get("basis"), new["basis"])
     if not is_random and old.get("value") is not None and not _same(old["value"], new["value"], digits):
         yield f"the value was {old['value']} and is {new['value']}"
+
+
+def _lost_routes(old: Document, new: Document) -> list[str]:
+    """A route left with nothing to agree with is not named beside the one that did not run."""
+    statuses = {
+        name: tuple(entry["routes"].get(name, {}).get("status", "not_run") for entry in (old, new))
+        for name in ROUTES
+    }
+    not_run = [name for name, (before, after) in statuses.items() if after == "not_run" != before]
+    # Whether a simulation has the power to agree depends on its seed, and a run must not flake.
+    silent = [
+        name for name in ROUTES if statuses[name] == ("agrees", "inconclusive") and name != "simulation"
+    ]
+    return [f"it lost the route {name} ({' to '.join(statuses[name])})" for name in not_run or silent]
 
 
 def _same(old: Any, new: Any, digits: int) -> bool:
@@ -112,12 +121,12 @@ def _edits(old: Document, new: Document) -> list[str]:
     )
 
 
-def _differences(old: Document, new: Document, within: str = "") -> list[str]:
+def _differences(old: Document, new: Document, *, within: str = "") -> list[str]:
     found = []
     for key in {**old, **new}:
         before, after = old.get(key), new.get(key)
         if isinstance(before, dict) and isinstance(after, dict):
-            found += _differences(before, after, f"{within}{key}.")
+            found += _differences(before, after, within=f"{within}{key}.")
         elif before != after:
             found.append(f"{within}{key} was {_shown(before)} and is {_shown(after)}")
     return found

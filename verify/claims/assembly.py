@@ -12,14 +12,8 @@ from verify.claims.claim import Cell, Claim
 from verify.claims.entry import located
 from verify.claims.fields import Keys, abbreviation_name
 from verify.claims.inputs import names_used
-from verify.claims.vocabulary import (
-    QUANTITIES,
-    named_loss,
-    needs_rule,
-    quantity_parts,
-    setting_words,
-    title_words,
-)
+from verify.claims.vocabulary import named_loss, needs_rule, quantity_parts, setting_words, title_words
+from verify.language.names import ARRAYS, QUANTITIES, SCALARS
 
 # Beside a population's keys: whole scopes, the weight of wlda, and the point at which an influence is taken.
 _SCOPE_KEYS = (*SETTING_KEYS, "means", "beta", "weight", "x", "y")
@@ -57,21 +51,26 @@ def assemble(
 
     with located(source):
         _check_form(keys)
-    own = keys.get("define", {})
-    replaced = set(map(abbreviation_name, own))
-    define = {head: text for head, text in shared.define.items() if abbreviation_name(head) not in replaced}
-    claim = Claim(**keys | {"define": define | own}, definitions=shared.definitions, cell=cell, source=source)
+    define = _with_own(shared.define, keys["define"]) if "define" in keys else shared.define
+    claim = Claim(**dict(keys, define=define), definitions=shared.definitions, cell=cell, source=source)
     # A study has names of its own, which are checked when it is planned.
     if claim.study is None:
         with located(place("loss")):
             claim = _with_loss_spelled(claim)
-        claim = _with_quantity_spelled(claim)
+        with located(place("quantity")):
+            claim = _with_quantity_spelled(claim)
         with located(source):
             _check_rule(claim)
         for scope in ("setting", "over", "limit"):
             with located(place(scope)):
                 claim = _with_scope_spelled(claim, scope)
     return claim if claim.title else replace(claim, title=_title(claim))
+
+
+def _with_own(define: Mapping[str, str], own: dict[str, str]) -> dict[str, str]:
+    """A claim's "Theta(x)" replaces the file's "Theta(z)"."""
+    replaced = set(map(abbreviation_name, own))
+    return {head: text for head, text in define.items() if abbreviation_name(head) not in replaced} | own
 
 
 def _check_form(keys: Keys) -> None:
@@ -108,17 +107,22 @@ def _with_loss_spelled(claim: Claim) -> Claim:
 
 
 def _with_quantity_spelled(claim: Claim) -> Claim:
-    parts = quantity_parts(claim.quantity or "")
-    if parts is None or (spelled := "".join(parts)) == claim.quantity:
+    """Only a lone name, perhaps with an index, is looked up here."""
+    if claim.quantity is None:
         return claim
-    taken = {*map(abbreviation_name, claim.define), *claim.setting, *claim.over}
-    return claim if parse(str(claim.quantity)).names() & taken else replace(claim, quantity=spelled)
+    node = parse(claim.quantity)
+    node = node.children[0] if node.kind == "index" else node
+    if node.kind != "name" or node.label in QUANTITIES:
+        return claim
+    if node.label in {*map(abbreviation_name, claim.define), *claim.setting, *claim.over, *SCALARS, *ARRAYS}:
+        return claim
+    if (parts := quantity_parts(claim.quantity)) is None:
+        raise UnknownName(f"Unknown quantity {node.label!r}.", node.label, QUANTITIES)
+    return replace(claim, quantity="".join(parts))
 
 
 def _check_rule(claim: Claim) -> None:
-    if not claim.quantity or claim.loss or claim.method or not needs_rule(claim.quantity):
-        return
-    if parse(claim.quantity).names() & QUANTITIES.keys() - set(map(abbreviation_name, claim.define)):
+    if claim.quantity and not claim.loss and not claim.method and needs_rule(claim.quantity):
         raise Refusal(f'{claim.quantity} belongs to a loss or a method. Name one, such as loss = "hinge".')
 
 

@@ -15,6 +15,8 @@ from verify.claims.key_lines import TOKEN, KeyPath, key_lines
 MAX_DEPTH = 20
 # tomllib's time is quadratic in the number of parts of a key.
 _LONG_DOTTED_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){100}""")
+# What a copy from a typeset page has for a minus sign and a space. Within quotes they are left alone.
+_PASTED = str.maketrans("−\xa0", "- ")
 
 
 @contextmanager
@@ -106,8 +108,10 @@ def read_toml(path: Path) -> Entry:
     too_deep = Refusal(f"{path} nests tables or lists past the limit of {MAX_DEPTH} levels.")
     if _LONG_DOTTED_KEY.search(text):
         raise too_deep
-    if "−" in text:
-        text = TOKEN.sub(lambda token: token[0] if token[0][0] in "\"'" else token[0].replace("−", "-"), text)
+    if "−" in text or "\xa0" in text:
+        text = TOKEN.sub(
+            lambda token: token[0] if token[0][0] in "\"'" else token[0].translate(_PASTED), text
+        )
     try:
         document = tomllib.loads(text, parse_float=lambda number: number.replace("_", ""))
         lines = key_lines(text)

@@ -16,6 +16,8 @@ from verify.claims.printed import SIGNS, printed_number
 Keys = dict[str, Any]
 """Some of a claim's keys, each already checked."""
 
+# Of abbreviations, and of losses: each claim carries them all.
+MAX_DEFINITIONS = 500
 ACKNOWLEDGEABLE = ("last_digit", "refuted", "undecided")
 _INTERVAL = re.compile(r"[(\[][^,]+,[^,]+[)\]]")
 _WHOLE_SCOPES = ("means", "beta")
@@ -115,6 +117,8 @@ def abbreviation_name(head: str) -> str:
 def abbreviations(entry: Entry) -> dict[str, str]:
     names: set[str] = set()
     entries = entry.table(spelled=str.strip)
+    if len(entries) > MAX_DEFINITIONS:
+        raise entry.refusal(f"There are {len(entries)} abbreviations; the limit is {MAX_DEFINITIONS}.")
     for head, item in entries.items():
         node = syntax(item, head)
         if node.kind not in ("name", "call") or any(child.kind != "name" for child in node.children):

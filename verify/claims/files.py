@@ -4,8 +4,8 @@ from pathlib import Path
 
 from derivations.errors import Refusal
 
-# Ten times a long manuscript's source, and still read within a few seconds.
-MAX_FILE_BYTES = 4_000_000
+# Several times a long manuscript's source, and still read within seconds.
+MAX_FILE_BYTES = 2_000_000
 
 
 def require_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:

@@ -129,6 +129,10 @@ def _raw_table(entry: Entry) -> dict[str, Any]:
 
 def _definitions(sections: Mapping[str, Entry]) -> dict[str, Definition]:
     entries = sections["loss"].table(spelled=str) if "loss" in sections else {}
+    if len(entries) > fields.MAX_DEFINITIONS:
+        raise sections["loss"].refusal(
+            f"There are {len(entries)} losses; the limit is {fields.MAX_DEFINITIONS}."
+        )
     return {name: fields.definition(entry) for name, entry in entries.items()}
 
 

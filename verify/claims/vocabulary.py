@@ -7,25 +7,19 @@ from typing import Any
 from derivations.catalogue import ALIASES, CATALOGUE, Definition
 from derivations.setting_keys import SETTING_KEYS
 from derivations.syntax import canonical_name, parse
+from verify.language.names import OF_THE_POPULATION, QUANTITIES
 
-QUANTITIES = {
-    "risk": "risk",
+# Any other quantity is called by its name, with spaces.
+_WORDS = {
     "S": "gradient S",
     "H": "Hessian H",
     "G": "score covariance G",
     "V": "sandwich covariance V",
     "beta": "optimal coefficient beta",
-    "influence": "influence",
     "a_star": "a*",
     "are": "ARE",
-    "consistent": "consistency",
-    "excess_constant": "excess error constant",
     "limit_error": "limiting error",
-    "best_linear_error": "best linear error",
-    "bayes_error": "Bayes error",
 }
-OF_THE_POPULATION = ("best_linear_error", "bayes_error")
-
 _BY_LOWER_CASE = {name.lower(): name for name in QUANTITIES}
 _INDEXED = re.compile(r"(\w+)\s*(\[[\d, ]*\])?")
 _SIGNS = {"delta": "Δ", "prior": "π₊", "cov_ratio": "C", "ridge": "λ"}
@@ -71,7 +65,7 @@ def setting_words(setting: Mapping[str, Any]) -> str:
 def title_words(quantity: str, rule: str | None, place: str) -> str:
     """Such as "ARE of hinge at Δ = 2"."""
     parts = quantity_parts(quantity)
-    what = QUANTITIES[parts[0]] + parts[1] if parts else quantity
+    what = _WORDS.get(parts[0], parts[0].replace("_", " ")) + parts[1] if parts else quantity
     if parts and what[1:2].isalpha():
         what = what[0].upper() + what[1:]
     of_rule = f" of {rule}" if rule and quantity not in OF_THE_POPULATION else ""

@@ -73,9 +73,11 @@ class _Walk:
 
     def open_section(self, row: Row) -> None:
         """A section lasts until another gives the same thing."""
-        self.section_title = row.filled[0]
-        if (new := self.headings.meaning(self.section_title)) is None:
-            raise refusal_at(self.grid.source(row), unknown_heading(self.section_title, self.headings))
+        title = self.section_title = row.filled[0]
+        if (new := self.headings.meaning(title)) is None:
+            if looks_numeric(title.split()[0]):
+                raise refusal_at(self.grid.source(row), f"Cannot read {title[:80]!r} as a row of numbers.")
+            raise refusal_at(self.grid.source(row), unknown_heading(title, self.headings))
 
         def gives(meaning: Meaning) -> set[str]:
             return {name for term in meaning for name in (*term.facts, *(term.keys.keys() - {"setting"}))}

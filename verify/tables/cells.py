@@ -1,7 +1,7 @@
 """A printed value as a claim, named by its setting and not by its position."""
 
 import re
-from decimal import Decimal
+from decimal import Context, Decimal
 from typing import Any
 
 from derivations.errors import Refusal
@@ -11,14 +11,8 @@ from verify.claims.assembly import Shared, assemble, merged
 from verify.claims.claim import Cell, Claim
 from verify.claims.entry import located
 from verify.claims.fields import Keys
-from verify.claims.vocabulary import (
-    OF_THE_POPULATION,
-    all_parameters,
-    needs_rule,
-    parameters_of,
-    setting_words,
-    title_words,
-)
+from verify.claims.vocabulary import all_parameters, needs_rule, parameters_of, setting_words, title_words
+from verify.language.names import OF_THE_POPULATION
 from verify.tables.body import Value
 from verify.tables.headings import Meaning, Term
 
@@ -118,7 +112,11 @@ def _slug(text: str) -> str:
 def _shortest(value: Any) -> str:
     """2.0 and 2 give one id."""
     text = str(value)
-    return format(Decimal(text).normalize(), "f") if re.fullmatch(r"-?[0-9]*\.[0-9]+", text) else _slug(text)
+    return (
+        format(Decimal(text).normalize(Context(len(text))), "f")
+        if re.fullmatch(r"-?[0-9]*\.?[0-9]+(e-?[0-9]+)?", text)
+        else _slug(text)
+    )
 
 
 def _title(keys: Keys, terms: Meaning) -> str:

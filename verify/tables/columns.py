@@ -5,7 +5,7 @@ from typing import Literal
 
 from derivations.errors import Refusal
 from verify.claims.entry import refusal_at
-from verify.claims.vocabulary import OF_THE_POPULATION
+from verify.language.names import OF_THE_POPULATION
 from verify.tables.grid import Grid, Row
 from verify.tables.headings import Headings, Meaning, contradiction
 from verify.tables.numbers import looks_numeric
@@ -34,8 +34,8 @@ class Column:
 
 def unknown_heading(text: str, headings: Headings) -> str:
     return (
-        f"Cannot tell what the heading {text[:80]!r} means.{headings.hint(text)} Map it to a setting, a loss, "
-        f"a quantity or `ignore`: --heading '{text:.40}=hinge', or [table.headings] in a claims file."
+        f"Cannot tell what the heading {text[:80]!r} means.{headings.hint(text)} Map it to a setting, "
+        f"a loss, a quantity or `ignore`: --heading '{text:.40}=...', or [table.headings] in a claims file."
     )
 
 
@@ -48,16 +48,26 @@ def find_columns(grid: Grid, regions: Regions, headings: Headings) -> list[Colum
     body = [
         row for row in regions.body if not row.is_lone and row.cells not in [h.cells for h in regions.heading]
     ]
-    columns = []
+    columns: list[Column] = []
     for index in range(regions.left, width):
         filled = [row for row in body if row.at(index)]
-        if any(stacks[index]) or filled:
+        if _is_remarks(stacks[index], [row.at(index) for row in filled], columns, headings):
+            columns.append(Column(index, tuple(filter(None, stacks[index])), (), "ignored"))
+        elif any(stacks[index]) or filled:
             try:
                 columns.append(_column(index, stacks[index], [row.at(index) for row in filled], headings))
             except Refusal as refusal:
                 row = rows[0] if any(stacks[index]) else filled[0]
                 raise refusal_at(grid.source(row), str(refusal)) from None
     return columns
+
+
+def _is_remarks(stack: list[str], cells: list[str], before: list[Column], headings: Headings) -> bool:
+    """Words under an unknown heading, to the right of the values. To the left, they might name rows."""
+    own = [text for text in stack if text][-1:]
+    if not own or not any(column.role == "values" for column in before):
+        return False
+    return not any(headings.meaning(text) or not text[0].isalpha() for text in (*own, *cells))
 
 
 def _with_values_named(row: Row, headings: Headings) -> Row:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from derivations.errors import Refusal
-from verify.tables.grid import CAPTION, Grid, Row, require_size
+from verify.tables.grid import CAPTION, Grid, Row, require_few, require_size
 from verify.tables.headings import Headings
 from verify.tables.markup import plain
 from verify.tables.regions import find_regions, holds_table
@@ -59,11 +59,15 @@ def text_grids(file: str, text: str, headings: Headings) -> list[Grid]:
     """A text with several captions, such as "Table 2: ...", may hold a table for each."""
     lines = numbered(text)
     starts = [index for index, (_, line) in enumerate(lines) if _TITLED_CAPTION.match(line.lstrip('"'))]
+    require_few(file, len(starts))
     captions = [plain(lines[index][1].strip('\t;,"')) for index in starts]
     cuts = [0, *starts, len(lines)] if len(starts) > 1 else [0, len(lines)]
     grids = [text_grid(file, lines[start:end], headings) for start, end in pairwise(cuts)]
-    # A table before the first caption shows that captions stand below their tables.
-    captions = [*captions, ""] if grids[0] else ["", *captions]
+    if len(grids) > 1 and grids[0] and grids[0].fault:
+        grids[0] = None
+    # A table before the first caption, and none after the last, shows that captions stand below their tables.
+    is_below = len(grids) == 1 or (grids[0] and not grids[-1])
+    captions = [*captions, ""] if is_below else ["", *captions]
     return [replace(grid, caption=caption) for grid, caption in zip(grids, captions, strict=False) if grid]
 
 
@@ -84,6 +88,7 @@ def markdown_grids(file: str, text: str, headings: Headings) -> list[Grid]:
             runs.append([])
             above.append("" if "|" in previous[1] else plain(previous[1].strip("#: ")))
         runs[-1].append((number, line))
+    require_few(file, len(runs))
     grids = [(text_grid(file, run, headings), caption) for run, caption in zip(runs, above, strict=True)]
     return [replace(grid, caption=caption) for grid, caption in grids if grid] or text_grids(
         file, text, headings

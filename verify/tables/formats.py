@@ -6,7 +6,7 @@ from pathlib import Path
 from derivations.errors import Refusal
 from verify.claims.files import read_text
 from verify.tables.delimited import markdown_grids, text_grids
-from verify.tables.grid import Grid
+from verify.tables.grid import CAPTION, Grid
 from verify.tables.headings import Headings
 from verify.tables.latex import is_latex, latex_grids
 from verify.tables.reading import no_table
@@ -19,7 +19,7 @@ _LISTED = 20
 
 
 def read_table(path: Path, headings: Headings, which: str | None = None) -> Grid:
-    """`which` is a label, a sheet, words of a caption, or a number among the file's tables of numbers."""
+    """`which` is a label, a sheet, words of a caption, or a number: the captions' own if they have any."""
     grids = [grid for grid in _grids(path, headings) if holds_table(grid, headings)]
     if not grids:
         raise no_table(str(path))
@@ -28,7 +28,8 @@ def read_table(path: Path, headings: Headings, which: str | None = None) -> Grid
         return chosen[0]
     found = "holds several tables" if which is None else f"has {len(chosen)} tables that match {which!r}"
     listed = "".join(
-        f"\n  {number}: line {grid.rows[0].line}  {' '.join([*grid.names, grid.caption]):.80}".rstrip()
+        f"\n  {'' if CAPTION.match(grid.caption) else f'{number}: '}line {grid.rows[0].line}  "
+        f"{' '.join([*grid.names, grid.caption]).strip():.80}"
         for number, grid in enumerate(grids[:_LISTED], 1)
     )
     raise Refusal(
@@ -60,7 +61,9 @@ def _grids(path: Path, headings: Headings) -> list[Grid]:
 def _named(grids: list[Grid], which: str) -> list[Grid]:
     if labelled := [grid for grid in grids if which.lower() in map(str.lower, grid.names)]:
         return labelled
-    if which.isdecimal():
+    if which.isdecimal() and any(CAPTION.match(grid.caption) for grid in grids):
+        which = f"Table {which}"
+    elif which.isdecimal():
         return [grid for number, grid in enumerate(grids, 1) if str(number) == which]
     words = re.compile(rf"(?<!\w){re.escape(which)}(?!\w)", re.IGNORECASE)
     return [grid for grid in grids if words.match(grid.caption)] or [

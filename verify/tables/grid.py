@@ -7,8 +7,9 @@ from typing import NamedTuple
 from derivations.errors import Refusal
 
 # Far past any printed table, and read within seconds.
+MAX_TABLES = 200
 MAX_COLUMNS = 200
-MAX_CELLS = 50_000
+MAX_CELLS = 20_000
 
 CAPTION = re.compile(r"[#*_\s]*(?:table|tab\.)[ ~]?[A-Z]?[\dIVX]+\b", re.IGNORECASE)
 NOTE = re.compile(r"[*_\s]*(?:notes?|sources?)\b", re.IGNORECASE)
@@ -52,6 +53,11 @@ class Grid:
 
     def source(self, row: Row) -> str:
         return f"{self.file}:{row.line}"
+
+
+def require_few(file: str, tables: int) -> None:
+    if tables > MAX_TABLES:
+        raise Refusal(f"{file} is past the limit of {MAX_TABLES} tables. Split it.")
 
 
 def require_size(file: str, columns: int, cells: int) -> None:

@@ -11,7 +11,8 @@ from derivations.method import METHODS
 from derivations.setting_keys import SETTING_KEYS
 from derivations.syntax import parse
 from verify.claims.fields import Keys
-from verify.claims.vocabulary import QUANTITIES, all_parameters, named_loss, quantity_parts
+from verify.claims.vocabulary import all_parameters, named_loss, quantity_parts
+from verify.language.names import QUANTITIES
 from verify.tables.markup import plain
 from verify.tables.numbers import Numbers
 
@@ -140,7 +141,8 @@ class Headings:
         self._seen.clear()
 
     def hint(self, text: str) -> str:
-        close = suggestion(text[:MAX_HEADING_LENGTH], (term.text for term in self._known.values()))
+        alike = (term.text for term in self._known.values() if term.text[0].lower() == text[:1].lower())
+        close = suggestion(text[:MAX_HEADING_LENGTH], alike)
         return close if close.endswith("?") else ""
 
     def meaning(self, text: str) -> Meaning | None:
@@ -164,6 +166,8 @@ class Headings:
 
     def single(self, text: str) -> Meaning | None:
         """The meaning of one name, or of one "name = value"."""
+        if len(text) > MAX_HEADING_LENGTH:
+            return None
         key = _squeezed(text)
         if key in self._mapped:
             return self._mapped[key]

@@ -5,7 +5,7 @@ from bisect import bisect
 from collections.abc import Iterator
 
 from derivations.errors import Refusal
-from verify.tables.grid import Grid, Row, require_size
+from verify.tables.grid import Grid, Row, require_few, require_size
 from verify.tables.markup import GROUP, plain
 
 _OPTION = r"(?:\s*\[[^\]\n]{0,80}\])?"
@@ -40,13 +40,15 @@ def is_latex(text: str) -> bool:
 def latex_grids(file: str, text: str) -> list[Grid]:
     """A file of rows alone, as `\\input` takes, is one table."""
     source = _Source(file, _HIDDEN.sub(lambda found: _blanked(found) if found[1] else found[0], text))
-    grids, end = [], 0
+    grids: list[Grid] = []
+    end = 0
     while begin := _BEGIN.search(source.text, end):
         rows, end = source.rows(begin.end())
         if end == len(source.text):
             raise Refusal(
                 f"{file}:{source.line(begin.start())}: This table never ends. Check its braces and its \\end."
             )
+        require_few(file, len(grids) + 1)
         around = source.float_around(begin.start(), end)
         caption = _CAPTION.search(around)
         grids.append(Grid(file, rows, plain(caption[1]) if caption else "", tuple(_LABEL.findall(around))))
@@ -62,6 +64,7 @@ class _Source:
         self.file, self.text = file, text
         self.breaks = [found.start() for found in re.finditer("\n", text)]
         self.floats = list(_FLOAT.finditer(text))
+        self.cells = 0
 
     def line(self, position: int) -> int:
         return bisect(self.breaks, position - 1) + 1
@@ -89,15 +92,14 @@ class _Source:
         lines: list[int] = []
         spanned: set[int] = set()
         table: list[list[str]] = [[]]
-        count = 0
         for start, position, kind in self._pieces(position):  # noqa: B020
             text = _RULES.sub(_blanked, self.text[start:position])
             if not table[-1]:
                 lines.append(self.line(start) + text[: len(text) - len(text.lstrip())].count("\n"))
             across, down = _MULTICOLUMN.search(text), _MULTIROW.search(text)
             columns, upward = int(across[1]) if across else 1, -int(down[1]) if down else 0
-            count += columns
-            require_size(self.file, len(table[-1]) + columns, count)
+            self.cells += columns
+            require_size(self.file, len(table[-1]) + columns, self.cells)
             text = plain(_MULTIROW.sub("", _MULTICOLUMN.sub("", text)))
             # A negative \multirow is written in the last of the rows that it spans.
             if 1 < upward <= len(table) and table[-upward][len(table[-1]) :][:1] == [""]:

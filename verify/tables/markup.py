@@ -32,7 +32,7 @@ _DIAGONAL = re.compile(rf"\\(?:diagbox|backslashbox)({GROUP})({GROUP})")
 _SPACE = re.compile(r"\\\\|\\[;:]|~|<br ?/?>|&nbsp;")
 _EMPHASIS = re.compile(r"(\*{1,3}|_{1,2}|`)(?=[^\s*])(.+?)\1")
 _LOOKALIKES = SIGNS | str.maketrans({"∆": "Δ", "∗": "*", "\u200b": "", "\ufeff": "", "\u00ad": ""})
-_MATHEMATICAL_LETTER = re.compile("[\U0001d400-\U0001d7ff\ufb00-\ufb06]")
+_STYLED_LETTER = re.compile("[\U0001d400-\U0001d7ff\ufb00-\ufb06\uff01-\uff5e]")
 _EN_DASH = re.compile(r"(?<![\w-])--(?=\.?[0-9])")
 _UNDECORATED = re.compile(r"[-0-9. ]*")
 
@@ -43,7 +43,7 @@ def plain(text: str) -> str:
         text = _DIAGONAL.sub(r"\1 / \2", _FRACTION.sub(r"\1/\2", _INVISIBLE.sub("", text)))
         text = re.sub(r"\\([A-Za-z]+)", _command, _SPACE.sub(" ", text.replace("\\textsuperscript", "^")))
         text = re.sub(r"\\([%&_#*])|\\[(),!]|[${}]", r"\1", text).translate(_LOOKALIKES).strip()
-        text = _MATHEMATICAL_LETTER.sub(lambda letter: unicodedata.normalize("NFKC", letter[0]), text)
+        text = _STYLED_LETTER.sub(lambda letter: unicodedata.normalize("NFKC", letter[0]), text)
         if emphasised := _EMPHASIS.fullmatch(text):
             text = emphasised[2]
     return _EN_DASH.sub("-", " ".join(text.split()))

@@ -19,8 +19,8 @@ class Regions(NamedTuple):
 
 def corner_variable(text: str, headings: Headings) -> str:
     """The part of a corner cell, such as "Δ" or "Loss \\ Δ", that names the numbers to its right."""
-    last = text.replace("\\ ", "/").rpartition("/")[2].strip()
-    return last if headings.variable(last) else ""
+    first, _, last = map(str.strip, text.replace("\\ ", "/").rpartition("/"))
+    return last if headings.variable(last) and (not first or headings.is_leading(first)) else ""
 
 
 def _is_data(row: Row, headings: Headings) -> bool:
@@ -61,6 +61,8 @@ def find_regions(grid: Grid, headings: Headings) -> Regions | None:
 
 def _heading_rows(rows: list[Row], first_data: int, left: int, headings: Headings) -> tuple[int, int]:
     end = first_data
+    while end > 1 and _is_damaged_data(rows[end - 1], rows[end - 2], left, headings):
+        end -= 1
     while end and rows[end - 1].is_lone and not _heads_columns(rows, end - 1, left):
         end -= 1
     if (
@@ -73,6 +75,19 @@ def _heading_rows(rows: list[Row], first_data: int, left: int, headings: Heading
     while start and _continues_heading(rows[start - 1], rows[start], left, headings):
         start -= 1
     return start, end
+
+
+def _is_damaged_data(row: Row, above: Row, left: int, headings: Headings) -> bool:
+    """A first row of values, although it lacks its setting or most of its numbers.
+
+    Numbers with a blank to their left are headings only under a name such as "Δ".
+    """
+    if row.start <= left:
+        return looks_numeric(row.at(left)) and bool(headings.variable(above.at(left)))
+    if not _is_data(row, headings):
+        return False
+    over_numbers = (above.at(index) for index, cell in enumerate(row.cells) if looks_numeric(cell))
+    return any(text and not headings.variable(text) for text in over_numbers)
 
 
 def _heads_columns(rows: list[Row], index: int, left: int) -> bool:
@@ -94,8 +109,16 @@ def _continues_heading(row: Row, below: Row, left: int, headings: Headings) -> b
 def _end_of_body(rows: list[Row], first_data: int, left: int) -> int:
     end = len(rows)
     while end > first_data + 1 and _is_note(rows[end - 1], left):
+        if _is_unsplit(rows[end - 1], rows[end - 2]):
+            break
         end -= 1
     return end
+
+
+def _is_unsplit(row: Row, above: Row) -> bool:
+    """A line such as "3 n/a n/a" that follows a row at once is one more row, and no note."""
+    first, *rest = row.filled[0].split()
+    return row.line == above.line + 1 and looks_numeric(first) and 0 < len(rest) <= len(above.filled)
 
 
 def _is_note(row: Row, left: int) -> bool:

@@ -3,12 +3,11 @@
 import re
 
 from derivations.errors import Refusal
-from verify.claims.vocabulary import OF_THE_POPULATION, all_parameters, parameters_of
-from verify.tables.columns import unknown_heading
 from verify.tables.grid import CAPTION, MAX_COLUMNS, NOTE, Grid, Row, require_size
-from verify.tables.headings import MAX_TERM_WORDS, Headings, Term
+from verify.tables.headings import MAX_TERM_WORDS, Headings
 from verify.tables.markup import plain
 from verify.tables.numbers import looks_numeric
+from verify.tables.placement import completions, placed_headings
 from verify.tables.regions import corner_variable
 
 _WORD = re.compile(r"(?:[^\s()]|\([^()]*+(?:\([^()]*+\)[^()]*+)*+\)|[()])++")
@@ -27,10 +26,10 @@ def spaced_grid(file: str, lines: list[tuple[int, str]], headings: Headings) -> 
         return None
     width = len(split[data[0]].cells)
     start, end = _heading_lines(split, data[0], width, headings)
-    if not any(map(headings.meaning, split[end - 1].cells)) and len(split[end - 1].cells) != width:
+    if not any(map(headings.meaning, split[start].cells)) and len(split[end - 1].cells) != width:
         return None
     try:
-        heading = _heading_rows(split[start:end], width, headings)
+        heading = placed_headings(split[start:end], width, headings)
     except Refusal as refusal:
         return Grid(file, tuple(whole[start:]), fault=str(refusal))
     repeated, in_body = {row.cells for row in split[start:end]}, set(data)
@@ -47,7 +46,7 @@ def _cells(line: str, headings: Headings) -> tuple[str, ...]:
     if CAPTION.match(line) or NOTE.match(line) or len(line.split()) > MAX_COLUMNS:
         return (plain(line),)
     cells: list[str] = []
-    for chunk in re.split(r"\s{2,}(?![\s=→(])(?<![=→]\s\s)|\t", line.strip()):
+    for chunk in re.split(r"(?<![\s=→])\s{2,}+(?![=→(])|\t", line.strip()):
         words = _WORD.findall(_SIGN_APART.sub("-", plain(chunk)))
         unknown_before = False
         while words:
@@ -78,78 +77,15 @@ def _heading_lines(rows: list[Row], first_data: int, width: int, headings: Headi
         return index >= 0 and headings.knows_most(rows[index].cells)
 
     end = first_data
+    if end > 1 and completions(rows[end - 2].cells, rows[end - 1].cells, headings):
+        return end - 2, end
     if len(rows[end - 1].cells) == 1 and is_heading(end - 2) and len(rows[end - 2].cells) > 1:
         end -= 1
     if not is_heading(end - 2):
         return end - 1, end
     upper, lower = rows[end - 2].cells, rows[end - 1].cells
     # Over a line that heads every column, a single cell is a title, unless it is a loss that spans some.
-    is_title = len(upper) == 1 and len(lower) == width and not any(t.rule for t in _terms(upper[0], headings))
+    is_title = (
+        len(upper) == 1 and len(lower) == width and not any(t.rule for t in headings.meaning(upper[0]) or ())
+    )
     return end - (1 if is_title else 2), end
-
-
-def _terms(text: str, headings: Headings) -> tuple[Term, ...]:
-    return headings.meaning(text) or ()
-
-
-def _heading_rows(rows: list[Row], width: int, headings: Headings) -> list[Row]:
-    if len(rows) == 2:
-        stacks = _stacks(list(rows[0].cells), list(rows[1].cells), width, headings)
-    else:
-        stacks = [(cell,) for cell in rows[0].cells]
-    if stacks and len(stacks) == width - 1 and not any(headings.is_leading(text) for text in stacks[0]):
-        stacks.insert(0, ("",) * len(rows))
-    if len(stacks) == width:
-        return [
-            Row(row.line, cells, True) for row, cells in zip(rows, zip(*stacks, strict=True), strict=True)
-        ]
-    if unknown := [
-        cell for row in rows for cell in row.cells if not headings.meaning(cell) and not looks_numeric(cell)
-    ]:
-        raise Refusal(unknown_heading(unknown[0], headings))
-    raise Refusal(
-        f"Cannot tell from spaces alone how the headings stand over the {width} cells of the first row of "
-        "numbers. Separate the cells with tabs or |, or put a dash in each empty cell."
-    )
-
-
-def _stacks(upper: list[str], lower: list[str], width: int, headings: Headings) -> list[tuple[str, ...]]:
-    """Each column's two headings. The lower ones come in groups, one for each upper one that can head it."""
-    is_setting = [any("setting" in term.keys for term in _terms(text, headings)) for text in lower]
-    grouped = is_setting if any(is_setting) else [not headings.is_leading(text) for text in lower]
-    groups = _groups([text for text, wanted in zip(lower, grouped, strict=True) if wanted])
-    owners = [index for index, text in enumerate(upper) if groups and _can_head(text, groups[0][0], headings)]
-    if len(owners) != len(groups):
-        return []
-    spans = {
-        owner: [(upper[owner], text) for text in group] for owner, group in zip(owners, groups, strict=True)
-    }
-    if len(lower) == width and len(owners) == len(upper):
-        paired = (stack for span in spans.values() for stack in span)
-        return [next(paired) if wanted else ("", text) for text, wanted in zip(lower, grouped, strict=True)]
-    alone = [text for text, wanted in zip(lower, grouped, strict=True) if not wanted]
-    if alone != lower[: len(alone)]:
-        return []
-    stacks = [stack for index, text in enumerate(upper) for stack in spans.get(index, [(text, "")])]
-    return [*(("", text) for text in alone), *stacks]
-
-
-def _groups(texts: list[str]) -> list[list[str]]:
-    """A group ends where a heading repeats."""
-    groups: list[list[str]] = []
-    for text in texts:
-        if not groups or text in groups[-1]:
-            groups.append([])
-        groups[-1].append(text)
-    return groups
-
-
-def _can_head(upper: str, lower: str, headings: Headings) -> bool:
-    above, below = _terms(upper, headings), _terms(lower, headings)
-    if headings.is_leading(upper) or any(term.keys.get("quantity") in OF_THE_POPULATION for term in above):
-        return False
-    needed = {name for term in below for name in term.keys.get("setting", {})} & all_parameters(
-        headings.definitions
-    )
-    losses = [term.keys["loss"] for term in above if "loss" in term.keys]
-    return needed <= {name for loss in losses for name in parameters_of(loss, headings.definitions)}

@@ -16,7 +16,7 @@ from verify.tables.markup import plain
 
 # A spreadsheet keeps 15 significant digits; the rest of a float is noise.
 _STORED_DIGITS = 15
-_MAX_UNPACKED_BYTES = 2 * MAX_FILE_BYTES
+_MAX_UNPACKED_BYTES = 4 * MAX_FILE_BYTES
 _LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
 _PLACES = re.compile(r"[#,]*[0#]?[0#,]*(?:\.(0*)([#?]*))?(E[-+])?", re.IGNORECASE)
 _MERGED = re.compile(rb'mergeCell [^>]{0,40}ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')

@@ -73,6 +73,12 @@ WRITERS = {
     "aligned.txt": lambda n: pasted(n).expandtabs(26),
     "typeset.txt": typeset,
     "typeset-commas.txt": lambda n: decimal_commas(typeset(n)),
+    "wrapped.txt": lambda n: (
+        typeset(n)
+        .replace(" Error", "")
+        .replace("\np = 1", "\nError p = 1")
+        .replace("\nk =", "\nError k =" if n == 2 else "\nk =")
+    ),
     "upper.txt": lambda n: typeset(n).upper(),
     "commas.csv": lambda n: joined(rows(n), ","),
     "quoted.csv": lambda n: "Efficiency, as found\n\n" + joined(rows(n), '","', '"', '"'),
@@ -179,7 +185,10 @@ def test_several_tables_are_listed_and_not_guessed():
 def test_tables_among_prose_are_told_apart_by_their_captions(tmp_path, name):
     writer = {"paper.txt": pasted, "spaces.txt": typeset, "paper.md": markdown}[name]
     prose = "\n\n3.2 Huberized SVM\n\nThe loss is a variant of the SVM, and 2 of its forms are used.\n\n"
-    text = "".join(prose + writer(number).replace("# Results", f"Table {number}: x") for number in QUANTITY)
+    front = "Efficiency of the SVM\nKey words: SVM, boosting\n1 Introduction\n"
+    text = front + "".join(
+        prose + writer(number).replace("# Results", f"Table {number}: x") for number in QUANTITY
+    )
     (tmp_path / name).write_text(text, encoding="utf-8")
     for number in QUANTITY:
         assert facts(read(tmp_path / name, number, f"Table {number}")) == bundled(number)

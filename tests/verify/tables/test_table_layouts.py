@@ -34,6 +34,8 @@ def cells(reading):
         "Method,Δ,\n,1,2\nSVM,.872,.762\nlogistic,.995,.899",
         "loss,delta,value\nSVM,1,.872\n,2,.762\nlogistic,1,.995\n,2,.899",
         ",delta,svm,logistic\n0,1,.872,.995\n1,2,.762,.899",
+        "Δ SVM Logistic\nRegression\n1 .872 .995\n2 .762 .899",
+        "Logistic\nΔ Regression SVM\n1 .995 .872\n2 .899 .762",
         "Δ,SVM,Logistic\n,,Regression\n1,.872,.995\n2,.762,.899",
         "SVM,logistic\nΔ = 1\n.872,.995\nΔ = 2\n.762,.899",
         "Year,2026\nΔ,SVM,logistic,ignore\n1,.872,.995,a\nΔ,SVM,logistic,ignore\n2,.762,.899,b\nNote: a, b",
@@ -77,6 +79,12 @@ def test_other_headings_are_mapped(read):
     text = "Gap,Ours,bend = 1,Remarks\n2,0.824,0.9,fine"
     reading = read(text, "Gap=delta", "Ours=dwd(q=1)", "bend = 1=Huberized SVM, k=-1", "remarks=ignore")
     assert cells(reading) == {"dwd/q=1,delta=2": "0.824", "huberized_hinge/k=-1,delta=2": "0.9"}
+
+
+def test_remarks_to_the_right_of_the_values_are_ignored_aloud(read):
+    reading = read("Δ,SVM,Remarks\n2,0.762,see page 3")
+    assert cells(reading) == {"hinge/delta=2": "0.762"}
+    assert "  Remarks  ->  ignored" in reading.account
 
 
 def test_a_row_parameter_concerns_only_the_losses_that_have_it(read):
@@ -129,7 +137,11 @@ def test_every_unreadable_cell_is_named(read, separator):
         ("Δ prior SVM\n2.0 0.55 0.762\n0.5 0.55", "t.csv:3: .*1 short"),
         ("Δ SVM Boosting\n1 0.872 0.974\n2 0.736", "t.csv:3: .*1 short"),
         ("Δ SVM Boosting\n1 0.872\n2 0.762 0.736", "spaces alone"),
-        ("Δ,prior,SVM\n,0.5,0.762\n2,0.6,0.7", "t.csv:"),
+        ("Δ,prior,SVM\n,0.5,0.762\n2,0.6,0.7", "t.csv:2, under 'Δ': it is blank"),
+        ("Smooth\nΔ SVM Boosting SVM\n1 0.8 0.9 0.9", "which column 'Smooth'"),
+        ("Δ SVM Boosting\n1 0.872 0.974\n2 n/a n/a", "t.csv:3: Cannot read '2 n/a n/a'"),
+        ("Δ,SVM,Boosting\n1,abc,n/a\n2,0.762,0.736", "t.csv:2, under 'SVM': 'abc'"),
+        ("Case,Δ,SVM\nnoisy,2,0.7", "'Case'"),
         ("Δ,prior\n2,0.5", "no column of values"),
     ],
 )
