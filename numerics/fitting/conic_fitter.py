@@ -1,4 +1,4 @@
-"""Fits by cvxpy, each checked against the loss's original expression. It shares no algorithm with the engine."""
+"""Fits by cvxpy, each checked against the loss's original expression."""
 
 import warnings
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import numpy as np
 from derivations.loss import Loss
 from numerics.fitting import conic
 from numerics.fitting.condensing import condense
-from numerics.fitting.floats import bottom, loss_values, orientation, separating_margin
+from numerics.fitting.floats import bottom, loss_values, orientation, separating_margin, slope_has_vanished
 from numerics.fitting.results import Fits, Status
 from numerics.fitting.separation import find_separation
 
@@ -18,8 +18,6 @@ from numerics.fitting.separation import find_separation
 MISMATCH_TOLERANCE = 1e-5
 # A stand-in for the loss or the sample is close enough when its objective is this near the true one.
 STAND_IN_TOLERANCE = 1e-8
-# A solver that chases a minimiser to infinity stops only once the slope there is below this share of ρ′(0).
-VANISHED_SLOPE = 1e-4
 FIRST_GROUPS = 24
 # Condensing pays only with this many points for each term.
 CONDENSE_FROM = 600
@@ -101,12 +99,11 @@ def _may_be_separated(problem: _Problem, beta: np.ndarray) -> bool:
         return False
     if not (orientation(problem.loss) * margin <= 0).any():
         return True
-    slopes = np.abs(loss_values(problem.loss, np.append(0, margin), 1))
-    return end == np.inf and slopes.min() < VANISHED_SLOPE * slopes[0]
+    return end == np.inf and bool(slope_has_vanished(problem.loss, margin, MISMATCH_TOLERANCE))
 
 
 def _minimise(problem: _Problem) -> tuple[np.ndarray, float, Status]:
-    """Solve once; or, where the loss or the sample has a stand-in, again about each solution until it fits."""
+    """Solve once; or, with a stand-in for the loss or the sample, about each solution until it fits."""
     n, terms = problem.points.shape
     large, exact = _is_large(n, terms), conic.has_conic_form(problem.loss)
     beta, groups = np.zeros(terms), FIRST_GROUPS

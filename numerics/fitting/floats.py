@@ -71,6 +71,11 @@ def margins(beta: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return y * (beta[0] + x @ beta[1:])
 
 
+def batch_margins(beta: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The same for R rules and samples, with x (R, p, n)."""
+    return y * (beta[:, :1] + (beta[:, None, 1:] @ x)[:, 0])
+
+
 def objective(
     loss: Loss | str,
     beta: np.ndarray,
@@ -101,6 +106,15 @@ def bottom(loss: Loss) -> float | None:
         return None
     last = loss.pieces[-1 if way > 0 else 0]
     return np.inf if last.expression.has(s) else float(last.lower if way > 0 else -last.upper)
+
+
+def slope_has_vanished(loss: Loss, margin: np.ndarray, accuracy: float) -> np.ndarray:
+    """Whether a fit with these margins (along the last axis) may have been chasing a minimiser to infinity.
+
+    A solver gives up that chase only once some point's part in the gradient is below its `accuracy`.
+    """
+    slopes = np.abs(loss_values(loss, margin, 1)).min(axis=-1)
+    return slopes < accuracy * margin.shape[-1] * abs(loss_values(loss, 0.0, 1))
 
 
 def separating_margin(loss: Loss) -> float:

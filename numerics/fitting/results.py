@@ -31,7 +31,7 @@ _EXPLANATIONS = {
         "this rule comes close to its infimum. A ridge penalty gives a unique minimiser."
     ),
     Status.ONE_CLASS: "The sample has one class; this is the constant rule that names it.",
-    Status.INACCURATE: "The fitter stopped short of its tolerance. A ridge penalty makes the problem easier.",
+    Status.INACCURATE: "The fitter stopped short of its tolerance. A larger ridge penalty would help.",
     Status.MISMATCH: "cvxpy's objective is not that of the loss's expression: a fault of margin-verify.",
     Status.FAILED: "The fitter found no solution: the objective may fall without bound on this sample.",
 }

@@ -18,7 +18,7 @@ SCALING_POINTS = 2000
 
 @dataclass(frozen=True)
 class Separation:
-    """`columns` index x: they separate the classes, and no subset of them does. `direction` has the intercept first."""
+    """`columns` of x separate the classes, and no subset does. `direction` has the intercept first."""
 
     complete: bool
     columns: tuple[int, ...]

@@ -15,7 +15,6 @@ from numerics.fitting.engine.linear import (
     add_multiple,
     add_projections,
     combine,
-    dot,
     factorise,
     fill,
     multiple,
@@ -91,7 +90,7 @@ def adopt(dual: Dual, entries: Entries, work: Work, count: int, terms: int) -> N
 
 @kernel
 def follow(dual: Dual, entries: Entries, work: Work, count: int, terms: int, ridge: float) -> float:
-    """Leaves the minimiser in `work.beta` and returns its duality gap, or ∞ after too many changes of side."""
+    """Leaves the minimiser in `work.beta`. Returns its duality gap, or ∞ after too many changes of side."""
     size, settled = 0, False
     for e in range(count):
         dual.free[size] = e
@@ -139,7 +138,7 @@ def _most_violated(dual: Dual, count: int) -> int:
 
 @kernel
 def _newton_step(dual: Dual, y: Row, size: int, ridge: float, excess: float) -> float:
-    """The change in the free α that puts their margins on the kinks and cancels the excess; and the intercept's.
+    """Find the change in α that puts the free margins on their kinks; return that of the intercept.
 
     Adding a multiple of yy′ to the products makes them definite, and the constraint accounts for it.
     """
@@ -166,7 +165,7 @@ def _newton_step(dual: Dual, y: Row, size: int, ridge: float, excess: float) -> 
 
 @kernel
 def _move(dual: Dual, cap: Row, size: int) -> tuple[int, float]:
-    """Take the step as far as the bounds allow. Returns the free entry that reached one (or −1), and how far."""
+    """Step as far as the bounds allow. Returns the free entry that reached one (or −1), and how far."""
     blocking, fraction = -1, 1.0
     for a in range(size if size > 1 else 0):  # a lone free α cannot move, but for rounding
         e, change = dual.free[a], dual.change[a]

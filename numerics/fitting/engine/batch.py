@@ -7,12 +7,11 @@ import numpy as np
 
 from numerics.fitting.engine.active_set import MAX_ENTRIES, Dual, adopt, follow, new_dual
 from numerics.fitting.engine.compiling import kernel
-from numerics.fitting.engine.interior import WORKING_ROWS
+from numerics.fitting.engine.interior import LEAST_OBJECTIVE, WORKING_ROWS
 from numerics.fitting.engine.kinks import (
     FEW_POINTS_PER_TERM,
     FIRST_WIDTH,
     GAP_ENOUGH,
-    LEAST_OBJECTIVE,
     exact_steps,
     gather,
     is_small,
@@ -20,7 +19,7 @@ from numerics.fitting.engine.kinks import (
     whole_objective,
 )
 from numerics.fitting.engine.lanes import Indices, Row, as_row
-from numerics.fitting.engine.linear import add_multiple, dot, fill, multiple
+from numerics.fitting.engine.linear import dot, fill
 from numerics.fitting.engine.loading import has_one_class, load, thin
 from numerics.fitting.engine.newton import Objective, newton
 from numerics.fitting.engine.records import (
@@ -40,6 +39,8 @@ from numerics.fitting.engine.records import (
 
 # Newton's last step must promise less than this share of the objective, and leave less error than this in β.
 LAST_DECREASE, LAST_ERROR = 1e-9, 3e-10
+# Under a slight ridge, a point that has only just entered a curved piece can hide a far larger decrease.
+LAST_DECREASE_AT_BREAKS = 1e-17
 # A pilot fit takes one block in so many, if that leaves this many points for each term.
 THINNING, PILOT_POINTS_PER_TERM = 8, 40
 # A cusp is rounded ever more tightly. The last rounding changes the objective by less than its width.
@@ -48,9 +49,9 @@ FIRST_ROUNDING, TIGHTENING, LAST_ROUNDING = 1e-2, 0.01, 1e-10
 KINKS_PER_POINT, SMALL_CAPACITY = 3, 100_000
 
 # What the loop reports for each fit, along the last axis of `found`.
-OBJECTIVE, GAP, SEPARATED, FIRMNESS = range(4)
-# In place of a `SEPARATED` of 0 or 1.
-ONE_CLASS, OUT_OF_RANGE = 2.0, 3.0
+OBJECTIVE, GAP, OBSTACLE, FIRMNESS = range(4)
+# The obstacles to an ordinary fit; 0 is none.
+IS_SEPARATED, ONE_CLASS, OUT_OF_RANGE = 1.0, 2.0, 3.0
 
 
 class Memory(NamedTuple):
@@ -78,8 +79,7 @@ def fit_batch(
 ) -> None:
     """Fit each sample at each of its penalties, which must fall. On a dry run of `arena`, only measure it."""
     knots, jumps = as_row(kinks[0].ctypes.data), as_row(kinks[1].ctypes.data)
-    smooth_part, smoothed, linear, has_cusps, never_rises, at_zero = description
-    loss = Loss(smooth_part, smoothed, linear, has_cusps, never_rises, at_zero, knots, jumps, kinks.shape[1])
+    loss = Loss(*(description + (knots, jumps, kinks.shape[1])))  # noqa: RUF005 (Numba unpacks only one tuple)
     memory = _new_memory(arena, loss, x.shape[1] + 1, x.shape[2], ridges.shape[1])
     if not arena[1]:
         return
@@ -102,7 +102,7 @@ def _new_memory(arena: np.ndarray, loss: Loss, terms: int, n: int, penalties: in
         new_sample(arena, terms, n // THINNING + 1),
         new_work(arena, terms, n),
         new_factors(arena, terms),
-        new_entries(arena, terms, capacity, np.intp(WORKING_ROWS)),
+        new_entries(arena, terms, capacity, WORKING_ROWS),
         new_dual(arena, terms, followed),
         new_indices(arena, n),
         new_row(arena, terms),
@@ -136,7 +136,7 @@ def _fit_path(
             beta[k, j] = work.beta[j]
         beta[k, 0] -= dot(work.beta, memory.centre, terms)
         found[k, OBJECTIVE], found[k, GAP] = outcome.objective, outcome.gap
-        found[k, SEPARATED], found[k, FIRMNESS] = obstacle + outcome.separated, outcome.firmness
+        found[k, OBSTACLE], found[k, FIRMNESS] = obstacle + outcome.separated, outcome.firmness
 
 
 @kernel
@@ -156,7 +156,8 @@ def _follow(loss: Loss, objective: Objective, memory: Memory, adopted: bool) -> 
     if not adopted:
         fill(work.trial, 0.0, sample.terms)
         whole_objective(loss, objective, work, work.trial)
-        gather(loss, sample, work, memory.entries, math.inf)
+        fill(work.band, math.inf, sample.n)
+        gather(loss, sample, work, memory.entries)
         adopt(memory.dual, memory.entries, work, count, sample.terms)
     gap = follow(memory.dual, memory.entries, work, count, sample.terms, objective.ridge)
     return Outcome(whole_objective(loss, objective, work, work.beta)[0], gap, False, 1.0)
@@ -170,9 +171,9 @@ def _fit(loss: Loss, objective: Objective, memory: Memory, cold: bool) -> Outcom
         fill(work.beta, 0.0, sample.terms)
     else:
         width = _pilot(loss, objective, memory) if cold else FIRST_WIDTH
-        if loss.kinks:
-            band = 1.5 * smoothed_start(loss, objective, work, factors, width)
-            band = math.inf if is_small(sample) else band
+        if loss.kinks and (cold or not is_small(sample)):
+            width = smoothed_start(loss, objective, work, factors, width)
+            band = math.inf if is_small(sample) else 1.5 * width
     rounding = FIRST_ROUNDING if loss.has_cusps else LAST_ROUNDING
     while True:
         rounded = Objective(sample, loss.smooth_part, rounding, objective.ridge, objective.stop_if_separated)
@@ -180,7 +181,8 @@ def _fit(loss: Loss, objective: Objective, memory: Memory, cold: bool) -> Outcom
             outcome = exact_steps(loss, rounded, work, factors, memory.entries, band)
         else:
             error = min(LAST_ERROR, rounding**2) if loss.has_cusps else LAST_ERROR
-            outcome = newton(rounded, work, factors, loss.at_zero + rounding, LAST_DECREASE, error)
+            decrease = LAST_DECREASE_AT_BREAKS if loss.has_breaks and objective.ridge > 0 else LAST_DECREASE
+            outcome = newton(rounded, work, factors, loss.at_zero + rounding, decrease, error)
         if outcome.separated or rounding < 2 * LAST_ROUNDING:
             return outcome
         rounding *= TIGHTENING
@@ -188,7 +190,7 @@ def _fit(loss: Loss, objective: Objective, memory: Memory, cold: bool) -> Outcom
 
 @kernel
 def _pilot(loss: Loss, objective: Objective, memory: Memory) -> float:
-    """Start a large sample from rough fits to ever larger parts of it. Returns the width of the last smoothing."""
+    """Start a large sample from rough fits to ever larger parts of it. Returns the last smoothing's width."""
     sample, spacing, width = objective.sample, 1, FIRST_WIDTH
     while sample.n >= spacing * THINNING * PILOT_POINTS_PER_TERM * sample.terms:
         spacing *= THINNING

@@ -11,27 +11,57 @@ import sys
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
 import llvmlite
 import numba
+from numba import types
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
+from numba.core.compiler import CompileResult, Flags, compile_extra
+from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
+from numba.extending import lower_builtin, type_callable
 
 from numerics.cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels allocate nothing, so they need no reference counts; division by 0 gives inf, as in NumPy.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def kernel(function: Function) -> Function:
-    """A function that only other kernels call."""
-    compiled: Any = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
-    return compiled
+    """Let compiled code call this function.
+
+    `numba.njit` would optimise it and turn it into machine code again for every level of callers above it.
+    Here it is only lowered, and the entry point is optimised once, which more than halves the first wait.
+    """
+
+    @cache
+    def lowered(arguments: tuple[Any, ...]) -> Any:
+        target = cpu_target.target_context
+        flags: Any = Flags()
+        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+        flags.nrt, flags.error_model = _OPTIONS["_nrt"], _OPTIONS["error_model"]
+        library = target.codegen().create_library(function.__name__)
+        library._optimize_final_module = lambda: None
+        library._finalize_final_module = lambda: setattr(library, "_finalized", True)
+        return compile_extra(cpu_target.typing_context, target, function, arguments, None, flags, {}, library)
+
+    @wraps(function)
+    def signature_for(*arguments: Any) -> Any:
+        return lowered(tuple(map(types.unliteral, arguments))).signature
+
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        result = lowered(signature.args)
+        context.add_linking_libs([result.library])
+        return context.call_internal(builder, result.fndesc, signature, arguments)
+
+    type_callable(function)(lambda context: signature_for)
+    lower_builtin(function, types.VarArg(types.Any))(call)
+    return function
 
 
 def entry_point(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
@@ -44,8 +74,7 @@ def entry_point(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any
 
 
 def _cache_file(codegen: Any) -> Path:
-    here = Path(__file__).parent
-    sources = [path.read_bytes() for path in [*sorted(here.glob("*.py")), here.parent / "results.py"]]
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
     versions = (sys.version, numba.__version__, llvmlite.__version__, codegen.magic_tuple())
     return (
         cache_folder() / f"engine-{hashlib.sha256(repr((sources, versions)).encode()).hexdigest()[:24]}.bin"

@@ -2,9 +2,9 @@
 
     c′Δ + ½Δ′QΔ + Σ capₑ·max(0, shortfallₑ − zₑ′Δ).
 
-Each residual r = shortfall − z′Δ is split as below − above, both positive, and its multiplier is cap·share with
-0 < share < 1. The central path has above·share = below·(1 − share) = μ. An iteration solves one system
-whose size is the number of terms.
+Each residual r = shortfall − z′Δ is split as below − above, both positive, and its multiplier is cap·share
+with 0 < share < 1. The central path has above·share = below·(1 − share) = μ. An iteration factorises one
+matrix, whose size is the number of terms.
 """
 
 import math
@@ -28,16 +28,23 @@ from numerics.fitting.engine.newton import length
 from numerics.fitting.engine.records import Entries, Factors, Outcome, Work, blocks_of
 
 MAX_ITERATIONS = 150
+# Gaps are relative to the objective, but not to less than this: it may be 0.
+LEAST_OBJECTIVE = 1e-3
+# A step stops short of the boundary by a share in this range, less as the predictor succeeds.
+LEAST_CLEARANCE, MOST_CLEARANCE = 1e-4, 0.05
 # Iterations with no better gap, once μ is negligible, after which rounding error has taken over.
 PATIENCE = 3
-WORKING_ROWS = 12
+# Points on a kink grow so stiff that a soft direction can be lost in rounding. They are then allowed to give
+# by this multiple of μ, which slows the last steps and does not move the solution.
+GIVE, MOST_GIVE = 1e3, 1e-4
+WORKING_ROWS = 10
 
 
 class Programme(NamedTuple):
-    """c is the gradient in `Work`, and Q is `entries.hessian`. `offset` + the minimum is the whole objective."""
+    """c is the gradient in `Work`, and Q is `entries.hessian`. Adding `offset` gives the whole objective."""
 
     entries: Entries
-    count: int
+    size: int  # how many entries
     terms: int
     scale: Row
     ridge: float
@@ -67,9 +74,9 @@ class _Point(NamedTuple):
 def interior_point(
     programme: Programme, work: Work, factors: Factors, mu: float, tolerance: float, reach: float
 ) -> Outcome:
-    """Leaves the best Δ in `work.step`. Gives up if Δ grows past `reach`, as it does when there is no minimum."""
+    """Leaves the best Δ in `work.step`. Gives up if Δ passes `reach`, as when there is no minimum."""
     entries, terms = programme.entries, programme.terms
-    at = _start(entries, programme.count, mu)
+    at = _start(entries, programme.size, mu)
     step, direction, slope = entries.by_term[0], entries.by_term[1], entries.by_term[2]
     fill(step, 0.0, terms)
     fill(work.step, 0.0, terms)
@@ -77,24 +84,28 @@ def interior_point(
     for b in range(at.blocks):
         caps += at.cap[b]
     best, best_gap, firm, idle, weight = math.inf, math.inf, 1.0, 0, total(caps)
+    give, full_rank = 0.0, terms
     for iteration in range(MAX_ITERATIONS):
         value, gap, mu = _assess(programme, at, work, step, slope)
-        goal = tolerance * max(abs(value), 1e-3)
-        if gap < best_gap:
+        goal = tolerance * max(abs(value), LEAST_OBJECTIVE)
+        if gap < best_gap or value < best - best_gap:  # the latter when β must grow far beyond its size
             best, best_gap, idle = value, gap, 0
             multiple(work.step, 1.0, step, terms)
         elif mu < goal:
             idle += 1
         if gap <= goal or idle == PATIENCE or not length(step, programme.scale, terms) <= reach:
             break
-        _factorise(programme, at, factors)
+        rank = _factorise(programme, at, factors, give)
         if iteration == 0:
-            firm = firmness(factors, programme.scale, terms)
+            firm, full_rank = firmness(factors, programme.scale, terms), rank
+        elif rank < full_rank and give < MOST_GIVE:
+            give = min(max(10 * give, GIVE * mu / weight), MOST_GIVE)
+            _factorise(programme, at, factors, give)
         fraction = min(1.0, _direction(programme, at, factors, slope, direction))
         shrinkage = _complementarity_after(at, fraction) / mu
         _aim(at, shrinkage**3 * mu / (2 * weight), fraction)
         boundary = _direction(programme, at, factors, slope, direction)
-        fraction = min(1.0, boundary * (1 - min(0.05, max(shrinkage, 1e-4))))
+        fraction = min(1.0, boundary * (1 - min(MOST_CLEARANCE, max(shrinkage, LEAST_CLEARANCE))))
         _advance(at, fraction)
         add_multiple(step, step, fraction, direction, terms)
     return Outcome(best, best_gap, False, firm)
@@ -121,7 +132,7 @@ def _start(entries: Entries, count: int, mu: float) -> _Point:
 def _assess(
     programme: Programme, at: _Point, work: Work, step: Row, slope: Row
 ) -> tuple[float, float, float]:
-    """The objective, the duality gap and the complementarity. `slope` becomes minus the Lagrangian's gradient."""
+    """The objective, duality gap and complementarity. `slope` becomes minus the Lagrangian's gradient."""
     entries, terms = programme.entries, programme.terms
     if programme.curved:
         combine(slope, entries.hessian, step, terms, 0, blocks_of(terms))
@@ -153,17 +164,17 @@ def imbalance(slope: Row, beta: Row, step: Row, scale: Row, terms: int) -> float
 
 
 @kernel
-def _factorise(programme: Programme, at: _Point, factors: Factors) -> None:
+def _factorise(programme: Programme, at: _Point, factors: Factors, give: float) -> int:
     """Q + Z·diag(cap·stiffness)·Z′. Also aims the predictor, which seeks μ = 0."""
     for b in range(at.blocks):
         share, rest = at.share[b], at.rest[b]
-        at.stiffness[b] = share * rest / (at.above[b] * rest + at.below[b] * share)
+        at.stiffness[b] = share * rest / ((at.above[b] + give * share) * rest + at.below[b] * share)
         at.pull[b] = at.cap[b] * at.stiffness[b]
         at.d_above[b], at.d_below[b] = -at.above[b], -at.below[b]
     for j in range(programme.terms):
         multiple(factors.matrix[j], 1.0, programme.entries.hessian[j], programme.terms)
     add_gram(factors.matrix, programme.entries.z, at.pull, programme.terms, at.blocks)
-    factorise(factors, programme.terms)
+    return factorise(factors, programme.terms)
 
 
 @kernel
@@ -177,7 +188,7 @@ def _aim(at: _Point, mu: float, reached: float) -> None:
 
 @kernel
 def _direction(programme: Programme, at: _Point, factors: Factors, slope: Row, direction: Row) -> float:
-    """Newton's direction, given the changes aimed at for fixed shares. Returns its distance to the boundary."""
+    """Newton's direction, from the changes aimed at for fixed shares. Returns the room to the boundary."""
     z, terms = programme.entries.z, programme.terms
     for b in range(at.blocks):
         at.d_share[b] = at.residual[b] + (at.above[b] + at.d_above[b]) - (at.below[b] + at.d_below[b])

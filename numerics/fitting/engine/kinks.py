@@ -1,30 +1,37 @@
 """Losses with kinks: a smoothed start, then exact steps for the points near a kink.
 
-The other points are held on their side of each kink, and g is replaced by its quadratic model. For a piecewise
-linear loss that is a lower bound on the objective, so meeting it on the whole sample proves optimality.
+The other points are held on their side of each kink, and g is replaced by its quadratic model. For a
+piecewise linear loss that bounds the objective from below, so meeting it on the sample proves optimality.
 """
 
 import math
 
 from numerics.fitting.engine.compiling import kernel
-from numerics.fitting.engine.interior import Programme, interior_point
-from numerics.fitting.engine.lanes import every, if_positive, lanes, larger, total
+from numerics.fitting.engine.interior import LEAST_OBJECTIVE, Programme, interior_point
+from numerics.fitting.engine.lanes import Row, every, if_positive, lanes, larger, total
 from numerics.fitting.engine.linear import add_gram, add_multiple, add_projections, fill, multiple
-from numerics.fitting.engine.newton import Objective, damp, newton, penalty_hessian, sweep
+from numerics.fitting.engine.newton import Objective, damp, length, newton, penalty_hessian, sweep
 from numerics.fitting.engine.records import Entries, Factors, Loss, Outcome, Sample, Work, blocks_of
 from numerics.fitting.engine.vector_math import WIDTH
 
-# The duality gap sought, relative to the objective; and the one that ends the rounds if rounding forbids that.
+# The duality gap sought, relative to the objective; and the one that will do if rounding forbids that.
 GAP_SOUGHT, GAP_ENOUGH = 1e-12, 2e-11
-LEAST_OBJECTIVE = 1e-3
+# A step whose gap is this many times what is enough has failed.
+GAP_USABLE = 50
+# A step this many bands long has left the entries behind.
+REACH = 1e3
 # Up to this many points for each term, choosing among them costs more than it saves.
 FEW_POINTS_PER_TERM = 25
 # Wide enough that the smoothed hinge is a parabola about β = 0.
 FIRST_WIDTH = 1.5
 MAX_NARROWINGS = 12
-MAX_ROUNDS = 60
+MAX_ROUNDS = 200
 MAX_HALVINGS = 30
-FIRST_DAMPING, NEGLIGIBLE_DAMPING = 1e-4, 1e-7
+# The interior point starts about as far from the kinks as the answer may be: from β = 0, from a rough fit,
+# and at least.
+FIRST_MU, WARM_MU, LEAST_MU = 0.5, 0.02, 1e-3
+# g's model may lack curvature that g has further on, so its steps are damped until they succeed.
+FIRST_DAMPING, LEAST_DAMPING = 1e-6, 1e-15
 
 
 @kernel
@@ -62,43 +69,53 @@ def _count_near(loss: Loss, sample: Sample, work: Work, width: float) -> float:
 def exact_steps(
     loss: Loss, objective: Objective, work: Work, factors: Factors, entries: Entries, band: float
 ) -> Outcome:
-    """Minimise from `work.beta`. `objective` has the smooth part g; points within `band` of a kink may cross it."""
+    """Minimise from `work.beta`. `objective` has only g; points within `band` of a kink may cross it."""
     sample, terms = objective.sample, objective.sample.terms
     damping, gap, firm = 0.0 if loss.linear else FIRST_DAMPING, math.inf, 1.0
     value, least = whole_objective(loss, objective, work, work.beta)
-    for _ in range(MAX_ROUNDS):
+    mu = min(FIRST_MU if loss.linear else WARM_MU, band / 4)
+    for round_ in range(MAX_ROUNDS):
         if objective.stop_if_separated and least > 0:
             break
-        count, treated = gather(loss, sample, work, entries, band)
+        _smooth_hessian(loss, objective, work, entries, damping)
+        fill(work.band, band, sample.n)
+        if round_ > 0:
+            _widen_by_leverage(sample, work.band)
+        count, treated = gather(loss, sample, work, entries)
         if count < 0:
             break
-        _smooth_hessian(loss, objective, work, entries, damping)
         programme = Programme(
             entries, count, terms, sample.scale, objective.ridge, not loss.linear, value - treated
         )
         complete = count == sample.n * loss.kinks
         model = interior_point(
-            programme, work, factors, min(0.5, band / 4), GAP_SOUGHT, math.inf if complete else 1e3 * band
+            programme, work, factors, mu, GAP_SOUGHT, math.inf if complete else REACH * band
         )
         before, firm = value, model.firmness
         fraction, value, least = _backtrack(loss, objective, work, value)
+        mu = min(mu, max(length(work.step, sample.scale, terms), LEAST_MU))
         enough = GAP_ENOUGH * max(abs(value), LEAST_OBJECTIVE)
         gap = abs((value if loss.linear else before) - model.objective) + model.gap
-        if (
-            gap <= max(enough, 2 * model.gap)
-            and damping <= NEGLIGIBLE_DAMPING
-            and (complete or model.gap < 1e3 * enough)
-        ):
+        solved = model.gap < GAP_USABLE * enough
+        stalled = complete and before - value <= enough
+        if gap <= max(enough, 2 * model.gap) and damping <= LEAST_DAMPING and (solved or stalled):
             break
         as_promised = fraction == 1 and before - value >= 0.9 * (before - model.objective) - enough
-        if loss.linear or not as_promised or model.gap > 1e3 * enough:
+        if loss.linear or not as_promised or not solved:
             band *= 2
-        damping *= 0.01 if fraction == 1 or gap <= enough else 10
+        if not loss.linear:
+            damping = _next_damping(damping, as_promised, fraction, gap <= enough)
     return Outcome(value, gap, objective.stop_if_separated and least > 0, firm)
 
 
 @kernel
-def whole_objective(loss: Loss, objective: Objective, work: Work, beta: object) -> tuple[float, float]:
+def _next_damping(damping: float, as_promised: bool, fraction: float, finished: bool) -> float:
+    factor = 0.0 if finished else 1e-5 if as_promised else 0.3 if fraction > 0.2 else 10.0
+    return max(damping * factor, LEAST_DAMPING)
+
+
+@kernel
+def whole_objective(loss: Loss, objective: Objective, work: Work, beta: Row) -> tuple[float, float]:
     """A sweep of g, with the kinks added to its value but not to its gradient."""
     value, least = sweep(objective, work, beta)
     kinks, weight = every(0.0), lanes(objective.sample.weight)
@@ -109,8 +126,8 @@ def whole_objective(loss: Loss, objective: Objective, work: Work, beta: object) 
 
 
 @kernel
-def gather(loss: Loss, sample: Sample, work: Work, entries: Entries, band: float) -> tuple[int, float]:
-    """Make an entry of each point within `band` of a kink, and add the other points' kinks to the gradient.
+def gather(loss: Loss, sample: Sample, work: Work, entries: Entries) -> tuple[int, float]:
+    """Make an entry of each point within its band of a kink, and add the other points' kinks to the gradient.
 
     Returns the count (−1 if there is no room) and the entries' part of the objective.
     """
@@ -119,7 +136,7 @@ def gather(loss: Loss, sample: Sample, work: Work, entries: Entries, band: float
         knot, jump, first = loss.knots[k], loss.jumps[k], count
         for i in range(sample.n):
             entries.point[min(count, entries.capacity)] = i
-            count += abs(knot - work.margin[i]) <= band
+            count += abs(knot - work.margin[i]) <= work.band[i]
         if count > entries.capacity:
             return -1, 0.0
         for e in range(first, count):
@@ -128,7 +145,7 @@ def gather(loss: Loss, sample: Sample, work: Work, entries: Entries, band: float
             treated += entries.cap[e] * max(entries.shortfall[e], 0.0)
         if count - first < sample.n:
             for b in range(blocks):
-                held = (knot - lanes(work.margin)[b]) - band
+                held = (knot - lanes(work.margin)[b]) - lanes(work.band)[b]
                 lanes(work.slope)[b] = if_positive(held, -jump * lanes(sample.weight)[b], 0.0)
             add_projections(work.gradient, sample.z, work.slope, sample.terms, 0, blocks)
     padded = blocks_of(count) * WIDTH
@@ -146,6 +163,17 @@ def gather(loss: Loss, sample: Sample, work: Work, entries: Entries, band: float
 
 
 @kernel
+def _widen_by_leverage(sample: Sample, band: Row) -> None:
+    """A point far from the rest, such as one of a rare category, has the least settled margin."""
+    for b in range(blocks_of(sample.n)):
+        squares = every(0.0)
+        for j in range(sample.terms):
+            standardised = lanes(sample.z[j])[b] * (1 / sample.scale[j])
+            squares += standardised * standardised
+        lanes(band)[b] *= larger(squares * (0.5 / sample.terms), 1.0)
+
+
+@kernel
 def _smooth_hessian(loss: Loss, objective: Objective, work: Work, entries: Entries, damping: float) -> None:
     sample, hessian = objective.sample, entries.hessian
     penalty_hessian(hessian, objective.ridge, sample.terms)
@@ -159,7 +187,7 @@ def _smooth_hessian(loss: Loss, objective: Objective, work: Work, entries: Entri
 
 @kernel
 def _backtrack(loss: Loss, objective: Objective, work: Work, start: float) -> tuple[float, float, float]:
-    """Take as much of the step as does not raise the objective. Returns that fraction, and the sweep there."""
+    """Take as much of the step as does not raise the objective. Returns that fraction and its sweep."""
     terms, fraction = objective.sample.terms, 1.0
     for halvings in range(MAX_HALVINGS + 1):
         add_multiple(work.trial, work.beta, fraction, work.step, terms)

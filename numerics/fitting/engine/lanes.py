@@ -48,7 +48,11 @@ def _define(function: Any, emit: Callable[..., Any], arity: int, result: Any = _
         value = emit(*(Vector(builder, argument) for argument in arguments))
         return value.value if isinstance(value, Vector) else value
 
-    typers = {1: lambda a: accepts(a), 2: lambda a, b: accepts(a, b), 3: lambda a, b, c: accepts(a, b, c)}
+    typers: dict[int, Any] = {
+        1: lambda a: accepts(a),
+        2: lambda a, b: accepts(a, b),
+        3: lambda a, b, c: accepts(a, b, c),
+    }
     type_callable(function)(lambda context: typers[arity])
     for position in range(arity):
         lower_builtin(function, *[types.Float] * position, _LanesType, *[types.Any] * (arity - position - 1))(

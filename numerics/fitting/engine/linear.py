@@ -100,9 +100,9 @@ def add_gram(target: Matrix, rows: Matrix, weight: Row, count: int, blocks: int)
 
 
 @kernel
-def factorise(factors: Factors, size: int) -> bool:
-    """Factor the upper triangle of `factors.matrix`. Dependent columns are left out; says whether none was."""
-    blocks, complete = blocks_of(size), True
+def factorise(factors: Factors, size: int) -> int:
+    """Factor the upper triangle of `factors.matrix`. Dependent columns are left out; returns the rank."""
+    blocks, rank = blocks_of(size), 0
     for j in range(size):
         row, given = factors.upper[j], factors.matrix[j]
         for k in range(j):
@@ -113,12 +113,12 @@ def factorise(factors: Factors, size: int) -> bool:
         kept = pivot > LOST_PIVOT * given[j]
         reciprocal = 1 / pivot if kept else 0.0
         factors.pivot[j], factors.reciprocal[j] = pivot if kept else 0.0, reciprocal
-        complete &= kept
+        rank += kept
         for b in range(j >> 3, blocks):
             column = positions() + float(b * WIDTH)
             inside = (column - float(j)) * (float(size) - column)
             lanes(row)[b] = if_positive(inside, (lanes(given)[b] - lanes(row)[b]) * reciprocal, 0.0)
-    return complete
+    return rank
 
 
 @kernel

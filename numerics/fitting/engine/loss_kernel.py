@@ -34,11 +34,11 @@ Derivatives = tuple[Vector, Vector, Vector]
 
 @dataclass(frozen=True)
 class LossKernel:
-    """`description` is the fields of `records.Loss` up to `knots`; `kinks` has a row of places and one of jumps."""
+    """`description` is the first fields of `records.Loss`; `kinks` has a row of knots and one of jumps."""
 
     unit: float
     size: float
-    description: tuple[int, int, bool, bool, bool, float]
+    description: tuple[int, int, bool, bool, bool, bool, float]
     kinks: np.ndarray
     machine_code: Any
 
@@ -64,7 +64,15 @@ def loss_kernel(loss: Loss) -> LossKernel:
     ]
     linear = not any(piece.diff(s).has(s) for piece in pieces)
     at_zero = float(loss_values(loss, 0.0)) / size
-    description = (addresses[0], addresses[1], linear, bool(cusps), bottom(loss) is not None, at_zero)
+    description = (
+        addresses[0],
+        addresses[1],
+        linear,
+        bool(breaks),
+        bool(cusps),
+        bottom(loss) is not None,
+        at_zero,
+    )
     return LossKernel(unit, size, description, np.array(kinks).reshape(-1, 2).T.copy(), code)
 
 

@@ -16,6 +16,7 @@ from numerics.fitting.engine.lanes import (
     total,
 )
 from numerics.fitting.engine.linear import (
+    LOST_PIVOT,
     add_gram,
     add_multiple,
     add_projections,
@@ -34,12 +35,17 @@ MAX_STEPS = 400
 MAX_TRIALS = 60
 # The relative error of a sum of losses, and so the least decrease that can be seen.
 ROUNDING = 1e-15
+# Decreases, relative to the objective: one that the rounding of the gradient alone would promise, and one
+# that is not worth ever longer steps towards a minimiser at infinity.
+NOTHING, RUNAWAY = 1e-22, 1e-10
 # Tolerances are relative to the objective, but not to less than this: it may be 0.
 LEAST_OBJECTIVE = 1e-6
-# Added to a singular Hessian, so that a direction with a slope and no curvature is still followed.
 LEAST_DAMPING = 1e-12
-# With no curvature at all, the first guess at it: the loss is scaled to bend by about this much.
-BLIND_DAMPING = 0.2
+# A direction with a slope and no curvature is given enough for a step of this length, but no more than the
+# curvature that the loss is scaled to have.
+BLIND_STEP, BLIND_CURVATURE = 0.03, 0.2
+# A margin counts as positive only above this share of the rule's length: less could be a tie and rounding.
+CLEARANCE = 1e-9
 # A line search ends where the slope has fallen to this share of its first value.
 FLATTENED = 0.5
 # With this many terms a Hessian costs several sweeps, so it is kept while steps shrink at this rate.
@@ -79,7 +85,7 @@ def sweep(objective: Objective, work: Work, beta: Row) -> tuple[float, float]:
         if objective.stop_if_separated:
             for b in range(stop - start):
                 least = smaller(least, lanes(margin)[b])
-    return value, smallest(least)
+    return value, smallest(least) - CLEARANCE * length(beta, sample.scale, terms)
 
 
 @kernel
@@ -109,56 +115,72 @@ def length(step: Row, scale: Row, terms: int) -> float:
 def newton(
     objective: Objective, work: Work, factors: Factors, at_zero: float, decrease: float, error: float
 ) -> Outcome:
-    """Improve `work.beta` until a step promises less than `decrease`, and would leave less than `error` in β."""
+    """Improve `work.beta` until a step promises less than `decrease`, and leaves less than `error` in β.
+
+    A start whose objective is above `at_zero` is replaced by β = 0.
+    """
     terms, scale = objective.sample.terms, objective.sample.scale
     value, least = sweep(objective, work, work.beta)
     if not value <= at_zero:
         fill(work.beta, 0.0, terms)
         value, least = sweep(objective, work, work.beta)
-    damping, reuse, moved, promise = 0.0, False, math.inf, math.inf
-    for _ in range(MAX_STEPS):
+    damping, reuse, firm = 0.0, False, 1.0
+    moved, promise, halfway = math.inf, math.inf, value
+    for count in range(MAX_STEPS):
+        halfway = value if count <= MAX_STEPS // 2 else halfway
         if objective.stop_if_separated and least > 0:
             return Outcome(value, 0.0, True, 1.0)
         if not reuse:
-            damping = _factorise_hessian(objective, work, factors, damping)
+            firm = _factorise_hessian(objective, work, factors, damping)
         multiple(work.step, -1.0, work.gradient, terms)
         solve(factors, work.step, terms)
         promise, before = -dot(work.gradient, work.step, terms) / 2, moved
         moved, size = length(work.step, scale, terms), max(abs(value), LEAST_OBJECTIVE)
         rate = moved / before if reuse else moved
         close = promise <= decrease * size and moved * rate <= error
-        if close or not promise > ROUNDING * ROUNDING**0.25 * size:
-            if damping > max(LEAST_DAMPING, error):
+        if close or not promise > NOTHING * size:
+            if damping > 0:
                 damping, reuse = 0.0, False
                 continue
             if close:
                 add_multiple(work.beta, work.beta, 1.0, work.step, terms)
                 value -= promise
             break
+        if objective.ridge == 0 and promise < RUNAWAY * size and moved > max(1.0, 1.2 * before):
+            return Outcome(value, promise, False, 0.0)
         last = value
         fraction, value, least = _line_search(objective, work, value, -2 * promise)
-        if promise < ROUNDING * size and value >= last and moved > REUSE_RATE * before and not reuse:
-            break
-        if fraction == 0 and not reuse:
+        stuck = promise < ROUNDING * size and value >= last and moved > REUSE_RATE * before
+        if (stuck or fraction == 0) and not reuse and damping == 0:
             break
         reuse = terms >= REUSE_FROM and fraction == 1 and rate < REUSE_RATE and damping == 0
-        damping = _next_damping(damping, fraction, promise, moved)
-    return Outcome(value, promise, False, firmness(factors, scale, terms))
+        damping = 0.0 if stuck else _next_damping(damping, fraction, promise, moved)
+    else:  # steps that crawl promise too little, so judge by the distance they covered
+        promise = max(promise, halfway - value)
+    return Outcome(value, promise, False, firm)
 
 
 @kernel
 def _factorise_hessian(objective: Objective, work: Work, factors: Factors, damping: float) -> float:
-    sample = objective.sample
-    penalty_hessian(factors.matrix, objective.ridge, sample.terms)
-    add_gram(factors.matrix, sample.z, work.curvature, sample.terms, blocks_of(sample.n))
-    if factors.matrix[0][0] == 0:
-        damping = max(damping, BLIND_DAMPING)
+    """Returns the Hessian's firmness."""
+    sample, hessian = objective.sample, factors.matrix
+    penalty_hessian(hessian, objective.ridge, sample.terms)
+    add_gram(hessian, sample.z, work.curvature, sample.terms, blocks_of(sample.n))
     if damping > 0:
-        damp(factors.matrix, damping, sample.scale, sample.terms)
-    if not factorise(factors, sample.terms):
-        damp(factors.matrix, LEAST_DAMPING, sample.scale, sample.terms)
-        factorise(factors, sample.terms)
-    return damping
+        damp(hessian, damping, sample.scale, sample.terms)
+    if factorise(factors, sample.terms) == sample.terms:
+        return firmness(factors, sample.scale, sample.terms)
+    steepest = 0.0
+    for j in range(sample.terms):
+        steepest = max(steepest, abs(work.gradient[j]) / sample.scale[j])
+    guess = min(max(steepest / BLIND_STEP, LEAST_DAMPING), BLIND_CURVATURE)
+    for j in range(sample.terms):
+        # A ridge gives a slope a curvature of its own, which a guess must not swamp.
+        if factors.pivot[j] == 0 and (j == 0 or objective.ridge == 0):
+            hessian[j][j] += guess * sample.scale[j] * sample.scale[j]
+        hessian[j][j] *= 1 + 10 * LOST_PIVOT
+    factorise(factors, sample.terms)
+    return 0.0
 
 
 @kernel

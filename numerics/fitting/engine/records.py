@@ -21,7 +21,8 @@ class Loss(NamedTuple):
     smooth_part: int
     smoothed: int
     linear: bool  # g is
-    has_cusps: bool
+    has_breaks: bool
+    has_cusps: bool  # breaks at which ρ″ is unbounded
     never_rises: bool
     at_zero: float
     knots: Row
@@ -30,7 +31,7 @@ class Loss(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """Row j of z holds yᵢ·(1, xᵢ − centre)ⱼ. The weights sum to 1, and the last block is padded with weight 0."""
+    """Row j of z holds yᵢ·(1, xᵢ − centre)ⱼ. The weights sum to 1, and are 0 in the padding."""
 
     z: Matrix
     weight: Row
@@ -60,6 +61,7 @@ class Work(NamedTuple):
     margin: Row
     slope: Row
     curvature: Row
+    band: Row  # how near a kink each point must be to become an entry
 
 
 class Entries(NamedTuple):
@@ -138,7 +140,8 @@ def new_factors(arena: np.ndarray, size: int) -> Factors:
 def new_work(arena: np.ndarray, terms: int, n: int) -> Work:
     beta, trial = new_row(arena, terms), new_row(arena, terms)
     step, gradient = new_row(arena, terms), new_row(arena, terms)
-    return Work(beta, trial, step, gradient, new_row(arena, n), new_row(arena, n), new_row(arena, n))
+    margin, slope, curvature = new_row(arena, n), new_row(arena, n), new_row(arena, n)
+    return Work(beta, trial, step, gradient, margin, slope, curvature, new_row(arena, n))
 
 
 @kernel

@@ -144,7 +144,7 @@ def _erfcx_series() -> list[float]:
     """(x + c)·erfcx(x) is smooth in t = (x − c)/(x + c), which maps [0, ∞] to [−1, 1]."""
     from scipy.special import erfcx
 
-    def smooth(t: np.ndarray) -> np.ndarray:
+    def smooth(t: Any) -> Any:
         x = _ERFCX_PIVOT * (1 + t) / (1 - t)
         return (x + _ERFCX_PIVOT) * erfcx(x)
 
