@@ -52,7 +52,8 @@ def assemble(
     with located(source):
         _check_form(keys)
     define = _with_own(shared.define, keys["define"]) if "define" in keys else shared.define
-    claim = Claim(**dict(keys, define=define), definitions=shared.definitions, cell=cell, source=source)
+    keys = {**keys, "define": define}
+    claim = Claim(**keys, definitions=shared.definitions, cell=cell, source=source)
     # A study has names of its own, which are checked when it is planned.
     if claim.study is None:
         with located(place("loss")):
