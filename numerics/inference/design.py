@@ -18,14 +18,14 @@ class Design:
     scale: np.ndarray
 
     @classmethod
-    def of(cls, columns: np.ndarray) -> "Design":
+    def of(cls, columns: np.ndarray, weights: np.ndarray | None = None) -> "Design":
         """`columns` is p-by-n, in any memory order. A constant column becomes a row of zeros."""
         p, n = columns.shape
         terms = np.empty((p + 1, n))
         terms[0], rest = 1, terms[1:]
         for block in blocks(p, n):
             np.subtract(columns[:, block], columns[:, :1], out=rest[:, block])
-        shift = rest.sum(axis=1) / n
+        shift = rest.sum(axis=1) / n if weights is None else rest @ weights / weights.sum()
         rest -= shift[:, None]
         scale = np.sqrt(np.einsum("jn,jn->j", rest, rest) / n)
         scale[scale == 0] = 1
@@ -61,9 +61,3 @@ def gram(terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
         scaled = terms[:, block] * (weights if root is None else root)[block]
         total += scaled @ (terms[:, block] if root is None else scaled).T
     return total
-
-
-def quadratic_forms(terms: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """zᵢ′·matrix·zᵢ for each column zᵢ of `terms`."""
-    parts = (terms[:, block] for block in blocks(*terms.shape))
-    return np.concatenate([np.einsum("jn,jn->n", matrix @ part, part) for part in parts])

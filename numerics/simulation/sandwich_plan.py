@@ -23,7 +23,7 @@ GRID = np.linspace(-30, 30, 601)
 BANDWIDTHS = 0.25 * 0.7 ** np.arange(10)
 # The kernel may move a variance by this share, well inside what a comparison allows for bias.
 KERNEL_BIAS = 0.007
-# Near a corner V is linear in β only while a batch moves the margins by less than this many deviations.
+# An error rate, or V near a corner, is linear in β while the margins move by less than this many deviations.
 LINEAR_SHIFT = 0.5
 
 
@@ -39,6 +39,8 @@ class Plan:
 def plan(loss: Loss, population: Gaussians, ridge: float, beta: np.ndarray) -> Plan | None:
     """`population` has one noise dimension, and `beta` leaves it out. None if floating point cannot say."""
     spread = np.linalg.norm(beta[1:] @ population.roots, axis=1).min()
+    if not spread > 0:
+        return None
     with np.errstate(all="ignore"):
         try:
             found = _plan(loss, population, ridge, beta, spread)

@@ -14,7 +14,7 @@ from numerics.fitting.lda import fit_lda
 from numerics.inference.design import Design
 from numerics.inference.sandwich import Information, information, sandwich
 from numerics.simulation.sampling import Gaussians
-from numerics.simulation.sandwich_plan import BATCHES, Plan
+from numerics.simulation.sandwich_plan import BATCHES, LINEAR_SHIFT, Plan
 
 # What V̂ may be off by at any n: twice the kernel's bias, and the solver's error.
 VARIANCE_BIAS = 0.02
@@ -83,7 +83,7 @@ def large_sample(
     lda = fit_lda(x, y)[0]
     lda_steps = fit_lda(x[0].reshape(train.p, BATCHES, -1).swapaxes(0, 1), y.reshape(BATCHES, -1)) - lda
     errors = {"limit_error": (fitted.beta, steps), "lda_limit_error": (lda, lda_steps)}
-    rates = {name: _error_rate(test, *rule) for name, rule in errors.items()}
+    rates = {name: _error_rate(test, *rule) for name, rule in errors.items() if _is_settled(test, *rule)}
     return LargeSample(n, fitted, {"beta": beta, "V": variance}, rates)
 
 
@@ -122,6 +122,17 @@ def _measure(
 
 def _standard_error(by_batch: np.ndarray) -> np.ndarray:
     return by_batch.std(axis=0, ddof=1) / np.sqrt(BATCHES)
+
+
+def _is_settled(test: Gaussians, beta: np.ndarray, steps: np.ndarray) -> bool:
+    """Whether the batches' rules are so near the sample's that the error is a smooth function of them."""
+    informative = slice(1, test.means.shape[1] + 1)
+    spread = ((beta[informative] @ test.roots) ** 2).sum(axis=1)
+    turn = ((steps[:, informative] @ test.roots) ** 2).sum(axis=2) + np.outer(
+        test.noise_scales, steps[:, -1]
+    ) ** 2
+    shift = (steps[:, 0] + test.means @ steps[:, informative].T) ** 2
+    return bool(((turn + shift).mean(axis=1) < LINEAR_SHIFT**2 * spread).all())
 
 
 def _error_rate(test: Gaussians, beta: np.ndarray, steps: np.ndarray) -> ErrorRate:

@@ -18,7 +18,7 @@ from numerics.simulation.sandwich_sample import ErrorRate, Estimate
 CRITICAL = 3.75
 TOO_LARGE = 1.25
 # Beyond this relative bias, a mean excess error is not near enough to its limit to be compared with it.
-LARGEST_BIAS = 0.25
+LARGEST_BIAS = 0.2
 MISMATCH = "objective"
 
 
@@ -117,10 +117,10 @@ def _variances(measured: Estimate, theory: np.ndarray) -> Iterator[Comparison]:
 def _limits(theory: Prediction, found: dict[str, ErrorRate]) -> Iterator[Comparison]:
     """The limiting errors; and, where neither rule is consistent, the ratio of their excesses."""
     numbers = theory.numbers
-    for name in ("limit_error", "lda_limit_error"):
+    for name in found:
         if name in numbers:
             yield Comparison(name, found[name].limit(), numbers[name])
-    if theory.are_regime == "neither" and {"are", "bayes_error"} <= numbers.keys():
+    if theory.are_regime == "neither" and len(found) == 2 and {"are", "bayes_error"} <= numbers.keys():
         # As a product, since the loss's excess may be too small to divide by.
         are, measured = numbers["are"], found["lda_limit_error"].minus(numbers["are"], found["limit_error"])
         yield Comparison(

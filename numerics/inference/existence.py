@@ -1,0 +1,175 @@
+"""When no standard error means anything: each cause, its columns and the way out."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from derivations.loss import Loss
+from numerics.fitting import Fit, Status
+from numerics.fitting.floats import FAR_MARGIN, bottom, loss_values
+from numerics.fitting.separation import find_separation
+from numerics.inference.curvature import corners, kinks
+from numerics.inference.design import gram
+from numerics.inference.linearisation import Linearisation
+from numerics.inference.sample import NoInference, Sample
+
+# A covariance matrix of more terms takes minutes, and gigabytes.
+MAX_TERMS = 2000
+# A column whose spread is this small a share of its size varies only by rounding.
+ROUNDING = 1e-14
+# Inverting a matrix with a smaller relative eigenvalue leaves under four digits.
+SINGULAR = 1e-12
+# A column with a smaller part in a null direction is there by rounding.
+INVOLVED = 1e-4
+NO_SLOPE = 1e-7
+# Margins pile up when those on a kink give this share of the curvature, or when there are so many that
+# the score's noise, √(points with a slope), cannot move the fit off them.
+PILED_SHARE, STICKY = 0.9, 0.5
+# Normal decision values have a kurtosis of 3. A finite one does no harm in the end, so the limit grows
+# with n: as n^(1/3), like the sample kurtosis of Student's t with 3 degrees of freedom.
+LEAST_HEAVY_KURTOSIS, KURTOSIS_GROWTH = 5.0, 0.65
+# If none of this many extreme observations has a steep slope, the tail is on the harmless side.
+EXTREMES = 60
+UNBOUNDED = 10.0
+
+PENALISE = "add a penalty (--ridge 0.01, or ridge=0.01)"
+SMOOTH = "a smooth loss, such as logistic or squared_hinge"
+
+
+def require_usable_columns(sample: Sample, ridge: float) -> None:
+    p = sample.x.shape[1]
+    if ridge == 0 and sample.n <= p + 1:
+        raise NoInference(
+            f"There are {p} predictors and an intercept for only {sample.n} observations, so the data do not "
+            f"determine the coefficients. Choose fewer columns, or {PENALISE}."
+        )
+    if p >= MAX_TERMS:
+        raise NoInference(f"Standard errors are given for at most {MAX_TERMS:,} terms. Choose fewer columns.")
+    design = sample.design
+    varies = design.terms[1:].any(axis=1) & (design.scale > ROUNDING * np.abs(design.centre))
+    if not varies.all():
+        raise NoInference(
+            f"A constant column cannot be told from the intercept: {sample.listed(np.flatnonzero(~varies))}. "
+            "Leave it out."
+        )
+
+
+def require_unique_minimiser(loss: Loss, fit: Fit, found: Linearisation, ridge: float) -> None:
+    """The fit itself usually shows that all is well; the slow diagnoses run only when it does not."""
+    sample, flat = found.sample, _null_columns(found.hessian)
+    if ridge == 0 and (fit.status != Status.OPTIMAL or flat is not None or not _overlap_shown(loss, found)):
+        _require_independent_columns(sample)
+        if bottom(loss) is not None:
+            _require_overlap(sample)
+    if fit.status != Status.OPTIMAL:
+        raise NoInference(fit.status.explanation)
+    if corners(loss):
+        _require_slope(sample, fit.beta)
+        _require_no_pile(found)
+    if flat is not None:
+        raise NoInference(
+            f"The objective is flat along {sample.listed(flat)}: no observation near the boundary fixes that "
+            f"coefficient, so it is not unique. Leave it out, use logistic loss, or {PENALISE}."
+        )
+
+
+def _null_columns(matrix: np.ndarray) -> np.ndarray | None:
+    """The predictors in the null space of a Gram matrix of the terms; None if it has none."""
+    values, axes = np.linalg.eigh(matrix)
+    null = values <= SINGULAR * values[-1]
+    return np.flatnonzero(np.linalg.norm(axes[1:, null], axis=1) > INVOLVED) if null.any() else None
+
+
+def _require_independent_columns(sample: Sample) -> None:
+    if (columns := _null_columns(gram(sample.design.terms, sample.repeats))) is not None:
+        raise NoInference(
+            f"The columns {sample.listed(columns)} are collinear, so their coefficients are not unique. "
+            f"Leave one of them out, or {PENALISE}."
+        )
+
+
+def _overlap_shown(loss: Loss, found: Linearisation) -> bool:
+    """With aᵢ ≥ 0, g = Σaᵢyᵢzᵢ and M = Σaᵢ²zᵢzᵢ′, a separating direction would make g′M⁻¹g at least 1."""
+    if bottom(loss) in (None, np.inf):
+        # The engine shows it for a loss that always falls, and it does not matter for one that rises again.
+        return True
+    sample, terms = found.sample, found.sample.design.terms
+    pulls = np.where(found.on_kink, 0, np.abs(found.scores) * sample.repeats)
+    if found.on_kink.any():
+        # The multipliers of the points on a kink balance the rest.
+        signed = terms[:, found.on_kink] * sample.y[found.on_kink]
+        pulls[found.on_kink] = np.maximum(np.linalg.lstsq(signed, -terms @ (pulls * sample.y))[0], 0)
+    balance, moments = terms @ (pulls * sample.y), gram(terms, pulls**2)
+    return _null_columns(moments) is None and balance @ np.linalg.solve(moments, balance) < 0.5
+
+
+def _require_overlap(sample: Sample) -> None:
+    if separation := find_separation(sample.x, sample.y):
+        kind = "Complete" if separation.complete else "Quasi-complete"
+        ties = "" if separation.complete else " but for observations on the boundary"
+        raise NoInference(
+            f"{kind} separation: a hyperplane in {sample.listed(separation.columns)} separates the "
+            f"classes{ties}, so no single finite estimate exists. Leave out such columns, or {PENALISE}."
+        )
+
+
+def _require_slope(sample: Sample, beta: np.ndarray) -> None:
+    point = sample.design.standardised(beta)
+    if np.abs(point[1:]).max() <= NO_SLOPE * abs(point[0]):
+        raise NoInference(
+            "The fit is the constant rule, which always predicts one class: every slope is 0 and no sandwich "
+            f"exists. Balance the classes (--class-weight balanced, or class_weight='balanced'), "
+            f"or use {SMOOTH}."
+        )
+
+
+def _require_no_pile(found: Linearisation) -> None:
+    sample, here = found.sample, found.on_kink
+    count, terms = sample.repeats[here].sum(), len(found.hessian)
+    if count <= terms:
+        return
+    curvatures = found.curvatures * sample.repeats
+    crowded = curvatures[here].sum() > PILED_SHARE * curvatures.sum()
+    if crowded or count / terms - 1 > STICKY * np.sqrt(sample.repeats[found.scores != 0].sum()):
+        tied = [j for j, column in enumerate(sample.x[here].T) if 2 * len(np.unique(column)) <= count]
+        cause = f", as the few values of {sample.listed(tied)} allow" if tied else ""
+        raise NoInference(
+            f"The margins of {count:,.0f} of {sample.n:,} observations pile up on the loss's kink{cause}. "
+            f"The estimate then sticks to one value, and no sandwich exists. Use {SMOOTH}."
+        )
+
+
+@lru_cache(maxsize=256)
+def _has_unbounded_slope(loss: Loss) -> bool:
+    outermost = max([1.0, *(abs(at) for at, _ in kinks(loss))])
+    near, far = (
+        np.abs(loss_values(loss, [-at, at], 1)).max()
+        for at in outermost * np.sqrt([FAR_MARGIN, FAR_MARGIN**3])
+    )
+    return not far <= UNBOUNDED * near
+
+
+def require_light_tails(loss: Loss, found: Linearisation) -> None:
+    """Under an unbounded slope, G is a fourth moment of x. A sample that missed the tail looks precise."""
+    if not _has_unbounded_slope(loss):
+        return
+    sample, margin = found.sample, found.margin
+    weights, positive = sample.shares * sample.repeats, (sample.y > 0).astype(np.intp)
+
+    def class_mean(values: np.ndarray) -> np.ndarray:
+        return (np.bincount(positive, weights * values) / np.bincount(positive, weights))[positive]
+
+    squares = (margin - class_mean(margin)) ** 2
+    kurtosis = weights @ (squares / np.maximum(class_mean(squares), np.finfo(float).tiny)) ** 2
+    if kurtosis <= max(LEAST_HEAVY_KURTOSIS, KURTOSIS_GROWTH * sample.n ** (1 / 3)):
+        return
+    extreme = np.argsort(-np.abs(margin))[:EXTREMES]
+    extreme = extreme[np.cumsum(sample.repeats[extreme]) - sample.repeats[extreme] < EXTREMES]
+    if np.abs(loss_values(loss, margin[extreme], 1)).max() > abs(loss_values(loss, 0.0, 1)):
+        terms = np.abs(sample.design.terms[1:, extreme[0]])
+        raise NoInference(
+            f"The decision values have heavy tails (kurtosis {kurtosis:.0f} within the classes, led by "
+            f"{sample.listed([int(terms.argmax())])}) and this loss's slope is unbounded, so intervals would "
+            "not cover. Transform such columns, or use a loss with a bounded slope, such as logistic or "
+            "hinge. A named covariance (--cov hc3, or cov='hc3') gives the numbers regardless."
+        )

@@ -1,0 +1,100 @@
+"""A fit, expanded about its coefficients: each observation's score and curvature, and the bread Ĥ⁻¹."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from derivations.loss import Loss
+from numerics.fitting.floats import loss_values
+from numerics.inference.curvature import corners, curvature, gaussian_kernel, kinks
+from numerics.inference.design import gram
+from numerics.inference.sample import Sample
+
+# A fitter puts a margin on a kink to about 1e-9 of its size; another falls this near once in 100,000 points.
+ON_KINK = 1e-6
+# Silverman's rule: 0.9·min(sd, IQR/1.34)·n^(−1/5).
+SILVERMAN, NORMAL_IQR = 0.9, 1.34
+# Just past the quartiles, so that rounding in the weights' sums cannot pick another point.
+QUARTILES = (0.25 + 1e-9, 0.75 + 1e-9)
+# A class whose margins spread this much less than the other's has, in effect, one margin.
+NO_SPREAD = 1e-3
+# The fourth-order Ĥ can be indefinite. In no direction may it fall below this share of the plain kernel's.
+LEAST_SHARE = 1 / 3
+# A fit puts p + 1 points on a kink. Two count in Ĝ with the steeper side's slope, and this part of the rest.
+# Measured on the slides' design: with none, tests are far too liberal, and with all, too conservative.
+KINK_PART = 0.5
+
+
+@dataclass(frozen=True)
+class Linearisation:
+    """All is in the terms of the sample's design, and weighted by one observation's share.
+
+    Observation i has the score `scores[i]·zᵢ + shares[i]·drift`, where the drift is the penalty's gradient.
+    `curvatures` are never negative: at a corner they come from the plain kernel, as does their sum `hessian`.
+    `sharper` is then the fourth-order kernel's sum.
+    """
+
+    sample: Sample
+    margin: np.ndarray
+    on_kink: np.ndarray
+    scores: np.ndarray
+    drift: np.ndarray
+    curvatures: np.ndarray
+    hessian: np.ndarray
+    sharper: np.ndarray | None
+
+    def whitening(self) -> np.ndarray:
+        """W, with W·hessian·W′ = I."""
+        return np.linalg.inv(np.linalg.cholesky(self.hessian))
+
+    def whitened_bread(self, whitening: np.ndarray) -> np.ndarray:
+        """The matrix that takes a whitened score to its effect on the coefficients: Ĥ⁻¹W⁻¹."""
+        if self.sharper is None:
+            return whitening.T
+        shares, axes = np.linalg.eigh(whitening @ self.sharper @ whitening.T)
+        return whitening.T @ (axes / np.maximum(shares, LEAST_SHARE)) @ axes.T
+
+
+def linearise(loss: Loss, sample: Sample, beta: np.ndarray, ridge: float) -> Linearisation:
+    design, shares = sample.design, sample.shares
+    point, penalty = design.standardised(beta), design.penalty(ridge)
+    margin = sample.y * (point @ design.terms)
+    slope, on_kink = loss_values(loss, margin, 1), np.zeros(len(margin), dtype=bool)
+    for at, size in kinks(loss):
+        here = np.abs(margin - at) <= ON_KINK * max(abs(at), np.abs(point).max())
+        right = float(loss_values(loss, at, 1))
+        steep, gentle = sorted((right, right - size), key=abs, reverse=True)
+        part = KINK_PART + (1 - KINK_PART) * 2 / len(point)
+        slope[here] = np.copysign(np.sqrt(part * steep**2 + (1 - part) * gentle**2), steep)
+        on_kink |= here
+    if corners(loss):
+        plain, fourth_order = _kernel_curvatures(loss, sample, margin)
+        sharper = gram(design.terms, fourth_order * shares * sample.repeats) + penalty
+    else:
+        plain, sharper = loss_values(loss, margin, 2), None
+    curvatures = np.maximum(plain, 0) * shares
+    hessian = gram(design.terms, curvatures * sample.repeats) + penalty
+    return Linearisation(
+        sample, margin, on_kink, sample.y * slope * shares, penalty @ point, curvatures, hessian, sharper
+    )
+
+
+def _kernel_curvatures(loss: Loss, sample: Sample, margin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each class has its own bandwidth: with unequal priors the two lie far apart, and spread differently."""
+    classes, weights = (sample.y > 0, sample.y < 0), sample.row_weights
+    spreads = [_spread(margin[rows], None if weights is None else weights[rows]) for rows in classes]
+    widest = max(*spreads, ON_KINK * np.abs(margin).max()) or 1.0
+    effective_n = 1 / (sample.shares**2 @ sample.repeats)
+    plain, fourth_order = np.empty((2, len(margin)))
+    for rows, spread in zip(classes, spreads, strict=True):
+        bandwidth = SILVERMAN * (spread if spread > NO_SPREAD * widest else widest) * effective_n**-0.2
+        plain[rows] = curvature(loss, margin[rows], bandwidth, gaussian_kernel)
+        fourth_order[rows] = curvature(loss, margin[rows], bandwidth)
+    return plain, fourth_order
+
+
+def _spread(values: np.ndarray, weights: np.ndarray | None) -> float:
+    deviation = np.sqrt(np.average((values - np.average(values, weights=weights)) ** 2, weights=weights))
+    lower, upper = np.quantile(values, QUARTILES, method="inverted_cdf", weights=weights)
+    robust = (upper - lower) / NORMAL_IQR
+    return float(min(deviation, robust) if robust > NO_SPREAD * deviation else deviation)

@@ -1,0 +1,1 @@
+"""A user's data file, read into predictors and labels for `fit`."""
