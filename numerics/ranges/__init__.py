@@ -1,0 +1,1 @@
+"""The limit theory on a whole interval of one variable, in Taylor models."""
