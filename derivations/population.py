@@ -113,7 +113,8 @@ class Population:
         total = exact(p)
         if not (total == sympy.oo or (total.is_Integer and total >= population.dimension)):
             raise BadPopulation(
-                f'p must be "inf" or a whole number, at least {population.dimension}; not {decimal_text(total)}.'
+                f'p must be "inf" or a whole number, at least {population.dimension}; '
+                f"not {decimal_text(total)}."
             )
         extra = total - population.dimension
         return replace(population, noise_dimensions=float("inf") if extra.is_infinite else int(extra))

@@ -64,7 +64,7 @@ class Derivation:
 
     @cached_property
     def formulas(self) -> list[Formula]:
-        """The thresholds; Dₖ, the k-th derivative of E ρ(s) in m; and Qₖ, that of E ρ′(s)². See `ASSEMBLY`."""
+        """The thresholds, and the k-th derivatives in m of E ρ(s), Dₖ, and of E ρ′(s)², Qₖ."""
         risk, score = margin_risk(self.loss), margin_score(self.loss)
         lines = [Formula(str(a), sympy.latex(a), value) for a, value in risk.thresholds]
         for letter, values in (("D", risk.derivatives(4)), ("Q", score.derivatives(2))):

@@ -58,10 +58,8 @@ _TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!=", "∞": "inf", "^": "**"}
     | {"²": "**2", "³": "**3"}
 )
-_SPELLINGS = {
-    **{"Δ": "Delta", "delta": "Delta", "Φ": "Phi", "φ": "phi", "Σ": "Sigma", "β": "beta", "π": "pi"},
-    **{"max": "Max", "min": "Min", "abs": "Abs", "ln": "log", "oo": "inf", "arctan": "atan"},
-}
+_SPELLINGS = {"Δ": "Delta", "delta": "Delta", "Φ": "Phi", "φ": "phi", "Σ": "Sigma", "β": "beta", "π": "pi"}
+_SPELLINGS |= {"max": "Max", "min": "Min", "abs": "Abs", "ln": "log", "oo": "inf", "arctan": "atan"}
 _BINARY = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.MatMult: "*", ast.Div: "/", ast.Pow: "^"}
 _LOGIC = {ast.And: "and", ast.Or: "or", ast.BitAnd: "and", ast.BitOr: "or"}
 _COMPARE = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
@@ -162,8 +160,9 @@ class _Reader:
             case ast.Tuple(items) | ast.List(items):
                 return Node("list", "", each(*items))
         what = {ast.Attribute: "attribute access", ast.Lambda: "a lambda", ast.Slice: "a slice"}
+        kind = what.get(type(tree), "unsupported syntax")
         raise BadExpression(
-            f"{_quoted(self.text_of(tree))} is not mathematics ({what.get(type(tree), 'unsupported syntax')}). "
+            f"{_quoted(self.text_of(tree))} is not mathematics ({kind}). "
             "Use numbers, names, + - * / ^, comparisons and plain function calls such as exp(-s)."
         )
 

@@ -1,4 +1,4 @@
-"""A loss's formulas as a paper would state them: in general, and in the canonical setting with equal priors."""
+"""A loss's formulas as a paper would state them: in general, and in the balanced canonical setting."""
 
 from functools import cache
 from typing import NamedTuple
@@ -56,8 +56,8 @@ def write_up(loss: Loss) -> list[Paragraph]:
         Paragraph(
             Line(
                 "Here Dj and Qj are the j-th derivatives in m of E ρ(s) and E ρ′(s)², for s ~ N(m, σ²):",
-                r"Here $\tilde\mu$ and $\tilde\Sigma$ are the mean and covariance of $(1, x)$ in a component, and "
-                r"$D_j$ and $Q_j$ are the $j$-th derivatives in $m$ of $E\rho(s)$ and $E\rho'(s)^2$, "
+                r"Here $\tilde\mu$ and $\tilde\Sigma$ are the mean and covariance of $(1, x)$ in a component, "
+                r"and $D_j$ and $Q_j$ are the $j$-th derivatives in $m$ of $E\rho(s)$ and $E\rho'(s)^2$, "
                 r"for $s \sim N(m, \sigma^2)$:",
             ),
             moments,
@@ -85,10 +85,11 @@ def as_latex(paragraphs: list[Paragraph]) -> str:
 
 
 _BALANCED = Line(
-    "In the canonical setting with equal priors, β₀ = 0, m = Δβ₁/2 and σ = β₁; β₁ solves S[1] = 0; H, G and V "
-    "are diagonal, each further entry equal to the first; and",
-    r"In the canonical setting with equal priors, $\beta_0 = 0$, $m = \Delta\beta_1/2$ and $\sigma = \beta_1$; "
-    r"$\beta_1$ solves $S_1 = 0$; $H$, $G$ and $V$ are diagonal, each further entry equal to the first; and",
+    "In the canonical setting with equal priors, β₀ = 0, m = Δβ₁/2 and σ = β₁; β₁ solves S[1] = 0; "
+    "H, G and V are diagonal, each further entry equal to the first; and",
+    r"In the canonical setting with equal priors, $\beta_0 = 0$, $m = \Delta\beta_1/2$ and "
+    r"$\sigma = \beta_1$; $\beta_1$ solves $S_1 = 0$; $H$, $G$ and $V$ are diagonal, "
+    "each further entry equal to the first; and",
 )
 
 
@@ -140,7 +141,8 @@ def _abbreviated(moment: Expectation, highest: int, letter: str) -> tuple[list[s
     terms = [
         Line(
             f"∫ ({_text(f)})·He_j(z)·phi(z)/sigma ds from {_text(lower)} to {_text(upper)}",
-            rf"\int_{{{_latex(lower)}}}^{{{_latex(upper)}}} {_latex(f, grouped=True)} \, {_latex(kernel)} \, ds",
+            rf"\int_{{{_latex(lower)}}}^{{{_latex(upper)}}} "
+            rf"{_latex(f, grouped=True)} \, {_latex(kernel)} \, ds",
         )
         for _, f, lower, upper, *_ in (piece.args for piece in pieces)
     ]

@@ -1,4 +1,4 @@
-"""The quadrature route's error rate; and its ∇²R and LDA covariance, by finite differences of their definitions.
+"""The quadrature route's error rate, and its ∇²R and LDA covariance by finite differences.
 
 A tiny step at twice the precision leaves the differences right to the working precision.
 """

@@ -56,7 +56,9 @@ def bayes_error(population: Population) -> Estimate:
     """The noise dimensions must be finite in number, unless they are alike in every component."""
     components = _floats(population)
     noise = population.noise_dimensions if len({c.noise_variance for c in components}) > 1 else 0
-    return _two_gaussians(*components, noise) if len(components) == 2 else _mixture(components, int(noise))
+    if len(components) == 2:
+        return _two_gaussians(components[0], components[1], noise)
+    return _mixture(components, int(noise))
 
 
 def _two_gaussians(first: _Gaussian, second: _Gaussian, noise: float) -> Estimate:

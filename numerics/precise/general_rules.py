@@ -56,8 +56,8 @@ class EstimatedRules(OptimalRules):
 
     is_estimated = True
     doubt = (
-        "The Bayes error and the best linear rule have no formula here. Both routes share one numerical estimate "
-        "of each, and what rests on them is shown only to the digits that its error leaves."
+        "The Bayes error and the best linear rule have no formula here. Both routes share one "
+        "numerical estimate of each, and what rests on it is shown only to the digits that its error leaves."
     )
 
     @cached_property

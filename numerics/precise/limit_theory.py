@@ -22,6 +22,8 @@ MAX_DIGITS = 300
 # Each step of Newton's method solves a system of this size in multiple precision.
 MAX_INFORMATIVE_DIMENSIONS = 120
 PRECISION_RAISES = 4
+# These may lose every digit to cancellation, and are then left out.
+EXCESSES, LEAST_BITS = ("are", "limit_excess", "lda_limit_excess"), 4
 # The most earlier results that a warm start extrapolates from.
 EXTRAPOLATION_ORDER = 8
 
@@ -80,6 +82,9 @@ def asymptotics(
         guess = values.get("beta")
     else:
         theory.doubts.add(f"Some quantities could not be had to {digits} digits, and are shown with fewer.")
+        for name in [name for name in EXCESSES if name in values and not is_sharp(values[name], LEAST_BITS)]:
+            del values[name]
+            reasons[name] = Unresolved("The excess errors are too small to be resolved.")
     return _record(problem, theory, digits, values, reasons)
 
 

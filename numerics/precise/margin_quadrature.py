@@ -18,7 +18,7 @@ import sympy
 from flint import arb, ctx
 from gmpy2 import mpfr
 
-from derivations.program import MPMATH, Program, mpmath_number
+from derivations.program import MPMATH, Arithmetic, Program, mpmath_number
 from derivations.special import s
 from numerics.precise.balls import Undefined, Unresolved, from_mpmath, to_mpmath
 from numerics.precise.gauss_rule import gauss_rule
@@ -45,16 +45,13 @@ class Nodes(NamedTuple):
 
 def derivative(expression: sympy.Expr) -> sympy.Expr:
     """The derivative between breaks, with each Max and Min left to choose as it does in the expression."""
-
-    def as_cases(extreme: sympy.Expr) -> sympy.Expr:
-        wins = sympy.Ge if isinstance(extreme, sympy.Max) else sympy.Le
-        cases = [(case, wins(case, extreme, evaluate=False)) for case in extreme.args[:-1]]
-        return sympy.Piecewise(*cases, (extreme.args[-1], True), evaluate=False)
-
     if not expression.has(s) or expression == s:
         return sympy.Integer(expression == s)
     if isinstance(expression, sympy.Max | sympy.Min):
-        return derivative(as_cases(expression))
+        slope = derivative(expression.args[-1])
+        for case in expression.args[:-1]:
+            slope = _IfChosen(case, expression, derivative(case), slope)
+        return slope
     if isinstance(expression, sympy.Piecewise):
         return sympy.Piecewise(
             *((derivative(value), test) for value, test in expression.args), evaluate=False
@@ -78,8 +75,15 @@ class _Chain(sympy.Function):
     """outer·inner, which is 0 where the inner function is flat even if the outer slope is infinite."""
 
 
+class _IfChosen(sympy.Function):
+    """Of (case, extreme, slope, otherwise): the case's slope where the Max or Min is that case."""
+
+
 def _power(base: Any, exponent: Any) -> Any:
-    return mpmath.inf if not base and exponent < 0 else base**exponent
+    """The loss is real, so a negative base is a 0 that was rounded, as in (1.8 − s + |1.8 − s|)^1.5."""
+    if base > 0:
+        return base**exponent
+    return mpmath.inf if exponent < 0 else mpmath.mpf(0)
 
 
 def _normal_cdf(x: mpmath.mpf) -> mpmath.mpf:
@@ -88,10 +92,11 @@ def _normal_cdf(x: mpmath.mpf) -> mpmath.mpf:
         return +to_mpmath((-from_mpmath(x) / arb(2).sqrt()).erfc() / 2)
 
 
-_ARITHMETIC = {
+_ARITHMETIC: Arithmetic = {
     **MPMATH,
     "power": _power,
     "_Chain": lambda outer, inner: outer * inner if inner else inner,
+    "_IfChosen": lambda case, extreme, slope, otherwise: slope if case == extreme else otherwise,
     "Phi": _normal_cdf,
     "log_Phi": lambda x: mpmath.log1p(-_normal_cdf(-x)) if x > 0 else mpmath.log(_normal_cdf(x)),
 }

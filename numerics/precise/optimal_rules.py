@@ -29,8 +29,6 @@ class OptimalRules:
 
     def excess(self, beta: arb_mat) -> arb:
         """Over the Bayes error."""
-        if not self.is_linear:
-            return self.error(beta) - self.bayes_error
         (bulk, tails), (bayes_bulk, bayes_tails) = self._error_parts(beta), self._bayes_parts
         return ball(bulk - bayes_bulk) + tails - bayes_tails
 
@@ -52,7 +50,22 @@ class OptimalRules:
 
     @cached_property
     def _bayes_parts(self) -> tuple[sympy.Expr, arb]:
-        return self._error_parts(self.bayes_rule)
+        if self.is_linear:
+            return self._error_parts(self.bayes_rule)
+        if (label := self._constant_bayes_label()) is not None:
+            return self._error_parts(self.frame.intercept * label)
+        return sympy.S.Zero, self.bayes_error
+
+    def _constant_bayes_label(self) -> int | None:
+        """The wider class, if it is the likelier one everywhere. Each further dimension favours the narrower."""
+        if self.population.cov_ratio is None or self.population.p == float("inf"):
+            return None
+        ratio, priors = self._ratio, self.frame.priors
+        weight = priors[1] * ratio.sqrt() ** (int(self.population.p) - 1)
+        share = weight / (weight + priors[-1])
+        if not share < 1 or self.route.stationary_cuts(self._axis[1], share, ratio):
+            return None
+        return -1 if ratio > 1 else 1
 
     @property
     def is_linear(self) -> bool:
@@ -111,7 +124,7 @@ class OptimalRules:
         return min(((rule, self.error(rule)) for rule in rules), key=lambda pair: pair[1].mid())
 
     def _at_fishers_scale(self, rule: arb_mat) -> arb_mat:
-        """With a slope as long as Fisher's, in the pooled covariance's metric; as it is where Fisher's is 0."""
+        """With a slope as long as Fisher's in the pooled covariance's metric, unless Fisher's is 0."""
         slopes = [self.frame.slopes * each for each in (fisher_rule(self.frame), rule)]
         fishers, own = (dot(slope, self.frame.pooled_covariance * slope) for slope in slopes)
         return rule * (fishers / own).sqrt() if fishers > 0 else rule

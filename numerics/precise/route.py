@@ -1,5 +1,6 @@
 """What a deterministic route supplies to the shared steps."""
 
+from collections.abc import Hashable
 from importlib import import_module
 from typing import Protocol
 
@@ -12,7 +13,7 @@ from derivations.loss import Loss
 PRECISE_ROUTES = ("symbolic", "quadrature")
 
 
-class Route(Protocol):
+class Route(Hashable, Protocol):
     """A route is a module with these functions. They work at flint's working precision."""
 
     def risk(self, loss: Loss, frame: Frame, beta: arb_mat, with_error: bool) -> tuple[arb, arb_mat, arb_mat]:

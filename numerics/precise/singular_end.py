@@ -10,7 +10,7 @@ from flint import arb, arb_mat, ctx
 
 from numerics.precise.panels import MAX_PANELS, Panel, too_many_panels
 
-# Cauchy's estimate on the disc |t| ≤ RADIUS bounds the density's j-th coefficient by its maximum over RADIUS^j.
+# By Cauchy, the density's j-th coefficient is at most its maximum on the disc |t| ≤ RADIUS, over RADIUS^j.
 RADIUS = 4
 # The density may vary by exp(MAX_VARIATION) over that disc; the extra bits pay for it.
 MAX_VARIATION, EXTRA_BITS = 12, 24

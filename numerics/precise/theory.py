@@ -64,7 +64,7 @@ class Theory:
 
     @property
     def _least(self) -> OptimalRules:
-        """The same, for a least error or a best rule, which may be less sure than the error of a given rule."""
+        """The same, for a least error or a best rule, which may be less sure than a given rule's error."""
         self.doubts |= {self._optimal.doubt} - {""}
         return self._optimal
 

@@ -36,11 +36,14 @@ def _zeros(parabola: list[mpmath.mpf]) -> list[mpmath.mpf]:
 
 def stationary_cuts(delta: arb, prior: arb, ratio: arb) -> list[arb]:
     with mpmath.workprec(ctx.prec + 20):
-        return [_ball(zero) for zero in _zeros(_log_ratio(*map(to_mpmath, (delta, prior, ratio)), 1))]
+        return [
+            _ball(zero)
+            for zero in _zeros(_log_ratio(to_mpmath(delta), to_mpmath(prior), to_mpmath(ratio), 1))
+        ]
 
 
 def bayes_error(delta: arb, prior: arb, ratio: arb, p: int) -> arb:
-    """Given x₁ between the parabola's zeros, the narrower class wins while the other coordinates are short."""
+    """With x₁ between the parabola's zeros, the narrower class wins while the rest of x is short."""
     with mpmath.workprec(ctx.prec):
         distance, share, spread = map(to_mpmath, (delta, prior, ratio))
         parabola = _log_ratio(distance, share, spread, p)

@@ -1,5 +1,6 @@
-"""Fuzzes the parser and `Loss` under caps on time and memory: `python -m tests.derivations.fuzz_losses SEED COUNT`.
+"""Fuzzes the parser and `Loss` under caps on time and memory.
 
+Run `python -m tests.derivations.fuzz_losses SEED COUNT`.
 A find is a traceback, a slow answer, a convex loss refused as not convex, or a proof for one that is not.
 """
 
@@ -57,13 +58,30 @@ def nonnegative_convex(rng, depth):
     a, c = affine(rng), rng.choice(POSITIVE)
     if depth == 0:
         return rng.choice(
-            [f"Max(0, {a})", f"Abs({a})", f"{a}^2", f"exp({a})", f"softplus({a})", f"-log(Phi({a}))"]
-            + [f"sqrt({c} + {a}^2)", f"log(cosh({a}))", f"Piecewise(({a}, {a} > 0), (0, True))", f"dwd({c})"]
+            [
+                f"Max(0, {a})",
+                f"Abs({a})",
+                f"{a}^2",
+                f"exp({a})",
+                f"softplus({a})",
+                f"-log(Phi({a}))",
+                f"sqrt({c} + {a}^2)",
+                f"log(cosh({a}))",
+                f"Piecewise(({a}, {a} > 0), (0, True))",
+                f"dwd({c})",
+            ]
         )
     f, g = (nonnegative_convex(rng, rng.randrange(depth)) for _ in range(2))
     return rng.choice(
-        [f"({f}) + ({g})", f"Max({f}, {g})", f"{c}*({f})", f"Max({f}, {a})", f"Max(0, ({f}) - {c})"]
-        + [f"({f})^{rng.choice(['2', '3', '1.5'])}", f"softplus({f})"]
+        [
+            f"({f}) + ({g})",
+            f"Max({f}, {g})",
+            f"{c}*({f})",
+            f"Max({f}, {a})",
+            f"Max(0, ({f}) - {c})",
+            f"({f})^{rng.choice(['2', '3', '1.5'])}",
+            f"softplus({f})",
+        ]
     )
 
 

@@ -70,7 +70,7 @@ def command(
     plot: flags.Plot = None,
     out: flags.Out = None,
 ) -> None:
-    """Everything about a loss, cross-checked. Several losses, or a sweep, give a table. Δ is 2 unless given."""
+    """Everything about a loss, cross-checked. Several losses or a sweep give a table. Δ is 2 by default."""
     from verify.cli import sweeps
     from verify.cli.tabulate import checked_format
     from verify.comparison import output, plan, table

@@ -72,7 +72,8 @@ class Comparison:
             else f"between {low} and {high}"
         )
         beside = f" ({setting_words(crossing.beside)})" if crossing.beside else ""
-        return f"{crossing.first} and {crossing.second} cross {where}{beside}; beyond it {crossing.second} has the larger {self.quantity}."
+        after = f"beyond it, {self.quantity} is larger for {crossing.second}"
+        return f"{crossing.first} and {crossing.second} cross {where}{beside}; {after}."
 
     def _missing(self) -> list[str]:
         """Each reason once, with the first place at which it applies."""
@@ -94,7 +95,8 @@ class Comparison:
         basis = ", ".join(f"{count} {name}" for name, count in sorted(bases.items()))
         if len(routes := self.options.precise_routes) == 2:
             agreeing = sum(result.routes["symbolic"].status == "agrees" for result in results)
-            sentence = f"symbolic and quadrature agree on {agreeing} of {len(results)} results to {self.options.digits} digits"
+            share = f"{agreeing} of {len(results)} results"
+            sentence = f"symbolic and quadrature agree on {share} to {self.options.digits} digits"
         else:
             sentence = f"only {routes[0] if routes else 'symbolic'} was run of the deterministic routes"
         if "simulation" not in self.options.routes:

@@ -77,7 +77,7 @@ def _difference(theories: Sequence[Asymptotics | None], quantity: Quantity) -> a
 
 
 def _changes_of_order(pairs: Sequence[Pair], quantity: Quantity) -> Iterator[tuple[Pair, Pair, int]]:
-    """Neighbours with opposite signs and the same regimes, and the sign at the lower one. Ties are passed over."""
+    """Neighbours with opposite signs and the same regimes, and the lower one's sign. Ties are passed over."""
     last: tuple[Pair, int] | None = None
     last_regimes: list[str | None] = []
     for pair in pairs:

@@ -34,7 +34,7 @@ class Result:
 
     @property
     def regime(self) -> str | None:
-        return self.theory and self.theory.are_regime
+        return self.theory.are_regime if self.theory else None
 
     @property
     def conflicts(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""What a comparison covers: a column for each rule, a row for each setting, and the axis that it runs along."""
+"""What a comparison covers: a column for each rule, a row for each setting, and its longest sweep."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -14,7 +14,7 @@ _NUMBERS = {name.lower(): name for name in QUANTITIES if name not in ("consisten
 
 class Quantity(NamedTuple):
     name: str
-    index: tuple[int, ...] = ()
+    entry: tuple[int, ...] = ()
 
     @classmethod
     def parse(cls, text: str) -> "Quantity":
@@ -30,7 +30,7 @@ class Quantity(NamedTuple):
         return cls(name, index)
 
     def __str__(self) -> str:
-        return self.name + (str(list(self.index)) if self.index else "")
+        return self.name + (str(list(self.entry)) if self.entry else "")
 
     @property
     def has_regimes(self) -> bool:
@@ -41,10 +41,10 @@ class Quantity(NamedTuple):
         value = theory.balls.get(self.name) if theory else None
         if theory is None or not isinstance(value, arb_mat):
             return value
-        if max(self.index) > theory.population.p:
+        if max(self.entry) > theory.population.p:
             raise Refusal(
                 f"{self} is past the dimension p = {theory.population.p}. Index 0 is the intercept."
             )
-        if max(self.index) < value.nrows():
-            return value[(*self.index, 0)[:2]]
-        return theory.noise_balls[self.name] if self.index[1:] == self.index[:1] else arb(0)
+        if max(self.entry) < value.nrows():
+            return value[(*self.entry, 0)[:2]]
+        return theory.noise_balls[self.name] if self.entry[1:] == self.entry[:1] else arb(0)
