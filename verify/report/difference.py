@@ -8,6 +8,8 @@ from derivations.syntax import Node
 Pieces = list[tuple[str, bool]]
 """Runs of text, each with whether it changed."""
 
+# More changes than this are a rewriting, which marks would only clutter.
+_MOST_MARKS = 3
 _TOKEN = re.compile(r"[\w.]+|\s+|.")
 
 
@@ -48,7 +50,10 @@ def marked_texts(before: str, after: str) -> tuple[Pieces, Pieces]:
     words = [[token for token in tokens if token.strip()] for tokens in (old, new)]
     blocks = SequenceMatcher(None, words[0], words[1]).get_matching_blocks()
     kept = [{block[side] + step for block in blocks for step in range(block.size)} for side in (0, 1)]
-    return _runs(old, kept[0]), _runs(new, kept[1])
+    pieces = _runs(old, kept[0]), _runs(new, kept[1])
+    if any(sum(changed for _, changed in runs) > _MOST_MARKS for runs in pieces):
+        return [(before, False)], [(after, False)]
+    return pieces
 
 
 def _runs(tokens: list[str], kept: set[int]) -> Pieces:

@@ -19,7 +19,7 @@ class Discrepancy(NamedTuple):
 
 
 def discrepancies(report: Report) -> list[Discrepancy]:
-    """The gravest verdict first, formulas before numbers and prose, and then in the source's order."""
+    """The gravest verdict first, then what a reader is likeliest to copy, and then in the source's order."""
     open_findings = {finding.id: finding for finding in report.claims if finding.verdict != "confirmed"}
     affected: dict[str, list[Finding]] = {}
     for finding in open_findings.values():
@@ -27,8 +27,19 @@ def discrepancies(report: Report) -> list[Discrepancy]:
         affected.setdefault(root.id, []).extend([] if root is finding else [finding])
     order = list(VERDICTS)
     roots = [finding for finding in open_findings.values() if finding.id in affected]
-    roots.sort(key=lambda root: (order.index(root.verdict), root.claim.kind != "formula"))
+    roots.sort(key=lambda root: (order.index(root.verdict), _lightness(root)))
     return [Discrepancy(root, tuple(affected[root.id])) for root in roots]
+
+
+def _holds_in_part(finding: Finding) -> bool:
+    return finding.correction is not None and finding.correction.kind == "range"
+
+
+def _lightness(finding: Finding) -> int:
+    """A wrong formula, a formula that fails only on part of its scope, a statement, a number."""
+    if finding.claim.kind == "formula":
+        return int(_holds_in_part(finding))
+    return 3 if finding.claim.printed else 2
 
 
 def _root(finding: Finding, findings: dict[str, Finding]) -> Finding:
@@ -43,14 +54,18 @@ def _root(finding: Finding, findings: dict[str, Finding]) -> Finding:
 
 
 def errata(groups: Iterable[Discrepancy]) -> list[list[Discrepancy]]:
-    """Cells of one table that share a verdict and a note make one erratum, and any other claim its own."""
+    """Cells of one table that share a verdict make one erratum, and any other claim its own."""
     gathered: dict[object, list[Discrepancy]] = {}
     for group in groups:
         finding, claim = group.finding, group.finding.claim
         is_cell = claim.printed and claim.cell and not group.affected
-        key = (table_of(finding), finding.verdict, note(finding)) if is_cell else claim.id
+        key = (table_of(finding), finding.verdict) if is_cell else claim.id
         gathered.setdefault(key, []).append(group)
     return list(gathered.values())
+
+
+def notes(findings: Iterable[Finding]) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(note, findings))))
 
 
 def erratum_title(erratum: list[Discrepancy]) -> str:
@@ -87,20 +102,30 @@ def headline(report: Report) -> str:
 def consequences(report: Report) -> str:
     """How many errors there are, once those that are only inherited are counted with their causes."""
     errors = [group for group in discrepancies(report) if group.finding.verdict == "refuted"]
-    kinds: Counter[str] = Counter(group.finding.claim.kind for group in errors)
     if not errors:
         return "Nothing was refuted."
+    partly = [group.finding for group in errors if _holds_in_part(group.finding)]
+    wholly = [group.finding for group in errors if not _holds_in_part(group.finding)]
+    inherited = sum(len(group.affected) for group in errors)
+    clauses = [
+        (len(wholly), _by_kind(wholly), "is wrong as printed", "are wrong as printed"),
+        (len(partly), _by_kind(partly), "fails on part of its scope", "fail on part of their scope"),
+        (inherited, counted(inherited, "further result"), "inherits an error", "inherit these errors"),
+    ]
+    return " ".join(f"{what} {one if count == 1 else many}." for count, what, one, many in clauses if count)
+
+
+def _by_kind(findings: list[Finding]) -> str:
+    """Such as "2 formulas and 1 number"."""
+    kinds: Counter[str] = Counter(finding.claim.kind for finding in findings)
     nouns = {
         "formula": "formula",
         "statement": "statement",
         "number": "number",
         "simulated": "simulated value",
     }
-    *first, last = (counted(kinds[kind], noun) for kind, noun in nouns.items() if kind in kinds)
-    wrong = f"{', '.join(first)} and {last}" if first else last
-    inherited = sum(len(group.affected) for group in errors)
-    further = f", and so {'is' if inherited == 1 else 'are'} {counted(inherited, 'further result')}"
-    return f"{wrong} {'is' if len(errors) == 1 else 'are'} wrong as printed{further if inherited else ''}."
+    counts = [counted(kinds[kind], noun) for kind, noun in nouns.items() if kind in kinds]
+    return " and ".join(filter(None, [", ".join(counts[:-1]), *counts[-1:]]))
 
 
 def stale(report: Report) -> list[Finding]:

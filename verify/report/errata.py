@@ -58,7 +58,7 @@ def errata_tex(report: Report) -> str:
 
 def _cells(findings: list[Finding]) -> Iterator[str]:
     yield _field("Place", text(findings[0].claim.location))
-    yield _field("Note", text(wording.note(findings[0])))
+    yield _field("Note", text(" ".join(digest.notes(findings))))
     yield r"\begin{itemize}\setlength{\itemsep}{0pt}\setlength{\parskip}{0pt}"
     for finding in findings:
         found = f", found {wording.rounded(finding.value)} ({finding.basis})" if finding.value else ""
@@ -74,7 +74,7 @@ def _erratum(group: digest.Discrepancy) -> Iterator[str]:
     yield _field("Counterexample", text(wording.counterexample_text(finding)))
     yield _field(
         "Verdict",
-        text(f"{wording.sentence(wording.verdict_text(finding))} {wording.sentence(finding.reason)}"),
+        text(f"{wording.sentence(wording.verdict_text(finding))} {wording.further_reason(finding)}"),
     )
     yield _field("Scope", text(finding.scope))
     yield _field("Note", text(wording.note(finding)))

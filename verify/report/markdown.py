@@ -56,8 +56,8 @@ def _discrepancy(group: digest.Discrepancy) -> Iterator[str]:
         fields |= {
             "True value": text(wording.rounded(finding.value, STABLE_DIGITS)),
             "Printed − true, in units of the last place": text(finding.last_places or ""),
-            "Why": text(finding.reason),
             "Counterexample": text(wording.counterexample_text(finding)),
+            "Why": text(wording.further_reason(finding)),
             "Correction": _correction(finding),
         }
     fields |= {

@@ -1,6 +1,7 @@
 """LaTeX as MathML that holds nothing but mathematics."""
 
 import html
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from xml.etree.ElementTree import Element
 
@@ -18,7 +19,7 @@ _ATTRIBUTES = {
     "mathvariant", "stretchy", "fence", "form", "width", "linethickness", "accent", "displaystyle",
     "columnalign", "lspace", "rspace",
 }  # fmt: skip
-_BREAKS = {"+", "−", "=", "<", ">", "≤", "≥"}
+_BREAKS = {"+", "−", "="}
 _TALL = {"mfrac", "mtable", "munderover", "msqrt"}
 
 
@@ -28,24 +29,37 @@ def mathml(latex: str) -> Markup | None:
     try:
         (row,) = convert_to_element(latex)
         _space_as_tex(row)
-        terms = ["".join(map(_written, term)) for term in _terms(row)]
+        terms = [
+            [_math(factor) for factor in _split(term, _starts_factor)] for term in _split(row, _starts_term)
+        ]
     except Exception:  # Its errors share no base class, and the caller has the plain text to show.
         return None
-    return Markup("".join(f'<math displaystyle="true">{term}</math>' for term in terms))
+    return Markup("".join(f'<span class="term">{"".join(factors)}</span>' for factors in terms))
 
 
-def _terms(row: Element) -> list[list[Element]]:
-    """A browser never breaks a `<math>` across lines, so each term of a sum gets its own."""
-    terms: list[list[Element]] = [[]]
+def _split(row: Iterable[Element], starts: Callable[[Element], bool]) -> list[list[Element]]:
+    """A browser never breaks a `<math>` across lines, so it is cut where it may break: outside brackets."""
+    pieces: list[list[Element]] = [[]]
     depth = 0
     for part in row:
         sign = _text(part) if part.tag == "mo" else ""
+        if depth == 0 and starts(part):
+            pieces.append([])
+        pieces[-1].append(part)
         depth += (sign in ("(", "[")) - (sign in (")", "]"))
-        if sign in _BREAKS and depth == 0 and part.get("form") != "prefix":
-            part.set("form", "infix")
-            terms.append([])
-        terms[-1].append(part)
-    return list(filter(None, terms))
+    return list(filter(None, pieces))
+
+
+def _starts_term(part: Element) -> bool:
+    return part.tag == "mo" and _text(part) in _BREAKS and part.get("form") == "infix"
+
+
+def _starts_factor(part: Element) -> bool:
+    return part.tag == "mspace"
+
+
+def _math(parts: list[Element]) -> str:
+    return f'<math displaystyle="true">{"".join(map(_written, parts))}</math>'
 
 
 def _written(element: Element) -> str:
@@ -74,8 +88,8 @@ def _space_as_tex(row: Element) -> None:
     is_tall = any(part.tag in _TALL for part in row.iter())
     follows_operator = True
     for part in row:
-        if part.tag == "mo" and _text(part) in "−+" and follows_operator:
-            part.attrib |= {"form": "prefix"}
+        if part.tag == "mo" and _text(part) in _BREAKS:
+            part.attrib |= {"form": "prefix" if follows_operator and _text(part) in "−+" else "infix"}
         if part.get("fence") and not is_tall:
             part.attrib |= {"stretchy": "false"}
         if part.tag == "mo" and _text(part) == "∞":

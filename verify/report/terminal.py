@@ -90,8 +90,8 @@ def _print_discrepancy(out: _Printer, group: digest.Discrepancy) -> None:
     _print_verdict_line(out, finding)
     if not finding.acknowledged:
         out.field("", " · ".join(filter(None, [finding.claim.title, finding.claim.location])))
-        out.field("why", finding.reason)
         out.field("example", wording.counterexample_text(finding))
+        out.field("why", wording.further_reason(finding))
         if finding.correction:
             out.difference(finding.correction)
     for inheritor in group.affected:
@@ -143,11 +143,11 @@ def print_audit(finding: Finding) -> None:
 def _print_verdict(out: _Printer, finding: Finding) -> None:
     out.heading("Verdict")
     out.field("verdict", wording.verdict_text(finding), style=_STYLES[finding.verdict])
-    out.field("why", finding.reason)
+    out.field("example", wording.counterexample_text(finding))
+    out.field("why", wording.further_reason(finding))
     out.field("value", finding.value or "", wrap=False)
     if finding.last_places:
         out.field("off by", f"{finding.last_places} units of the last printed place (printed − true)")
-    out.field("example", wording.counterexample_text(finding))
     out.field("root cause", finding.root_cause or "", wrap=False)
     if expected := finding.claim.acknowledge:
         out.field("note", expected.note)

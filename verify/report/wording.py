@@ -1,6 +1,7 @@
 """The words in which every format states a finding."""
 
 import glob
+import re
 from collections.abc import Mapping
 from decimal import Context, Decimal, InvalidOperation
 from typing import Any
@@ -48,6 +49,8 @@ _CHECKED = {
     "statistical": "checked by simulation",
 }
 _PREDICATES = {"last_digit": "off in the last digit", "conflict": "in conflict"}
+_SYMBOLS = {"mu_pos": "μ₊", "mu_neg": "μ₋", "covariance": "Σ"}
+_TRAILING_ZEROS = re.compile(r"\.0+$")
 # Enough beyond a printed value's digits to show which way it rounds.
 SHORT_DIGITS = 8
 
@@ -79,19 +82,34 @@ def rounded(value: str | None, digits: int = SHORT_DIGITS) -> str:
 
 def _setting_in_full(setting: Mapping[str, Any]) -> str:
     """With its vectors and matrices written out, so that a reader can check it."""
-    return setting_words({name: str(value).replace("'", "") for name, value in setting.items()})
+    return setting_words(
+        {_SYMBOLS.get(name, name): str(value).replace("'", "") for name, value in setting.items()}
+    )
 
 
 def counterexample_text(finding: Finding) -> str:
-    example = finding.counterexample
+    example, claim = finding.counterexample, finding.claim
     if example is None:
         return ""
     where = f"At {_setting_in_full(example.setting)}" if example.setting else "Here"
-    printed, true = rounded_apart(example.printed, example.true)
-    entry = f", in entry {example.entry}" if example.entry else ""
-    if finding.claim.holds:
-        return f"{where}{entry}: {printed}, against {true}."
-    return f"{where}{entry}, the printed form gives {printed} and the true value is {true}."
+    if example.entry:
+        where += f", in {'entry ' * (claim.kind == 'formula')}{example.entry}"
+    printed, true = (_TRAILING_ZEROS.sub("", each) for each in rounded_apart(example.printed, example.true))
+    if not claim.holds:
+        return f"{where}, the printed form is {printed} and the true value is {true}."
+    if claim.kind == "formula":
+        return f"{where}, the two sides are {true} and {printed}."
+    if any(map(str.isdigit, true)):
+        return f"{where}, the values compared are {printed} and {true}."
+    return f"{where}, {printed} gives: {true}."
+
+
+def further_reason(finding: Finding) -> str:
+    """The reason, less a sentence that only gives the counterexample again."""
+    example, sentences = finding.counterexample, re.split(r"(?<=\.) (?=[A-Z])", finding.reason)
+    if example and len(example.printed) > 1:
+        sentences = [each for each in sentences if not (example.printed in each and example.true in each)]
+    return sentence(" ".join(sentences))
 
 
 def rounded_apart(first: str, second: str) -> tuple[str, str]:
@@ -109,7 +127,7 @@ def correction_labels(correction: Correction) -> tuple[str, str]:
 def correction_text(correction: Correction) -> str:
     """What the correction changes, where, and how surely the result is right."""
     parts = [
-        f"In the abbreviation {correction.within}" if correction.within else "",
+        f"In the abbreviation {correction.within}" if correction.within not in correction.description else "",
         correction.description.rstrip("."),
     ]
     text = ": ".join(filter(None, parts))

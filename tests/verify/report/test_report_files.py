@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 from verify.claims.claim import Acknowledgement
 from verify.findings import ROUTES, Correction, Report, RouteFinding, Step
 from verify.report import Page, Section, Table, write_junit, write_page, write_report
-from verify.report.digest import discrepancies
+from verify.report.digest import consequences, discrepancies
 from verify.report.document import document
 from verify.report.markdown import report_markdown
 
@@ -120,6 +120,13 @@ def test_no_discrepancy_is_lost_when_causes_loop_or_are_absent(report, cause):
     groups = discrepancies(changed(report, "paper/g", root_cause=cause))
     listed = [each.id for group in groups for each in (group.finding, *group.affected)]
     assert sorted(listed) == sorted(each.id for each in report.claims if each.verdict != "confirmed")
+
+
+def test_the_first_sentence_counts_each_error_once(report):
+    assert consequences(report) == (
+        "1 formula is wrong as printed. 1 statement fails on part of its scope. "
+        "1 further result inherits an error."
+    )
 
 
 def test_wrong_cells_of_one_table_make_one_erratum(report, tmp_path):

@@ -63,6 +63,11 @@ def test_a_counterexample_keeps_the_digits_that_differ(erratum):
     assert "1.000000000001 " in wording.counterexample_text(replace(erratum, counterexample=example))
 
 
+def test_a_reason_does_not_give_the_counterexample_twice(erratum):
+    finding = replace(erratum, reason="It gives 0.0577, but the true value is 0.1154. It is complex past 3.")
+    assert wording.further_reason(finding) == "It is complex past 3."
+
+
 def test_a_claims_command_is_quoted_for_the_shell_and_the_glob(report, saying):
     finding = saying("a b; $(c) G[1]").claims[0]
     assert shlex.split(wording.claim_command(report, finding)) == ["margin-verify", "show", finding.id]
