@@ -36,7 +36,7 @@ def check(
     paths = [Path(path)] if isinstance(path, str | os.PathLike) else list(map(Path, path))
     patterns = [only] if isinstance(only, str) else list(only)
     command = shlex.join(["check", *map(str, paths)])
-    files = list(map(read_claims, paths))
+    files = [read_claims(path).require_claims() for path in paths]
     return check_files(
         files, patterns, strict, None if baseline is None else Path(baseline), Options(**options), command
     )
@@ -124,10 +124,13 @@ def check_claim(claim: Claim, options: Options, formulas: Sequence[Claim] = ()) 
         if not options.precise_routes:
             reason = "It is judged by the symbolic or the quadrature route, and neither was run."
             return Finding(claim, "not tested", "undecided", None, reason=reason)
-        if claim.kind == "formula":
+        if claim.kind == "formula" and claim.tolerance is None:
             from verify.checks.formula import check_formula
 
             return check_formula(claim, options, formulas)
         from verify.checks.statement import check_statement
 
-        return check_statement(claim, options)
+        # An approximate formula is a statement about its distance from the truth.
+        equation = claim.holds or f"({claim.quantity}) == ({claim.formula})"
+        finding = check_statement(replace(claim, holds=equation, quantity=None, formula=None), options)
+        return replace(finding, claim=claim)

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 import sympy
 
-from verify.audit.comparison import Comparison, compare
+from verify.audit.comparison import Comparison
+from verify.audit.limits import compare
 from verify.audit.trial import Trial
 from verify.language.points import Point, ladder
 from verify.language.scope import setting_text, symbol

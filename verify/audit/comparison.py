@@ -1,39 +1,27 @@
 """The two sides of an identity at one point. They are told apart by their balls, never by a tolerance."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-import sympy
 from flint import arb, arb_mat, ctx
 
-from derivations.errors import Refusal
 from derivations.method import Method
-from derivations.scalar import exact
-from numerics.precise.balls import BITS_PER_DIGIT, Undefined, ball
+from numerics.precise.balls import BITS_PER_DIGIT, Undefined
 from numerics.precise.limit_theory import precisions
 from numerics.precise.minimiser import ConstantRule
 from numerics.precise.theory import GUARD_BITS
 from verify.language.interpreter import ShapeError
-from verify.language.layouts import setting_at
 from verify.language.numeric import AtPoint
 from verify.language.outcomes import NotReal, Unresolved
 from verify.language.points import Point
 from verify.language.question import Question
-from verify.language.scope import Scope
-
-# A limit is tested at 10^30 and 10^60 (or that near its point), and failing that at the milder pair.
-LIMIT_EXPONENTS = ((30, 60), (3, 6))
-# Between the two, a difference that tends to 0 must shrink by this much, and one that does not may shrink
-# by that.
-SHRINKS, STAYS = 1e-5, 0.999
 
 Result = Literal["same", "differs", "undefined", "absent", "unresolved"]
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`undefined`: one side has no value, or the rule has no slope. `absent`: the claim is about nothing here.
+    """`undefined`: a side has no value, or the rule no slope. `absent`: the claim is about nothing here.
 
     `true` and `printed` are the entry `index` of the two sides: the one that differs, if any does.
     """
@@ -62,13 +50,7 @@ def entries(at: AtPoint, question: Question) -> list[tuple[tuple[int, ...], arb,
     return [(index[: 1 + (left.ncols() > 1)], left[index], right[index]) for index in indices]
 
 
-def compare(question: Question, scope: Scope, point: Point, route: str, digits: int) -> Comparison:
-    if scope.limit:
-        return _compare_in_limit(question, scope, point, route, digits)
-    return _compare(question, point, setting_at(scope, point), route, digits)
-
-
-def _compare(
+def compare_at(
     question: Question, point: Point, setting: dict[str, Any], route: str, digits: int
 ) -> Comparison:
     for bits in precisions(digits):
@@ -86,13 +68,18 @@ def _compare(
 
 
 def _missing(question: Question, point: Point, at: AtPoint) -> Comparison | None:
-    reasons, values = [], []
+    reasons, values, obstacle = [], [], None
     for side in question.sides:
+        values.append(None)
         try:
-            values.append(at.evaluate(side))
+            values[-1] = at.evaluate(side)
         except NotReal as failure:
             reasons.append(str(failure))
-            values.append(None)
+        except Unresolved as failure:
+            obstacle = failure
+    # A formula that is certainly complex is so whether or not the truth is within reach.
+    if obstacle is not None and (not reasons or question.quantity is None or values[1] is not None):
+        raise obstacle
     if not reasons:
         return None
     constant = constant_rule(at)
@@ -100,10 +87,10 @@ def _missing(question: Question, point: Point, at: AtPoint) -> Comparison | None
     is_absent = bool(constant) if question.quantity is None else len(reasons) == 2
     if is_absent:
         return Comparison("absent", point, at, constant or reasons[0])
-    if question.quantity is not None and values[0] is None:
+    if question.quantity is not None and values[1] is not None:
         reason = f"{question.claim.quantity} does not exist, though the formula has a value. {reasons[0]}"
     else:
-        reason = f"{reasons[0]} {constant * (constant != reasons[0])}".strip()
+        reason = " ".join(dict.fromkeys(filter(None, [constant, reasons[0]])))
     # Of a matrix, the first entry is shown.
     true, printed = (value[0, 0] if isinstance(value, arb_mat) else value for value in values)
     index = next(((0, 0)[: 1 + (value.ncols() > 1)] for value in values if isinstance(value, arb_mat)), ())
@@ -122,67 +109,26 @@ def constant_rule(at: AtPoint) -> str:
                 theory.get("H")
         except ConstantRule as constant:
             return str(constant)
-        except Undefined:
+        except (Undefined, ZeroDivisionError):
             continue
     return ""
 
 
 def _judge(question: Question, point: Point, at: AtPoint, digits: int) -> Comparison:
     pairs, resolution = entries(at, question), arb(2) ** -int(digits * BITS_PER_DIGIT)
-    allowed = ball(exact(question.claim.tolerance or 0))
     # Quadrature's radii are estimates, so it must also see the difference within the digits that were asked
     # for.
     slack = resolution if at.route == "quadrature" else 0
     for index, true, printed in pairs:
         if not (true.is_finite() and printed.is_finite()):
             return Comparison("same" if true == printed else "differs", point, at, "", true, printed, index)
-        if abs(true - printed) > allowed + abs(true) * slack:
+        if abs(true - printed) > abs(true) * slack:
             return Comparison("differs", point, at, "", true, printed, index)
     largest = max(pairs, key=lambda pair: abs(pair[1]).mid())
     # Entries that are 0 are held to the size of the others, or of the terms that cancelled.
     floor = at.largest_term if largest[1].contains(0) else abs(largest[1])
     for _, true, printed in pairs:
         gap, size = (true - printed).abs_upper(), floor if true.contains(0) else abs(true)
-        if not gap <= allowed + size * resolution * 8:
+        if not gap <= size * resolution * 8:
             return Comparison("unresolved", point, at, "The two sides could not be had to enough digits.")
     return Comparison("same", point, at, "", largest[1], largest[2], largest[0])
-
-
-def approaches(scope: Scope, exponent: int) -> Iterator[Point]:
-    """The limit's variables, that near their targets, from above and from below."""
-    far = sympy.Integer(10) ** exponent
-    for side in (1, -1)[: 1 + any(target.is_finite for target in scope.limit.values())]:
-        yield {key: t + side / far if t.is_finite else far * sympy.sign(t) for key, t in scope.limit.items()}
-
-
-def _compare_in_limit(question: Question, scope: Scope, point: Point, route: str, digits: int) -> Comparison:
-    for exponents in LIMIT_EXPONENTS:
-        results, refusal = [], None
-        for ends in zip(*(approaches(scope, exponent) for exponent in exponents), strict=True):
-            try:
-                near, far = (
-                    _compare(question, point, setting_at(scope, point | end), route, digits) for end in ends
-                )
-                results.append(_trend(question, near, far))
-            except Refusal as outside:
-                # A limit at the end of a range has only one side.
-                refusal = outside
-        if not results:
-            raise refusal or Refusal("The limit cannot be approached.")
-        found = next((result for result in results if result.result != "same"), results[0])
-        if found.result != "unresolved":
-            break
-    return found
-
-
-def _trend(question: Question, near: Comparison, far: Comparison) -> Comparison:
-    if far.result != "differs" or near.result != "differs":
-        return far if near.result in ("differs", far.result) else replace(far, result="unresolved")
-    with ctx.workprec(far.at.bits + GUARD_BITS):
-        pairs = list(zip(entries(near.at, question), entries(far.at, question), strict=True))
-        for (_, *before), (index, true, printed) in pairs:
-            if abs(true - printed) > abs(before[0] - before[1]) * STAYS:
-                return replace(far, true=true, printed=printed, index=index)
-        if not any(abs(true - printed) > abs(a - b) * SHRINKS for (_, a, b), (_, true, printed) in pairs):
-            return replace(far, result="same")
-    return replace(far, result="unresolved", reason="The difference shrinks too slowly to tell its limit.")

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from derivations.syntax import Node, parse
 from verify.audit.comparison import Comparison
+from verify.audit.derivation import derivation_steps
 from verify.audit.derived_formula import derived_formula
 from verify.audit.repair import Repair
 from verify.audit.trial import Trial
@@ -18,8 +19,7 @@ def basis_of(trial: Trial) -> Basis:
 def from_repair(question: Question, found: Repair, rescaled: str) -> Correction:
     within = found.edit.site.within
     before, after = question.tree(within), found.trial.question.tree(within)
-    place = f"In {within}: " if within else ""
-    description = f"{place}{found.edit.description} {rescaled}".strip()
+    description = f"{found.edit.description} {rescaled}".strip()
     return Correction("edit", str(before), str(after), description, within, basis_of(found.trial))
 
 
@@ -38,9 +38,8 @@ def without_repair(trial: Trial, failure: Comparison, rescaled: str) -> Correcti
             return Correction(
                 kind, before, text, f"{opening} This is {entry} as derived.", "", basis_of(retrial)
             )
-    if question.quantity is None and not rescaled:
+    lines = [step.formula for step in derivation_steps(question)[1:] if step.formula]
+    if not rescaled and not (lines and question.quantity is not None):
         return None
-    description = (
-        f"{opening} The closed forms that give {question.claim.quantity or 'it'} are in the working."
-    )
-    return Correction(kind, before, question.claim.quantity or before, description)
+    description = f"{opening} These are the derived formulas, at the β that solves S = 0."
+    return Correction(kind, before, "; ".join(lines), description)

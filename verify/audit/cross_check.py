@@ -26,11 +26,12 @@ def cross_check(trial: Trial, options: Options) -> dict[str, RouteFinding]:
         first = comparison.at
         second = AtPoint(trial.question, first.setting, "quadrature", first.bits)
         for node in quantities:
-            try:
-                values = _value(first, node), _value(second, node)
-            except Unresolved as failure:
-                if comparison is trial.results[0]:
-                    return _both("disagrees", f"Only one route finds {node}. {failure}", {})
+            values = _value(first, node), _value(second, node)
+            gave_up = [value for value in values if isinstance(value, Unresolved)]
+            # At the simplest point of a scope, one route has no excuse for missing what the other finds.
+            if len(gave_up) == 1 and comparison is trial.results[0]:
+                return _both("disagrees", f"Only one route finds {node}. {gave_up[0]}", {})
+            if gave_up:
                 continue
             if not agree(*values, options.digits):
                 return _both(
@@ -43,7 +44,7 @@ def cross_check(trial: Trial, options: Options) -> dict[str, RouteFinding]:
         return _both("inconclusive", reason, {})
     return _both(
         "agrees",
-        f"On {', '.join(map(str, quantities))} at {' and at '.join(dict.fromkeys(compared))}.",
+        f"Compared {', '.join(map(str, quantities))} at {' and at '.join(dict.fromkeys(compared))}.",
         shown,
     )
 
@@ -55,7 +56,11 @@ def _deciding(trial: Trial) -> list[Comparison]:
         trial.of_kind("same"),
         [mixed_point(trial.scope, count) for count in range(MIXED_POINTS)],
     )
-    return [*trial.of_kind("undefined")[:1], *held[:1], *[c for c in held[1:] if c.point in irregular][:1]]
+    return [
+        *trial.of_kind("undefined")[:1],
+        *(held or trial.results)[:1],
+        *[c for c in held[1:] if c.point in irregular][:1],
+    ]
 
 
 def _value(at: AtPoint, node: Node) -> Any:
@@ -63,6 +68,8 @@ def _value(at: AtPoint, node: Node) -> Any:
         return at.evaluate(node)
     except NotReal:
         return None
+    except Unresolved as failure:
+        return failure
 
 
 def _sides(trial: Trial, comparison: Comparison, second: AtPoint, digits: int) -> dict[str, str]:

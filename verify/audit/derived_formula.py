@@ -74,7 +74,7 @@ def _entry(loss: Loss, name: str, index: tuple[int, ...], is_balanced: bool) -> 
         # There the excess error is a fixed multiple of V[0, 0]/β₁², for LDA as well.
         frame = frame_of(population)
         lda = sympy.factor(lda_covariance(frame)[0, 0] / fisher_rule(frame)[1] ** 2)
-        return lda * tidy(slope) ** 2 / sandwich(0, 0)
+        return sympy.factor(lda * tidy(slope) ** 2 / sandwich(0, 0))
     if name in ("H", "G", "V") and len(index) == 2:
         return sandwich(*place) if name == "V" else tidy(getattr(derivation, name)[place])
     return tidy(derivation.risk) if name == "risk" else None

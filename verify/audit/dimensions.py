@@ -5,7 +5,7 @@ from dataclasses import replace
 import sympy
 
 from derivations.interval import Interval
-from verify.audit.comparison import compare
+from verify.audit.limits import compare
 from verify.language.interpreter import ShapeError
 from verify.language.names import ARRAYS
 from verify.language.points import base_point, ladder
@@ -18,8 +18,8 @@ DIGITS = 5
 
 
 def with_dimensions(question: Question, scope: Scope) -> Scope:
-    """Leaves out a p that lacks an entry which the claim names. Where the claim is silent on p, a formula with
-    vectors in it is held to every p that it fits, and any other to the least.
+    """Leaves out a p that lacks an entry which the claim names. Where the claim is silent on p, a formula
+    with vectors in it is held to every p that it fits, and any other to the least.
     """
     if scope.p_is_implied:
         fitting = _fitting(question, scope, list(CANDIDATES), stop_early=not _has_vectors(question, scope))

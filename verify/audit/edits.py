@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from derivations.syntax import Node
+from derivations.syntax import Node, parse
 from verify.language.question import Question, is_quantity
 
 Path = tuple[int, ...]
@@ -109,8 +109,9 @@ def removals(site: Site) -> Iterator[Edit]:
     """Without one term, factor, power, function or case."""
     node, parts = site.node, site.node.children
     if node.kind == "binary":
-        what = "term" if node.label in "+-" else "power" if node.label == "^" else "factor"
-        yield Edit(site, parts[0], f"The {what} {parts[1]} is surplus.")
+        what = "term" if node.label in "+-" else "factor"
+        right = {"^": "power", "/": "divisor"}.get(node.label, what)
+        yield Edit(site, parts[0], f"The {right} {parts[1]} is surplus.")
         rest = {"+": parts[1], "-": negated(parts[1]), "*": parts[1], "/": binary("/", ONE, parts[1])}
         if node.label in rest and rest[node.label] != node:
             yield Edit(site, rest[node.label], f"The {what} {parts[0]} is surplus.")
@@ -154,3 +155,8 @@ def renamings(site: Site, names: Sequence[str]) -> Iterator[Edit]:
             yield Edit(site, node._replace(label=name), f"{node.label} should be {name} here.")
     if node.kind == "name" and node.label == "Sigma":
         yield Edit(site, Node("call", "inv", (node,)), "Sigma should be inverted.")
+
+
+def covariance_factors(site: Site) -> Iterator[Edit]:
+    for factor in map(parse, ("inv(Sigma)", "Sigma", "sqrtm(Sigma)", "inv(sqrtm(Sigma))")):
+        yield Edit(site, binary("*", factor, site.node), f"{site.node} lacks the factor {factor}.")

@@ -10,7 +10,16 @@ from flint import arb, ctx
 from derivations.errors import Refusal
 from numerics.precise.theory import GUARD_BITS
 from verify.audit.comparison import Comparison, entries
-from verify.audit.edits import Edit, Site, exponent_edits, removals, renamings, sign_edits, sites
+from verify.audit.edits import (
+    Edit,
+    Site,
+    covariance_factors,
+    exponent_edits,
+    removals,
+    renamings,
+    sign_edits,
+    sites,
+)
 from verify.audit.solving import Vocabulary, coefficient_edit, lacking_factor
 from verify.audit.trial import Trial
 from verify.language.outcomes import NoValue
@@ -91,7 +100,7 @@ def _edits(
     question: Question, failures: list[Comparison], charge: Callable[[Question], None]
 ) -> Iterator[Edit]:
     places = sites(question)
-    for kind in (sign_edits, removals):
+    for kind in (removals, sign_edits):
         yield from (edit for site in places for edit in kind(site))
     factors: dict[Site, arb] = {}
     # A number that is there is likelier to be wrong than one that is not to be missing.
@@ -102,6 +111,8 @@ def _edits(
     yield from (edit for site in places for edit in exponent_edits(site))
     names = list(dict.fromkeys(site.node.label for site in places if site.node.kind == "name"))
     yield from (edit for site in places for edit in renamings(site, names))
+    if "covariance" in failures[0].at.setting:
+        yield from (edit for site in places for edit in covariance_factors(site))
     if len(failures) == 2:
         vocabulary, additions = Vocabulary(question, [site.node for site in places], failures), []
         for site, first in factors.items():

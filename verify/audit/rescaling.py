@@ -47,7 +47,9 @@ def rescaling(failures: Sequence[Comparison]) -> str:
         moved = (Comparison("differs", f.point, _Rescaled(f.at, exact(c), exact(d))) for f in failures)
         if all(holds_at(question, comparison) for comparison in moved):
             what = " and ".join(name for name, scale in (("loss", c), ("margin", d)) if scale != "1")
-            loss = ("" if c == "1" else f"({c})·") + ("ρ(s)" if d == "1" else f"ρ({d}·s)")
+            loss = ("" if c == "1" else f"({c})·" if "/" in c else f"{c}·") + (
+                "ρ(s)" if d == "1" else f"ρ({d}·s)"
+            )
             return (
                 f"A rescaled {what} explains the mismatch: where it fails for ρ(s), it is right for {loss}."
             )

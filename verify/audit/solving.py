@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations_with_replacement, permutations
+from typing import NamedTuple
 
 from flint import arb
 
@@ -86,6 +87,39 @@ def coefficient_edit(site: Site, factor: arb) -> Edit | None:
     )
 
 
+class _Form(NamedTuple):
+    """An expression, the values of the words in it, and its own value at the two points."""
+
+    node: Node
+    words: tuple[list[float], ...]
+    first: float
+    second: float
+
+    @property
+    def ratio(self) -> float:
+        return self.first / self.second
+
+
+def _alike(first: Sequence[float], second: Sequence[float] | None) -> bool:
+    """Whether one is a constant times the other, and neither is a constant."""
+    if second is None or math.isclose(first[0], first[1], rel_tol=LOOKS_EQUAL):
+        return False
+    return math.isclose(first[0] / first[1], second[0] / second[1], rel_tol=LOOKS_EQUAL)
+
+
+def _products(words: list[tuple[Node, list[float]]]) -> Iterator[_Form]:
+    yield _Form(ONE, (), 1.0, 1.0)
+    forms = [_Form(node, (x,), *x) for node, x in words]
+    for (a, x), (b, y) in combinations_with_replacement(words, 2):
+        product = binary("^", a, Node("number", "2")) if a is b else times(a, b)
+        forms.append(_Form(product, (x, y), x[0] * y[0], x[1] * y[1]))
+    for form in forms:
+        yield form
+        yield _Form(binary("/", ONE, form.node), form.words, 1 / form.first, 1 / form.second)
+    for (a, x), (b, y) in permutations(words, 2):
+        yield _Form(binary("/", a, b), (x, y), x[0] / y[0], x[1] / y[1])
+
+
 class Vocabulary:
     """Products and ratios of the author's expressions, looked up by how they change between two points."""
 
@@ -101,22 +135,12 @@ class Vocabulary:
                 and all(1e-100 < abs(value) < 1e100 for value in values)
             ):
                 words.setdefault(tuple(f"{abs(value):.9e}" for value in values), (node, values))
-        singles = [*words.values()]
-        forms = [
-            (ONE, [1.0, 1.0]),
-            *singles,
-            *((binary("/", ONE, node), [1 / v for v in x]) for node, x in singles),
+        # A whole side as a factor would make any equation true.
+        sides = [self.values(side) for side in question.sides]
+        singles = [
+            (node, values) for node, values in words.values() if not any(_alike(values, s) for s in sides)
         ]
-        for (a, x), (b, y) in combinations_with_replacement(singles, 2):
-            product = binary("^", a, Node("number", "2")) if a is b else times(a, b)
-            forms += [
-                (product, [x[0] * y[0], x[1] * y[1]]),
-                (binary("/", ONE, product), [1 / x[0] / y[0], 1 / x[1] / y[1]]),
-            ]
-        forms += [
-            (binary("/", a, b), [x[0] / y[0], x[1] / y[1]]) for (a, x), (b, y) in permutations(singles, 2)
-        ]
-        self._forms = sorted(((x[0] / x[1], x[0], node) for node, x in forms), key=lambda form: form[0])
+        self._forms = sorted(_products(singles), key=lambda form: form.ratio)
 
     def _candidates(self, parts: Sequence[Node]) -> Iterator[Node]:
         question = self.question
@@ -150,27 +174,29 @@ class Vocabulary:
             else None
         )
 
-    def matches(self, values: Sequence[float]) -> Iterator[tuple[Fraction, Node]]:
+    def _matches(self, values: Sequence[float]) -> Iterator[tuple[Fraction, _Form]]:
         if not all(1e-200 < abs(value) < 1e200 for value in values):
             return
         ratio = values[0] / values[1]
-        start = bisect_left(self._forms, ratio - abs(ratio) * LOOKS_EQUAL, key=lambda form: form[0])
-        for form_ratio, first, node in self._forms[start:]:
-            if not math.isclose(form_ratio, ratio, rel_tol=2 * LOOKS_EQUAL):
+        start = bisect_left(self._forms, ratio - abs(ratio) * LOOKS_EQUAL, key=lambda form: form.ratio)
+        for form in self._forms[start:]:
+            if not math.isclose(form.ratio, ratio, rel_tol=2 * LOOKS_EQUAL):
                 return
-            if coefficient := as_fraction(values[0] / first, LOOKS_EQUAL, 64):
-                yield coefficient, node
+            if coefficient := as_fraction(values[0] / form.first, LOOKS_EQUAL, 64):
+                yield coefficient, form
 
     def edits(self, site: Site, factors: Sequence[arb]) -> Iterator[Edit]:
         """The missing factors and terms that would explain `factors`, one for each point."""
-        for coefficient, node in self.matches(list(map(float, factors))):
+        own = self.values(site.node)
+        for coefficient, (node, words, *_) in self._matches(list(map(float, factors))):
+            # To divide a part out and put another in is no missing factor.
+            if node.label == "/" and any(_alike(word, own) for word in words):
+                continue
             is_divisor = node.label == "/" and node.children[0] == ONE
             product = binary("/", site.node, node.children[1]) if is_divisor else times(node, site.node)
             description = f"{site.node} lacks the factor {scaled(node, coefficient)}."
             yield Edit(site, scaled(product, coefficient), description)
-        if (values := self.values(site.node)) is not None:
-            for coefficient, node in self.matches(
-                [v * float(t - 1) for v, t in zip(values, factors, strict=True)]
-            ):
-                sign, term = "+" if coefficient > 0 else "-", scaled(node, abs(coefficient))
-                yield Edit(site, binary(sign, site.node, term), f"The term {sign} {term} is missing.")
+        lacking = [value * float(factor - 1) for value, factor in zip(own or (), factors, strict=False)]
+        for coefficient, form in self._matches(lacking) if own and not _alike(lacking, own) else ():
+            sign, term = "+" if coefficient > 0 else "-", scaled(form.node, abs(coefficient))
+            yield Edit(site, binary(sign, site.node, term), f"The term {sign} {term} is missing.")

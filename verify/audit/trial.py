@@ -12,11 +12,15 @@ from flint import arb
 from derivations.errors import Refusal
 from derivations.scalar import ScalarReader
 from derivations.syntax import Node
-from verify.audit.comparison import Comparison, approaches, compare
-from verify.language.points import MIXED_POINTS, Point, mixed_point, points
-from verify.language.question import Question
+from verify.audit.comparison import Comparison
+from verify.audit.limits import approaches, compare
+from verify.language.layouts import setting_at
+from verify.language.numeric import AtPoint
+from verify.language.outcomes import NotReal, Unresolved
+from verify.language.points import MIXED_POINTS, Point, mixed_point, points, remote_points
+from verify.language.question import Question, is_quantity
 from verify.language.scope import Scope
-from verify.proof.field import NoProof
+from verify.proof.field import NoProof, NotAnIdentity
 from verify.proof.prove import Proof, prove
 
 # Without a proof, a few points are tested again at this many times the digits.
@@ -24,6 +28,8 @@ RETEST_FACTOR, RETEST_POINTS = 2, 3
 # The faintest term must still be tested to this many digits of its own, and no test goes past the limit.
 DIGITS_OF_A_TERM, MAX_DIGITS = 15, 1000
 MAX_LANDMARKS = 8
+REMOTE_BITS = 100
+FURTHER_DIMENSIONS = (4, 43)
 # A point where a formula is 0/0 is isolated if the formula holds this near it.
 NUDGE = sympy.Rational(1, 10**6)
 _CHOICES = ("Max", "Min", "Abs")
@@ -63,6 +69,7 @@ class Trial:
             self._test(point)
             if self.differing and not goes_on:
                 return self
+        self._seek_complex_values()
         if not self.differing and self.of_kind("same"):
             self._prove()
             if self.proof is None:
@@ -98,20 +105,36 @@ class Trial:
         }
         return [number for number in found if number not in (0, 1, 2)][:MAX_LANDMARKS]
 
+    def _seek_complex_values(self) -> None:
+        """Roots and logarithms of the variables alone are cheap to try far beyond the other points."""
+        plain = [n for n in self._nodes if _may_be_complex(n) and not any(map(is_quantity, n.walk()))]
+        if not plain or self.scope.limit or self.of_kind("undefined"):
+            return
+        for point in remote_points(self.scope):
+            at = AtPoint(self.question, setting_at(self.scope, point), self.route, REMOTE_BITS)
+            for node in plain:
+                try:
+                    at.evaluate(node)
+                except NotReal:
+                    self._test(point)
+                    break
+                except Unresolved:
+                    continue
+
     def _prove(self) -> None:
-        if self.route != "symbolic" or self.question.claim.tolerance is not None:
-            self.no_proof = (
-                "it has a tolerance" if self.route == "symbolic" else "the symbolic route was not run"
-            )
+        if self.route != "symbolic":
+            self.no_proof = "the symbolic route was not run"
             return
         held = [comparison.point for comparison in self.of_kind("same")]
         inner = [point for count in range(MIXED_POINTS) if (point := mixed_point(self.scope, count)) in held]
         try:
             if not inner:
                 raise NoProof("no inner point of the scope could be tested")
-            self.proof = prove(self.question, self.scope, inner[0] | next(approaches(self.scope, 30)))
+            self.proof = prove(self.question, self.scope, inner[0] | next(approaches(self.scope)))
         except NoProof as stopped:
             self.no_proof = str(stopped)
+            if isinstance(stopped, NotAnIdentity):
+                self.gap = "The two sides seem to differ somewhere, though at no point that was tried."
 
     def _look_closer(self) -> None:
         """More digits: a few points at twice as many, and enough for the faintest term where it is loudest."""
@@ -124,6 +147,9 @@ class Trial:
             if (point := mixed_point(self.scope, count)) != held[0].point
         ]
         retests = [(point, digits) for point in [held[0].point, *inner[: RETEST_POINTS - 1]]]
+        if "p" in self.scope.intervals and not self.scope.general:
+            larger = (sympy.Integer(p) for p in FURTHER_DIMENSIONS if p in self.scope.intervals["p"])
+            retests += [(held[-1].point | {"p": p}, self.digits) for p in larger]
         for node in self._nodes:
             shares = [(c.at.faintness[id(node)], c.point) for c in held if id(node) in c.at.faintness]
             share, point = max(shares, key=lambda pair: pair[0], default=(arb(1), {}))

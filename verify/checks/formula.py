@@ -23,7 +23,7 @@ from verify.language.scope import exact_setting, in_order, plain, scope_of, sett
 from verify.options import Options
 
 # A counterexample shows this many digits, and more if the two values agree that far.
-SHOWN_DIGITS = 10
+SHOWN_DIGITS, MOST_SHOWN_DIGITS = 10, 40
 # With a larger share of its points out of reach, a formula that is not proved is not confirmed either.
 MOST_UNRESOLVED = 0.25
 
@@ -53,6 +53,7 @@ def counterexample(failure: Comparison) -> Counterexample:
     digits, (true, printed) = SHOWN_DIGITS, (failure.true, failure.printed)
     if true is not None and printed is not None and true != 0 and abs(true - printed) < abs(true):
         digits = max(digits, 4 - int(float(abs((true - printed) / true).log()) / math.log(10)))
+    digits = min(digits, MOST_SHOWN_DIGITS)
     shown = ["undefined" if value is None else to_text(value, digits) for value in (printed, true)]
     entry = f"[{', '.join(map(str, failure.index))}]" if failure.index else ""
     return Counterexample(plain(_shown_setting(failure)), *shown, entry)
@@ -79,23 +80,24 @@ def _fails(failure: Comparison, part: str) -> str:
 
 
 def _wrong(finding: Finding, trial: Trial, failure: Comparison, formulas: Sequence[Claim]) -> Finding:
-    example = counterexample(failure)
-    is_equation = trial.question.quantity is None
-    sides = (
-        ("its right side is", "and its left side is")
-        if is_equation
-        else ("it gives", "but the true value is")
-    )
-    entry = f"in entry {example.entry} " if example.entry else ""
-    values = f"{sides[0]} {example.printed}, {sides[1]} {example.true}"
-    reason = f"At {setting_text(_shown_setting(failure))}, {entry}{values}."
-    finding = _refuted(finding, failure, reason)
+    reasons = [
+        "Its two sides differ." if trial.question.quantity is None else "It differs from the derived value."
+    ]
+    if (
+        failure.true is not None
+        and failure.printed is not None
+        and abs(failure.printed / failure.true - 1) < 1e-6
+    ):
+        reasons.append(f"The difference in the example is {to_text(failure.printed - failure.true, 3)}.")
     if trial.of_kind("undefined"):
-        finding = replace(finding, reason=f"{finding.reason} {_undefined_part(trial)}")
+        reasons.append(_undefined_part(trial))
+    finding = _refuted(finding, failure, " ".join(reasons))
     rescaled, found = rescaling(failing_points(trial)), repair(trial)
     if found is None:
+        if any(held.point != failure.point for held in trial.of_kind("same")) and trial.scope.intervals:
+            finding = replace(finding, reason=f"{finding.reason} It does so {failing_part(trial, failure)}.")
         return replace(finding, correction=without_repair(trial, failure, rescaled))
-    steps = (*finding.steps, Step(f"With the correction: {_support(found.trial)}"))
+    steps = (*finding.steps, Step(f"The corrected formula was checked in turn. {_support(found.trial)}"))
     correction = from_repair(trial.question, found, rescaled)
     return replace(
         finding, correction=correction, steps=steps, root_cause=root_cause(trial, found.edit, formulas)
@@ -144,13 +146,11 @@ def _unrefuted(finding: Finding, trial: Trial) -> Finding:
 
 
 def _support(trial: Trial) -> str:
-    held, skipped = len(trial.of_kind("same")), len(trial.of_kind("unresolved"))
+    held, skipped = (len({repr(c.point) for c in trial.of_kind(kind)}) for kind in ("same", "unresolved"))
     tested = f"{held} point{'s' * (held != 1)}" + (f" ({skipped} more were out of reach)" if skipped else "")
     if trial.proof is None:
-        closeness = f"to {trial.digits} digits or more"
-        if trial.question.claim.tolerance is not None:
-            closeness = f"within the stated tolerance of {trial.question.claim.tolerance}"
-        return f"The two sides agree {closeness} at {tested}. No proof was found: {trial.no_proof}."
+        agreement = f"The two sides agree to {trial.digits} digits or more at {tested}."
+        return f"{agreement} No proof was found: {trial.no_proof}."
     reduction = " by the equations S(β*) = 0" if trial.proof.equations else ""
     return (
         f"With the values of Φ and φ as symbols, the difference of the two sides reduces to 0{reduction}"

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -72,10 +73,11 @@ def command(
     from verify.cli.sweeps import sweep
     from verify.runner import run
 
-    is_condition = parse(expression).kind in ("compare", "logic") or quantity is None
-    if is_condition and (
-        quantity is not None or parse(expression).kind not in ("compare", "logic", "call", "name")
-    ):
+    tree = parse(expression)
+    is_condition = tree.kind in ("compare", "logic") or (
+        quantity is None and (tree.kind == "call" or tree.label == "consistent")
+    )
+    if is_condition == (quantity is not None):
         raise Refusal("Give a formula with --quantity, or a condition such as 'a == b' without it.")
     if loss and method:
         raise Refusal("Give --loss or --method, not both.")
@@ -86,6 +88,11 @@ def command(
     freed = {setting_key(name): _range(text) for name, text in _pairs("--over", over).items()}
     if twice := sorted(swept.keys() & freed.keys()):
         raise Refusal(f"{twice[0]} is both fixed and in --over. Give it once.")
+    # A decimal at one setting is a printed number, right if it is the correct rounding.
+    is_number = (
+        re.fullmatch(r"-?\d*\.\d+", expression.strip()) is not None and (delta or population) is not None
+    )
+    is_number &= not (over or limit) and all(len(values) == 1 for values in swept.values())
     claim = Claim(
         "formula",
         title=f"{quantity or 'A condition'}{f' for {loss or method}' if loss or method else ''}",
@@ -96,7 +103,8 @@ def command(
         over=freed | {key: list(values) for key, values in swept.items() if len(values) > 1},
         limit={setting_key(name): value for name, value in _pairs("--limit", limit).items()},
         quantity=quantity,
-        formula=None if is_condition else expression,
+        printed=expression.strip() if is_number else None,
+        formula=None if is_condition or is_number else expression,
         holds=expression if is_condition else None,
         tolerance=tolerance,
         define=_pairs("--define", define),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from derivations.errors import BadExpression
 from derivations.syntax import Node, parse
-from verify.language.names import QUANTITIES
+from verify.language.names import ARRAYS, QUANTITIES, SCALARS
 
 # Abbreviations that use one another can double a formula at each step.
 MAX_EXPANDED_SIZE = 20_000
@@ -25,6 +25,10 @@ def read_abbreviations(define: Mapping[str, str]) -> dict[str, Abbreviation]:
         if head.kind not in ("name", "call") or any(child.kind != "name" for child in head.children):
             raise BadExpression(
                 f"{heading!r} cannot be defined. Define a name, a_p, or a function, Theta(z)."
+            )
+        if head.label in (*SCALARS, *ARRAYS):
+            raise BadExpression(
+                f"{head.label} belongs to the setting and cannot be defined. Use another name."
             )
         abbreviations[head.label] = Abbreviation(
             tuple(child.label for child in head.children), parse(str(body))

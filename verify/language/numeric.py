@@ -69,7 +69,10 @@ class AtPoint(Interpreter):
 
     def evaluate(self, node: Node) -> Any:
         with ctx.workprec(self.bits + GUARD_BITS):
-            return self.value(node)
+            try:
+                return self.value(node)
+            except ZeroDivisionError:
+                raise Unresolved("A matrix is singular to the working precision.") from None
 
     def constant(self, value: arb) -> Node:
         """A leaf that has this value here."""

@@ -85,6 +85,14 @@ def mixed_point(scope: Scope, count: int) -> Point:
     return point
 
 
+def remote_points(scope: Scope) -> Iterator[Point]:
+    """Each variable many orders of magnitude towards each of its ends."""
+    for key, interval in scope.intervals.items():
+        for size in (_R(10) ** exponent for exponent in (3, 6, 12) if key != "p"):
+            ends = _at(interval, 1 / size, 1 / size), _at(interval, size, 1 - 1 / size)
+            yield from (base_point(scope) | {key: end} for end in (*ends, -size) if end in interval)
+
+
 def combinations(lists: Mapping[str, tuple[Any, ...]]) -> list[Point]:
     if prod(map(len, lists.values())) > MAX_COMBINATIONS:
         raise Refusal(f"The lists in `over` make more than {MAX_COMBINATIONS} settings. Use an interval.")

@@ -14,6 +14,7 @@ from derivations.scalar import exact
 from derivations.setting import Problem, problem
 from derivations.setting_keys import SETTING_KEYS
 from numerics.precise.balls import Undefined, ball
+from numerics.precise.balls import Unresolved as GaveUp
 from numerics.precise.influence import observation_influence, with_noise
 from numerics.precise.limit_theory import check_tractable, leading_block
 from numerics.precise.minimiser import ConstantRule
@@ -23,6 +24,8 @@ from verify.language.outcomes import NotReal, Unresolved
 # Matrices are written out up to this p. Past it only their first entries can be asked for.
 MAX_MATRIX_DIMENSION = 60
 FIRST_NOISE_DIMENSIONS = 3
+# Beyond these distances Newton's method would only spend its whole budget.
+REACH = (1e-8, 200)
 
 
 def problem_at(rule: Loss | Method, setting: Mapping[str, Any]) -> Problem:
@@ -77,15 +80,25 @@ def whole_matrix(theory: Theory, value: arb_mat) -> arb_mat:
 
 
 def derived(theory: Theory, name: str, setting: Mapping[str, Any]) -> arb | arb_mat | bool:
+    if isinstance(theory.rule, Method) and name in ("risk", "S", "H", "G", "influence"):
+        raise Refusal(f"{theory.rule} minimises no loss, so it has no {name}. Name a loss.")
+    low, high = REACH
+    if isinstance(theory.rule, Loss) and "beta" not in setting and not low <= setting.get("delta", 1) <= high:
+        raise Unresolved(f"A minimiser is sought only for Δ from {low:g} to {high:g}.")
     try:
         value = _derived(theory, name, setting)
     except (ConstantRule, InfiniteMoment) as absent:
         raise NotReal(str(absent)) from None
+    except GaveUp as failure:
+        raise Unresolved(str(failure)) from None
     except Undefined as undefined:
         by_definition = name == "a_star" or (name == "excess_constant" and _is_inconsistent(theory))
         raise (NotReal if by_definition else Unresolved)(str(undefined)) from None
     if NOT_ENCLOSED in theory.doubts:
         raise Unresolved(NOT_ENCLOSED)
+    balls = value.entries() if isinstance(value, arb_mat) else [value] if isinstance(value, arb) else []
+    if not all(entry.is_finite() or (entry.is_exact() and not entry.is_nan()) for entry in balls):
+        raise Unresolved(f"{name} could not be enclosed at this setting.")
     return value
 
 

@@ -67,7 +67,8 @@ class Question:
         if self.claim.quantity is None:
             return None
         visible = {name: entry for name, entry in self.abbreviations.items() if name not in QUANTITIES}
-        return Expander(visible, {})(parse(self.claim.quantity))
+        # The papers write ARE.
+        return Expander(visible, {})(parse(self.claim.quantity).substitute({"ARE": Node("name", "are")}))
 
     @property
     def used_abbreviations(self) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy
 
-from derivations.errors import Refusal
+from derivations.errors import Refusal, UnknownName
 from derivations.interval import Interval
 from derivations.scalar import decimal_text, exact
 from derivations.setting_keys import SETTING_KEYS
@@ -62,7 +62,9 @@ class Scope:
         named = {*self.fixed, *self.lists, *self.intervals, *self.limit}
         parts = ["canonical setting"] if self.is_canonical and "delta" in named else []
         parts += [f"any {_SYMBOLS.get(name, name)}" for name in VECTORS if name in self.general]
-        parts += [f"{symbol(key)} ∈ {interval}" for key, interval in in_order(self.intervals).items()]
+        parts += [
+            f"{symbol(key)} ∈ {value_text(interval)}" for key, interval in in_order(self.intervals).items()
+        ]
         parts += [
             f"{symbol(key)} ∈ {{{', '.join(map(value_text, values))}}}" for key, values in self.lists.items()
         ]
@@ -110,6 +112,7 @@ def scope_of(question: Question) -> Scope:
     fixed, limit = exact_setting(claim.setting), exact_setting(claim.limit)
     named = {*fixed, *claim.over, *limit}
     mentioned = {node.label for node in question.nodes() if node.kind in ("name", "call")}
+    _check_names(question, named)
     has_means = bool(named & {"mu_pos", "components"})
     for name, (key, _) in SCALARS.items():
         is_given = (
@@ -130,6 +133,22 @@ def scope_of(question: Question) -> Scope:
         lists["y"] = (sympy.S.One, sympy.S.NegativeOne)
     p_is_implied = "p" not in {*named, *intervals} and not has_means
     return Scope(fixed, lists, intervals, frozenset(general), limit, p_is_implied)
+
+
+def _check_names(question: Question, named: set[str]) -> None:
+    """A mistyped name would leave the one that was meant at its default."""
+    trees = (tree for tree in (question.quantity, question.printed) if tree is not None)
+    known = {
+        *SETTING_KEYS,
+        *VECTORS,
+        "y",
+        *question.loss_parameters,
+        *(n for tree in trees for n in tree.names()),
+    }
+    for name in sorted(named - known):
+        raise UnknownName(
+            f"The claim gives {name!r} a value or a range, but never uses it.", name, SETTING_KEYS
+        )
 
 
 def _freed(over: Mapping[str, Any]) -> tuple[dict[str, tuple[Any, ...]], dict[str, Interval], set[str]]:

@@ -28,6 +28,10 @@ class NoProof(Exception):
     """The message says what stopped the proof."""
 
 
+class NotAnIdentity(NoProof):
+    """The algebra suggests that the sides differ somewhere, so agreement on points must not confirm them."""
+
+
 @dataclass(frozen=True)
 class Generator:
     """`kind` and `arguments` say what it stands for; `witness` is its value at one point of the scope."""

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy
-from flint import ctx
+from flint import ctx, fmpq_mpoly
 
 from derivations.errors import Refusal
 from derivations.interval import Interval
 from numerics.precise.theory import GUARD_BITS
 from verify.language.points import combinations
 from verify.language.question import Question
-from verify.language.scope import ARRAY_KEYS, Scope
-from verify.proof.field import Exact, Field, NoProof
+from verify.language.scope import ARRAY_KEYS, NATURAL_RANGES, Scope
+from verify.proof.field import Exact, Field, NoProof, NotAnIdentity
 from verify.proof.functions import Functions, Subdivide
 from verify.proof.matrices import Matrix
 from verify.proof.quantities import Workspace
@@ -22,6 +22,7 @@ from verify.proof.symbols import WITNESS_BITS, Throughout
 
 MAX_CASES = 40
 MAX_EXPLICIT_DIMENSION = 6
+_NOT_ZERO = "the difference does not reduce to zero by the equations for β* alone"
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,8 @@ class Proof:
 
 def prove(question: Question, scope: Scope, witness: Mapping[str, Any]) -> Proof:
     """Raises `NoProof`. `witness` is an inner point of the scope at which β* has a slope."""
-    failure = NoProof("the matrices have no size that the algebra covers")
-    for attempt in _attempts(scope):
+    failure = None
+    for attempt in (attempt for wider in _ranges(scope) for attempt in _attempts(wider)):
         listed = {key: values for key, values in attempt.lists.items() if key not in ARRAY_KEYS}
         if len(cases := combinations(listed)) > MAX_CASES:
             raise NoProof(f"its lists make more than {MAX_CASES} cases")
@@ -47,10 +48,24 @@ def prove(question: Question, scope: Scope, witness: Mapping[str, Any]) -> Proof
                 max(_prove_case(question, attempt, point) for point in points), "p" in attempt.intervals
             )
         except NoProof as stopped:
-            failure = stopped
+            # What is false for every p, or at any distance, may still be true in the scope.
+            is_wider = attempt is not scope or "delta" not in witness
+            if isinstance(stopped, NotAnIdentity) and not is_wider:
+                raise
+            failure = NoProof(_NOT_ZERO) if isinstance(stopped, NotAnIdentity) else stopped
         except Refusal:
-            continue
-    raise failure
+            failure = failure or NoProof(
+                "its sizes or its losses are written in a way that the algebra does not cover"
+            )
+    raise failure or NoProof("no dimension was tried")
+
+
+def _ranges(scope: Scope) -> Iterator[Scope]:
+    """For every Δ first: the ends of an interval only swell the algebra, unless a branch depends on them."""
+    every = Interval.parse(NATURAL_RANGES["delta"])
+    if scope.intervals.get("delta", every) != every:
+        yield replace(scope, intervals={**scope.intervals, "delta": every})
+    yield scope
 
 
 def _attempts(scope: Scope) -> Iterator[Scope]:
@@ -90,14 +105,31 @@ def _show_zero(symbols: Throughout, question: Question) -> None:
         raise NoProof("its sides have one shape only in some dimensions")
     difference = left - right
     for coefficient in difference.coefficients() if isinstance(difference, Matrix) else [difference]:
-        if not _vanishes(coefficient, symbols.workspace):
-            raise NoProof("the difference does not reduce to zero by the equations for β* alone")
+        numerator = symbols.workspace.stationarity.reduce(coefficient.numerator)
+        if numerator and not _vanishes_in_limit(numerator, coefficient, symbols.workspace):
+            raise _failure(numerator, coefficient, symbols)
 
 
-def _vanishes(value: Exact, workspace: Workspace) -> bool:
-    numerator, growing = workspace.stationarity.reduce(value.numerator), workspace.functions.growing
-    if not numerator or growing is None:
-        return not numerator
+def _vanishes_in_limit(numerator: fmpq_mpoly, value: Exact, workspace: Workspace) -> bool:
+    if (growing := workspace.functions.growing) is None:
+        return False
     return (
         Exact(value.field, numerator, workspace.stationarity.reduce(value.denominator)).degree_in(growing) < 0
     )
+
+
+def _failure(numerator: fmpq_mpoly, value: Exact, symbols: Throughout) -> NoProof:
+    """Positive factors aside, a polynomial in free variables alone is zero only if all its coefficients
+    are.
+    """
+    for step in (generator for generator in value.field.used_in(numerator) if generator.kind == "step"):
+        if not all(numerator.subs({step.index: side}) for side in (0, 1)):
+            return NotAnIdentity("the difference reduces to zero on only one side of a branch")
+    free, content = {*symbols.scope.intervals, *symbols.scope.limit}, numerator.term_content()
+    is_plain = all(generator.kind in free for generator in value.field.used_in(numerator / content))
+    is_plain &= all(
+        generator.positive or generator.kind in free for generator in value.field.used_in(content)
+    )
+    if is_plain and symbols.scope.is_canonical and not symbols.scope.general:
+        return NotAnIdentity("the difference reduces to a polynomial that is not zero")
+    return NoProof(_NOT_ZERO)

@@ -46,8 +46,8 @@ class Workspace:
 
 @dataclass(frozen=True)
 class ExactTheory:
-    """`values` has the prior, cov_ratio, p and the loss's parameters. `at` is a free β, and `witness` gives the
-    canonical β* at one point of the scope.
+    """`values` has the prior, cov_ratio, p and the loss's parameters. `at` is a free β, and `witness` gives
+    the canonical β* at one point of the scope.
     """
 
     workspace: Workspace

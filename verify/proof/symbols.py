@@ -152,7 +152,13 @@ class Throughout(Interpreter):
         theory = self._theory(node.children)
         if node.label == "influence":
             return theory.influence(self._observation, self.values["y"])
-        return getattr(theory, node.label)
+        try:
+            return getattr(theory, node.label)
+        except NoProof:
+            if not node.label.endswith(("error", "excess")) or self.functions.growing is not None:
+                raise
+            # An error rate with no closed form is still one number wherever it is named.
+            return self.functions.atom(("quantity", node.label, node.children), (), None)
 
     def variable(self, name: str) -> Any:
         key = SCALARS.get(name, (name,))[0]

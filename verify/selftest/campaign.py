@@ -10,9 +10,9 @@ import sympy
 from joblib import Parallel, delayed
 
 from derivations.errors import Refusal
-from verify.audit.comparison import compare
 from verify.audit.dimensions import with_dimensions
 from verify.audit.edits import Edit, sites
+from verify.audit.limits import compare
 from verify.checks.formula import check_formula
 from verify.claims.claim import Claim
 from verify.language.points import MIXED_POINTS, Point, mixed_point
