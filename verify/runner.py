@@ -73,7 +73,8 @@ def run(claims: Sequence[Claim], options: Options, context: Sequence[Claim] = ()
     """`context` is the claims among which the root cause of an inherited error is sought."""
     exact = [claim for claim in claims if claim.kind != "simulated"]
     simulated = [claim for claim in claims if claim.kind == "simulated"]
-    findings, figures = _deterministic(exact, context or claims, options), []
+    findings = _deterministic(exact, context or claims, options)
+    figures: list[Figure] = []
     if "simulation" in options.routes and any(claim.kind == "number" for claim in exact):
         from verify.checks.third_route import with_simulation
 

@@ -68,7 +68,8 @@ def compare_at(
 
 
 def _missing(question: Question, point: Point, at: AtPoint) -> Comparison | None:
-    reasons, values, obstacle = [], [], None
+    values: list[Any] = []
+    reasons, obstacle = [], None
     for side in question.sides:
         values.append(None)
         try:

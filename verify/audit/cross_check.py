@@ -21,7 +21,8 @@ def cross_check(trial: Trial, options: Options) -> dict[str, RouteFinding]:
     if len(options.precise_routes) == 1:
         return {trial.route: RouteFinding("inconclusive", reason="No other deterministic route was run.")}
     quantities = list(dict.fromkeys(node for node in trial.question.nodes() if is_quantity(node)))
-    compared, shown = [], {}
+    compared: list[str] = []
+    shown: dict[str, str] = {}
     for comparison in _deciding(trial):
         first = comparison.at
         second = AtPoint(trial.question, first.setting, "quadrature", first.bits)

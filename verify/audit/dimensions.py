@@ -44,7 +44,8 @@ def _has_vectors(question: Question, scope: Scope) -> bool:
 
 
 def _fitting(question: Question, scope: Scope, candidates: list[int], stop_early: bool) -> list[int]:
-    fitting, failure = [], None
+    fitting: list[int] = []
+    failure = None
     for p in candidates:
         try:
             compare(question, scope, base_point(scope) | {"p": sympy.Integer(p)}, "symbolic", DIGITS)

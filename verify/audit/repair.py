@@ -114,7 +114,8 @@ def _edits(
     if "covariance" in failures[0].at.setting:
         yield from (edit for site in places for edit in covariance_factors(site))
     if len(failures) == 2:
-        vocabulary, additions = Vocabulary(question, [site.node for site in places], failures), []
+        vocabulary = Vocabulary(question, [site.node for site in places], failures)
+        additions: list[Edit] = []
         for site, first in factors.items():
             if (second := lacking_factor(question, site, failures[1], charge)) is not None:
                 additions += vocabulary.edits(site, (first, second))

@@ -56,7 +56,7 @@ def counterexample(failure: Comparison) -> Counterexample:
     digits = min(digits, MOST_SHOWN_DIGITS)
     shown = ["undefined" if value is None else to_text(value, digits) for value in (printed, true)]
     entry = f"[{', '.join(map(str, failure.index))}]" if failure.index else ""
-    return Counterexample(plain(_shown_setting(failure)), *shown, entry)
+    return Counterexample(plain(_shown_setting(failure)), shown[0], shown[1], entry)
 
 
 def _refuted(finding: Finding, failure: Comparison, reason: str) -> Finding:

@@ -101,7 +101,9 @@ def check_number(claim: Claim, options: Options) -> Finding:
 def route_findings(values: Mapping[str, Any], digits: int) -> dict[str, RouteFinding]:
     """Each deterministic route's value or failure, and whether the other one bears it out."""
     found = [None if isinstance(value, NoValue) else value for value in values.values()]
-    status: Any = "inconclusive" if len(found) < 2 else "agrees" if agree(*found, digits) else "disagrees"
+    status: Any = (
+        "inconclusive" if len(found) < 2 else "agrees" if agree(found[0], found[1], digits) else "disagrees"
+    )
     if all(isinstance(value, Unresolved) for value in values.values()):
         status = "inconclusive"
     alone = "No other deterministic route was run." if len(found) < 2 else ""

@@ -44,11 +44,11 @@ def with_simulation(findings: Sequence[Finding], options: Options) -> list[Findi
     from verify.checks.simulation_route import simulation_routes
 
     evidence, result = simulation_routes(theories, options), []
-    for finding, posed in zip(findings, problems, strict=True):
-        if posed in evidence:
-            finding = replace(finding, routes={**finding.routes, "simulation": evidence[posed]})
-            if evidence[posed].status == "disagrees" and finding.verdict != "conflict":
-                reason = f"The simulation contradicts the theory. {evidence[posed].reason}"
+    for finding, key in zip(findings, problems, strict=True):
+        if key in evidence:
+            finding = replace(finding, routes={**finding.routes, "simulation": evidence[key]})
+            if evidence[key].status == "disagrees" and finding.verdict != "conflict":
+                reason = f"The simulation contradicts the theory. {evidence[key].reason}"
                 finding = replace(finding, verdict="conflict", basis=None, correction=None, reason=reason)
         result.append(finding)
     return result

@@ -62,10 +62,19 @@ def setting_words(setting: Mapping[str, Any]) -> str:
     return ", ".join(words(key, value) for key, value in setting.items())
 
 
+def _simulated_words(quantity: str) -> str:
+    known = {"mean(excess)": "Mean excess error", "sd(excess)": "Standard deviation of the excess error"}
+    return known.get(quantity) or re.sub(
+        r"^mean\(beta_hat(\[\d+\])\)$", r"Mean of the fitted beta\1", quantity
+    )
+
+
 def title_words(quantity: str, rule: str | None, place: str) -> str:
     """Such as "ARE of hinge at Δ = 2"."""
     parts = quantity_parts(quantity)
-    what = _WORDS.get(parts[0], parts[0].replace("_", " ")) + parts[1] if parts else quantity
+    what = (
+        _WORDS.get(parts[0], parts[0].replace("_", " ")) + parts[1] if parts else _simulated_words(quantity)
+    )
     if parts and what[1:2].isalpha():
         what = what[0].upper() + what[1:]
     of_rule = f" of {rule}" if rule and quantity not in OF_THE_POPULATION else ""

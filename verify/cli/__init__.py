@@ -3,7 +3,6 @@
 import sys
 import traceback
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -37,7 +36,7 @@ def application(only: str | None = None) -> typer.Typer:
     )
     app.callback()(lambda: None)
     for name, module in COMMANDS.items():
-        if (only not in COMMANDS or only == name) and find_spec(f"{__name__}.{module}"):
+        if only not in COMMANDS or only == name:
             # An expression may start with a minus sign, as -log(Phi(s)) does.
             settings = {
                 "ignore_unknown_options": name in ("formula", "loss"),

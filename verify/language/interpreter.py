@@ -34,7 +34,7 @@ class Interpreter(ABC):
     """A value is a scalar, a matrix of more than one entry, or a truth value."""
 
     arithmetic: Arithmetic
-    matrix_type: type
+    matrix_type: Any
 
     def __init__(self, question: Question) -> None:
         self.question = question
@@ -137,7 +137,7 @@ class Interpreter(ABC):
 
     def _index(self, node: Node) -> Any:
         base = self.array(node.children[0])
-        indices = [self.whole(self.scalar(child)) for child in node.children[1:]]
+        indices: list[Any] = [self.whole(self.scalar(child)) for child in node.children[1:]]
         rows, columns = self.shape(base)
         if len(indices) == 1 and 1 in (rows, columns):
             indices = [indices[0], 0] if columns == 1 else [0, indices[0]]

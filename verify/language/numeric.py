@@ -192,6 +192,9 @@ class AtPoint(Interpreter):
             raise NotReal(f"{_brief(node)} is a root of a negative number, so it is complex.")
         if self.watch and exponent != 0 and not exponent.is_integer():
             self._note(node, abs(exponent).mid())
+        if base.contains(0) and exponent.is_integer() and exponent > 0:
+            # Arb's power is indeterminate for a ball whose midpoint is 0.
+            return arb(0, (base.abs_upper() ** exponent).upper())
         return _finite(node, base.sqrt() if exponent == 0.5 else base**exponent)
 
     def larger(self, branch: tuple[int, ...], first: arb, second: arb) -> arb:

@@ -46,13 +46,10 @@ class Scope:
 
     def with_dimensions(self, dimensions: list[int]) -> "Scope":
         """This scope, with p among those."""
-        fixed, lists, intervals = (
-            {key: value for key, value in part.items() if key != "p"}
-            for part in (self.fixed, self.lists, self.intervals)
-        )
         values = tuple(map(sympy.Integer, dimensions))
-        changed = {"lists": lists | {"p": values}} if len(values) > 1 else {"fixed": fixed | {"p": values[0]}}
-        return replace(self, **{"fixed": fixed, "lists": lists, "intervals": intervals, **changed})
+        fixed = _without_p(self.fixed) | ({"p": values[0]} if len(values) == 1 else {})
+        lists = _without_p(self.lists) | ({"p": values} if len(values) > 1 else {})
+        return replace(self, fixed=fixed, lists=lists, intervals=_without_p(self.intervals))
 
     @property
     def is_canonical(self) -> bool:
@@ -73,6 +70,10 @@ class Scope:
         parts += ["p = 1"] if not named & {"p", "mu_pos", "components"} else []
         parts += [f"{symbol(key)} → {value_text(value)}" for key, value in self.limit.items()]
         return ", ".join(parts)
+
+
+def _without_p(part: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in part.items() if key != "p"}
 
 
 def in_order(setting: Mapping[str, Any]) -> dict[str, Any]:

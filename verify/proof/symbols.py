@@ -249,10 +249,10 @@ class Throughout(Interpreter):
         corner, is_diagonal = matrix.powers, all(isinstance(i, int) and i == j for i, j in matrix.outer)
         if not is_diagonal or len(corner) > 1 or any(k % 2 for k in corner):
             raise NoProof("it takes the root of a matrix other than a power of Σ")
-        roots = [
-            [(key, self.functions.root(c)) for key, c in part.items()] for part in (matrix.outer, corner)
-        ]
-        return Matrix(matrix.tail, matrix.shape, roots[0], ((k // 2, c) for k, c in roots[1]))
+        diagonal = ((sides, self.functions.root(c)) for sides, c in matrix.outer.items())
+        return Matrix(
+            matrix.tail, matrix.shape, diagonal, ((k // 2, self.functions.root(c)) for k, c in corner.items())
+        )
 
     def trace(self, matrix: Matrix) -> Exact:
         return matrix.trace()

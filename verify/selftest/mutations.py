@@ -14,7 +14,7 @@ Mutation = Callable[[Site, Node, Random], Iterator[Node]]
 
 def _coefficient(site: Site, name: Node, rng: Random) -> Iterator[Node]:
     if site.node.kind == "number":
-        yield number(site.node.value + rng.choice([1, 2, Fraction(1, 2)]))
+        yield number(site.node.value + Fraction(rng.choice([2, 4, 1]), 2))
     elif site.node.label in ("*", "/") or site.node.kind in ("name", "call"):
         yield scaled(site.node, rng.choice([Fraction(2), Fraction(1, 2), Fraction(3), Fraction(1, 4)]))
 
