@@ -36,7 +36,7 @@ def errata_tex(report: Report) -> str:
     groups = digest.discrepancies(report)
     lines = [r"\begin{document}", rf"{{\LARGE {text(report.title or wording.DEFAULT_TITLE)}\par}}\medskip"]
     lines += [
-        text(digest.headline(report)),
+        text(f"{digest.consequences(report)} {digest.headline(report)}"),
         "A box marks what a correction changes." if groups else "There are no errata.",
     ]
     for verdict, heading in _SECTIONS.items():
@@ -69,15 +69,16 @@ def _cells(findings: list[Finding]) -> Iterator[str]:
 def _erratum(group: digest.Discrepancy) -> Iterator[str]:
     finding, claim = group.finding, group.finding.claim
     yield _field("Place", ", ".join(filter(None, [text(claim.location), _code(claim.id)])))
+    yield _field("Note", text(wording.note(finding)))
     yield _field("Quote", f"``{text(claim.quote)}''" if claim.quote else "")
     yield from _forms(finding)
     yield _field("Counterexample", text(wording.counterexample_text(finding)))
-    yield _field(
-        "Verdict",
-        text(f"{wording.sentence(wording.verdict_text(finding))} {wording.further_reason(finding)}"),
-    )
+    if not (finding.counterexample and finding.correction):
+        yield _field("Why", text(wording.further_reason(finding)))
     yield _field("Scope", text(finding.scope))
-    yield _field("Note", text(wording.note(finding)))
+    yield _field(
+        "Basis", f"{finding.basis.capitalize()}: {wording.BASES[finding.basis]}." if finding.basis else ""
+    )
     for inheritor in group.affected:
         place = ", ".join(filter(None, [inheritor.claim.location, inheritor.id]))
         yield _field(
@@ -94,7 +95,7 @@ def _forms(finding: Finding) -> Iterator[str]:
     if correction is None or correction.kind == "range":
         latex = typeset.formula_latex(claim.text)
         yield _field(
-            "Printed",
+            wording.text_label(claim),
             _formula(latex and typeset.equated(claim.formula and claim.quantity, latex), claim.text),
         )
     if correction is not None:
@@ -102,7 +103,8 @@ def _forms(finding: Finding) -> Iterator[str]:
         plain = correction.before, correction.after
         for label, form, source in zip(wording.correction_labels(correction), forms, plain, strict=True):
             yield _field(label, _formula(form, source))
-        yield _field("Change", text(wording.correction_text(correction)))
+        if correction.kind != "range":
+            yield _field("Change", text(wording.correction_text(correction)))
 
 
 def _formula(latex: str | None, plain: str) -> str:

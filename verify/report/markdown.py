@@ -49,12 +49,12 @@ def _discrepancy(group: digest.Discrepancy) -> Iterator[str]:
         "Verdict": f"**{wording.verdict_text(finding)}**",
         "Claim": ", ".join(filter(None, [code(claim.id), text(claim.location)])),
         "Quote": text(claim.quote),
-        "Printed": code(claim.text),
+        wording.text_label(claim): code(claim.text),
         "Scope": text(finding.scope),
     }
     if _is_stable(finding):
         fields |= {
-            "True value": text(wording.rounded(finding.value, STABLE_DIGITS)),
+            "True value": text(wording.rounded(finding.value, STABLE_DIGITS)) if claim.printed else "",
             "Printed − true, in units of the last place": text(finding.last_places or ""),
             "Counterexample": text(wording.counterexample_text(finding)),
             "Why": text(wording.further_reason(finding)),

@@ -16,7 +16,7 @@ _STYLES = {
     "undecided": "bold cyan",
     "conflict": "bold magenta",
 }
-_LABEL_WIDTH = 12
+_LABEL_WIDTH = 13
 _READABLE_WIDTH = 110
 
 
@@ -145,7 +145,7 @@ def _print_verdict(out: _Printer, finding: Finding) -> None:
     out.field("verdict", wording.verdict_text(finding), style=_STYLES[finding.verdict])
     out.field("example", wording.counterexample_text(finding))
     out.field("why", wording.further_reason(finding))
-    out.field("value", finding.value or "", wrap=False)
+    out.field(wording.value_label(finding).lower(), finding.value or "", wrap=False)
     if finding.last_places:
         out.field("off by", f"{finding.last_places} units of the last printed place (printed − true)")
     out.field("root cause", finding.root_cause or "", wrap=False)

@@ -149,6 +149,16 @@ def note(finding: Finding) -> str:
     return finding.claim.acknowledge.note if finding.claim.acknowledge and finding.acknowledged else ""
 
 
+def text_label(claim: Claim) -> str:
+    """A quoted sentence was printed as prose: the condition is only our reading of it."""
+    return "Read as" if claim.quote and claim.holds else "Printed"
+
+
+def value_label(finding: Finding) -> str:
+    is_margin = finding.claim.kind == "statement" and finding.verdict == "confirmed"
+    return "Least margin" if is_margin else "Found"
+
+
 def verdict_text(finding: Finding) -> str:
     qualities = [finding.basis or "", "acknowledged" if finding.acknowledged else ""]
     return spoken(finding.verdict) + (f" ({', '.join(filter(None, qualities))})" if any(qualities) else "")
