@@ -19,8 +19,8 @@ from numerics.fitting.floats import loss_values
 
 # An expansion's curvature is kept in this range, so that its problem is bounded and well scaled.
 CURVATURE_RANGE = (1e-9, 1e7)
-# Powers with larger denominators make long towers of second-order cones.
-MAX_DENOMINATOR = 64
+# cvxpy rounds an exponent that is not a ratio of integers this small.
+MAX_POWER_TERM = 1024
 
 
 class NoAtom(Exception):
@@ -107,7 +107,7 @@ def _polynomial(expression: sympy.Expr, u: Any, piece: Piece) -> Any:
 
 
 def _power(base: sympy.Expr, exponent: sympy.Expr, u: Any, piece: Piece) -> Any:
-    if not exponent.is_Rational or exponent.q > MAX_DENOMINATOR:
+    if not exponent.is_Rational or max(abs(exponent.p), exponent.q, exponent.q - exponent.p) > MAX_POWER_TERM:
         raise NoAtom
     if exponent.is_Integer and base.subs(s, inner_point(piece.lower, piece.upper)) < 0:
         return (-1) ** int(exponent) * _power(-base, exponent, u, piece)

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from derivations.loss import Loss
 
 FITTERS = ("engine", "cvxpy")
+# Both fitters square the values, which must not overflow or underflow.
+LARGEST_VALUE = 1e100
 
 
 def fit(
@@ -61,8 +63,15 @@ def fit_path(
     x, y, ridges = (np.asarray(array, dtype=float) for array in (x, y, ridges))
     shares = None if weights is None else np.asarray(weights, dtype=float)
     samples = _sample_count(x, y, shares)
-    _check_values(x, y, shares, ridges)
-    return fit_samples(as_loss(loss).require_values(), samples, x, y, shares, ridges)
+    if ridges.ndim != 1 or not all(0 <= ridge < np.inf for ridge in ridges.tolist()):
+        raise Refusal("A ridge penalty must be a finite number, 0 or more.")
+    # The engine fails on a bad value as it reads it, so a plain sample needs this pass only after a failure.
+    if fitter != "engine" or shares is not None or x.shape[1] > x.shape[2]:
+        _check_values(x, y, shares)
+    fits = fit_samples(as_loss(loss).require_values(), samples, x, y, shares, ridges)
+    if np.isnan(fits.objective).any():
+        _check_values(x, y, shares)
+    return fits
 
 
 def _sample_count(x: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> int:
@@ -79,13 +88,16 @@ def _sample_count(x: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> i
     return counts.pop() if counts else 1
 
 
-def _check_values(x: np.ndarray, y: np.ndarray, weights: np.ndarray | None, ridges: np.ndarray) -> None:
-    if ridges.ndim != 1 or not all(0 <= ridge < np.inf for ridge in ridges.tolist()):
-        raise Refusal("A ridge penalty must be a finite number, 0 or more.")
+def _check_values(x: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> None:
     if not (np.abs(y) == 1).all():
         raise Refusal("Each label must be +1 or -1.")
-    if not np.isfinite(x).all():
+    sizes = np.maximum(x.max(axis=2), -x.min(axis=2))
+    if not np.isfinite(sizes).all():
         raise Refusal("x has a missing or infinite value. Remove its row or fill it in.")
+    if ((sizes > LARGEST_VALUE) | ((sizes > 0) & (sizes < 1 / LARGEST_VALUE))).any():
+        raise Refusal(
+            f"A column's size is outside {1 / LARGEST_VALUE:g} to {LARGEST_VALUE:g}. Change its unit."
+        )
     if weights is not None and not (
         np.isfinite(weights).all() and (weights >= 0).all() and weights.any(1).all()
     ):

@@ -31,10 +31,11 @@ def _mills(x: np.ndarray) -> np.ndarray:
 
 _NUMPY: Arithmetic = {
     "constant": np.float64,
-    "power": np.power,
+    "power": lambda base, exponent: np.maximum(base, 0) ** exponent,  # a negative base is rounding error
     "atan": np.arctan,
     "Abs": np.abs,
     "sign": np.sign,
+    "Decay": np.exp,
     "LogPhi": _log_phi,
     "Mills": _mills,
     "Cases": lambda first, second: (first, second),

@@ -27,7 +27,7 @@ _EXPLANATIONS = {
         "this is the maximum-margin rule. A ridge penalty gives a unique minimiser."
     ),
     Status.QUASI_SEPARABLE: (
-        "A hyperplane separates the classes but for points that lie on it, so the objective has no minimiser; "
+        "A hyperplane separates the classes but for points that lie on it, so there is no minimiser; "
         "this rule comes close to its infimum. A ridge penalty gives a unique minimiser."
     ),
     Status.ONE_CLASS: "The sample has one class; this is the constant rule that names it.",
@@ -80,6 +80,10 @@ class Fits:
     def __getitem__(self, index: int | tuple[int, int]) -> Fit:
         objective, gap, status = float(self.objective[index]), float(self.gap[index]), self.status[index]
         return Fit(self.beta[index], objective, gap, Status(status), self.fitter, self.note)
+
+    def set(self, index: tuple[int, int], fit: Fit) -> None:
+        self.beta[index], self.objective[index] = fit.beta, fit.objective
+        self.gap[index], self.status[index] = fit.gap, fit.status
 
     def at_penalty(self, index: int | np.ndarray) -> "Fits":
         arrays = (array[:, index] for array in (self.beta, self.objective, self.gap, self.status))

@@ -30,7 +30,7 @@ def find_separation(x: np.ndarray, y: np.ndarray, weights: np.ndarray | None = N
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     if weights is not None and not np.all(weights):
         x, y = x[weights > 0], y[weights > 0]
-    centre, scale = _robust_scaling(x)
+    centre, scale = robust_scaling(x)
     rows = _spaced(len(y), POINTS_PER_TERM * (x.shape[1] + 20))
     if len(rows) < len(y) and _overlaps(_signed_rows(x[rows], y[rows], centre, scale)):
         return None
@@ -49,7 +49,7 @@ def _spaced(n: int, count: int) -> np.ndarray:
     return np.linspace(0, n - 1, min(n, count)).astype(int)
 
 
-def _robust_scaling(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def robust_scaling(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Medians, so that one wild value does not squeeze the rest of its column into a tie."""
     few = x[_spaced(len(x), SCALING_POINTS)]
     centre, scale = np.median(few, axis=0), np.ones(x.shape[1])

@@ -32,6 +32,13 @@ class Select(sympy.Function):
         return Select(test, first.diff(symbol), second.diff(symbol))
 
 
+class Decay(sympy.Function):
+    """exp(x) for x ≤ 0. SymPy would write exp(x)² as exp(2x), and so ask for a second exponential."""
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return self
+
+
 class LogPhi(sympy.Function):
     """log Φ(x)."""
 
@@ -154,6 +161,6 @@ def _scaled_sum(total: Expr) -> Scaled:
 
 def _add(first: Scaled, second: Scaled) -> Scaled:
     lead = first[1] - second[1]
-    ratio = sympy.exp(-_magnitude(lead))
+    ratio = Decay(-_magnitude(lead))
     size = Select(lead, first[0] + ratio * second[0], second[0] + ratio * first[0])
     return size, Select(lead, first[1], second[1])

@@ -9,19 +9,18 @@ from numerics.fitting.engine.active_set import MAX_ENTRIES, Dual, adopt, follow,
 from numerics.fitting.engine.compiling import kernel
 from numerics.fitting.engine.interior import LEAST_OBJECTIVE, WORKING_ROWS
 from numerics.fitting.engine.kinks import (
-    FEW_POINTS_PER_TERM,
     FIRST_WIDTH,
     GAP_ENOUGH,
     exact_steps,
     gather,
-    is_small,
     smoothed_start,
     whole_objective,
 )
 from numerics.fitting.engine.lanes import Indices, Row, as_row
 from numerics.fitting.engine.linear import dot, fill
-from numerics.fitting.engine.loading import has_one_class, load, thin
-from numerics.fitting.engine.newton import Objective, newton
+from numerics.fitting.engine.loading import has_one_class, has_wild_value, is_in_range, load, thin
+from numerics.fitting.engine.newton import newton
+from numerics.fitting.engine.objective import Objective
 from numerics.fitting.engine.records import (
     Entries,
     Factors,
@@ -42,13 +41,17 @@ LAST_DECREASE, LAST_ERROR = 1e-9, 3e-10
 # Under a slight ridge, a point that has only just entered a curved piece can hide a far larger decrease.
 LAST_DECREASE_AT_BREAKS = 1e-17
 # A pilot fit takes one block in so many, if that leaves this many points for each term.
-THINNING, PILOT_POINTS_PER_TERM = 8, 40
+THINNING, PILOT_POINTS_PER_TERM = 8, 25
+# Up to this many points for each term, choosing among them saves nothing: in one fit, and along a path.
+FEW_POINTS_PER_TERM, FEW_ON_A_PATH = 6, 25
+# The exact steps watch a band this much wider than the last smoothing.
+BAND_MARGIN = 1.5
 # A cusp is rounded ever more tightly. The last rounding changes the objective by less than its width.
 FIRST_ROUNDING, TIGHTENING, LAST_ROUNDING = 1e-2, 0.01, 1e-10
 # Room for entries: each point can be near this many kinks at once, or near all in a small sample.
 KINKS_PER_POINT, SMALL_CAPACITY = 3, 100_000
 
-# What the loop reports for each fit, along the last axis of `found`.
+# What the loop reports for each fit, along the last axis of `found`. A wild value makes the firmness −1.
 OBJECTIVE, GAP, OBSTACLE, FIRMNESS = range(4)
 # The obstacles to an ordinary fit; 0 is none.
 IS_SEPARATED, ONE_CLASS, OUT_OF_RANGE = 1.0, 2.0, 3.0
@@ -96,7 +99,7 @@ def fit_batch(
 def _new_memory(arena: np.ndarray, loss: Loss, terms: int, n: int, penalties: int) -> Memory:
     pairs = n * loss.kinks
     capacity = min(pairs, max(KINKS_PER_POINT * n, SMALL_CAPACITY))
-    followed = min(pairs, MAX_ENTRIES, FEW_POINTS_PER_TERM * terms * loss.kinks) if penalties > 1 else 0
+    followed = min(pairs, MAX_ENTRIES, FEW_ON_A_PATH * terms * loss.kinks) if penalties > 1 else 0
     return Memory(
         new_sample(arena, terms, n),
         new_sample(arena, terms, n // THINNING + 1),
@@ -117,9 +120,11 @@ def _fit_path(
     work, terms = memory.work, sample.terms
     fill(work.beta, 0.0, terms)
     obstacle = ONE_CLASS if loss.never_rises and has_one_class(sample) else 0.0
-    if not dot(sample.scale, sample.scale, terms) < math.inf:
+    if not is_in_range(sample):
         obstacle = OUT_OF_RANGE
-    dual_path = loss.linear and is_small(sample) and sample.n * loss.kinks <= MAX_ENTRIES
+    few = sample.n <= terms * (FEW_ON_A_PATH if len(ridges) > 1 else FEW_POINTS_PER_TERM)
+    wild = has_wild_value(sample)
+    dual_path = loss.linear and few and sample.n * loss.kinks <= MAX_ENTRIES
     outcome, adopted = Outcome(math.nan, math.nan, False, 1.0), False
     for k in range(len(ridges)):
         ridge = ridges[k]
@@ -131,12 +136,15 @@ def _fit_path(
             adopted = warm and outcome.gap <= GAP_ENOUGH * max(abs(outcome.objective), LEAST_OBJECTIVE)
             if not adopted:
                 _extrapolate(work.beta, memory.previous, ridges, k, terms)
-                outcome = _fit(loss, objective, memory, k == 0)
+                outcome = _fit(loss, objective, memory, k == 0, few)
         for j in range(terms):
             beta[k, j] = work.beta[j]
         beta[k, 0] -= dot(work.beta, memory.centre, terms)
         found[k, OBJECTIVE], found[k, GAP] = outcome.objective, outcome.gap
-        found[k, OBSTACLE], found[k, FIRMNESS] = obstacle + outcome.separated, outcome.firmness
+        found[k, OBSTACLE], found[k, FIRMNESS] = (
+            obstacle + outcome.separated,
+            -1.0 if wild else outcome.firmness,
+        )
 
 
 @kernel
@@ -164,16 +172,17 @@ def _follow(loss: Loss, objective: Objective, memory: Memory, adopted: bool) -> 
 
 
 @kernel
-def _fit(loss: Loss, objective: Objective, memory: Memory, cold: bool) -> Outcome:
+def _fit(loss: Loss, objective: Objective, memory: Memory, cold: bool, few: bool) -> Outcome:
+    """With `few` points, every one is an entry."""
     work, factors, sample = memory.work, memory.factors, objective.sample
     band = math.inf
-    if loss.linear and is_small(sample):
+    if loss.linear and few:
         fill(work.beta, 0.0, sample.terms)
     else:
         width = _pilot(loss, objective, memory) if cold else FIRST_WIDTH
-        if loss.kinks and (cold or not is_small(sample)):
+        if loss.kinks and (cold or not few):
             width = smoothed_start(loss, objective, work, factors, width)
-            band = math.inf if is_small(sample) else 1.5 * width
+            band = math.inf if few else BAND_MARGIN * width
     rounding = FIRST_ROUNDING if loss.has_cusps else LAST_ROUNDING
     while True:
         rounded = Objective(sample, loss.smooth_part, rounding, objective.ridge, objective.stop_if_separated)

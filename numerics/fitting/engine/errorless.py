@@ -4,7 +4,7 @@ import numpy as np
 
 from derivations.loss import Loss, as_loss
 from numerics.fitting.engine.launch import launch
-from numerics.fitting.engine.newton import CLEARANCE
+from numerics.fitting.engine.objective import CLEARANCE
 from numerics.fitting.floats import batch_margins, loss_values, orientation, separating_margin
 from numerics.fitting.results import Fits, Status
 

@@ -31,7 +31,9 @@ def fit_samples(
             flat[:, k] |= slope_has_vanished(loss, batch_margins(fits.beta[:, k], x, y), ACCEPTED_GAP)
     if not fits.status.any() and not flat.any():
         return fits
-    doubtful = (fits.status == Status.INACCURATE) | ((fits.status == Status.OPTIMAL) & flat & (ridges == 0))
+    doubtful = (fits.status == Status.INACCURATE) | (
+        (fits.status == Status.OPTIMAL) & flat & ((ridges == 0) | (firmness < 0))
+    )
     for i, k in np.argwhere(doubtful):
         look_again(loss, fits, (i, k), ridges[k], *(array[i % len(array)] for array in (x, y, weights)))
     for status in (Status.SEPARABLE, Status.ONE_CLASS):

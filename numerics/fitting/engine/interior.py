@@ -24,14 +24,14 @@ from numerics.fitting.engine.linear import (
     multiple,
     solve,
 )
-from numerics.fitting.engine.newton import length
+from numerics.fitting.engine.objective import length
 from numerics.fitting.engine.records import Entries, Factors, Outcome, Work, blocks_of
 
 MAX_ITERATIONS = 150
 # Gaps are relative to the objective, but not to less than this: it may be 0.
 LEAST_OBJECTIVE = 1e-3
 # A step stops short of the boundary by a share in this range, less as the predictor succeeds.
-LEAST_CLEARANCE, MOST_CLEARANCE = 1e-4, 0.05
+LEAST_CLEARANCE, MOST_CLEARANCE = 1e-7, 0.01
 # Iterations with no better gap, once μ is negligible, after which rounding error has taken over.
 PATIENCE = 3
 # Points on a kink grow so stiff that a soft direction can be lost in rounding. They are then allowed to give
@@ -116,9 +116,9 @@ def _start(entries: Entries, count: int, mu: float) -> _Point:
     """The point of the central path for Δ = 0, but for the condition on the gradient."""
     rows = entries.by_entry
     at = _Point(
-        lanes(entries.cap), lanes(rows[0]), lanes(entries.share), lanes(rows[1]), lanes(rows[2]), lanes(rows[3]),
-        lanes(rows[4]), lanes(rows[5]), lanes(rows[6]), lanes(rows[7]), lanes(rows[8]), lanes(rows[9]),
-        blocks_of(count),
+        lanes(entries.cap), lanes(rows[0]), lanes(entries.share), lanes(rows[1]), lanes(rows[2]),
+        lanes(rows[3]), lanes(rows[4]), lanes(rows[5]), lanes(rows[6]), lanes(rows[7]), lanes(rows[8]),
+        lanes(rows[9]), blocks_of(count),
     )  # fmt: skip
     for b in range(at.blocks):
         r = lanes(entries.shortfall)[b]

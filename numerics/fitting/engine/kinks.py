@@ -10,7 +10,8 @@ from numerics.fitting.engine.compiling import kernel
 from numerics.fitting.engine.interior import LEAST_OBJECTIVE, Programme, interior_point
 from numerics.fitting.engine.lanes import Row, every, if_positive, lanes, larger, total
 from numerics.fitting.engine.linear import add_gram, add_multiple, add_projections, fill, multiple
-from numerics.fitting.engine.newton import Objective, damp, length, newton, penalty_hessian, sweep
+from numerics.fitting.engine.newton import newton
+from numerics.fitting.engine.objective import Objective, damp, length, penalty_hessian, sweep
 from numerics.fitting.engine.records import Entries, Factors, Loss, Outcome, Sample, Work, blocks_of
 from numerics.fitting.engine.vector_math import WIDTH
 
@@ -20,39 +21,38 @@ GAP_SOUGHT, GAP_ENOUGH = 1e-12, 2e-11
 GAP_USABLE = 50
 # A step this many bands long has left the entries behind.
 REACH = 1e3
-# Up to this many points for each term, choosing among them costs more than it saves.
-FEW_POINTS_PER_TERM = 25
 # Wide enough that the smoothed hinge is a parabola about β = 0.
 FIRST_WIDTH = 1.5
-MAX_NARROWINGS = 12
+# The band should hold this multiple of √(n·terms) points, and at least so many for each term.
+BAND_POINTS, BAND_POINTS_PER_TERM = 0.7, 2.5
+MAX_NARROWINGS, MOST_NARROWING = 12, 0.25
+# Points are tied on a kink if a band this narrow keeps this share of them when it narrows again.
+NARROW, TIED = 0.1, 0.9
 MAX_ROUNDS = 200
 MAX_HALVINGS = 30
 # The interior point starts about as far from the kinks as the answer may be: from β = 0, from a rough fit,
 # and at least.
 FIRST_MU, WARM_MU, LEAST_MU = 0.5, 0.02, 1e-3
+BAND_TO_MU = 12
 # g's model may lack curvature that g has further on, so its steps are damped until they succeed.
 FIRST_DAMPING, LEAST_DAMPING = 1e-6, 1e-15
-
-
-@kernel
-def is_small(sample: Sample) -> bool:
-    return sample.n <= FEW_POINTS_PER_TERM * sample.terms
 
 
 @kernel
 def smoothed_start(loss: Loss, objective: Objective, work: Work, factors: Factors, width: float) -> float:
     """Fit ever narrower smoothings, until about √(n·terms) points are left in the band. Returns its width."""
     sample = objective.sample
-    wanted, before = max(math.sqrt(sample.n * sample.terms), 6.0 * sample.terms), math.inf
+    wanted = max(BAND_POINTS * math.sqrt(sample.n * sample.terms), BAND_POINTS_PER_TERM * sample.terms)
+    before = math.inf
     for _ in range(MAX_NARROWINGS):
         smoothed = Objective(sample, loss.smoothed, width, objective.ridge, objective.stop_if_separated)
-        if newton(smoothed, work, factors, loss.at_zero + width, 0.05 * width, 0.1 * width * width).separated:
+        if newton(smoothed, work, factors, loss.at_zero + width, width, 2 * width * width).separated:
             break
         near = _count_near(loss, sample, work, width)
-        # Ties can keep points on a kink however narrow the band.
-        if near <= 2 * wanted or near > 0.9 * before:
+        if near <= 2 * wanted or near > TIED * before:
             break
-        width, before = width * max(0.25, wanted / near), near if width < 0.1 else math.inf
+        before = near if width < NARROW else math.inf
+        width *= max(MOST_NARROWING, wanted / near)
     return width
 
 
@@ -73,7 +73,7 @@ def exact_steps(
     sample, terms = objective.sample, objective.sample.terms
     damping, gap, firm = 0.0 if loss.linear else FIRST_DAMPING, math.inf, 1.0
     value, least = whole_objective(loss, objective, work, work.beta)
-    mu = min(FIRST_MU if loss.linear else WARM_MU, band / 4)
+    mu = min(FIRST_MU if loss.linear else WARM_MU, band / BAND_TO_MU)
     for round_ in range(MAX_ROUNDS):
         if objective.stop_if_separated and least > 0:
             break

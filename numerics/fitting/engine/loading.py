@@ -5,30 +5,40 @@ import math
 import numpy as np
 
 from numerics.fitting.engine.compiling import kernel
-from numerics.fitting.engine.lanes import Indices, Row, as_row, every, lanes, shifted, total
+from numerics.fitting.engine.lanes import Indices, Row, as_row, every, if_positive, lanes, shifted, total
 from numerics.fitting.engine.linear import fill, multiple
 from numerics.fitting.engine.records import CHUNK, Sample, blocks_of
 from numerics.fitting.engine.vector_math import WIDTH
+
+# A column whose spread is this many times that of its typical points is ruled by a wild value.
+WILD = 1e4
+# Added to each square, so that a column of tiny values is not taken for a constant.
+UNDERFLOW, LEAST_SCALE = 1e-300, 1e-120
 
 
 @kernel
 def load(
     room: Sample, x: np.ndarray, y: np.ndarray, weights: np.ndarray, kept: Indices, centre: Row
 ) -> Sample:
-    """Points of weight 0 are left out. A column is centred on a median of three, which no outlier can be."""
+    """Points of weight 0 are left out. A column is centred on a median of three, which no outlier can be.
+
+    A label that is not ±1, or a value that is not finite, leaves a scale that is not finite.
+    """
     n = _load_weights(room.weight, weights, len(y), kept)
     whole, terms, blocks = n == len(y), room.terms, blocks_of(n)
     for j in range(1, terms):
         a, b, c = x[j - 1, kept[0]], x[j - 1, kept[n // 2]], x[j - 1, kept[n - 1]]
-        centre[j] = max(min(a, b), min(max(a, b), c))
+        centre[j] = _median(a, b, c)
     fill(room.scale, 0.0, terms)
     for start in range(0, blocks, CHUNK):
         stop = min(start + CHUNK, blocks)
         _copy(room.z[0], y, kept, whole, start * WIDTH, min(stop * WIDTH, n))
+        room.scale[0] += _label_error(room.z[0], start, stop)
         for j in range(1, terms):
             _copy(room.z[j], x[j - 1], kept, whole, start * WIDTH, min(stop * WIDTH, n))
             room.scale[j] += _sign_and_centre(room.z[j], room.z[0], centre[j], room.weight, start, stop)
-    for j in range(terms):
+    room.scale[0] = 1.0 if room.scale[0] == 0 else math.nan
+    for j in range(1, terms):
         room.scale[j] = 1.0 if room.scale[j] == 0 else math.sqrt(room.scale[j])
     return Sample(room.z, room.weight, room.scale, n, terms)
 
@@ -71,8 +81,16 @@ def _sign_and_centre(row: Row, y: Row, centre: float, weight: Row, start: int, s
     for b in range(start, stop):
         value = (lanes(row)[b] - centre) * lanes(y)[b]
         lanes(row)[b] = value
-        squares += lanes(weight)[b] * value * value
+        squares += if_positive(abs(value), lanes(weight)[b] * value * value + UNDERFLOW, value * 0.0)
     return total(squares)
+
+
+@kernel
+def _label_error(y: Row, start: int, stop: int) -> float:
+    error = every(0.0)
+    for b in range(start, stop):
+        error += abs(abs(lanes(y)[b]) - 1.0)
+    return total(error)
 
 
 @kernel
@@ -88,6 +106,29 @@ def thin(room: Sample, sample: Sample, spacing: int) -> Sample:
         summed += lanes(room.weight)[b]
     multiple(room.weight, 1 / total(summed), room.weight, blocks * WIDTH)
     return Sample(room.z, room.weight, sample.scale, blocks * WIDTH, sample.terms)
+
+
+@kernel
+def _median(a: float, b: float, c: float) -> float:
+    return max(min(a, b), min(max(a, b), c))
+
+
+@kernel
+def is_in_range(sample: Sample) -> bool:
+    within = True
+    for j in range(sample.terms):
+        within &= LEAST_SCALE < sample.scale[j] < 1 / LEAST_SCALE
+    return within
+
+
+@kernel
+def has_wild_value(sample: Sample) -> bool:
+    n, wild = sample.n, False
+    for j in range(1, sample.terms):
+        row = sample.z[j]
+        typical = _median(abs(row[n // 4]), abs(row[n // 3]), abs(row[3 * n // 4]))
+        wild |= sample.scale[j] > WILD * typical > 0
+    return wild
 
 
 @kernel

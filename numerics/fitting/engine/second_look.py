@@ -1,13 +1,16 @@
 """Another attempt at a fit that stopped short, or that found a direction in which the objective is flat."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from derivations.loss import Loss
 from numerics.fitting.engine.launch import ACCEPTED_GAP, launch
+from numerics.fitting.engine.loading import WILD
 from numerics.fitting.engine.loss_kernel import loss_kernel
-from numerics.fitting.floats import bottom, orientation
+from numerics.fitting.floats import bottom, loss_values, margins, objective, orientation
 from numerics.fitting.results import Fit, Fits, Status
-from numerics.fitting.separation import find_separation
+from numerics.fitting.separation import find_separation, robust_scaling
 
 # Columns count as dependent if they are so to within this many roundings of their entries.
 RANK_NOISE = 100 * np.finfo(float).eps
@@ -25,26 +28,56 @@ def look_again(
     weights: np.ndarray,
 ) -> None:
     """x is p-by-n, and `weights` is empty if there are none."""
-    present = x[:, weights > 0] if weights.size else x
-    centre = present.mean(axis=1)
-    # A ridge allows only a rotation; with none, the fit is the same in any basis.
-    basis = _principal_axes(present - centre[:, None])[1] if ridge > 0 else _orthonormalising(present, centre)
-    other = _refit(loss, basis @ (x - centre[:, None]), y, weights, ridge)
-    slack = ACCEPTED_GAP * abs(other.objective) + other.gap
-    if fits.status[at] == Status.OPTIMAL or other.status != Status.OPTIMAL:
-        slack = -ACCEPTED_GAP * abs(other.objective) / 10  # then only a real gain counts
-    # What the first fit gained from dependent columns was their rounding error.
-    settled = other.status == Status.SEPARABLE or (other.status == Status.OPTIMAL and len(basis) < len(x))
-    if settled or other.objective <= fits.objective[at] + slack:
-        slopes = other.beta[1:] @ basis
-        fits.beta[at] = np.append(other.beta[0] - centre @ slopes, slopes)
-        fits.objective[at], fits.gap[at], fits.status[at] = other.objective, other.gap, other.status
+    tamed = _fit_without_wild_points(loss, ridge, x, y, weights if weights.size else np.ones(len(y)))
+    fits.set(at, tamed or _fit_in_better_basis(loss, fits[at], ridge, x, y, weights))
     if ridge == 0 and fits.status[at] != Status.SEPARABLE and bottom(loss) == np.inf:
         found = find_separation(x.T, y, weights if weights.size else None)
         if found and found.complete:
             fits.beta[at], fits.status[at] = orientation(loss) * found.direction, Status.SEPARABLE
         elif found:
             fits.status[at] = Status.QUASI_SEPARABLE
+
+
+def _fit_in_better_basis(
+    loss: Loss, first: Fit, ridge: float, x: np.ndarray, y: np.ndarray, weights: np.ndarray
+) -> Fit:
+    """A ridge allows only a rotation of the columns; with none, the fit is the same in any basis."""
+    present = x[:, weights > 0] if weights.size else x
+    centre = present.mean(axis=1)
+    basis = _principal_axes(present - centre[:, None])[1] if ridge > 0 else _orthonormalising(present, centre)
+    other = _refit(loss, basis @ (x - centre[:, None]), y, weights, ridge)
+    # What the first fit gained from dependent columns was their rounding error.
+    settled = other.status == Status.SEPARABLE or (other.status == Status.OPTIMAL and len(basis) < len(x))
+    gain, noise = first.objective - other.objective, ACCEPTED_GAP * abs(other.objective)
+    finished = other.status == Status.OPTIMAL != first.status and gain >= -noise - other.gap
+    if not (settled or finished or gain > noise / 10):
+        return first
+    slopes = other.beta[1:] @ basis
+    return replace(other, beta=np.append(other.beta[0] - centre @ slopes, slopes))
+
+
+def _wild_points(x: np.ndarray, present: np.ndarray) -> np.ndarray:
+    centre, scale = robust_scaling(present.T)
+    return (np.abs(x - centre[:, None]) > WILD * scale[:, None]).any(axis=0)
+
+
+def _fit_without_wild_points(
+    loss: Loss, ridge: float, x: np.ndarray, y: np.ndarray, shares: np.ndarray
+) -> Fit | None:
+    """Wild points can pin a slope near 0. A fit to the others that classifies them at no cost is optimal."""
+    wild = _wild_points(x, x[:, shares > 0]) & (shares > 0)
+    tame = np.where(wild, 0, shares)
+    if bottom(loss) is None or not wild.any() or not tame.any():
+        return None
+    found = _refit(loss, x, y, tame, ridge * shares.sum() / tame.sum())
+    margin = margins(found.beta, x.T[wild], y[wild])
+    if found.status != Status.OPTIMAL or (orientation(loss) * margin <= 0).any():
+        return None
+    value = objective(loss, found.beta, x.T, y, ridge, shares)
+    cost = shares[wild] @ (loss_values(loss, margin) - loss_values(loss, WILD * margin)) / shares.sum()
+    return (
+        replace(found, objective=value, gap=found.gap + cost) if cost <= ACCEPTED_GAP * abs(value) else None
+    )
 
 
 def _refit(loss: Loss, x: np.ndarray, y: np.ndarray, weights: np.ndarray, ridge: float) -> Fit:

@@ -1,4 +1,4 @@
-"""Arithmetic on eight doubles at once, as LLVM instructions. LLVM maps them to whatever the processor has.
+"""Arithmetic on many doubles at once, as LLVM instructions. LLVM maps them to whatever the processor has.
 
 The C library's exp and log take one number at a time, so the elementary functions are polynomials here.
 """
@@ -13,7 +13,7 @@ from llvmlite import ir
 
 WIDTH = 8
 DOUBLE, INTEGER = ir.DoubleType(), ir.IntType(64)
-DOUBLES, INTEGERS = ir.VectorType(DOUBLE, WIDTH), ir.VectorType(INTEGER, WIDTH)
+DOUBLES = ir.VectorType(DOUBLE, WIDTH)
 
 # ln 2 in two parts, the first short enough that its multiples are exact.
 _LN2_HIGH, _LN2_LOW = 0.693145751953125, 1.4286068203094173e-06
@@ -32,13 +32,13 @@ def _operator(instruction: str, reflected: bool = False) -> Any:
 
 
 class Vector:
-    """Eight doubles. Each operation appends its instruction to the builder's function."""
+    """Several doubles, or one double repeated. Each operation appends its instruction to the function."""
 
-    def __init__(self, builder: Any, value: Any) -> None:
+    def __init__(self, builder: Any, value: Any, count: int = WIDTH) -> None:
         if value.type == DOUBLE:
             first = builder.insert_element(DOUBLES(ir.Undefined), value, INTEGER(0))
-            value = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
-        self.builder, self.value = builder, value
+            value = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), count)(None))
+        self.builder, self.value, self.count = builder, value, value.type.count
 
     __add__ = __radd__ = _operator("fadd")
     __mul__ = __rmul__ = _operator("fmul")
@@ -59,11 +59,13 @@ class Vector:
         return (self * self) ** (power // 2) * self ** (power % 2)
 
     def like(self, other: "Vector | float") -> "Vector":
-        return other if isinstance(other, Vector) else Vector(self.builder, DOUBLES([float(other)] * WIDTH))
+        if isinstance(other, Vector):
+            return other
+        return Vector(self.builder, self.value.type([float(other)] * self.count))
 
     def call(self, name: str) -> "Vector":
         function = self.builder.module.declare_intrinsic(
-            f"llvm.{name}.v{WIDTH}f64", fnty=ir.FunctionType(DOUBLES, [DOUBLES])
+            f"llvm.{name}.v{self.count}f64", fnty=ir.FunctionType(self.value.type, [self.value.type])
         )
         return Vector(self.builder, self.builder.call(function, [self.value]))
 
@@ -75,16 +77,16 @@ class Vector:
         )
 
     def on_bits(self, instruction: str, operand: int) -> "Vector":
-        bits = getattr(self.builder, instruction)(
-            self.builder.bitcast(self.value, INTEGERS), INTEGERS([operand] * WIDTH)
-        )
-        return Vector(self.builder, self.builder.bitcast(bits, DOUBLES))
+        integers = ir.VectorType(INTEGER, self.count)
+        bits = self.builder.bitcast(self.value, integers)
+        bits = getattr(self.builder, instruction)(bits, integers([operand] * self.count))
+        return Vector(self.builder, self.builder.bitcast(bits, self.value.type))
 
     def fold(self, combine: Any) -> Any:
-        """One double from the eight, by halves."""
-        folded, positions = self, ir.VectorType(ir.IntType(32), WIDTH)
-        for half in (4, 2, 1):
-            order = positions([lane ^ half for lane in range(WIDTH)])
+        """One double from them all, by halves."""
+        folded, positions = self, ir.VectorType(ir.IntType(32), self.count)
+        for half in (self.count >> k for k in range(1, self.count.bit_length())):
+            order = positions([lane ^ half for lane in range(self.count)])
             swapped = self.builder.shuffle_vector(folded.value, folded.value, order)
             folded = combine(folded, Vector(self.builder, swapped))
         return self.builder.extract_element(folded.value, INTEGER(0))
@@ -129,6 +131,8 @@ def log(x: Vector, less_one: Vector | None = None) -> Vector:
 
 
 def power(base: Vector, exponent: Vector) -> Vector:
+    """A power that is no integer. A loss is real, so a negative base is rounding error."""
+    base = larger(base, 0)
     constant = exponent.value.constant[0].constant if isinstance(exponent.value, ir.Constant) else math.nan
     if (2 * constant).is_integer():
         return base.call("sqrt") ** int(2 * constant)

@@ -57,11 +57,12 @@ def test_units_and_origins_do_not_matter(loss):
 
 
 @pytest.mark.parametrize("loss", KINDS[:3])
-def test_a_wild_value_on_the_right_side_changes_nothing(loss):
+@pytest.mark.parametrize("wild", [1e6, 1e12, 1e30])
+def test_a_wild_value_on_the_right_side_changes_nothing(loss, wild):
     x, y = one(500, 3)
     x[7, 0] = 100 * y[7]
     expected = fit(loss, x, y).beta
-    x[7, 0] = 1e9 * y[7]
+    x[7, 0] = wild * y[7]
     assert fit(loss, x, y).beta == pytest.approx(expected, abs=1e-7)
 
 
@@ -149,6 +150,8 @@ def test_the_intercept_alone(fitter):
         ({"y": [0, 1, 1]}, "label"),
         ({"y": [1, -1]}, "one label"),
         ({"x": [[1], [np.nan], [2]]}, "missing"),
+        ({"x": [[1], [np.inf], [2]], "fitter": "cvxpy"}, "infinite"),
+        ({"x": [[1e-200], [0], [2e-200]]}, "unit"),
         ({"ridge": -1}, "ridge"),
         ({"weights": [1, -1, 1]}, "Weights"),
         ({"weights": [0, 0, 0]}, "Weights"),

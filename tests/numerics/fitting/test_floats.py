@@ -24,6 +24,7 @@ LOSSES = [
     "(1 - s)*Phi(1 - s) + phi(1 - s)",
     "(s - 1)*atan(s - 1) - log(1 + (s - 1)^2)/2",
     "2^(-s)",
+    "Max(dwd(1), 1 - 2*s)",
     "Piecewise((1 - s, s <= 0), (1 - tanh(s), True))",
     "Piecewise((0, s > 1 and s < 3), (Abs(s - 2) - 1, True))",
 ]
@@ -62,6 +63,11 @@ def test_tiny_values_keep_their_digits(text):
     expected = pytest.approx(exact(loss, 12.5, 0), rel=1e-12, abs=0)
     assert loss_values(loss, 12.5) == expected
     assert through_the_engine(loss, 12.5)[0] == expected
+
+
+def test_a_base_that_rounds_below_zero_is_zero():
+    values = loss_values("((1.8 - s + Abs(1.8 - s))/2)^2.5", np.linspace(1.8, 9, 500))
+    assert values == pytest.approx(0, abs=1e-30)
 
 
 def test_a_break_belongs_to_the_piece_on_its_right():

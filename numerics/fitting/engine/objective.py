@@ -1,0 +1,90 @@
+"""The objective on a sample: one sweep gives its value, its gradient and each point's curvature."""
+
+import math
+from typing import NamedTuple
+
+from numerics.fitting.engine.compiling import kernel
+from numerics.fitting.engine.lanes import (
+    Matrix,
+    Row,
+    call_loss,
+    every,
+    lanes,
+    shifted,
+    smaller,
+    smallest,
+    total,
+)
+from numerics.fitting.engine.linear import (
+    add_projections,
+    combine,
+    dot,
+    fill,
+    multiple,
+)
+from numerics.fitting.engine.records import CHUNK, Sample, Work, blocks_of
+from numerics.fitting.engine.vector_math import WIDTH
+
+# The relative error of a sum of losses, and so the least decrease that can be seen.
+ROUNDING = 1e-15
+# A margin counts as positive only above this share of the rule's length: less could be a tie and rounding.
+CLEARANCE = 1e-9
+
+
+class Objective(NamedTuple):
+    """Σ wᵢρ(zᵢ′β) + (ridge/2)‖β‖², where `code` evaluates ρ, smoothed over `width`."""
+
+    sample: Sample
+    code: int
+    width: float
+    ridge: float
+    stop_if_separated: bool
+
+
+@kernel
+def sweep(objective: Objective, work: Work, beta: Row) -> tuple[float, float]:
+    """The objective and the least margin. Leaves the gradient, the margins and wρ″ in `work`."""
+    sample = objective.sample
+    terms, blocks = sample.terms, blocks_of(sample.n)
+    multiple(work.gradient, objective.ridge, beta, terms)
+    work.gradient[0] = 0.0
+    value, least = dot(work.gradient, beta, terms) / 2, every(math.inf)
+    for start in range(0, blocks, CHUNK):
+        stop, at = min(start + CHUNK, blocks), start * WIDTH
+        combine(work.margin, sample.z, beta, terms, start, stop)
+        margin, weight, curvature = (
+            shifted(work.margin, at),
+            shifted(sample.weight, at),
+            shifted(work.curvature, at),
+        )
+        value += call_loss(
+            objective.code, margin, weight, work.slope, curvature, stop - start, objective.width
+        )
+        add_projections(work.gradient, sample.z, shifted(work.slope, -at), terms, start, stop)
+        if objective.stop_if_separated:
+            for b in range(stop - start):
+                least = smaller(least, lanes(margin)[b])
+    return value, smallest(least) - CLEARANCE * length(beta, sample.scale, terms)
+
+
+@kernel
+def penalty_hessian(target: Matrix, ridge: float, terms: int) -> None:
+    for j in range(terms):
+        fill(target[j], 0.0, terms)
+        target[j][j] = ridge if j else 0.0
+
+
+@kernel
+def damp(matrix: Matrix, damping: float, scale: Row, terms: int) -> None:
+    for j in range(terms):
+        matrix[j][j] += damping * scale[j] * scale[j]
+
+
+@kernel
+def length(step: Row, scale: Row, terms: int) -> float:
+    """About the root mean square of the change that a step makes in the margins."""
+    squares = every(0.0)
+    for b in range(blocks_of(terms)):
+        change = lanes(step)[b] * lanes(scale)[b]
+        squares += change * change
+    return math.sqrt(total(squares))
