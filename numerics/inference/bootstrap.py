@@ -1,5 +1,7 @@
 """The pairs bootstrap of R's vcovBS: the covariance of fits to resampled observations, or clusters."""
 
+from typing import Any
+
 import numpy as np
 
 from derivations.loss import Loss
@@ -13,9 +15,11 @@ MOST_LEFT_OUT = 0.05
 
 
 def bootstrap_covariance(
-    loss: Loss, sample: Sample, ridge: float, resamples: int, rng: np.random.Generator
+    loss: Loss, sample: Sample, ridge: float, resamples: int, seed: Any
 ) -> tuple[np.ndarray, int]:
     """The covariance in the terms of the sample's design, and the number of resamples with no estimate."""
+    # Not the seed's own stream: simulated data often come from it, and a resample would copy their labels.
+    rng = np.random.default_rng(np.random.default_rng(seed).integers(2**63, size=2))
     block, kept = max(1, BLOCK_WEIGHTS // len(sample.y)), []
     for start in range(0, resamples, block):
         weights = _repeats(sample, min(block, resamples - start), rng) * sample.shares

@@ -8,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils import _safe_indexing
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from derivations.errors import Refusal, UnknownName
 from derivations.loss import Loss, as_loss
 from numerics.fitting import Status, fit
 from numerics.fitting.floats import orientation
+from numerics.inference.curvature import corners
 from numerics.inference.elimination import Elimination, eliminate
 from numerics.inference.estimates import COVARIANCES, Estimates, WaldTest, checked_alpha, estimate
 from numerics.inference.inputs import class_weights, make_sample, two_classes
@@ -83,7 +84,7 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         self.intercept_, self.coef_ = found.beta[:1].copy(), found.beta[None, 1:].copy()
         self.objective_, self.n_observations_ = found.objective, sample.n
         self.C_ = 1 / (ridge * sample.total_weight) if ridge else np.inf
-        self._fitted_with = loss.name, ridge, kind
+        self._fitted_with = loss.name, ridge, kind, bool(corners(loss))
         # Done now, so that the classifier keeps no copy of the data.
         self._estimates: Estimates | str
         try:
@@ -102,13 +103,19 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
             raise UnknownName(f"Unknown covariance {self.cov!r}.", kind, COVARIANCES)
         if not (isinstance(self.resamples, Integral) and LEAST_RESAMPLES <= self.resamples <= MOST_RESAMPLES):
             raise Refusal(f"The resamples must number from {LEAST_RESAMPLES} to {MOST_RESAMPLES:,}.")
+        if isinstance(self.random_state, Integral) and int(self.random_state) < 0:
+            raise Refusal(f"The seed must not be negative, but is {self.random_state}.")
         return loss, float(self.ridge), kind
 
     def _validated(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-        # scikit-learn's conversions take longer than a fit to a thousand rows, and these arrays need none.
+        # scikit-learn's checks take longer than a fit to a thousand rows, and these arrays need few.
         plain = type(X) is type(y) is np.ndarray and X.dtype == float and y.dtype.kind in "biuf"
         ready = plain and X.ndim == 2 and X.size and y.shape == X.shape[:1] and np.isfinite(X).all()
-        return validate_data(self, X, y, dtype=float, skip_check_array=bool(ready and np.isfinite(y).all()))
+        if not (ready and np.isfinite(y).all()):
+            return validate_data(self, X, y, dtype=float)
+        self.n_features_in_ = X.shape[1]
+        vars(self).pop("feature_names_in_", None)
+        return X, y
 
     def _names(self) -> tuple[str, ...]:
         given = getattr(self, "feature_names_in_", None)
@@ -124,7 +131,8 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[positive.astype(int)]
 
     def _inference(self) -> Estimates:
-        check_is_fitted(self)
+        if "_estimates" not in vars(self):
+            raise NotFittedError("This MarginClassifier is not fitted yet. Call fit first.")
         if isinstance(self._estimates, str):
             raise NoInference(self._estimates)
         return self._estimates
@@ -153,10 +161,10 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         return self._inference().wald_test(chosen, np.asarray(value, dtype=float))
 
     def summary(self, alpha: float = 0.05) -> Summary:
-        estimates, (loss, ridge, kind) = self._inference(), self._fitted_with
+        estimates, (loss, ridge, kind, kernel) = self._inference(), self._fitted_with
         negative, positive = self.classes_.tolist()
         notes = (
-            covariance_note(kind, estimates),
+            covariance_note(kind, kernel, estimates),
             penalty_note(ridge, self.C_),
             "Only the coefficients of logistic loss are log odds ratios.",
             "P-values after elimination, or any other choice of columns by these data, are not exact.",
@@ -190,7 +198,7 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         def fit_to(columns: list[int]) -> MarginClassifier:
             if len(columns) == len(names):
                 return whole
-            part = clone(self).fit(_safe_indexing(table, columns, axis=1), y, **fit_arguments)
+            part = clone(self).fit(getattr(table, "iloc", table)[:, columns], y, **fit_arguments)
             part._estimates = replace(part._inference(), names=(INTERCEPT, *(names[j] for j in columns)))
             return part
 

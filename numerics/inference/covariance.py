@@ -25,8 +25,8 @@ LEAST_NEAR_CORNER = 1.25
 
 
 def sandwich_covariance(found: Linearisation, kind: str) -> np.ndarray:
-    sample, terms, whitening = found.sample, len(found.hessian), found.whitening()
-    bread = found.whitened_bread(whitening)
+    sample, terms, whitening = found.sample, len(found.hessian), found.whitening
+    bread = found.whitened_bread()
     covariance, sums, squares = np.zeros((terms, terms)), np.zeros(terms), np.zeros(terms)
     units = _observations if sample.clusters is None else _clusters
     for effects, information, repeats in units(found, whitening, bread, kind):
@@ -78,7 +78,7 @@ def _observations(found: Linearisation, whitening: np.ndarray, bread: np.ndarray
             effects += np.outer(sharper @ found.drift, factor * sample.shares[block])
         pulls *= pulls
         pulls *= curvatures
-        yield effects, pulls, np.ascontiguousarray(repeats)
+        yield effects, pulls, repeats
 
 
 def _clusters(found: Linearisation, whitening: np.ndarray, bread: np.ndarray, kind: str) -> Units:

@@ -7,6 +7,8 @@ import numpy as np
 
 # A block of this many numbers stays in the processor's cache.
 BLOCK = 2**16
+# A column whose spread is this small a share of its size varies only by rounding.
+ROUNDING = 1e-14
 
 
 @dataclass(frozen=True)
@@ -16,10 +18,11 @@ class Design:
     terms: np.ndarray
     centre: np.ndarray
     scale: np.ndarray
+    constant: np.ndarray
 
     @classmethod
     def of(cls, columns: np.ndarray, weights: np.ndarray | None = None) -> "Design":
-        """`columns` is p-by-n, in any memory order. A constant column becomes a row of zeros."""
+        """`columns` is p-by-n, in any memory order. A constant column keeps the scale 1."""
         p, n = columns.shape
         terms = np.empty((p + 1, n))
         terms[0], rest = 1, terms[1:]
@@ -28,9 +31,11 @@ class Design:
         shift = rest.sum(axis=1) / n if weights is None else rest @ weights / weights.sum()
         rest -= shift[:, None]
         scale = np.sqrt(np.einsum("jn,jn->j", rest, rest) / n)
-        scale[scale == 0] = 1
+        centre = columns[:, 0] + shift
+        constant = scale <= ROUNDING * np.abs(centre)
+        scale[constant] = 1
         rest *= 1 / scale[:, None]
-        return cls(terms, columns[:, 0] + shift, scale)
+        return cls(terms, centre, scale, constant)
 
     @property
     def to_original(self) -> np.ndarray:

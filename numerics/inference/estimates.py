@@ -126,8 +126,7 @@ def estimate(
     if kind == "auto":
         existence.require_light_tails(loss, found)
     if kind == "bootstrap":
-        rng = np.random.default_rng(seed)
-        covariance, left_out = bootstrap_covariance(loss, sample, ridge, resamples, rng)
+        covariance, left_out = bootstrap_covariance(loss, sample, ridge, resamples, seed)
     else:
         covariance = sandwich_covariance(found, kind)
     # A penalty makes a slope, and its error, as small as it likes.

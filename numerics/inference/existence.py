@@ -15,8 +15,6 @@ from numerics.inference.sample import NoInference, Sample
 
 # A covariance matrix of more terms takes minutes, and gigabytes.
 MAX_TERMS = 2000
-# A column whose spread is this small a share of its size varies only by rounding.
-ROUNDING = 1e-14
 # Inverting a matrix with a smaller relative eigenvalue leaves under four digits.
 SINGULAR = 1e-12
 # A column with a smaller part in a null direction is there by rounding.
@@ -45,18 +43,18 @@ def require_usable_columns(sample: Sample, ridge: float) -> None:
         )
     if p >= MAX_TERMS:
         raise NoInference(f"Standard errors are given for at most {MAX_TERMS:,} terms. Choose fewer columns.")
-    design = sample.design
-    varies = design.terms[1:].any(axis=1) & (design.scale > ROUNDING * np.abs(design.centre))
-    if not varies.all():
+    if (constant := sample.design.constant).any():
         raise NoInference(
-            f"A constant column cannot be told from the intercept: {sample.listed(np.flatnonzero(~varies))}. "
+            f"A constant column cannot be told from the intercept: {sample.listed(np.flatnonzero(constant))}. "
             "Leave it out."
         )
 
 
 def require_unique_minimiser(loss: Loss, fit: Fit, found: Linearisation, ridge: float) -> None:
     """The fit itself usually shows that all is well; the slow diagnoses run only when it does not."""
-    sample, flat = found.sample, _null_columns(found.hessian)
+    # tr(H)·tr(H⁻¹) bounds the condition number, and spares most fits the eigenvalues.
+    firm = np.trace(found.hessian) * np.square(found.whitening).sum() < 1 / SINGULAR
+    sample, flat = found.sample, None if firm else _null_columns(found.hessian)
     if ridge == 0 and (fit.status != Status.OPTIMAL or flat is not None or not _overlap_shown(loss, found)):
         _require_independent_columns(sample)
         if bottom(loss) is not None:

@@ -1,8 +1,10 @@
 """A fit, expanded about its coefficients: each observation's score and curvature, and the bread Ĥ⁻¹."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.linalg import lapack
 
 from derivations.loss import Loss
 from numerics.fitting.floats import loss_values
@@ -12,17 +14,17 @@ from numerics.inference.sample import Sample
 
 # A fitter puts a margin on a kink to about 1e-9 of its size; another falls this near once in 100,000 points.
 ON_KINK = 1e-6
-# Silverman's rule: 0.9·min(sd, IQR/1.34)·n^(−1/5).
-SILVERMAN, NORMAL_IQR = 0.9, 1.34
+# Silverman's rule, c·min(sd, IQR/1.34)·n^(−1/5), with c below his 0.9: here bias costs more than noise.
+SILVERMAN, NORMAL_IQR = 0.75, 1.34
 # Just past the quartiles, so that rounding in the weights' sums cannot pick another point.
 QUARTILES = (0.25 + 1e-9, 0.75 + 1e-9)
 # A class whose margins spread this much less than the other's has, in effect, one margin.
 NO_SPREAD = 1e-3
 # The fourth-order Ĥ can be indefinite. In no direction may it fall below this share of the plain kernel's.
-LEAST_SHARE = 1 / 3
+LEAST_SHARE = 0.4
 # A fit puts p + 1 points on a kink. Two count in Ĝ with the steeper side's slope, and this part of the rest.
 # Measured on the slides' design: with none, tests are far too liberal, and with all, too conservative.
-KINK_PART = 0.5
+KINK_PART = 0.25
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,15 @@ class Linearisation:
     hessian: np.ndarray
     sharper: np.ndarray | None
 
+    @cached_property
     def whitening(self) -> np.ndarray:
-        """W, with W·hessian·W′ = I."""
-        return np.linalg.inv(np.linalg.cholesky(self.hessian))
+        """W, with W·hessian·W′ = I; NaN if there is none."""
+        root, failed = lapack.dpotrf(self.hessian, lower=True)
+        return np.full_like(root, np.nan) if failed else lapack.dtrtri(root, lower=True)[0]
 
-    def whitened_bread(self, whitening: np.ndarray) -> np.ndarray:
+    def whitened_bread(self) -> np.ndarray:
         """The matrix that takes a whitened score to its effect on the coefficients: Ĥ⁻¹W⁻¹."""
+        whitening = self.whitening
         if self.sharper is None:
             return whitening.T
         shares, axes = np.linalg.eigh(whitening @ self.sharper @ whitening.T)

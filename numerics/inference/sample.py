@@ -36,7 +36,7 @@ class Sample:
 
     @cached_property
     def repeats(self) -> np.ndarray:
-        return np.broadcast_to(1.0, len(self.y)) if self.counts is None else self.counts
+        return np.ones(len(self.y)) if self.counts is None else self.counts
 
     @cached_property
     def n(self) -> int:
@@ -55,7 +55,7 @@ class Sample:
     def shares(self) -> np.ndarray:
         """One observation's share of the objective."""
         if self.weights is None:
-            return np.broadcast_to(1 / self.n, len(self.y))
+            return np.full(len(self.y), 1 / self.n)
         return self.weights / self.total_weight
 
     @cached_property

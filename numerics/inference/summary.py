@@ -67,9 +67,10 @@ def penalty_note(ridge: float, equivalent_c: float) -> str:
     )
 
 
-def covariance_note(kind: str, estimates: Estimates) -> str:
+def covariance_note(kind: str, kernel: bool, estimates: Estimates) -> str:
     units = "clusters" if estimates.clusters else "observations"
     note = f"Standard errors: {_COVARIANCES.get(kind, f'{kind} sandwich').format(units=units)}"
+    note += "; a kernel measures the curvature at the kink" if kernel and kind != "bootstrap" else ""
     note += f"; {estimates.clusters:,} clusters" if estimates.clusters else ""
     note += f"; {estimates.left_out} resamples with no estimate were left out" if estimates.left_out else ""
     return note + "."

@@ -128,7 +128,7 @@ class Column:
         return text.cast(pa.float64()).to_numpy()
 
     def factor(self, exactly: bool = False) -> Factor:
-        """Spellings that differ only in case or spacing are one level, unless that would leave only one."""
+        """Spellings that fold to the same text are one level, unless that would leave only one."""
         encoded = self.cells.cast(pa.string()).combine_chunks().dictionary_encode()
         spellings, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
         keys = list(map(folded, spellings))

@@ -171,9 +171,7 @@ def _noted(column: Column, notes: list[str], exactly: bool = False) -> Factor:
     factor = column.factor(exactly)
     if factor.merged:
         spellings = _listed(list(map(repr, factor.merged)))
-        notes.append(
-            f"In {column.name!r}, {spellings} counted as the level that differs only in case or spacing."
-        )
+        notes.append(f"In {column.name!r}, {spellings} counted as the level that is spelled nearly the same.")
     return factor
 
 

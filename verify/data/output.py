@@ -36,7 +36,7 @@ def _title(analysis: Analysis) -> str:
 
 
 def _test_text(test: WaldTest) -> str:
-    return f"χ² = {test.statistic:.4g} on {test.df} df, p-value {p_text(test.p_value)}"
+    return f"chi-squared {test.statistic:.4g} on {test.df} df, p-value {p_text(test.p_value)}"
 
 
 def _notes(analysis: Analysis) -> list[str]:

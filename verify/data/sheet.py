@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterable, Sequence
@@ -56,7 +57,8 @@ class Sheet:
 
 
 def folded(text: str) -> str:
-    return " ".join(text.split()).casefold()
+    """Text without what people vary unawares: case, spacing, a full stop, or how a letter is encoded."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold().removesuffix(".")
 
 
 def read_sheet(path: Path, label: str, sheet: str | None = None) -> Sheet:
@@ -143,7 +145,7 @@ def _parsed(path: Path, body: str, delimiter: str, width: int, above: int) -> tu
 
     keys = [str(j) for j in range(width)]
     parsing = arrow_csv.ParseOptions(
-        delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=on_uneven
+        delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=on_uneven
     )
     try:
         table = arrow_csv.read_csv(
