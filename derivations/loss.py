@@ -59,6 +59,7 @@ class Loss:
         self._declared = parameter_ranges(parameters or {})
         self._definitions = dict(definitions or {})
         self._title = name
+        self.family: Loss = self
         self._read({})
 
     @_within_limits()
@@ -102,6 +103,7 @@ class Loss:
         bound = object.__new__(Loss)
         bound._tree, bound._declared = self._tree, self._declared
         bound._definitions, bound._title = self._definitions, self._title
+        bound.family = self.family
         bound._read(self.values | numbers)
         return bound
 

@@ -162,7 +162,8 @@ def _substituted(
     except (TypeError, ValueError):
         # SymPy will not compare what is not real, as in Min(log(0), 1).
         result = sympy.nan
-    if result.has(sympy.zoo, sympy.nan, sympy.I):
+    has_complex_power = any(part.base.is_nonpositive and part.exp.has(s) for part in result.atoms(sympy.Pow))
+    if has_complex_power or result.has(sympy.zoo, sympy.nan, sympy.I):
         raise BadLoss(
             f"The loss is not a finite real number at s = {inner_point(*ends)}. "
             "Define it for every margin, with Max or Piecewise."

@@ -1,5 +1,6 @@
 """The risk of a loss, its gradient, its Hessian and the score's second moment, as formulas."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -7,10 +8,11 @@ from typing import Any
 import sympy
 
 from derivations.chain_rule import value_gradient_hessian, weighted_second_moment
-from derivations.errors import Refusal
+from derivations.errors import BadLoss, Refusal
 from derivations.frame import Frame, frame_of
 from derivations.gaussian import Expectation, NormalIntegral, expectation, m, sigma
 from derivations.loss import Loss, as_loss
+from derivations.named_losses import parameter_symbol
 from derivations.population import Population
 from derivations.special import s
 
@@ -28,6 +30,18 @@ def margin_risk(loss: Loss) -> Expectation:
 def margin_score(loss: Loss) -> Expectation:
     """g = E ρ′(s)²."""
     return expectation(tuple(p._replace(expression=p.expression.diff(s) ** 2) for p in loss.pieces))
+
+
+def margin_moment(loss: Loss, power: int) -> tuple[Expectation, dict[sympy.Symbol, sympy.Expr]]:
+    """ℓ for power 1 and g for 2, with its parameters' values: a family's closed form is derived only once."""
+    moment = (margin_risk, margin_score)[power - 1]
+    values = {parameter_symbol(name): value for name, value in loss.values.items()}
+    with suppress(BadLoss):
+        if values and all(piece.expression.is_polynomial(s) for piece in loss.family.pieces):
+            general = [sympy.Tuple(*piece).xreplace(values) for piece in loss.family.pieces]
+            if general == [sympy.Tuple(*piece) for piece in loss.pieces]:
+                return moment(loss.family), values
+    return moment(loss), {}
 
 
 def evaluated(moment: Expectation, highest: int, mean: sympy.Expr, spread: sympy.Expr) -> list[sympy.Expr]:

@@ -1,12 +1,13 @@
 """Gaussian moments of an expression and its derivative, by quadrature of the expression as it was written.
 
-mpmath evaluates the expression on panels that are cut at the breaks and at margin 0. The panels lie on a
-binary grid in the margin, so those values serve every Newton step and every setting; only the normal
-density is computed afresh, in MPFR's floats, whose exponent range makes the integrand's scale irrelevant.
+The expression is evaluated on panels that are cut at the breaks and at margin 0. The panels lie on a binary
+grid in the margin, so those values serve every Newton step and every setting; only the normal density is
+computed afresh. MPFR's floats serve the search; the values that are reported come from mpmath's.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from itertools import count, pairwise
 from operator import mul
@@ -15,13 +16,12 @@ from typing import Any, NamedTuple
 import gmpy2
 import mpmath
 import sympy
-from flint import arb, ctx
 from gmpy2 import mpfr
 
-from derivations.program import MPMATH, Arithmetic, Program, mpmath_number
-from derivations.special import s
-from numerics.precise.balls import Undefined, Unresolved, from_mpmath, to_mpmath
+from derivations.program import mpmath_number
+from numerics.precise.balls import Unresolved, to_mpfr
 from numerics.precise.gauss_rule import gauss_rule
+from numerics.precise.original_expression import OriginalExpression, as_mpfr
 
 WIDEST_PANEL = 6
 MAX_REACH = 1000
@@ -43,90 +43,29 @@ class Nodes(NamedTuple):
     squared_slope: list[mpfr]
 
 
-def derivative(expression: sympy.Expr) -> sympy.Expr:
-    """The derivative between breaks, with each Max and Min left to choose as it does in the expression."""
-    if not expression.has(s) or expression == s:
-        return sympy.Integer(expression == s)
-    if isinstance(expression, sympy.Max | sympy.Min):
-        slope = derivative(expression.args[-1])
-        for case in expression.args[:-1]:
-            slope = _IfChosen(case, expression, derivative(case), slope)
-        return slope
-    if isinstance(expression, sympy.Piecewise):
-        return sympy.Piecewise(
-            *((derivative(value), test) for value, test in expression.args), evaluate=False
-        )
-    if not expression.has(sympy.Max, sympy.Min, sympy.Piecewise, sympy.Abs):
-        return expression.diff(s)
-    slots = [sympy.Dummy(real=True) if part.has(s) else part for part in expression.args]
-    outer, back = expression.func(*slots), dict(zip(slots, expression.args, strict=True))
-    with_margin = [slot for slot in slots if isinstance(slot, sympy.Dummy)]
-    return sympy.Add(
-        *(_Chain(_put(sympy.powsimp(outer.diff(slot)), back), derivative(back[slot])) for slot in with_margin)
-    )
-
-
-def _put(expression: sympy.Expr, values: dict[Any, Any]) -> sympy.Expr:
-    with sympy.evaluate(False):
-        return expression.xreplace(values)
-
-
-class _Chain(sympy.Function):
-    """outer·inner, which is 0 where the inner function is flat even if the outer slope is infinite."""
-
-
-class _IfChosen(sympy.Function):
-    """Of (case, extreme, slope, otherwise): the case's slope where the Max or Min is that case."""
-
-
-def _power(base: Any, exponent: Any) -> Any:
-    """The loss is real, so a negative base is a 0 that was rounded, as in (1.8 − s + |1.8 − s|)^1.5."""
-    if base > 0:
-        return base**exponent
-    return mpmath.inf if exponent < 0 else mpmath.mpf(0)
-
-
-def _normal_cdf(x: mpmath.mpf) -> mpmath.mpf:
-    """mpmath's own error function takes half a millisecond in the tails."""
-    with ctx.workprec(mpmath.mp.prec + 32):
-        return +to_mpmath((-from_mpmath(x) / arb(2).sqrt()).erfc() / 2)
-
-
-_ARITHMETIC: Arithmetic = {
-    **MPMATH,
-    "power": _power,
-    "_Chain": lambda outer, inner: outer * inner if inner else inner,
-    "_IfChosen": lambda case, extreme, slope, otherwise: slope if case == extreme else otherwise,
-    "Phi": _normal_cdf,
-    "log_Phi": lambda x: mpmath.log1p(-_normal_cdf(-x)) if x > 0 else mpmath.log(_normal_cdf(x)),
-}
-
-
-def _mpfr(number: mpmath.mpf) -> mpfr:
-    sign, mantissa, exponent, _ = number._mpf_
-    if not mpmath.isfinite(number) or exponent > gmpy2.get_emax_max() // 4:
-        raise Undefined("The loss is not finite at a margin that the quadrature needs.")
-    return mpfr(-mantissa if sign else mantissa) * gmpy2.exp2(exponent)
-
-
 class MarginQuadrature:
     """Call it under a gmpy2 context of `bits` bits."""
 
-    def __init__(self, expression: sympy.Expr, breaks: Sequence[sympy.Expr], bits: int) -> None:
-        self.bits = bits
+    def __init__(self, expression: sympy.Expr, breaks: Sequence[sympy.Expr], bits: int, final: bool) -> None:
+        self.bits, self.final = bits, final
         # The expression may cancel, as √(1 + s²) − s does, so it gets twice the precision.
         self._inner_bits = 2 * bits
-        with mpmath.workprec(self._inner_bits):
-            self._program = Program([expression, derivative(expression)], [s], _ARITHMETIC)
-            self._breaks = [mpmath_number(at) for at in breaks]
-            near_zero = (self._program(side * mpmath.pi * PROBE_WIDTH) for side in (1, -1))
-            self._unit = _mpfr(max(abs(slope) for _, slope in near_zero))
-        self._cuts = sorted({mpmath.mpf(0), *self._breaks})
+        with self._inner_precision():
+            self._loss = OriginalExpression(expression)
+            self._breaks = [as_mpfr(mpmath_number(at)) for at in breaks]
+            near_zero = (self._loss(side * gmpy2.const_pi() * PROBE_WIDTH, True) for side in (1, -1))
+            self._unit = max(abs(slope) for _, slope in near_zero)
+        self._cuts = sorted({mpfr(0), *self._breaks})
         self._node_count = 12 + bits // 5
-        self._singular: dict[tuple[mpmath.mpf, int], bool] = {}
+        self._singular: dict[tuple[mpfr, int], bool] = {}
         self._sizes: dict[tuple[int, int], tuple[float, ...]] = {}
         self._cells: dict[tuple[int, int], Nodes] = {}
         self.moments = lru_cache(maxsize=8)(self._moments)
+
+    @contextmanager
+    def _inner_precision(self) -> Iterator[None]:
+        with mpmath.workprec(self._inner_bits), gmpy2.context(precision=self._inner_bits):
+            yield
 
     def _moments(self, mean: mpfr, spread: mpfr, with_squares: bool) -> list[mpfr]:
         """E ρ, then E ρ′Zᵏ for k ≤ 3, then perhaps E ρ′²Zᵏ for k ≤ 2."""
@@ -153,7 +92,7 @@ class MarginQuadrature:
         position = mean / gmpy2.exp2(level)
         home, width = int(gmpy2.floor(position)), float(gmpy2.exp2(level) / spread)
         offset, negligible = float(position - home), self.bits * math.log(2)
-        cuts = (abs(float((_mpfr(cut) - mean) / spread)) + width for cut in self._cuts)
+        cuts = (abs(float((cut - mean) / spread)) + width for cut in self._cuts)
         least_reach = max([math.sqrt(2 * negligible), *(cut for cut in cuts if cut < MAX_REACH / 10)])
         peaks, heights = [-math.inf] * (2 + with_squares), {}
         for step in count():
@@ -176,7 +115,7 @@ class MarginQuadrature:
         if (level, i) not in self._sizes:
             with mpmath.workprec(self._inner_bits):
                 inset = mpmath.ldexp(mpmath.pi, -30)
-                ends = [self._program(mpmath.ldexp(i + share, level)) for share in (inset, 1 - inset)]
+                ends = [self._loss.in_mpmath(mpmath.ldexp(i + share, level)) for share in (inset, 1 - inset)]
                 sizes = [max(map(abs, pair)) for pair in zip(*ends, strict=True)]
             value, slope = (
                 math.log(2) * min(mpmath.mag(size), 1e300) if size else -math.inf for size in sizes
@@ -186,15 +125,15 @@ class MarginQuadrature:
 
     def _cell(self, level: int, i: int) -> Nodes:
         if (level, i) not in self._cells:
-            with mpmath.workprec(self._inner_bits):
-                lower, upper = mpmath.ldexp(i, level), mpmath.ldexp(i + 1, level)
+            with self._inner_precision():
+                lower, upper = i * gmpy2.exp2(level), (i + 1) * gmpy2.exp2(level)
                 ends = [lower, *(cut for cut in self._cuts if lower < cut < upper), upper]
                 rows = [row for a, b in pairwise(ends) for row in self._resolved(a, b)]
             rows = [row for row in rows if any(row[1:])]
-            self._cells[level, i] = Nodes(*([row[k] for row in rows] for k in range(4)))
+            self._cells[level, i] = Nodes(*([+row[k] for row in rows] for k in range(4)))
         return self._cells[level, i]
 
-    def _resolved(self, lower: mpmath.mpf, upper: mpmath.mpf) -> list[Row]:
+    def _resolved(self, lower: mpfr, upper: mpfr) -> list[Row]:
         """A rule for the interval, in panels that are halved until each is resolved."""
         rows, pending = list[Row](), [(lower, upper, 0)]
         for _ in range(MAX_PANELS):
@@ -203,35 +142,34 @@ class MarginQuadrature:
             a, b, halvings = pending.pop()
             if self._is_singular(a, 1) or self._is_singular(b, -1):
                 is_narrow = halvings >= HALVINGS_BEFORE_TANH_SINH and b - a <= WIDEST_TANH_SINH
-                rule = self._apply(_tanh_sinh(self.bits), a, b) if is_narrow else None
+                rule = self._apply(_tanh_sinh(self.bits), a, b, self.final) if is_narrow else None
             else:
                 rule = self._gauss_rows(a, b, halvings >= 2 * self.bits)
             rows += rule or ()
             pending += [] if rule else [(a, (a + b) / 2, halvings + 1), ((a + b) / 2, b, halvings + 1)]
         raise Unresolved("The quadrature needs too many panels.")
 
-    def _gauss_rows(self, lower: mpmath.mpf, upper: mpmath.mpf, anyway: bool = False) -> list[Row] | None:
+    def _gauss_rows(self, lower: mpfr, upper: mpfr, anyway: bool = False) -> list[Row] | None:
         """None, unless a rule of half the nodes gets half the digits of the expression."""
-        full, half = (
-            self._apply(_gauss(nodes, self._inner_bits), lower, upper)
-            for nodes in (self._node_count, self._node_count // 2)
-        )
-        return full if anyway or self._agree(full, half, _mpfr(upper - lower)) else None
+        rule, half_rule = (_gauss(self._node_count // share, self._inner_bits) for share in (1, 2))
+        full = self._apply(rule, lower, upper)
+        if not (anyway or self._agree(full, self._apply(half_rule, lower, upper), upper - lower)):
+            return None
+        return self._apply(rule, lower, upper, True) if self.final and any(row[1] for row in full) else full
 
-    def _is_singular(self, at: mpmath.mpf, side: int) -> bool:
+    def _is_singular(self, at: mpfr, side: int) -> bool:
         if at in self._breaks and (at, side) not in self._singular:
             room = min((abs(other - at) / 2 for other in self._breaks if other != at), default=1)
             ends = sorted([at, at + side * min(room, 1) * PROBE_WIDTH])
             self._singular[at, side] = self._gauss_rows(*ends) is None
         return self._singular.get((at, side), False)
 
-    def _apply(self, rule: list[tuple[Any, Any]], lower: Any, upper: Any) -> list[Row]:
-        centre, half, rows = (lower + upper) / 2, (upper - lower) / 2, []
+    def _apply(self, rule: list[tuple[Any, Any]], lower: mpfr, upper: mpfr, final: bool = False) -> list[Row]:
+        centre, half, rows = (lower + upper) / 2, (upper - lower) / 2, list[Row]()
         for x, w in rule:
-            margin = centre + half * x
-            value, slope = map(_mpfr, self._program(margin))
-            weight = _mpfr(half * w)
-            rows.append((_mpfr(margin), weight * value, weight * slope, weight * slope * slope))
+            margin, weight = centre + half * x, half * w
+            value, slope = self._loss(margin, quickly=not final)
+            rows.append((margin, weight * value, weight * slope, weight * slope * slope))
         return rows
 
     def _agree(self, full: list[Row], half: list[Row], width: mpfr) -> bool:
@@ -246,18 +184,16 @@ class MarginQuadrature:
 
 @lru_cache(maxsize=32)
 def _gauss(nodes: int, bits: int) -> list[tuple[Any, Any]]:
-    return [(to_mpmath(x), to_mpmath(w)) for x, w in gauss_rule(nodes, bits)]
+    return [(to_mpfr(x), to_mpfr(w)) for x, w in gauss_rule(nodes, bits)]
 
 
 @lru_cache(maxsize=32)
 def _tanh_sinh(bits: int) -> list[tuple[Any, Any]]:
-    step, rule = mpmath.mpf(5) / bits, []
-    reach = int(mpmath.asinh(bits * mpmath.log(2) / mpmath.pi) / step)
+    step, pi, rule = mpfr(5) / bits, gmpy2.const_pi(), []
+    reach = int(gmpy2.asinh(bits * math.log(2) / pi) / step)
     for k in range(-reach, reach + 1):
-        inner = mpmath.pi / 2 * mpmath.sinh(k * step)
-        rule.append(
-            (mpmath.tanh(inner), step * mpmath.pi / 2 * mpmath.cosh(k * step) / mpmath.cosh(inner) ** 2)
-        )
+        inner = pi / 2 * gmpy2.sinh(k * step)
+        rule.append((gmpy2.tanh(inner), step * pi / 2 * gmpy2.cosh(k * step) / gmpy2.cosh(inner) ** 2))
     return rule
 
 

@@ -57,7 +57,7 @@ class OptimalRules:
         return sympy.S.Zero, self.bayes_error
 
     def _constant_bayes_label(self) -> int | None:
-        """The wider class, if it is the likelier one everywhere. Each further dimension favours the narrower."""
+        """The wider class, if it is the likelier one everywhere. More dimensions favour the narrower."""
         if self.population.cov_ratio is None or self.population.p == float("inf"):
             return None
         ratio, priors = self._ratio, self.frame.priors

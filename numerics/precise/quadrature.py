@@ -33,15 +33,15 @@ def _moments(loss: Loss, mean: arb, spread: arb, with_error: bool) -> list[arb]:
 
     with_squares = with_error and not growth(loss).diverges(spread * spread, 2)
 
-    def at(bits: int) -> list[arb]:
+    def at(bits: int, final: bool = False) -> list[arb]:
         with gmpy2.context(precision=bits):
-            integrate = margin_quadrature(loss.expression, loss.breaks, bits).moments
+            integrate = margin_quadrature(loss.expression, loss.breaks, bits, final).moments
             return list(map(from_mpfr, integrate(to_mpfr(mean), to_mpfr(spread), with_squares)))
 
     rough = at(ctx.prec)
     if not with_error:
         return rough
-    fine, moments = at(ctx.prec + CONFIRMING_BITS), []
+    fine, moments = at(ctx.prec + CONFIRMING_BITS, final=True), []
     drift = (mean.rad() + spread.rad()) / spread * SENSITIVITY + arb(2) ** -ctx.prec
     for group in (slice(0, 1), slice(1, 5), slice(5, 8)):
         error = sum(

@@ -9,24 +9,31 @@ from flint import arb, arb_mat, ctx
 from derivations import error_rate as rates
 from derivations.chain_rule import value_gradient_hessian, weighted_second_moment
 from derivations.frame import Frame
-from derivations.gaussian import NormalIntegral, m, sigma
+from derivations.gaussian import Expectation, NormalIntegral, m, sigma
 from derivations.lda_law import lda_covariance as lda_covariance
 from derivations.loss import Loss
 from derivations.program import Program
-from derivations.risk import evaluated, margin_risk, margin_score
-from numerics.precise.balls import REAL, Undefined, identity_of
+from derivations.risk import evaluated, margin_moment
+from numerics.precise.balls import REAL, Undefined, ball, identity_of
 from numerics.precise.enclosed_integrals import piece_integrals
 from numerics.precise.growth import growth
+
+
+@lru_cache(maxsize=256)
+def _forms(moment: Expectation, highest: int) -> tuple[list[sympy.Expr], list[sympy.Expr]]:
+    """The derivatives in terms of m and σ, and the integrals in them."""
+    forms = evaluated(moment, highest, m, sigma)
+    return forms, list(sympy.ordered(sympy.Tuple(*forms).atoms(NormalIntegral)))
 
 
 class ClosedForm:
     """(m, σ) to the derivatives in m of E ρ (power 1), of E ρ′² (power 2), or of the error rate (no loss)."""
 
     def __init__(self, loss: Loss | None, power: int, bits: int) -> None:
-        moment = rates.misclassification() if loss is None else (margin_risk, margin_score)[power - 1](loss)
-        forms = evaluated(moment, 4 // power, m, sigma)
-        integrals = list(sympy.ordered(sympy.Tuple(*forms).atoms(NormalIntegral)))
-        self._program = Program(forms, [m, sigma, *integrals], REAL)
+        moment, values = (rates.misclassification(), {}) if loss is None else margin_moment(loss, power)
+        forms, integrals = _forms(moment, 4 // power)
+        self._program = Program(forms, [m, sigma, *values, *integrals], REAL)
+        self._values = list(map(ball, values.values()))
         self._slots = [(integral.args[2], int(integral.args[0])) for integral in integrals]
         self._pieces = {lower: piece_integrals(loss, lower, power, bits) for lower, _ in self._slots}
         self._last: tuple[Any, list[arb]] = (None, [])
@@ -39,7 +46,8 @@ class ClosedForm:
             if not (spread > 0 and mean.is_finite()):
                 raise Undefined("The rule has no slope, so its margin has no density.")
             integrals = {lower: integrate(mean, spread) for lower, integrate in self._pieces.items()}
-            values = self._program(mean, spread, *(integrals[lower][order] for lower, order in self._slots))
+            slots = (integrals[lower][order] for lower, order in self._slots)
+            values = self._program(mean, spread, *self._values, *slots)
             self._last = key, values
         return values
 

@@ -154,8 +154,12 @@ def _family(
     inline = dict(_parameter_axis(match[0]) for match in _INLINE_RANGE.finditer(text))
     text = _INLINE_RANGE.sub(r"\1=\1", text)
     axes = {**shared, **inline}
-    declared = {name: Interval() for name in axes if name in parse(text).names()}
-    loss = Loss(text, declared, definitions=definitions)
+    try:
+        loss = Loss(text, definitions=definitions)
+    except UnknownName:
+        # An expression's own parameter is declared by being given values.
+        declared = {name: Interval() for name in axes if name in parse(text).names()}
+        loss = Loss(text, declared, definitions=definitions)
     return Family(loss, {name: axes[name] for name in loss.parameters if name in axes})
 
 

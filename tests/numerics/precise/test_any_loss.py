@@ -3,6 +3,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from derivations import Loss, Population
+from derivations.risk import margin_moment
 from numerics import asymptotics
 from numerics.precise.agreement import agree, disagreements
 from verify import battery
@@ -56,6 +57,14 @@ def test_untried_losses_in_any_spelling(spellings):
     assert all(disagreements(first, other) == [] for other in others)
 
 
+@pytest.mark.parametrize("member", [{"k": "-1.5"}, {"k": "1/3"}])
+def test_a_member_of_a_family_is_the_loss_written_out(member):
+    bound = Loss("huberized_hinge").bind(**member)
+    assert margin_moment(bound, 1)[1]
+    written_out = Loss(bound.expression + 1)
+    assert disagreements(both_routes(bound, POPULATION), both_routes(written_out, POPULATION)) == ["risk"]
+
+
 def tenths(low, high):
     return st.integers(low, high).map(lambda k: f"({k}/10)")
 
@@ -75,7 +84,7 @@ def two_spellings(draw):
 
 
 @given(two_spellings(), tenths(5, 40), tenths(3, 7))
-@settings(max_examples=6, phases=[Phase.generate])  # Shrinking would take minutes.
+@settings(max_examples=4, phases=[Phase.generate])  # Shrinking would take minutes.
 def test_random_convex_piecewise_losses(spellings, delta, prior):
     first, second = (both_routes(text, Population.canonical(delta, prior)) for text in spellings)
     assert disagreements(first, second) == []

@@ -1,0 +1,175 @@
+"""The limit theory of losses against plain mpmath and sympy.integrate: `python benchmarks/losses.py`.
+
+Every time of ours is cold, in a fresh process after its imports, and covers both deterministic routes.
+"""
+
+import json
+import multiprocessing
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout, suppress
+from io import StringIO
+
+import mpmath
+import plain_mpmath as plain
+import sympy
+from mpmath import exp, mpf, sqrt
+from timing import duration, print_table
+
+from derivations import Loss, Population, derive
+from derivations.deadline import OutOfTime, deadline
+from derivations.special import s
+from numerics import asymptotics
+from verify.claims.bundled import bundled_claims
+from verify.cli import main
+from verify.comparison import output  # noqa: F401
+from verify.runner import run  # noqa: F401
+
+# Two more than the 30 that both sides must get right.
+WORKING_DIGITS, SHARED_DIGITS = 32, 29
+SWEEP, SWEEP_SIZE, BASELINE_SETTINGS = "1:3.997:0.003", 1000, 4
+BASELINE_STRIDE = 4
+INTEGRATE_CAP = 8
+PRECISE = ("--routes", "symbolic,quadrature", "--jobs", "1")
+
+
+def huberized(k):
+    return (lambda x: 2 * (max(x, k) - 1) if x < 1 else 0), [k, 1]
+
+
+SLOPES = {
+    "hinge": (lambda x: -1 if x < 1 else 0, [1]),
+    "logistic": (lambda x: -1 / (1 + exp(x)), []),
+    "exponential": (lambda x: -exp(-x), []),
+    "squared_hinge": (lambda x: 2 * min(x - 1, 0), [1]),
+    **{f"huberized_hinge(k={k})": huberized(k) for k in (-1.5, -1, 0)},
+    "dwd(q=1)": (lambda x: -1 if x < 0.5 else -1 / (4 * x * x), [0.5]),
+    "Max(0, 1 - s)^1.5": (lambda x: -1.5 * sqrt(1 - x) if x < 1 else 0, [1]),
+    "sqrt(s^2 + 4) - s": (lambda x: x / sqrt(x * x + 4) - 1, []),
+    "Max(0, 1 - s, 1/2 - 2*s)": (lambda x: -2 if x < -0.5 else -1 if x < 1 else 0, [-0.5, 1]),
+    "softplus(1 - s)^2": (lambda x: -2 * mpmath.log1p(exp(1 - x)) / (1 + exp(x - 1)), []),
+}
+
+
+def timed(job, *arguments):
+    start = time.process_time()
+    with mpmath.workdps(WORKING_DIGITS):
+        result = job(*arguments)
+    return time.process_time() - start, result
+
+
+def cold(job, *arguments, warm=False):
+    """`warm` first lets SymPy load the modules that it imports late, on an unrelated loss."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        if warm:
+            pool.submit(closed_forms, "exp(-3*s)").result()
+        return pool.submit(timed, job, *arguments).result()
+
+
+def command(*arguments):
+    with redirect_stdout(StringIO()) as printed, suppress(SystemExit):
+        main([*arguments, "--json"])
+    return json.loads(printed.getvalue())
+
+
+def require_equal(ours, theirs):
+    with mpmath.workdps(WORKING_DIGITS):
+        for first, second in zip(ours, theirs, strict=True):
+            assert abs(mpf(first) - second) < max(abs(second), 0.1) * mpf(10) ** -SHARED_DIGITS, (
+                first,
+                second,
+            )
+
+
+def plain_values(name, delta, prior, start):
+    """The AREs for p = 1 and p → ∞, and a* under equal priors."""
+    if prior != 0.5:
+        return plain.unbalanced_ares(*SLOPES[name], delta, prior)
+    slope = plain.optimal_slope(*SLOPES[name], delta, start)
+    are = plain.balanced_are(*SLOPES[name], delta, slope)
+    return are, are, 1 / slope - delta / 2
+
+
+def table_rows():
+    """The baseline solves each loss and setting once, from near its answer. It is timed on every few."""
+    ours, report = cold(command, "all", "--only", "lee-wang/table[123]/*", *PRECISE)
+    values, problems = {entry["id"]: entry["value"] for entry in report["claims"]}, {}
+    with mpmath.workdps(WORKING_DIGITS):
+        for claim in (claim for claim in bundled_claims() if claim.id in values):
+            setting = mpf(claim.setting["delta"]), mpf(claim.setting.get("prior", "0.5"))
+            if claim.quantity == "bayes_error":
+                require_equal([values[claim.id]], [plain.bayes_error(*setting)])
+                continue
+            name = Loss(claim.loss).bind(**{k: v for k, v in claim.setting.items() if k == "k"}).name
+            place = 2 if claim.quantity == "a_star" else int(claim.setting.get("p") == "inf")
+            problems.setdefault((name, *setting), []).append((place, values[claim.id]))
+    sample, theirs = list(problems)[BASELINE_STRIDE // 2 :: BASELINE_STRIDE], 0.0
+    for name, delta, prior in sample:
+        start = mpf(f"{float(asymptotics(name, Population.canonical(float(delta))).beta[1]):.2g}")
+        seconds, found = timed(plain_values, name, delta, prior, start)
+        places, expected = zip(*problems[name, delta, prior], strict=True)
+        require_equal(expected, [found[place] for place in places])
+        theirs += seconds * len(problems) / len(sample)
+    job = (
+        f"the {len(values)} values of Tables 1–3 (baseline scaled from {len(sample)} of {len(problems)} fits)"
+    )
+    yield job, duration(ours), duration(theirs), f"{theirs / ours:.0f}×"
+
+
+def plain_are(name, delta, start):
+    return plain.balanced_are(*SLOPES[name], delta, plain.optimal_slope(*SLOPES[name], delta, start))
+
+
+def sweep_rows():
+    """The baseline runs on a few evenly spaced settings, each from its neighbour's slope, and is scaled up."""
+    for name in ("hinge", "logistic", "Max(0, 1 - s)^1.5"):
+        ours, document = cold(command, "loss", name, "--delta", SWEEP, *PRECISE)
+        results, theirs = document["results"], 0.0
+        for i in range(SWEEP_SIZE // (2 * BASELINE_SETTINGS), SWEEP_SIZE, SWEEP_SIZE // BASELINE_SETTINGS):
+            with mpmath.workdps(WORKING_DIGITS):
+                delta, start = mpf(results[i]["setting"]["delta"]), mpf(results[i - 1]["beta"][1])
+            seconds, are = timed(plain_are, name, delta, start)
+            require_equal([results[i]["are"]], [are])
+            theirs += seconds * SWEEP_SIZE / BASELINE_SETTINGS
+        job = f"`loss {name}`, {len(results):,} settings (baseline scaled from {BASELINE_SETTINGS})"
+        yield job, duration(ours), duration(theirs), f"{theirs / ours:.0f}×"
+
+
+def new_expression_rows():
+    """Ours also proves convexity, derives the formulas and properties, and gives V; the baseline, the ARE."""
+    for name in list(SLOPES)[-4:]:
+        ours, document = cold(command, "loss", name, "--delta", "2", *PRECISE)
+        theirs, are = timed(plain_are, name, mpf(2), mpf(1))
+        require_equal([document["results"][0]["are"]], [are])
+        yield f"`loss {name}`, one setting", duration(ours), duration(theirs), f"{theirs / ours:.1f}×"
+
+
+def closed_forms(name):
+    return len(derive(name).formulas)
+
+
+def integrate(name):
+    """The risk and the score's second moment, which ours gives with six more derivatives."""
+    m, sigma = sympy.Symbol("m", real=True), sympy.Symbol("sigma", positive=True)
+    density = sympy.exp(-((s - m) ** 2) / (2 * sigma**2)) / (sigma * sympy.sqrt(2 * sympy.pi))
+    with suppress(OutOfTime), deadline(INTEGRATE_CAP):
+        for lower, upper, piece in Loss(name).pieces:
+            for integrand in (piece, piece.diff(s) ** 2):
+                sympy.integrate(integrand * density, (s, lower, upper))
+        return True
+    return False
+
+
+def closed_form_rows():
+    for name in ("hinge", "squared_hinge"):
+        (ours, _), (theirs, finished) = cold(closed_forms, name, warm=True), cold(integrate, name, warm=True)
+        more = "" if finished else "> "
+        yield name, duration(ours), more + duration(theirs), f"{more}{theirs / ours:.0f}×"
+
+
+if __name__ == "__main__":
+    print_table(
+        ["job, at 30 digits", "margin-verify, both routes", "mpmath.quad with findroot", "ratio"],
+        (row for rows in (table_rows, sweep_rows, new_expression_rows) for row in rows()),
+    )
+    print_table(["closed forms of", "derive", "sympy.integrate", "ratio"], closed_form_rows())
