@@ -6,6 +6,7 @@ from derivations.syntax import Node
 from numerics.precise.agreement import agree
 from numerics.precise.balls import to_text
 from verify.audit.comparison import Comparison
+from verify.audit.second_opinion import contradicts
 from verify.audit.trial import Trial
 from verify.findings import RouteFinding
 from verify.language.numeric import AtPoint
@@ -28,11 +29,12 @@ def cross_check(trial: Trial, options: Options) -> dict[str, RouteFinding]:
         second = AtPoint(trial.question, first.setting, "quadrature", first.bits)
         for node in quantities:
             values = _value(first, node), _value(second, node)
-            gave_up = [value for value in values if isinstance(value, Unresolved)]
-            # At the simplest point of a scope, one route has no excuse for missing what the other finds.
-            if len(gave_up) == 1 and comparison is trial.results[0]:
-                return _both("disagrees", f"Only one route finds {node}. {gave_up[0]}", {})
-            if gave_up:
+            gave_up = [isinstance(value, Unresolved) for value in values]
+            if sum(gave_up) == 1 and contradicts(
+                *(("symbolic", second) if gave_up[0] else ("quadrature", first))
+            ):
+                return _both("disagrees", f"Only one route finds {node}, and the other contradicts it.", {})
+            if any(gave_up):
                 continue
             if not agree(*values, options.digits):
                 return _both(
@@ -41,7 +43,11 @@ def cross_check(trial: Trial, options: Options) -> dict[str, RouteFinding]:
             compared.append(setting_text(first.setting))
         shown = shown or _sides(trial, comparison, second, options.digits)
     if not compared:
-        reason = "Neither could be evaluated." if quantities else "The claim uses no derived quantity."
+        reason = (
+            "No quantity was within reach of both routes."
+            if quantities
+            else "The claim uses no derived quantity."
+        )
         return _both("inconclusive", reason, {})
     return _both(
         "agrees",

@@ -14,9 +14,10 @@ from derivations.scalar import exact
 from numerics.precise.agreement import agree
 from numerics.precise.balls import BITS_PER_DIGIT, ball, to_text
 from verify.audit.derivation import derivation_steps
+from verify.audit.second_opinion import contradicts
 from verify.checks.near_miss import explain_miss
 from verify.claims.claim import Claim
-from verify.findings import Basis, Correction, Finding, RouteFinding, Verdict
+from verify.findings import Basis, Correction, Finding, RouteFinding, Status, Verdict
 from verify.language.layouts import setting_at
 from verify.language.numeric import AtPoint
 from verify.language.outcomes import NoValue, Unresolved
@@ -80,13 +81,13 @@ def check_number(claim: Claim, options: Options) -> Finding:
             evaluations.append(at)
         except NoValue as failure:
             values[route] = failure
-    routes = route_findings(values, options.digits)
+    routes = _route_findings(values, evaluations, options.digits)
     finding = Finding(claim, str(scope), "undecided", None, routes=routes, steps=derivation_steps(question))
     if not values:
         return replace(finding, reason="A printed number is judged by the symbolic or the quadrature route.")
     if any(route.status == "disagrees" for route in routes.values()):
         return replace(finding, verdict="conflict", reason="The symbolic and the quadrature route disagree.")
-    truth = next(iter(values.values()))
+    truth = min(values.values(), key=lambda value: isinstance(value, Unresolved))
     if isinstance(truth, NoValue):
         if isinstance(truth, Unresolved):
             return replace(finding, reason=str(truth))
@@ -95,18 +96,21 @@ def check_number(claim: Claim, options: Options) -> Finding:
     basis: Basis = "numeric" if doubts else "certified"
     finding = replace(finding, basis=basis, value=to_text(truth, options.digits), reason=doubts)
     with ctx.workprec(int(2 * digits * BITS_PER_DIGIT)):
-        return _judge(finding, truth, question, options.precise_routes[0])
+        return _judge(finding, truth, question, evaluations[0].route)
 
 
-def route_findings(values: Mapping[str, Any], digits: int) -> dict[str, RouteFinding]:
+def _route_findings(
+    values: Mapping[str, Any], evaluations: list[AtPoint], digits: int
+) -> dict[str, RouteFinding]:
     """Each deterministic route's value or failure, and whether the other one bears it out."""
-    found = [None if isinstance(value, NoValue) else value for value in values.values()]
-    status: Any = (
-        "inconclusive" if len(found) < 2 else "agrees" if agree(found[0], found[1], digits) else "disagrees"
-    )
-    if all(isinstance(value, Unresolved) for value in values.values()):
-        status = "inconclusive"
-    alone = "No other deterministic route was run." if len(found) < 2 else ""
+    gave_up = [route for route, value in values.items() if isinstance(value, Unresolved)]
+    found = [None if isinstance(v, NoValue) else v for route, v in values.items() if route not in gave_up]
+    status: Status = "inconclusive"
+    if len(found) == 2:
+        status = "agrees" if agree(found[0], found[1], digits) else "disagrees"
+    elif any(contradicts(route, at) for route in gave_up for at in evaluations):
+        status = "disagrees"
+    alone = "No other deterministic route gave a value." if len(found) < 2 else ""
     return {
         route: RouteFinding(status, None, str(value))
         if isinstance(value, NoValue)

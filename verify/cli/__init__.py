@@ -1,5 +1,6 @@
 """The command line. Each command lives in its own module and imports what is heavy only when it runs."""
 
+import io
 import sys
 import traceback
 from importlib import import_module
@@ -49,6 +50,9 @@ def application(only: str | None = None) -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Runs a command and exits with its status."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A console that lacks Δ should show an escape for it, not stop the run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         application(arguments[0] if arguments else None)(arguments, prog_name="margin-verify")
     except Refusal as refusal:

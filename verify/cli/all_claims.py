@@ -1,8 +1,11 @@
 from dataclasses import replace
 from pathlib import Path
 
+from typer import Context
+
 from verify.cli import flags
 from verify.cli.conclude import conclude
+from verify.cli.invocation import command_line
 from verify.cli.progress import progress_bar
 from verify.options import Options
 
@@ -11,6 +14,7 @@ TITLE = "Lee and Wang's study of relative efficiency, and Lee's slides on the li
 
 
 def command(
+    context: Context,
     only: flags.Only = None,
     routes: flags.Routes = flags.ALL_ROUTES,
     digits: flags.Digits = 30,
@@ -34,6 +38,12 @@ def command(
     with progress_bar() as progress:
         options = replace(options, progress=progress)
         report = check_files(
-            bundled(), only or (), strict, baseline, options, "all", with_figures=out is not None
+            bundled(),
+            only or (),
+            strict,
+            baseline,
+            options,
+            command_line(context),
+            with_figures=out is not None,
         )
     conclude(replace(report, title=TITLE), as_json, out, junit)

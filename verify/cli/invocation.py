@@ -5,7 +5,7 @@ from typer import Context
 from verify.report import escape
 
 # These change where the results go or how fast they come, and no number.
-_LEFT_OUT = ("jobs", "scheduler", "format", "json", "plot", "out")
+_LEFT_OUT = ("jobs", "scheduler", "format", "json", "as_json", "plot", "out", "junit", "baseline")
 
 
 def command_line(context: Context) -> str:

@@ -176,3 +176,8 @@ def test_quadrature_alone_gives_no_proof():
 def test_bad_formulas_are_refused_with_the_cause(formula, fields, cause):
     with pytest.raises(Refusal, match=cause):
         audit(formula, "are", "hinge", **fields)
+
+
+def test_a_route_that_is_out_of_its_depth_is_no_conflict():
+    finding = audit(BAYES, "bayes_error", setting={"delta": 2, "cov_ratio": "1.0000001"})
+    assert finding.verdict in ("undecided", "refuted")
