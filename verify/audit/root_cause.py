@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from derivations.errors import Refusal
+from verify.audit.comparison import Comparison, constant_rule
 from verify.audit.dimensions import with_dimensions
 from verify.audit.edits import Edit, part_at, replaced, sites
 from verify.audit.repair import failing_points, holds_at
@@ -18,9 +19,7 @@ SMALLEST_SHARED_PART = 5
 
 def root_cause(trial: Trial, edit: Edit, formulas: Sequence[Claim]) -> str | None:
     """The first claim before this one that has the faulty part too, fails, and is mended by the same edit."""
-    claim = trial.question.claim
-    ids = [other.id for other in formulas]
-    for other in formulas[: ids.index(claim.id) if claim.id in ids else 0]:
+    for other in _earlier(trial.question.claim, formulas):
         with suppress(Refusal):
             earlier = Question.of(other)
             for mended in _same_edit(trial.question, edit, earlier):
@@ -32,9 +31,26 @@ def root_cause(trial: Trial, edit: Edit, formulas: Sequence[Claim]) -> str | Non
     return None
 
 
+def same_gap(trial: Trial, failure: Comparison, formulas: Sequence[Claim]) -> str | None:
+    """The first claim before this one, with the same scope, that fails at that point for want of a slope."""
+    for other in _earlier(trial.question.claim, formulas) if constant_rule(failure.at) else ():
+        with suppress(Refusal):
+            earlier = Question.of(other)
+            if scope_of(earlier) == scope_of(trial.question):
+                there = Trial(earlier, trial.scope, trial.route, trial.digits)
+                if there.at(failure.point).result == "undefined" and not failing_points(there):
+                    return other.id
+    return None
+
+
+def _earlier(claim: Claim, formulas: Sequence[Claim]) -> list[Claim]:
+    """Those about the same rule."""
+    ids = [other.id for other in formulas]
+    before = formulas[: ids.index(claim.id) if claim.id in ids else 0]
+    return [other for other in before if (other.loss, other.method) == (claim.loss, claim.method)]
+
+
 def _same_edit(question: Question, edit: Edit, earlier: Question) -> Iterator[Question]:
-    if earlier.claim.loss != question.claim.loss:
-        return
     tree, path, places = question.tree(edit.site.within), edit.site.path, sites(earlier)
     for depth in range(len(path) + 1):
         part = part_at(tree, path[:depth])
