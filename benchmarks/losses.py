@@ -110,9 +110,7 @@ def table_rows():
         places, expected = zip(*problems[name, delta, prior], strict=True)
         require_equal(expected, [found[place] for place in places])
         theirs += seconds * len(problems) / len(sample)
-    job = (
-        f"the {len(values)} values of Tables 1–3 (baseline scaled from {len(sample)} of {len(problems)} fits)"
-    )
+    job = f"the {len(values)} values of Tables 1–3 (baseline from {len(sample)} of {len(problems)} fits)"
     yield job, duration(ours), duration(theirs), f"{theirs / ours:.0f}×"
 
 

@@ -224,6 +224,7 @@ def _branch(switch: sympy.Expr, point: sympy.Expr, sign: Signs) -> sympy.Expr:
     return choose(switch.args, key=by_sign(sign_at))
 
 
+@lru_cache(maxsize=1024)
 def one_sided(expression: sympy.Expr, at: sympy.Expr, side: str) -> sympy.Expr:
     """The limit at a break from the side "+" or "-"."""
     value = expression.subs(s, at)

@@ -72,7 +72,7 @@ class Program:
         if name == "Pow":
             base, exponent = arguments
             if exponent.is_Integer:
-                return self._step(operator.pow, self._slot(base), self._store(int(exponent)))
+                return self._whole_power(self._slot(base), int(exponent))
             return self._step(self._arithmetic["power"], self._slot(base), self._slot(exponent))
         if name == "log" and type(arguments[0]).__name__ == "Phi" and "log_Phi" in self._arithmetic:
             return self._step(self._arithmetic["log_Phi"], self._slot(arguments[0].args[0]))
@@ -82,6 +82,16 @@ class Program:
         if len(slots) > 2:
             return self._step(lambda values: function(*values), self._gather(slots))
         return self._step(function, *slots)
+
+    def _whole_power(self, base: int, exponent: int) -> int:
+        """A positive power is multiplied out, since Arb's own is NaN for a ball that is centred on 0."""
+        if exponent < 1:
+            return self._step(operator.pow, base, self._store(exponent))
+        if exponent == 1:
+            return base
+        root = self._whole_power(base, exponent // 2)
+        square = self._step(operator.mul, root, root)
+        return self._step(operator.mul, square, base) if exponent % 2 else square
 
     def _piecewise(self, cases: Sequence[Any]) -> int:
         """Only the case that applies is evaluated: another may be undefined there."""

@@ -1,5 +1,6 @@
 """Properties of a loss, each derived from its expression."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -8,6 +9,7 @@ import mpmath
 import sympy
 
 from derivations.convexity import Convexity
+from derivations.deadline import OutOfTime, deadline
 from derivations.errors import BadLoss
 from derivations.loss import Loss
 from derivations.pieces import Piece, by_sign, inner_point, one_sided
@@ -20,6 +22,8 @@ from derivations.special import GUARDED, Phi, phi, s
 MAX_SMOOTHNESS = 4
 # SymPy's limits are quick and sound on short expressions in exp, log and powers.
 MAX_OPERATIONS_FOR_LIMIT = 25
+# Only a guard against a hang in SymPy; past it a property is stated less firmly.
+GUARD_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -102,7 +106,10 @@ def _log_odds_link(loss: Loss) -> tuple[bool | None, sympy.Expr | None]:
     samples = (gap.subs(s, at) for point, gap in gaps for at in (point, point * sympy.Rational(1000, 1001)))
     if not loss.parameters and any(loss.sign(value) for value in samples):
         return False, None
-    return (True, scale) if all(_vanishes(gap) for _, gap in gaps) else (None, None)
+    with suppress(OutOfTime), deadline(GUARD_SECONDS):
+        if all(_vanishes(gap) for _, gap in gaps):
+            return True, scale
+    return None, None
 
 
 def _mirrored_pieces(loss: Loss) -> list[tuple[sympy.Expr, sympy.Expr, sympy.Expr]]:
@@ -134,14 +141,15 @@ def _smoothness(loss: Loss) -> tuple[float, bool]:
     pairs = [(left.upper, left.expression, right.expression) for left, right in pairwise(loss.pieces)]
     polynomial = all(piece.expression.is_polynomial(s) for piece in loss.pieces)
     order = 0
-    # Different polynomials part at some order.
-    while polynomial or order < MAX_SMOOTHNESS:
-        pairs = [(at, left.diff(s), right.diff(s)) for at, left, right in pairs]
-        for at, left, right in pairs:
-            before, after = one_sided(left, at, "-"), one_sided(right, at, "+")
-            if before.is_infinite or after.is_infinite or loss.sign(after - before):
-                return order, True
-        order += 1
+    with suppress(OutOfTime), deadline(GUARD_SECONDS):
+        # Different polynomials part at some order.
+        while polynomial or order < MAX_SMOOTHNESS:
+            pairs = [(at, left.diff(s), right.diff(s)) for at, left, right in pairs]
+            for at, left, right in pairs:
+                before, after = one_sided(left, at, "-"), one_sided(right, at, "+")
+                if before.is_infinite or after.is_infinite or loss.sign(after - before):
+                    return order, True
+            order += 1
     return order, False
 
 
@@ -153,8 +161,9 @@ def _slope_at_infinity(piece: Piece, side: int) -> tuple[sympy.Expr, bool]:
         return (side * sympy.oo if slope.has(s) else slope), True
     if sympy.count_ops(slope) <= MAX_OPERATIONS_FOR_LIMIT and not slope.has(Phi, phi):
         try:
-            limit = sympy.limit(slope, s, side * sympy.oo)
-        except (NotImplementedError, ValueError, sympy.PoleError):
+            with deadline(GUARD_SECONDS):
+                limit = sympy.limit(slope, s, side * sympy.oo)
+        except (NotImplementedError, ValueError, sympy.PoleError, OutOfTime):
             limit = sympy.nan
         if limit.is_number and limit.is_extended_real:
             return limit, True

@@ -57,8 +57,8 @@ def write_up(loss: Loss) -> list[Paragraph]:
             Line(
                 "Here Dj and Qj are the j-th derivatives in m of E ρ(s) and E ρ′(s)², for s ~ N(m, σ²):",
                 r"Here $\tilde\mu$ and $\tilde\Sigma$ are the mean and covariance of $(1, x)$ in a "
-                r"component, and $D_j$ and $Q_j$ are the $j$-th derivatives in $m$ of $E\rho(s)$ and $E\rho'(s)^2$, "
-                r"for $s \sim N(m, \sigma^2)$:",
+                r"component, and $D_j$ and $Q_j$ are the $j$-th derivatives in $m$ of $E\rho(s)$ "
+                r"and $E\rho'(s)^2$, for $s \sim N(m, \sigma^2)$:",
             ),
             moments,
         ),

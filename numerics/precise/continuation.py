@@ -69,7 +69,7 @@ def _hazard(z: Any) -> acb:
 ANALYTIC: Arithmetic = {
     **{name: REAL[name] for name in ("constant", "Phi", "phi", "exp", "sinh", "tanh")},
     # This form keeps cosh − 1 tight near 0.
-    "cosh": lambda z: 1 + 2 * (z / 2).sinh() ** 2,
+    "cosh": lambda z: 1 + 2 * (z / 2).sinh() * (z / 2).sinh(),
     "log": _log,
     "log1p": _log1p,
     "log_Phi": _log_cdf,
