@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from derivations.syntax import Node, parse
+from verify.audit.boundary import failing_part
 from verify.audit.comparison import Comparison
 from verify.audit.derivation import derivation_steps
 from verify.audit.derived_formula import derived_formula
@@ -20,6 +21,8 @@ def from_repair(question: Question, found: Repair, rescaled: str) -> Correction:
     within = found.edit.site.within
     before, after = question.tree(within), found.trial.question.tree(within)
     description = f"{found.edit.description} {rescaled}".strip()
+    if undefined := found.trial.of_kind("undefined"):
+        description += f" Even so it fails {failing_part(found.trial, undefined[0])}."
     return Correction("edit", str(before), str(after), description, within, basis_of(found.trial))
 
 
