@@ -29,7 +29,7 @@ MOST_DRAWS = 1.5
 
 @dataclass(frozen=True)
 class Design:
-    """The first `informative` predictors have non-zero coefficients. `sample(n, rng)` gives x, n-by-p, and y."""
+    """The first `informative` predictors have non-zero slopes. `sample(n, rng)` gives x, n-by-p, and y."""
 
     name: str
     sample: Callable
@@ -97,6 +97,7 @@ DESIGNS = [
         for d in (6, 12, 18, 24)
     ),
     gaussian("10% label noise", Population.canonical(2, p=5).with_label_noise("0.1")),
+    gaussian("Δ = 1, π₊ = 0.7", Population.canonical(1, "0.7", 5), sizes=(500, 5000)),
     *(Design(name, partial(shifted, noise)) for name, noise in NOISES.items()),
     Design("four indicators", with_indicators, 2),
     Design("all binary", all_binary, 2),

@@ -20,7 +20,7 @@ def bootstrap_covariance(
     """The covariance in the terms of the sample's design, and the number of resamples with no estimate."""
     # Not the seed's own stream: simulated data often come from it, and a resample would copy their labels.
     rng = np.random.default_rng(np.random.default_rng(seed).integers(2**63, size=2))
-    block, kept = max(1, BLOCK_WEIGHTS // len(sample.y)), []
+    block, kept = max(1, BLOCK_WEIGHTS // len(sample.y)), list[np.ndarray]()
     for start in range(0, resamples, block):
         weights = _repeats(sample, min(block, resamples - start), rng) * sample.shares
         fits = fit_many(loss, sample.x.T[None], sample.y[None], ridge, weights)

@@ -114,7 +114,7 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         if not (ready and np.isfinite(y).all()):
             return validate_data(self, X, y, dtype=float)
         self.n_features_in_ = X.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         return X, y
 
     def _names(self) -> tuple[str, ...]:
@@ -193,7 +193,7 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
             raise Refusal(
                 "A column may be in one group only, and no group may take the name of a column outside it."
             )
-        table = X if hasattr(X, "shape") else np.asarray(X)
+        table: Any = X if hasattr(X, "shape") else np.asarray(X)
 
         def fit_to(columns: list[int]) -> MarginClassifier:
             if len(columns) == len(names):

@@ -11,7 +11,7 @@ from scipy.special import chdtrc, ndtr, ndtri
 from derivations.errors import Refusal, UnknownName
 from derivations.loss import Loss
 from numerics.fitting import Fit
-from numerics.inference import existence
+from numerics.inference import existence, regularity
 from numerics.inference.bootstrap import bootstrap_covariance
 from numerics.inference.covariance import LEVERAGE_POWERS, sandwich_covariance
 from numerics.inference.linearisation import linearise
@@ -124,7 +124,8 @@ def estimate(
     found, left_out = linearise(loss, sample, fit.beta, ridge), 0
     existence.require_unique_minimiser(loss, fit, found, ridge)
     if kind == "auto":
-        existence.require_light_tails(loss, found)
+        regularity.require_signal(loss, found, ridge)
+        regularity.require_light_tails(loss, found)
     if kind == "bootstrap":
         covariance, left_out = bootstrap_covariance(loss, sample, ridge, resamples, seed)
     else:
@@ -137,6 +138,9 @@ def estimate(
             "the fit is exact there. Leave out any column that restates the label."
         )
     design = sample.design
+    if kind == "auto":
+        slopes, errors = design.standardised(fit.beta)[1:], np.sqrt(covariance.diagonal()[1:])
+        regularity.require_no_ties_near_kink(loss, found, slopes, errors)
     units = np.append(1, design.scale)
     centred = covariance / np.outer(units, units)
     return Estimates((INTERCEPT, *sample.names), fit.beta, design.centre, centred, clusters, left_out)

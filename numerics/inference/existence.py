@@ -1,14 +1,12 @@
 """When no standard error means anything: each cause, its columns and the way out."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from derivations.loss import Loss
 from numerics.fitting import Fit, Status
-from numerics.fitting.floats import FAR_MARGIN, bottom, loss_values
+from numerics.fitting.floats import bottom
 from numerics.fitting.separation import find_separation
-from numerics.inference.curvature import corners, kinks
+from numerics.inference.curvature import corners
 from numerics.inference.design import gram
 from numerics.inference.linearisation import Linearisation
 from numerics.inference.sample import NoInference, Sample
@@ -23,14 +21,9 @@ NO_SLOPE = 1e-7
 # Margins pile up when those on a kink give this share of the curvature, or when there are so many that
 # the score's noise, √(points with a slope), cannot move the fit off them.
 PILED_SHARE, STICKY = 0.9, 0.5
-# Normal decision values have a kurtosis of 3. A finite one does no harm in the end, so the limit grows
-# with n: as n^(1/3), like the sample kurtosis of Student's t with 3 degrees of freedom.
-LEAST_HEAVY_KURTOSIS, KURTOSIS_GROWTH = 5.0, 0.65
-# If none of this many extreme observations has a steep slope, the tail is on the harmless side.
-EXTREMES = 60
-UNBOUNDED = 10.0
 
 PENALISE = "add a penalty (--ridge 0.01, or ridge=0.01)"
+BALANCE = "Balance the classes (--class-weight balanced, or class_weight='balanced')"
 SMOOTH = "a smooth loss, such as logistic or squared_hinge"
 
 
@@ -45,8 +38,8 @@ def require_usable_columns(sample: Sample, ridge: float) -> None:
         raise NoInference(f"Standard errors are given for at most {MAX_TERMS:,} terms. Choose fewer columns.")
     if (constant := sample.design.constant).any():
         raise NoInference(
-            f"A constant column cannot be told from the intercept: {sample.listed(np.flatnonzero(constant))}. "
-            "Leave it out."
+            f"A constant column cannot be told from the intercept: "
+            f"{sample.listed(np.flatnonzero(constant))}. Leave it out."
         )
 
 
@@ -116,8 +109,7 @@ def _require_slope(sample: Sample, beta: np.ndarray) -> None:
     if np.abs(point[1:]).max() <= NO_SLOPE * abs(point[0]):
         raise NoInference(
             "The fit is the constant rule, which always predicts one class: every slope is 0 and no sandwich "
-            f"exists. Balance the classes (--class-weight balanced, or class_weight='balanced'), "
-            f"or use {SMOOTH}."
+            f"exists. {BALANCE}, or use {SMOOTH}."
         )
 
 
@@ -134,40 +126,4 @@ def _require_no_pile(found: Linearisation) -> None:
         raise NoInference(
             f"The margins of {count:,.0f} of {sample.n:,} observations pile up on the loss's kink{cause}. "
             f"The estimate then sticks to one value, and no sandwich exists. Use {SMOOTH}."
-        )
-
-
-@lru_cache(maxsize=256)
-def _has_unbounded_slope(loss: Loss) -> bool:
-    outermost = max([1.0, *(abs(at) for at, _ in kinks(loss))])
-    near, far = (
-        np.abs(loss_values(loss, [-at, at], 1)).max()
-        for at in outermost * np.sqrt([FAR_MARGIN, FAR_MARGIN**3])
-    )
-    return not far <= UNBOUNDED * near
-
-
-def require_light_tails(loss: Loss, found: Linearisation) -> None:
-    """Under an unbounded slope, G is a fourth moment of x. A sample that missed the tail looks precise."""
-    if not _has_unbounded_slope(loss):
-        return
-    sample, margin = found.sample, found.margin
-    weights, positive = sample.shares * sample.repeats, (sample.y > 0).astype(np.intp)
-
-    def class_mean(values: np.ndarray) -> np.ndarray:
-        return (np.bincount(positive, weights * values) / np.bincount(positive, weights))[positive]
-
-    squares = (margin - class_mean(margin)) ** 2
-    kurtosis = weights @ (squares / np.maximum(class_mean(squares), np.finfo(float).tiny)) ** 2
-    if kurtosis <= max(LEAST_HEAVY_KURTOSIS, KURTOSIS_GROWTH * sample.n ** (1 / 3)):
-        return
-    extreme = np.argsort(-np.abs(margin))[:EXTREMES]
-    extreme = extreme[np.cumsum(sample.repeats[extreme]) - sample.repeats[extreme] < EXTREMES]
-    if np.abs(loss_values(loss, margin[extreme], 1)).max() > abs(loss_values(loss, 0.0, 1)):
-        terms = np.abs(sample.design.terms[1:, extreme[0]])
-        raise NoInference(
-            f"The decision values have heavy tails (kurtosis {kurtosis:.0f} within the classes, led by "
-            f"{sample.listed([int(terms.argmax())])}) and this loss's slope is unbounded, so intervals would "
-            "not cover. Transform such columns, or use a loss with a bounded slope, such as logistic or "
-            "hinge. A named covariance (--cov hc3, or cov='hc3') gives the numbers regardless."
         )

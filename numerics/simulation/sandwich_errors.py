@@ -126,4 +126,4 @@ def bayes_error(test: Gaussians, noise_dimensions: int, n: int, rng: np.random.G
     if wrong.sum() < LEAST_ERRORS:
         return None
     # The bias stands for a region so rare that no point fell in it.
-    return Estimate(wrong.mean(), wrong.std() / np.sqrt(n), np.float64(5 / n))
+    return Estimate(wrong.mean(), wrong.std() / np.sqrt(n), np.array(5 / n))

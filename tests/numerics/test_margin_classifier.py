@@ -148,10 +148,9 @@ def troubled(case):
         "wide": (rng.standard_normal((10, 20)), [0, 1] * 5),
         "unbalanced": (x[:, 1:], np.arange(300) % 10 == 0),
         "binary": (x > 0, y),
-        "heavy": (
-            x * rng.lognormal(size=(300, 1)) + np.outer(y, [1, 0, 0]) * (np.arange(300) % 3 - 0.5)[:, None],
-            y,
-        ),
+        "noise": (x[:, 1:], np.arange(300) % 2),
+        "scales": (scales := rng.integers(1, 6, (300, 3)), scales[:, 0] + rng.logistic(size=300) > 3.2),
+        "heavy": (rng.standard_t(2, (300, 3)) + np.outer(y, [1, 0, 0]), y),
     }[case]
 
 
@@ -166,6 +165,8 @@ def troubled(case):
         ("wide", LOSSES, "20 predictors.*10 observations"),
         ("unbalanced", ["hinge"], "constant rule.*balanced"),
         ("binary", ["hinge"], "pile up.*'x0'"),
+        ("scales", ["hinge"], "pile up"),
+        ("noise", ["hinge", "dwd(q=1)"], "not clearly related"),
         ("heavy", ["squared_hinge"], "heavy tails"),
     ],
 )
@@ -190,6 +191,23 @@ def test_a_penalty_is_the_way_out(case):
     model = MarginClassifier(ridge=0.01).fit(*troubled(case))
     assert (model.standard_errors_ > 0).all()
     assert "under this same penalty" in str(model.summary())
+
+
+@pytest.mark.parametrize("design", ["noise", "constant rule", "ties"])
+def test_near_an_irregular_case_a_hinge_interval_rarely_misleads(design):
+    rng, misses = np.random.default_rng(4), 0
+    for _ in range(100):
+        x, y, truth = rng.standard_normal((200, 3)), rng.random(200) < 0.5, [0, 0, 0]
+        if design == "constant rule":
+            y = rng.random(200) < 0.76
+            x[:, 0] += y
+        elif design == "ties":
+            x, truth = rng.integers(1, 6, (200, 3)), [1, 0, 0]
+            y = x[:, 0] + rng.logistic(size=200) > 3.2
+        model = MarginClassifier("hinge").fit(x, y)
+        if hasattr(model, "covariance_"):
+            misses += model.wald_test([1, 2, 3], truth).p_value < 0.05
+    assert misses <= 8
 
 
 def test_separable_data_give_the_maximum_margin_rule():

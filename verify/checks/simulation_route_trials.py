@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -108,7 +109,7 @@ def sandwich_trial(theory: Prediction, experiment: Experiment, stage: int) -> Tr
 
 def _variances(measured: Estimate, theory: np.ndarray) -> Iterator[Comparison]:
     last = len(theory) - 1
-    for i, j in zip(*np.triu_indices(last), strict=True):
+    for i, j in combinations_with_replacement(range(last), 2):
         yield Comparison(f"V[{i}, {j}]", measured[i, j], theory[i, j])
     if np.isfinite(theory[last, last]):
         yield Comparison("noise_diagonal.V", measured[last, last], theory[last, last])

@@ -142,8 +142,9 @@ def _complete_rows(
 ) -> tuple[np.ndarray, int]:
     """The rows to use, and how many were dropped for a missing value. A row with no cell at all is no row."""
     missing = np.array([column.missing for column in columns])
-    complete = ~missing.any(axis=0)
-    partial = ~complete & ~sheet.blank(missing.all(axis=0))
+    gaps_in_row = missing.sum(axis=0)
+    complete = gaps_in_row == 0
+    partial = ~complete & ~sheet.blank(gaps_in_row == len(columns))
     if count := int(partial.sum()):
         gaps = missing[:, partial].sum(axis=1)
         where = _listed(
