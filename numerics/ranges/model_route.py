@@ -27,7 +27,8 @@ class MovingForm(ClosedForm):
             integrals = {
                 lower: moving_integrals(piece, mean, spread) for lower, piece in self._pieces.items()
             }
-            values = self._program(mean, spread, *(integrals[lower][order] for lower, order in self._slots))
+            slots = (integrals[lower][order] for lower, order in self._slots)
+            values = self._program(mean, spread, *self._values, *slots)
             self._last = key, values
         return values
 

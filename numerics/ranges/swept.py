@@ -59,7 +59,7 @@ class Sweep(NamedTuple):
 class _MovingOptimum:
     """What `Theory` asks of `OptimalRules`, where the Bayes rule is linear."""
 
-    doubt = ""
+    doubt, is_estimated = "", False
 
     def __init__(self, population: Population, frame: Frame) -> None:
         self.population, self.frame = population, frame

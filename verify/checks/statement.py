@@ -22,9 +22,8 @@ def check_statement(claim: Claim, options: Options) -> Finding:
     question = Question.of(claim)
     statement, scope = Statement(question), statement_scope(question)
     survey = Survey(statement, scope, options.precise_routes[0])
-    failure, margin = survey.counterexample, account.least_margin(survey)
-    deciding = [survey.readings[0], *([failure] if failure else [margin[1]] if margin else [])]
-    routes = cross_check(survey, deciding[::-1], options.precise_routes)
+    failure = survey.counterexample
+    routes = cross_check(survey, _deciding(survey), options.precise_routes)
     finding = Finding(claim, str(scope), "undecided", None, routes=routes)
     if conflict := survey.contradiction or next(
         (r.reason for r in routes.values() if r.status == "disagrees"), ""
@@ -39,6 +38,17 @@ def check_statement(claim: Claim, options: Options) -> Finding:
     if statement.is_existential:
         finding = _turned_round(finding, survey)
     return replace(finding, steps=(*derivation_steps(question), *_steps(survey)))
+
+
+def _deciding(survey: Survey) -> list[Reading]:
+    """The counterexample or the closest call, and the simplest point. Quadrature is slow at far ends."""
+    margin = account.least_margin(survey) if _is_bounded(survey) else None
+    closest = survey.counterexample or (margin and margin[1])
+    return [*([closest] if closest else []), survey.readings[0]]
+
+
+def _is_bounded(survey: Survey) -> bool:
+    return all(each.lower.is_finite and each.upper.is_finite for each in survey.scope.intervals.values())
 
 
 def _refuted(finding: Finding, survey: Survey, failure: Reading) -> Finding:
@@ -61,9 +71,8 @@ def _doubts_of(survey: Survey, readings: list[Reading]) -> list[str]:
         return [*doubts, "The limit is extrapolated from points that approach it."]
     if any(map(survey.rests_on_tie, readings)):
         doubts.append(f"Sides that agree to {TIE_DIGITS} digits are taken as equal, which is no proof.")
-    if any(
-        gap.is_absent or gap.reason for reading in readings for gap in reading.gaps if reading.truth is False
-    ):
+    pairs = (pair for reading in readings for pair in zip(survey.statement.atoms, reading.gaps, strict=True))
+    if any(atom.is_derived and (gap.is_absent or (gap.sign and gap.reason)) for atom, gap in pairs):
         doubts.append("That a value does not exist was found numerically.")
     return doubts
 
@@ -109,6 +118,7 @@ def _confirmed(finding: Finding, survey: Survey) -> Finding:
     remarks = (
         [f"The least margin found is at {point_text(survey, margin[1])}."] if margin and survey.lines else []
     )
+    remarks = ["Ball arithmetic proves it on the whole scope."] * (basis == "certified") + remarks
     remarks += [f"{'; '.join(spans)}."] if spans else []
     value = to_text(margin[0], account.SHOWN_DIGITS) if margin else None
     return replace(finding, verdict="confirmed", basis=basis, value=value, reason=" ".join(remarks + doubts))
@@ -117,26 +127,14 @@ def _confirmed(finding: Finding, survey: Survey) -> Finding:
 def _shortfall(survey: Survey) -> str:
     if not survey.is_whole:
         return "the scope has more than one dimension"
-    if any(
-        interval.lower.is_infinite or interval.upper.is_infinite
-        for interval in survey.scope.intervals.values()
-    ):
+    if not _is_bounded(survey):
         return "the scope is unbounded"
-    return "the enclosures were not sharp enough everywhere, as they cannot be where a margin closes"
+    return "the enclosures do not decide all of it, as happens where a margin closes"
 
 
 def _turned_round(finding: Finding, survey: Survey) -> Finding:
     """somewhere(c) is true if `not c` has a counterexample, and false if that holds throughout."""
     if finding.verdict == "refuted" and (witness := survey.counterexample):
-        if any(gap.is_absent for gap in witness.gaps):
-            return replace(
-                finding,
-                verdict="undecided",
-                basis=None,
-                counterexample=None,
-                correction=None,
-                reason=witness.reason,
-            )
         reason = " ".join([f"It holds at {point_text(survey, witness)}.", *_doubts_of(survey, [witness])])
         return replace(finding, verdict="confirmed", reason=reason, counterexample=None, correction=None)
     if finding.verdict == "confirmed":
@@ -146,22 +144,15 @@ def _turned_round(finding: Finding, survey: Survey) -> Finding:
 
 def _steps(survey: Survey) -> list[Step]:
     statement = survey.statement
-    steps = [
-        Step(
-            f"The statement is decided from these parts: {'; '.join(dict.fromkeys(a.text for a in statement.atoms))}."
-        )
-    ]
+    parts = "; ".join(dict.fromkeys(atom.text for atom in statement.atoms))
+    sentences = [f"The statement is decided from these parts: {parts}."]
     if statement.tolerance:
-        tolerance = statement.question.claim.tolerance
-        steps.append(
-            Step(f"Each comparison may miss by the tolerance {tolerance}; a trend is allowed nothing.")
-        )
+        sentences.append(f"Each comparison may miss by the tolerance, {statement.question.claim.tolerance}.")
     if survey.cover.boxes:
-        steps.append(
-            Step(
-                f"On {survey.cover.boxes} boxes, each quantity was enclosed by a Taylor polynomial with a bounded "
-                "remainder, β* by the interval Newton test. A part holds on a box where its enclosure has one sign."
-            )
+        sentences.append(
+            f"On {survey.cover.boxes} boxes, each side was enclosed by a Taylor polynomial with a bounded "
+            "remainder, and any β* by the interval Newton test. A part is decided where the enclosure of "
+            "its margin has one sign."
         )
-    steps.append(Step(account.tested_text(survey)))
-    return [*steps, *(Step(f"At those points, {span}.") for span in account.spans(survey))]
+    sentences += [account.tested_text(survey), *(f"There, {span}." for span in account.spans(survey))]
+    return list(map(Step, sentences))

@@ -52,7 +52,8 @@ def failure_text(survey: Survey, reading: Reading) -> str:
     if atom.kind == "trend":
         later, earlier = (value_text(p[atom.variable]) for p in survey.reader.pair(atom, reading.point))
         move = "does not move" if gap.sign == 0 else "rises" if gap.left > gap.right else "falls"
-        return f"At {where}, {atom.text} fails: the value {move} from {symbol(atom.variable)} = {earlier} to {later}."
+        step = f"{symbol(atom.variable)} = {earlier} to {later}"
+        return f"At {where}, {atom.text} fails: the value {move} from {step}."
     if gap.sign == 0 and atom.allowance == 0:
         return f"At {where}, {atom.text} fails: both sides are {_short(gap.left)}."
     return f"At {where}, {atom.text} fails: its sides are {_short(gap.left)} and {_short(gap.right)}."
@@ -81,6 +82,8 @@ def correction(survey: Survey) -> Correction | None:
     remark = (
         "Each threshold is rounded towards the side on which it holds" if parts else "It held at no point"
     )
+    if any(reading.truth is None for line in survey.lines for reading in line.readings.values()):
+        remark += ". Some points could not be decided, so an end need not be a threshold"
     return Correction("range", ", ".join(claimed), after, remark, basis=basis)
 
 
@@ -97,7 +100,8 @@ def tested_text(survey: Survey) -> str:
         for key in survey.scope.intervals
         if (values := [reading.point[key] for reading in told])
     ]
-    text = f"It was tested at {len(told)} point{'s' * (len(told) != 1)}{', with ' if spans else ''}{' and '.join(spans)}."
+    count = f"{len(told)} point{'s' * (len(told) != 1)}"
+    text = f"It was tested at {count}{', with ' if spans else ''}{' and '.join(spans)}."
     if (
         survey.is_whole
         and survey.lines
@@ -139,7 +143,8 @@ def spans(survey: Survey) -> Iterator[str]:
     """The least and the greatest value that each side of a comparison took, if it varies."""
     seen: dict[str, list[arb]] = {}
     for index, atom in enumerate(survey.statement.atoms):
-        for name, node in (("left", atom.left), ("right", atom.right)):
+        sides = [("left", atom.left), ("right", atom.right)]
+        for name, node in sides[1:] if atom.kind == "trend" else sides if 1 in atom.accepted else []:
             values = [getattr(reading.gaps[index], name) for reading in survey.readings]
             seen.setdefault(str(node), [value for value in values if value is not None])
     for text, values in seen.items():

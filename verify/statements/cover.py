@@ -19,6 +19,7 @@ from numerics.ranges.taylor import NotCovered, Sloped, TaylorModel, bound
 from verify.language.outcomes import NoValue
 from verify.language.points import Point, setting_at
 from verify.statements.forms import Atom, Truth
+from verify.statements.gaps import as_number
 from verify.statements.on_interval import OnInterval
 from verify.statements.reading import Reader
 
@@ -26,7 +27,7 @@ from verify.statements.reading import Reader
 MAX_THEORIES, MAX_BOXES = 100, 800
 # After this many halvings only the formula around the derived quantities is enclosed anew.
 THEORY_HALVINGS, MAX_HALVINGS = 6, 40
-# That helps only while the remainder is the formula's, and so larger than this.
+# That helps only while the remainder is the formula's: it is larger than this, and still shrinks.
 SMALL_REMAINDER = 2.0**-40
 # Inside a box, its polynomials are examined on smaller parts.
 MAX_PARTS, SMALLEST_PART = 160, Fraction(1, 2**34)
@@ -46,20 +47,21 @@ class _Box(NamedTuple):
     outer: Sweep
     wanted: Stretch
     halvings: int = 0
+    parents_error: float = math.inf
 
-    def halves(self, wanted: Stretch) -> Iterator["_Box"]:
+    def halves(self, wanted: Stretch, error: float) -> Iterator["_Box"]:
         radius = self.sweep.radius / 2
         for centre in (self.sweep.centre - radius, self.sweep.centre + radius):
             sweep = self.sweep._replace(centre=centre, radius=radius)
             outer = sweep if self.halvings < THEORY_HALVINGS else self.outer
-            yield from _box(sweep, outer, wanted, self.halvings + 1)
+            yield from _box(sweep, outer, wanted, self.halvings + 1, error)
 
 
-def _box(sweep: Sweep, outer: Sweep, wanted: Stretch, halvings: int) -> Iterator[_Box]:
+def _box(sweep: Sweep, outer: Sweep, wanted: Stretch, *history: Any) -> Iterator[_Box]:
     part = Stretch(
         max(sweep.centre - sweep.radius, wanted.lower), min(sweep.centre + sweep.radius, wanted.upper)
     )
-    yield from [_Box(sweep, outer, part, halvings)] if part.lower < part.upper else []
+    yield from [_Box(sweep, outer, part, *history)] if part.lower < part.upper else []
 
 
 @dataclass
@@ -76,7 +78,7 @@ class Cover:
         radius = Fraction(2) ** math.floor(math.log2((upper - lower) / FIRST_BOXES)) / 2
         cells = range(math.floor(lower / radius / 2), math.ceil(upper / radius / 2))
         sweeps = [Sweep(symbol, (2 * i + 1) * radius, radius) for i in cells]
-        pending = deque(box for sweep in sweeps for box in _box(sweep, sweep, Stretch(lower, upper), 0))
+        pending = deque(box for sweep in sweeps for box in _box(sweep, sweep, Stretch(lower, upper)))
         found, theories, limit = [], set[Sweep](), self.boxes + MAX_BOXES
         while pending:
             box = pending.popleft()
@@ -90,11 +92,12 @@ class Cover:
             lacks_theory = any(on.lacks_theory for on in evaluations)
             theories |= {box.outer} if lacks_theory or any(on.theories for on in evaluations) else set()
             unknown = [stretch for stretch in stretches if stretch.truth is None]
+            error = max(math.inf if gap is None else float(TaylorModel.of(gap).error) for gap in gaps)
             if unknown and _can_halve(
-                box, rest := Stretch(unknown[0].lower, unknown[-1].upper), gaps, lacks_theory
+                box, rest := Stretch(unknown[0].lower, unknown[-1].upper), error, lacks_theory
             ):
                 stretches = [stretch for stretch in stretches if not rest.lower <= stretch.lower < rest.upper]
-                pending += box.halves(rest)
+                pending += box.halves(rest, error)
             found += stretches
         return _joined(found)
 
@@ -133,10 +136,10 @@ class Cover:
         return gaps, [plain, sloped]
 
 
-def _can_halve(box: _Box, rest: Stretch, gaps: list[Any], lacks_theory: bool) -> bool:
+def _can_halve(box: _Box, rest: Stretch, error: float, lacks_theory: bool) -> bool:
     if rest.upper - rest.lower <= 8 * box.sweep.radius * SMALLEST_PART or box.halvings >= MAX_HALVINGS:
         return False
-    is_rough = any(gap is None or not TaylorModel.of(gap).error < SMALL_REMAINDER for gap in gaps)
+    is_rough = error == math.inf or SMALL_REMAINDER < error < box.parents_error / 1.5
     return box.halvings < THEORY_HALVINGS or (is_rough and not lacks_theory)
 
 
@@ -153,7 +156,7 @@ def _gap(atom: Atom, on: OnInterval) -> Any:
         raise NotCovered("matrix formulas")
     if atom.kind == "trend":
         return Sloped.of(left).slope * atom.direction
-    left, right = (arb(int(side)) if isinstance(side, bool) else side for side in (left, right))
+    left, right = as_number(left), as_number(right)
     if not (bound(left).is_finite() and bound(right).is_finite()):
         left, right = bound(left), bound(right)
     return (left - right) * atom.direction + ball(atom.allowance)
@@ -172,7 +175,7 @@ def _holds(atom: Atom, gap: Any) -> Truth:
 
 
 def _is_loose(gap: Any) -> bool:
-    """Whether its range is wide from the polynomial, which a smaller part would mend, or from the remainder."""
+    """Whether its range is wide from the polynomial, which a smaller part mends, and not the remainder."""
     return isinstance(gap, TaylorModel) and bool(gap.bound().rad() > 2 * gap.error)
 
 

@@ -1,5 +1,7 @@
 """The quadrature route's reading of the points that decide a statement."""
 
+from dataclasses import replace
+
 from numerics.precise.agreement import agree
 from numerics.precise.balls import to_text
 from verify.findings import RouteFinding, Status
@@ -18,17 +20,23 @@ def cross_check(survey: Survey, deciding: list[Reading], routes: tuple[str, ...]
         return {routes[0]: RouteFinding("inconclusive", reason="No other deterministic route was run.")}
     if not any(map(is_quantity, survey.statement.question.nodes())):
         return _both("inconclusive", "The claim uses no derived quantity.", [])
-    other, compared, shown = Reader(survey.statement, survey.scope, "quadrature"), [], list[str | None]()
-    for reading in dict.fromkeys(deciding):
-        second, where = other(reading.point), point_text(survey, reading)
+    # A limit is checked on the way to it, where quadrature is still quick.
+    on_the_way = survey.reader.on_the_way
+    scope, compared, shown = replace(survey.scope, limit={}), [], list[str | None]()
+    main, other = (Reader(survey.statement, scope, route) for route in routes)
+    for point in (reading.point | on_the_way for reading in dict.fromkeys(deciding)):
+        reading, second = main(point), other(point)
+        where = point_text(survey, reading)
         for atom, *gaps in zip(survey.statement.atoms, reading.gaps, second.gaps, strict=True):
             if any(gap.sign is None and not gap.is_absent for gap in gaps):
                 continue
-            values = [None if gap.left is None else to_text(gap.left, COMPARED_DIGITS) for gap in gaps]
+            is_left = any(map(is_quantity, atom.left.walk()))
+            sides = [gap.left if is_left else gap.right for gap in gaps]
+            values = [None if side is None else to_text(side, COMPARED_DIGITS) for side in sides]
             if not _agree(*gaps):
                 return _both("disagrees", f"The routes differ on {atom.text} at {where}.", values)
             compared.append(where)
-            shown = shown or values
+            shown = shown or (values if atom.is_derived else [])
     if not compared:
         return _both("inconclusive", "Quadrature could not evaluate the deciding points.", [])
     return _both(
@@ -38,14 +46,14 @@ def cross_check(survey: Survey, deciding: list[Reading], routes: tuple[str, ...]
 
 def point_text(survey: Survey, reading: Reading) -> str:
     free = {key: value for key, value in reading.point.items() if key not in ("layout", *survey.scope.fixed)}
-    return setting_text(free or survey.scope.fixed) or "the one setting"
+    return setting_text(free or survey.scope.fixed) or (
+        "the limit" if survey.scope.limit else "the one setting"
+    )
 
 
 def _agree(first: Gap, second: Gap) -> bool:
     if first.size is None or second.size is None:
         return (first.sign, first.is_absent) == (second.sign, second.is_absent)
-    if first.sign and second.sign and first.sign != second.sign:
-        return False
     # Of two equal matrices, either route may show any entry.
     is_equal = first.sign == second.sign == 0
     return is_equal or (

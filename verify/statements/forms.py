@@ -41,6 +41,7 @@ class Atom:
     accepted: frozenset[int] = _STRICT
     allowance: sympy.Expr = sympy.S.Zero
     variable: str = ""
+    holds_if_absent: bool = False
 
     @cached_property
     def is_derived(self) -> bool:
@@ -71,7 +72,7 @@ class Junction(NamedTuple):
 
 
 class Statement:
-    """With `is_existential`, the claim is somewhere(c), and this is `not c`: a counterexample bears it out."""
+    """With `is_existential`, the claim is somewhere(c), and this is `not c`: a counterexample proves it."""
 
     def __init__(self, question: Question) -> None:
         assert question.written is not None
@@ -102,7 +103,13 @@ class Statement:
         if isinstance(part, Junction):
             return Junction(not part.needs_all, tuple(map(self._opposite, part.parts)))
         atom = self.atoms[part]
-        self.atoms[part] = replace(atom, accepted=_SIGNS - atom.accepted)
+        self.atoms[part] = replace(
+            atom,
+            direction=-atom.direction,
+            accepted=frozenset(-sign for sign in _SIGNS - atom.accepted),
+            allowance=-atom.allowance,
+            holds_if_absent=True,
+        )
         return part
 
     def _read(self, node: Node, negated: bool) -> Junction | int:

@@ -17,25 +17,34 @@ from verify.statements.forms import Atom, Truth
 CONVERGENCE_RATIO = 0.25
 # A limit that is 0 to within this share of the sequence's size is 0.
 LIMIT_RESOLUTION = 1e-10
+# So is a sequence of nothing but rounding errors, which stay below this.
+ROUNDING = 1e-40
 
 
 @dataclass(frozen=True)
 class Gap:
     """`sign` is 0 where the ball `size` holds 0, and None, with a `reason`, where it is unknown.
 
-    An atom about something that `is_absent` does not hold, whichever way it is put.
+    `size`, `left` and `right` are balls, or None if the atom compares no numbers. An atom about something
+    that `is_absent` does not hold, whichever way it is put.
     """
 
     sign: int | None
-    size: arb | None = None
-    left: arb | None = None
-    right: arb | None = None
+    size: Any = None
+    left: Any = None
+    right: Any = None
     reason: str = ""
     is_absent: bool = False
     doubts: frozenset[str] = frozenset()
 
     def truth(self, atom: Atom) -> Truth:
-        return False if self.is_absent else atom.holds(self.sign)
+        return atom.holds_if_absent if self.is_absent else atom.holds(self.sign)
+
+    def blurred(self, bits: int) -> "Gap":
+        """Quadrature's radii are estimates, so it is trusted only to the bits that were asked for."""
+        if not self.sign or self.size is None or not abs(self.size) < abs(self.left) * arb(2) ** -bits:
+            return self
+        return replace(self, sign=0, size=arb(0, 2 * self.size.abs_upper()))
 
     @property
     def is_tie(self) -> bool:
@@ -73,13 +82,16 @@ def _of_truth(atom: Atom, truth: bool) -> Gap:
     return Gap(atom.direction if truth else -atom.direction)
 
 
+def as_number(value: Any) -> Any:
+    """Two conditions are compared as 0 and 1."""
+    return arb(int(value)) if isinstance(value, bool) else value
+
+
 def _furthest_entries(at: AtPoint, left: Any, right: Any) -> tuple[arb, arb]:
     if at.describe(left) != at.describe(right):
         raise ShapeError(f"One side of an equality is {at.describe(left)}, the other {at.describe(right)}.")
     if not isinstance(left, arb_mat):
-        return arb(int(left)) if isinstance(left, bool) else left, arb(int(right)) if isinstance(
-            right, bool
-        ) else right
+        return as_number(left), as_number(right)
     pairs = zip(left.entries(), right.entries(), strict=True)
     return max(pairs, key=lambda pair: ((pair[0] - pair[1]).abs_lower(), (pair[0] - pair[1]).abs_upper()))
 
@@ -116,8 +128,8 @@ def _along(atom: Atom, path: Iterable[Any], gap_at: Callable[[Any], Gap]) -> Gap
     left, right, size = (_limit([getattr(gap, name) for gap in last]) for name in ("left", "right", "size"))
     if size is None:
         return unsettled
-    scale = max(abs(gap.size).mid() for gap in gaps if gap.size is not None)
-    if size.contains(0) and not size.rad() <= max(scale, abs(last[-1].left).mid()) * LIMIT_RESOLUTION:
+    scale = max(abs(value).mid() for gap in gaps for value in (gap.size, gap.left) if value is not None)
+    if size.contains(0) and not size.rad() <= scale * LIMIT_RESOLUTION + ROUNDING:
         return unsettled
     left, right = (last[-1].left if left is None else left), (last[-1].right if right is None else right)
     return Gap(int(size > 0) - int(size < 0), size, left, right, doubts=last[-1].doubts)

@@ -10,7 +10,7 @@ import sympy
 from derivations.interval import Interval
 from verify.language.scope import symbol, value_text
 from verify.statements.line import Line
-from verify.statements.numbers import rounded
+from verify.statements.numbers import rounded, shortest
 from verify.statements.reading import Reading
 
 THRESHOLD_DIGITS = 7
@@ -53,15 +53,11 @@ def _end(
     if outside is None:
         return None
     (place, reading), (beyond, failure) = inside, outside
-    if line.key == "p" or rounded(place, digits - 1, round) == place or _is_end(line, reading):
+    is_adjacent = abs(beyond - place) <= max(abs(beyond), 1) / 10**digits
+    simplest = shortest(*sorted((place, beyond))) if is_adjacent else place
+    if line.key == "p" or _is_end(line, reading):
         return reading.point[line.key], True
-    is_exact = (
-        rounded(beyond, digits - 1, round) == beyond
-        and abs(beyond - place) <= max(abs(beyond), 1) / 10**digits
-    )
-    if is_exact or (
-        _is_end(line, failure) and rounded(place, digits, round) == rounded(beyond, digits, round)
-    ):
+    if is_adjacent and (_is_end(line, failure) or rounded(beyond, digits - 1, round) == beyond == simplest):
         return failure.point[line.key], False
     return sympy.Rational(rounded(place, digits, inwards)), True
 
@@ -72,4 +68,4 @@ def _is_end(line: Line, reading: Reading) -> bool:
 
 def ranges_text(key: str, ranges: list[Interval]) -> str:
     parts = [f"{{{value_text(each.lower)}}}" if each.lower == each.upper else str(each) for each in ranges]
-    return f"{symbol(key)} ∈ {' ∪ '.join(parts)}" if parts else f"no {symbol(key)}"
+    return f"{symbol(key)} ∈ {' ∪ '.join(parts)}" if parts else f"no value of {symbol(key)}"

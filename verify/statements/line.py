@@ -170,7 +170,7 @@ class Line:
 
 def _moves_against(atom: Atom, first: Gap, second: Gap, is_forward: bool) -> bool:
     earlier, later = (first, second) if is_forward else (second, first)
-    return bool((later.left - earlier.right) * atom.direction < 0)  # type: ignore[operator]
+    return bool((later.left - earlier.right) * atom.direction < 0)
 
 
 def _crosses(first: Gap, second: Gap) -> bool:

@@ -72,10 +72,10 @@ class OnInterval(AtPoint):
         if "beta" in self.setting or node.label in ("influence", "error_hessian"):
             raise NotCovered(f"{node.label} here")
         rule, setting = self.question.rule_of(node, scalars), dict(self.setting)
-        for _, label, (value,) in (part for part in parts if part.kind == "keyword"):
-            is_infinite = value == Node("name", "inf")
+        for _, label, (given,) in (part for part in parts if part.kind == "keyword"):
+            is_infinite = given == Node("name", "inf")
             setting[setting_key(label)] = moving = (
-                sympy.oo if is_infinite else ScalarReader(scalars).read(value)
+                sympy.oo if is_infinite else ScalarReader(scalars).read(given)
             )
             if moving.has(self.sweep.symbol) and label in (*getattr(rule, "parameters", ()), "p"):
                 raise NotCovered("a loss whose parameter varies")

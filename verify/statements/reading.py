@@ -11,6 +11,7 @@ from derivations.errors import Refusal
 from derivations.loss import Loss
 from derivations.risk import derive
 from numerics.precise.balls import BITS_PER_DIGIT
+from numerics.precise.route import route_named
 from numerics.precise.theory import GUARD_BITS
 from verify.language.points import Point, base_point, setting_at
 from verify.language.scope import Scope, symbol
@@ -29,7 +30,7 @@ FADING_GAP = 2.0**-30
 NUDGE = sympy.Rational(1, 1000)
 # Beyond this distance errors are below 1e-500, and minimisers slow to find.
 FURTHEST_DELTA = 100
-APPROACH = (2, 4, 8, 16, 32, 64, 10**4, 10**8, 10**16, 10**32)
+APPROACH = (2, 4, 8, 16, 32, 64, 10**3, 10**5, 10**8, 10**12, 10**18, 10**32)
 
 _Made = dict[tuple[str, int], Watchful]
 """The evaluations that one reading has made, by point and precision."""
@@ -56,11 +57,12 @@ class Reading:
 
 
 class Reader:
-    """`readings` holds every point that has been read, in order."""
+    """`readings` holds every point that was read, in order; `on_the_way` is a first step to the limit."""
 
     def __init__(self, statement: Statement, scope: Scope, route: str) -> None:
         self.statement, self.scope, self.route = statement, scope, route
         self.readings: dict[str, Reading] = {}
+        self.on_the_way: Point = {}
         self._fades: set[int] = set()
         self._ties_deeply: set[int] = set()
         for atom in statement.atoms:
@@ -99,7 +101,7 @@ class Reader:
         atom = self.statement.atoms[index]
         gap = self._gap(atom, point, FIRST_BITS, made)
         # A doubt may be that a rule is consistent only to the working precision.
-        is_doubtful = self.route == "symbolic" and gap.doubts
+        is_doubtful = gap.doubts - {route_named(self.route).doubt(None)}
         if gap.is_tie or is_doubtful or (gap.sign is None and not gap.is_absent):
             gap = self._gap(atom, point, TIE_BITS, made)
         if gap.is_tie and not self.scope.limit:
@@ -154,21 +156,14 @@ class Reader:
             ):
                 return Gap(None, reason=f"Derived quantities are not tested beyond Δ = {FURTHEST_DELTA}.")
             first, second = at(larger | extra), at(smaller | extra)
-            return replace(measure(atom, first, second), doubts=frozenset(first.doubts | second.doubts))
+            gap = measure(atom, first, second)
+            if self.route != "symbolic" and atom.is_derived:
+                gap = gap.blurred(bits)
+            self.on_the_way = self.on_the_way or extra
+            return replace(gap, doubts=frozenset(first.doubts | second.doubts))
 
         with ctx.workprec(bits + GUARD_BITS):
-            return in_limit(atom, self._paths(), gap_at) if self.scope.limit else gap_at({})
-
-    def _paths(self) -> Iterator[list[Point]]:
-        targets = self.scope.limit
-        for side in (1, -1)[: 1 + any(target.is_finite for target in targets.values())]:
-            yield [
-                {
-                    key: t + sympy.Rational(side, 16 * n) if t.is_finite else n * sympy.sign(t)
-                    for key, t in targets.items()
-                }
-                for n in APPROACH
-            ]
+            return in_limit(atom, _approaches(self.scope), gap_at) if self.scope.limit else gap_at({})
 
     def pair(self, atom: Atom, point: Point) -> tuple[Point, Point]:
         """Where the atom's left and right sides are taken: the point, but for a trend."""
@@ -186,6 +181,18 @@ class Reader:
         if value + step in interval:
             return point | {key: value + step}, point
         return point, point | {key: value - step}
+
+
+def _approaches(scope: Scope) -> Iterator[list[Point]]:
+    """The paths to the scope's limit, from above and from below."""
+    for side in (1, -1)[: 1 + any(target.is_finite for target in scope.limit.values())]:
+        yield [
+            {
+                key: t + sympy.Rational(side, 16 * n) if t.is_finite else n * sympy.sign(t)
+                for key, t in scope.limit.items()
+            }
+            for n in APPROACH
+        ]
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The whole examination of a statement: which points and lines of its scope are searched, and which proved."""
+"""The examination of a statement: which points and lines of its scope are searched, and which proved."""
 
 import math
 from collections.abc import Iterator
@@ -20,12 +20,15 @@ from verify.statements.holding import holding_ranges
 from verify.statements.line import MAX_READINGS, Line
 from verify.statements.numbers import fraction, middle, shortest
 from verify.statements.reading import Reader, Reading
+from verify.statements.valley import follow_valley
 
 # With more lines than this, only those through the worst points are searched.
 MAX_LINES = 24
 # A bounded range of p with no more values than this is tested at each.
 MAX_DIMENSIONS_LISTED = 60
 GRID_POINTS = 16
+# A margin may close at a point or two. With more ties, or mostly gaps below this share, no proof is tried.
+MAX_TIES, LEAST_ENCLOSED_GAP = 2, 1e-15
 MAX_LANDMARKS = 12
 MAX_CORNERS = 64
 DESCENT_ROUNDS = 2
@@ -114,8 +117,11 @@ class Survey:
         for _, key in product(range(DESCENT_ROUNDS), scope.intervals):
             if self.counterexample is None:
                 nearest = filter(None, map(self.nearest, range(len(self.statement.atoms))))
-                for start in (base_point(scope), *(reading.point for reading in nearest)):
-                    self._examine(start, key)
+                for point in (base_point(scope), *(reading.point for reading in nearest)):
+                    self._examine(point, key)
+        for index in range(len(self.statement.atoms)):
+            if self.counterexample is None and (start := self.nearest(index)) and start.gaps[index].sign:
+                follow_valley(self.reader, start, index)
         if (failure := self.counterexample) is not None:
             self.lines = []
             for key in scope.intervals:
@@ -141,7 +147,8 @@ class Survey:
     def _further_values(self, line: Line) -> Iterator[Fraction | sympy.Expr]:
         lower, upper = _bounded_part(line.interval)
         grid = [lower + (upper - lower) * Fraction(i, GRID_POINTS) for i in range(GRID_POINTS + 1)]
-        yield from (middle(a, b) for a, b in pairwise(grid) if not line.is_proved(a, b))
+        outside = [(a, b) for a, b in pairwise(sorted(line.readings)) if a < lower or b > upper]
+        yield from (middle(a, b) for a, b in (*pairwise(grid), *outside) if not line.is_proved(a, b))
         for mark in self._landmarks():
             yield from (mark, mark * 2, mark / 2)
         for end, side, offset in product((line.interval.lower, line.interval.upper), (1, -1), FAR_OFFSETS):
@@ -177,8 +184,21 @@ class Survey:
                 where = f"{symbol(line.key)} = {float(opposed[0]):g}"
                 self.contradiction = f"An enclosure contradicts the value at {where}."
 
+    def _is_close(self, reading: Reading) -> bool:
+        clear = [
+            None
+            if gap.sign
+            and atom.kind != "trend"
+            and gap.left is not None
+            and abs(gap.size) < abs(gap.left) * LEAST_ENCLOSED_GAP
+            else truth
+            for atom, gap, truth in zip(self.statement.atoms, reading.gaps, reading.truths, strict=True)
+        ]
+        return self.statement.truth(clear) is None
+
     def _obstacle(self, line: Line) -> str:
         ties = sum(self.rests_on_tie(reading) for reading in line.readings.values() if reading.truth)
+        close_calls = sum(self._is_close(reading) for reading in line.readings.values())
         reasons = {
             "the symbolic route was not run": self.reader.route != "symbolic",
             "it is about a limit": bool(self.scope.limit),
@@ -188,7 +208,8 @@ class Survey:
             "p has too many values to test each": line.key == "p",
             "the means are given apart from Δ": line.key == "delta"
             and bool({"covariance", "beta"} & line.through.keys()),
-            "no enclosure can show that two sides are equal": ties > 2,
+            "no enclosure can show that two sides are equal": ties > MAX_TIES,
+            "its margin is too small for the enclosures": close_calls > len(line.readings) / 2,
         }
         return next((reason for reason, applies in reasons.items() if applies), "")
 
