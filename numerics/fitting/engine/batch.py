@@ -20,7 +20,7 @@ from numerics.fitting.engine.lanes import Indices, Row, as_row
 from numerics.fitting.engine.linear import dot, fill
 from numerics.fitting.engine.loading import has_one_class, has_wild_value, is_in_range, load, thin
 from numerics.fitting.engine.newton import newton
-from numerics.fitting.engine.objective import Objective
+from numerics.fitting.engine.objective import Objective, length
 from numerics.fitting.engine.records import (
     Entries,
     Factors,
@@ -37,9 +37,11 @@ from numerics.fitting.engine.records import (
 )
 
 # Newton's last step must promise less than this share of the objective, and leave less error than this in β.
-LAST_DECREASE, LAST_ERROR = 1e-9, 3e-10
+LAST_DECREASE, LAST_ERROR = 1e-9, 5e-10
 # Under a slight ridge, a point that has only just entered a curved piece can hide a far larger decrease.
 LAST_DECREASE_AT_BREAKS = 1e-17
+# A rule this long has run off along a flat direction, whatever the last Hessian says.
+ENORMOUS = 1e6
 # A pilot fit takes one block in so many, if that leaves this many points for each term.
 THINNING, PILOT_POINTS_PER_TERM = 8, 25
 # Up to this many points for each term, choosing among them saves nothing: in one fit, and along a path.
@@ -141,10 +143,9 @@ def _fit_path(
             beta[k, j] = work.beta[j]
         beta[k, 0] -= dot(work.beta, memory.centre, terms)
         found[k, OBJECTIVE], found[k, GAP] = outcome.objective, outcome.gap
-        found[k, OBSTACLE], found[k, FIRMNESS] = (
-            obstacle + outcome.separated,
-            -1.0 if wild else outcome.firmness,
-        )
+        firmness = outcome.firmness if length(work.beta, sample.scale, terms) < ENORMOUS else 0.0
+        found[k, OBSTACLE] = obstacle + outcome.separated
+        found[k, FIRMNESS] = -1.0 if wild else firmness
 
 
 @kernel

@@ -33,6 +33,10 @@ LEAST_DAMPING = 1e-12
 BLIND_STEP, BLIND_CURVATURE = 0.03, 0.2
 # With this many terms a Hessian costs several sweeps, so it is kept while steps shrink at this rate.
 REUSE_FROM, REUSE_RATE = 12, 0.1
+# With fewer terms, it is kept only when it has all but stopped changing.
+SETTLED_RATE = 1e-3
+# A first trial goes at most this many times the rule's own length, however singular the Hessian.
+TRUST = 100.0
 
 
 @kernel
@@ -72,15 +76,17 @@ def newton(
             break
         if objective.ridge == 0 and promise < RUNAWAY * size and moved > max(1.0, 1.2 * before):
             return Outcome(value, promise, False, 0.0)
-        last = value
-        fraction, value, least = line_search(objective, work, value, -2 * promise, boldness)
+        last, trusted = value, TRUST * (1 + length(work.beta, scale, terms)) / moved
+        fraction, value, least = line_search(objective, work, value, -2 * promise, min(boldness, trusted))
         boldness = (
             1.0 if reuse else _boldness(fraction, dot(work.gradient, work.step, terms) / (-2 * promise))
         )
         stuck = promise < ROUNDING * size and value >= last and moved > REUSE_RATE * before
         if (stuck or fraction == 0) and not reuse and damping == 0:
             break
-        reuse = terms >= REUSE_FROM and fraction == 1 and rate < REUSE_RATE and damping == 0
+        reuse = (
+            fraction == 1 and damping == 0 and rate < (REUSE_RATE if terms >= REUSE_FROM else SETTLED_RATE)
+        )
         damping = 0.0 if stuck else _next_damping(damping, fraction, promise, moved)
     else:  # steps that crawl promise too little, so judge by the distance they covered
         promise = max(promise, halfway - value)

@@ -16,6 +16,8 @@ from numerics.fitting.separation import find_separation, robust_scaling
 RANK_NOISE = 100 * np.finfo(float).eps
 # Penalties, relative to the largest variance, along which a hard fit is approached.
 APPROACH = np.logspace(0, -24, 49)
+# An objective within this share of the loss's fall from its least value has no errors left in it.
+LEVELLED = 1e-7
 
 
 def look_again(
@@ -30,12 +32,21 @@ def look_again(
     """x is p-by-n, and `weights` is empty if there are none."""
     tamed = _fit_without_wild_points(loss, ridge, x, y, weights if weights.size else np.ones(len(y)))
     fits.set(at, tamed or _fit_in_better_basis(loss, fits[at], ridge, x, y, weights))
-    if ridge == 0 and fits.status[at] != Status.SEPARABLE and bottom(loss) == np.inf:
+    if ridge == 0 and fits.status[at] != Status.SEPARABLE and _may_be_separated(loss, fits[at]):
         found = find_separation(x.T, y, weights if weights.size else None)
         if found and found.complete:
             fits.beta[at], fits.status[at] = orientation(loss) * found.direction, Status.SEPARABLE
-        elif found:
+        elif found and bottom(loss) == np.inf:
             fits.status[at] = Status.QUASI_SEPARABLE
+
+
+def _may_be_separated(loss: Loss, fit: Fit) -> bool:
+    """Where the loss levels off, only complete separation matters, and the objective is at that level."""
+    end = bottom(loss)
+    if end is None or end == np.inf:
+        return end is not None
+    level, at_zero = loss_values(loss, [orientation(loss) * end, 0.0])
+    return fit.status != Status.OPTIMAL or fit.objective - level <= LEVELLED * (at_zero - level)
 
 
 def _fit_in_better_basis(
