@@ -129,7 +129,7 @@ def sweep_rows():
             seconds, are = timed(plain_are, name, delta, start)
             require_equal([results[i]["are"]], [are])
             theirs += seconds * SWEEP_SIZE / BASELINE_SETTINGS
-        job = f"`loss {name}`, {len(results):,} settings (baseline scaled from {BASELINE_SETTINGS})"
+        job = f"`loss {name}`, {len(results):,} settings (baseline from {BASELINE_SETTINGS})"
         yield job, duration(ours), duration(theirs), f"{theirs / ours:.0f}×"
 
 

@@ -132,6 +132,7 @@ def _same(first: sympy.Expr, second: sympy.Expr) -> bool:
 
 
 def _split(piece: Piece, sign: Signs) -> Iterator[Piece]:
+    _require_real(piece)
     expression = _expose_kinks(piece.expression)
     switch = _next_switch(expression)
     if switch is None:
@@ -151,24 +152,25 @@ def _split(piece: Piece, sign: Signs) -> Iterator[Piece]:
             lower = branches.pop().lower
         branches.append(Piece(lower, upper, branch))
     for lower, upper, branch in branches:
-        yield from _split(Piece(lower, upper, _substituted(expression, switch, branch, lower, upper)), sign)
+        yield from _split(Piece(lower, upper, _substituted(expression, switch, branch)), sign)
 
 
-def _substituted(
-    expression: sympy.Expr, switch: sympy.Expr, branch: sympy.Expr, *ends: sympy.Expr
-) -> sympy.Expr:
+def _substituted(expression: sympy.Expr, switch: sympy.Expr, branch: sympy.Expr) -> sympy.Expr:
     try:
-        result = expression.xreplace({switch: branch})
+        return expression.xreplace({switch: branch})
     except (TypeError, ValueError):
         # SymPy will not compare what is not real, as in Min(log(0), 1).
-        result = sympy.nan
-    has_complex_power = any(part.base.is_nonpositive and part.exp.has(s) for part in result.atoms(sympy.Pow))
-    if has_complex_power or result.has(sympy.zoo, sympy.nan, sympy.I):
+        return sympy.nan
+
+
+def _require_real(piece: Piece) -> None:
+    powers = piece.expression.atoms(sympy.Pow)
+    has_complex_power = any(part.base.is_nonpositive and part.exp.has(s) for part in powers)
+    if has_complex_power or piece.expression.has(sympy.zoo, sympy.nan, sympy.I):
         raise BadLoss(
-            f"The loss is not a finite real number at s = {inner_point(*ends)}. "
+            f"The loss is not a finite real number near s = {inner_point(piece.lower, piece.upper)}. "
             "Define it for every margin, with Max or Piecewise."
         )
-    return result
 
 
 def _expose_kinks(expression: sympy.Expr) -> sympy.Expr:

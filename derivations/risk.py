@@ -133,9 +133,13 @@ class Derivation:
         return "\n".join([*(text for text, _ in ASSEMBLY), *map(str, self.formulas)])
 
     def latex(self) -> str:
-        lines = [*(latex for _, latex in ASSEMBLY), *(formula.latex for formula in self.formulas)]
-        aligned = " \\\\\n".join(line.replace("=", "&=", 1) for line in lines)
-        return f"\\begin{{aligned}}\n{aligned}\n\\end{{aligned}}"
+        """One display, for any population; `write_up` adds the sentences and the canonical setting."""
+        from derivations.write_up import write_up
+
+        rows = " \\\\\n".join(
+            line.latex for paragraph in write_up(self.loss)[:-1] for line in paragraph.equations
+        )
+        return f"\\begin{{aligned}}\n{rows}\n\\end{{aligned}}"
 
     def _repr_latex_(self) -> str:
         return f"$${self.latex()}$$"

@@ -58,7 +58,7 @@ class MarginQuadrature:
         self._cuts = sorted({mpfr(0), *self._breaks})
         self._node_count = 12 + bits // 5
         self._singular: dict[tuple[mpfr, int], bool] = {}
-        self._sizes: dict[tuple[int, int], tuple[float, ...]] = {}
+        self._sizes: dict[tuple[int, int], list[tuple[float, ...]]] = {}
         self._cells: dict[tuple[int, int], Nodes] = {}
         self.moments = lru_cache(maxsize=8)(self._moments)
 
@@ -97,9 +97,14 @@ class MarginQuadrature:
         peaks, heights = [-math.inf] * (2 + with_squares), {}
         for step in count():
             for i in {home - step, home + step}:
-                nearest = max(0.0, i - home - offset, home - i - 1 + offset) * width
-                heights[i] = [size - nearest**2 / 2 for size in self._size(level, i)[: len(peaks)]]
-                peaks = list(map(max, peaks, heights[i]))
+                ends = (i - home - offset) * width, (i + 1 - home - offset) * width
+                nearest, sizes = max(0.0, ends[0], -ends[1]), self._size(level, i)[: len(peaks)]
+                # A cell's height is bounded from above, and the peak from below, by attained values.
+                heights[i] = [max(pair) - nearest**2 / 2 for pair in sizes]
+                peaks = [
+                    max(peak, left - ends[0] ** 2 / 2, right - ends[1] ** 2 / 2)
+                    for peak, (left, right) in zip(peaks, sizes, strict=True)
+                ]
 
             def matters(i: int, peaks: list[float] = peaks) -> bool:
                 return any(height > peak - negligible for height, peak in zip(heights[i], peaks, strict=True))
@@ -110,17 +115,17 @@ class MarginQuadrature:
                 break
         raise Unresolved("The integrand does not decay within the range that the quadrature covers.")
 
-    def _size(self, level: int, i: int) -> tuple[float, ...]:
-        """Logarithms of the largest |ρ|, |ρ′| and ρ′² on a cell; for a convex loss they lie at its ends."""
+    def _size(self, level: int, i: int) -> list[tuple[float, ...]]:
+        """Logarithms of |ρ|, |ρ′| and ρ′² at a cell's two ends, where a convex loss has their largest."""
         if (level, i) not in self._sizes:
             with mpmath.workprec(self._inner_bits):
                 inset = mpmath.ldexp(mpmath.pi, -30)
                 ends = [self._loss.in_mpmath(mpmath.ldexp(i + share, level)) for share in (inset, 1 - inset)]
-                sizes = [max(map(abs, pair)) for pair in zip(*ends, strict=True)]
             value, slope = (
-                math.log(2) * min(mpmath.mag(size), 1e300) if size else -math.inf for size in sizes
+                tuple(math.log(2) * max(min(mpmath.mag(x), 1e300), -1e300) if x else -math.inf for x in pair)
+                for pair in zip(*ends, strict=True)
             )
-            self._sizes[level, i] = value, slope, 2 * slope
+            self._sizes[level, i] = [value, slope, tuple(2 * size for size in slope)]
         return self._sizes[level, i]
 
     def _cell(self, level: int, i: int) -> Nodes:

@@ -41,7 +41,9 @@ class Comparison:
     @property
     def title(self) -> str:
         what = "Efficiency relative to LDA (are)" if self.quantity.name == "are" else str(self.quantity)
-        return f"{what} at {setting_words(self.plan.fixed)}" if self.plan.fixed else what
+        numbers = {key: value for key, value in self.plan.fixed.items() if not isinstance(value, list)}
+        given = " in the given population" if len(numbers) < len(self.plan.fixed) else ""
+        return what + given + (f" at {setting_words(numbers)}" if numbers else "")
 
     @property
     def regimes(self) -> list[str]:
@@ -106,7 +108,9 @@ class Comparison:
             simulation = (
                 "Simulation: " + ", ".join(f"{n} {status}" for status, n in sorted(counts.items())) + "."
             )
-        return [f"Routes: {sentence} ({basis}).", simulation]
+        doubts = dict.fromkeys(result.theory.basis_reason for result in results if result.theory)
+        why = [f"Why numeric: {doubt}" for doubt in doubts if doubt][:1]
+        return [f"Routes: {sentence} ({basis}).", *why, simulation]
 
 
 def compare(plan: Plan, quantity: Quantity, options: Options) -> Comparison:

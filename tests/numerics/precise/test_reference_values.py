@@ -58,7 +58,9 @@ def test_the_hinges_sandwich(route):
 
 
 @pytest.mark.parametrize("route", ROUTES)
-@pytest.mark.parametrize(("delta", "prior"), [("0.05", "0.01"), ("1.3", "0.5"), ("20", "0.99")])
+@pytest.mark.parametrize(
+    ("delta", "prior"), [("0.05", "0.01"), ("1.3", "0.5"), ("20", "0.99"), ("101", "0.5")]
+)
 def test_boosting_over_the_whole_range(delta, prior, route):
     """With β* half of Fisher's, a noise coefficient of 2β̂ has the variance exp(Δ²/4)/(π₊π₋)."""
     result = asymptotics("exponential", Population.canonical(delta, prior, "inf"), route)
