@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from derivations.errors import Refusal
-from verify.audit.comparison import Comparison, constant_rule
 from verify.audit.dimensions import with_dimensions
 from verify.audit.edits import Edit, part_at, replaced, sites
 from verify.audit.repair import failing_points, holds_at
@@ -28,18 +27,6 @@ def root_cause(trial: Trial, edit: Edit, formulas: Sequence[Claim]) -> str | Non
                 if failures and all(holds_at(mended, failure) for failure in failures):
                     return other.id
                 break
-    return None
-
-
-def same_gap(trial: Trial, failure: Comparison, formulas: Sequence[Claim]) -> str | None:
-    """The first claim before this one, with the same scope, that fails at that point for want of a slope."""
-    for other in _earlier(trial.question.claim, formulas) if constant_rule(failure.at) else ():
-        with suppress(Refusal):
-            earlier = Question.of(other)
-            if scope_of(earlier) == scope_of(trial.question):
-                there = Trial(earlier, trial.scope, trial.route, trial.digits)
-                if there.at(failure.point).result == "undefined" and not failing_points(there):
-                    return other.id
     return None
 
 

@@ -14,7 +14,7 @@ from verify.audit.derivation import derivation_steps
 from verify.audit.dimensions import with_dimensions
 from verify.audit.repair import failing_points, repair
 from verify.audit.rescaling import rescaling
-from verify.audit.root_cause import root_cause, same_gap
+from verify.audit.root_cause import root_cause
 from verify.audit.trial import Trial
 from verify.claims.claim import Claim
 from verify.findings import Basis, Correction, Counterexample, Finding, Step
@@ -40,8 +40,7 @@ def check_formula(claim: Claim, options: Options, formulas: Sequence[Claim] = ()
     if trial.differing:
         return _wrong(finding, trial, trial.differing, formulas)
     if trial.of_kind("undefined"):
-        cause = same_gap(trial, trial.of_kind("undefined")[0], formulas)
-        return replace(_undefined(finding, trial), root_cause=cause)
+        return _undefined(finding, trial)
     return _unrefuted(finding, trial)
 
 
