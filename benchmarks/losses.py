@@ -29,7 +29,7 @@ from verify.runner import run  # noqa: F401
 WORKING_DIGITS, SHARED_DIGITS = 32, 29
 SWEEP, SWEEP_SIZE, BASELINE_SETTINGS = "1:3.997:0.003", 1000, 4
 BASELINE_STRIDE = 4
-INTEGRATE_CAP = 8
+INTEGRATE_CAP = 4
 PRECISE = ("--routes", "symbolic,quadrature", "--jobs", "1")
 
 
@@ -142,27 +142,38 @@ def new_expression_rows():
         yield f"`loss {name}`, one setting", duration(ours), duration(theirs), f"{theirs / ours:.1f}×"
 
 
-def closed_forms(name):
-    return len(derive(name).formulas)
+def closed_forms(loss):
+    return len(derive(loss).formulas)
 
 
-def integrate(name):
-    """The risk and the score's second moment, which ours gives with six more derivatives."""
+def integrate(loss, split):
+    """The same eight formulas: E ρ and E ρ′², with their derivatives in m. False if it has no answer."""
     m, sigma = sympy.Symbol("m", real=True), sympy.Symbol("sigma", positive=True)
     density = sympy.exp(-((s - m) ** 2) / (2 * sigma**2)) / (sigma * sympy.sqrt(2 * sympy.pi))
+    pieces = loss.pieces if split else [(-sympy.oo, sympy.oo, loss.expression)]
     with suppress(OutOfTime), deadline(INTEGRATE_CAP):
-        for lower, upper, piece in Loss(name).pieces:
-            for integrand in (piece, piece.diff(s) ** 2):
-                sympy.integrate(integrand * density, (s, lower, upper))
+        for power, highest in ((1, 4), (2, 2)):
+            integrands = [((f if power == 1 else f.diff(s) ** 2) * density, (s, a, b)) for a, b, f in pieces]
+            formula = sum(sympy.integrate(*integrand) for integrand in integrands)
+            if formula.has(sympy.Integral):
+                return False
+            for _ in range(highest):
+                formula = formula.diff(m)
         return True
     return False
 
 
 def closed_form_rows():
-    for name in ("hinge", "squared_hinge"):
-        (ours, _), (theirs, finished) = cold(closed_forms, name, warm=True), cold(integrate, name, warm=True)
-        more = "" if finished else "> "
-        yield name, duration(ours), more + duration(theirs), f"{more}{theirs / ours:.0f}×"
+    for name in ("hinge", "squared_hinge", "huberized_hinge(k=-1)"):
+        loss = Loss(name)
+        assert loss.pieces  # Both sides start from the pieces.
+        ours, _ = cold(closed_forms, loss, warm=True)
+        cells = [name, duration(ours)]
+        for split in (False, True):
+            theirs, finished = cold(integrate, loss, split, warm=True)
+            more = "" if finished else "no answer in "
+            cells += [more + duration(theirs), f"{'' if finished else '> '}{theirs / ours:.0f}×"]
+        yield cells
 
 
 if __name__ == "__main__":
@@ -170,4 +181,7 @@ if __name__ == "__main__":
         ["job, at 30 digits", "margin-verify, both routes", "mpmath.quad with findroot", "ratio"],
         (row for rows in (table_rows, sweep_rows, new_expression_rows) for row in rows()),
     )
-    print_table(["closed forms of", "derive", "sympy.integrate", "ratio"], closed_form_rows())
+    print_table(
+        ["closed forms of", "derive", "sympy.integrate, as written", "ratio", "split by hand", "ratio"],
+        closed_form_rows(),
+    )

@@ -49,14 +49,34 @@ class Expectation:
     @cached_property
     def derivative(self) -> "Expectation":
         """∂/∂m. The derivative in σ² is half of the second in m, by the heat equation, so these give all."""
-        terms = sympy.Add.make_args(self.value)
-        slope = [term.diff(m) for term in terms if term.has(m)]
-        slope += [-term.diff(a) / sigma for a, _ in self.thresholds for term in terms if term.has(a)]
-        return Expectation(_expanded(sympy.Add(*slope)), self.thresholds)
+        standardised, slope = tuple(a for a, _ in self.thresholds), []
+        # The product rule by hand: SymPy's own `diff` is five times slower on a flat sum of products.
+        for term in sympy.Add.make_args(self.value):
+            factors = sympy.Mul.make_args(term)
+            for i, factor in enumerate(factors):
+                others = (*factors[:i], *factors[i + 1 :])
+                slope += [sympy.Mul(part, *others) for part in _factor_slope(factor, standardised)]
+        return Expectation(sympy.Add(*slope), self.thresholds)
 
     def derivatives(self, highest: int) -> list[sympy.Expr]:
         """The value and its derivatives up to that order."""
         return [self.value, *(self.derivative.derivatives(highest - 1) if highest else [])]
+
+
+@lru_cache(maxsize=4096)
+def _factor_slope(factor: sympy.Expr, thresholds: tuple[sympy.Symbol, ...]) -> tuple[sympy.Expr, ...]:
+    """The terms of ∂/∂m, under which each threshold moves by −1/σ."""
+    if not factor.has(m, *thresholds):
+        return ()
+    if factor in thresholds:
+        return (-1 / sigma,)
+    if factor.is_Pow and factor.exp.is_Integer:
+        outer = factor.exp * factor.base ** (factor.exp - 1)
+        return tuple(outer * part for part in _factor_slope(factor.base, thresholds))
+    if isinstance(factor, Phi | phi) and factor.args[0] in thresholds:
+        return (-factor.fdiff() / sigma,)
+    slope = factor.diff(m) - sum(factor.diff(a) for a in thresholds if factor.has(a)) / sigma
+    return sympy.Add.make_args(_expanded(slope))
 
 
 @lru_cache(maxsize=256)
@@ -116,7 +136,7 @@ def _coefficients(polynomial: sympy.Expr, origin: sympy.Expr, scale: sympy.Expr)
     while polynomial != 0:
         n = len(coefficients)
         coefficients.append(polynomial.xreplace({s: origin}) * scale**n / sympy.factorial(n))
-        polynomial = polynomial.diff(s)
+        polynomial = polynomial.diff(s) if polynomial.has(s) else sympy.S.Zero
     return coefficients
 
 

@@ -3,7 +3,7 @@ sure.
 """
 
 from collections.abc import Iterator, Sequence
-from math import comb
+from itertools import pairwise
 from typing import Any
 
 from flint import arb, arb_mat, ctx
@@ -25,7 +25,7 @@ PRECISION_RAISES = 4
 # These may lose every digit to cancellation, and are then left out.
 EXCESSES, LEAST_BITS = ("are", "limit_excess", "lda_limit_excess"), 4
 # The most earlier results that a warm start extrapolates from.
-EXTRAPOLATION_ORDER = 8
+EXTRAPOLATION_ORDER = 11
 
 
 def precisions(digits: int) -> Iterator[int]:
@@ -147,12 +147,12 @@ def _extrapolate(near: Sequence[Asymptotics], population: Population, route: str
         history.append(result.balls["beta"].mid())
     if not history:
         return None
-    guess, last_size = history[0], history[0]
-    for order in range(1, len(history)):
-        difference = sum((history[k] * ((-1) ** k * comb(order, k)) for k in range(1, order + 1)), history[0])
-        if not _norm(difference) < _norm(last_size) / 2:
+    guess, last_size = history[0], _norm(history[0])
+    for _ in range(1, len(history)):
+        history = [newer - older for newer, older in pairwise(history)]
+        if not (size := _norm(history[0])) < last_size / 2:
             break
-        guess, last_size = guess + difference, difference
+        guess, last_size = guess + history[0], size
     return with_noise(guess, None, 1 + population.dimension + bool(population.noise_dimensions))
 
 

@@ -27,7 +27,7 @@ WIDEST_PANEL = 6
 MAX_REACH = 1000
 MAX_PANELS = 2000
 # A panel with a singular end gets the tanh-sinh rule once it is this narrow beside the density and the loss.
-HALVINGS_BEFORE_TANH_SINH, WIDEST_TANH_SINH = 3, 1
+HALVINGS_BEFORE_TANH_SINH, WIDEST_TANH_SINH = 2, 1
 # A break is singular if not even a panel this narrow beside it is resolved.
 PROBE_WIDTH = 2.0**-12
 

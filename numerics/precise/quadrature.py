@@ -21,9 +21,10 @@ from numerics.precise.margin_quadrature import margin_quadrature
 from numerics.precise.unequal_spread import bayes_error as bayes_error
 from numerics.precise.unequal_spread import stationary_cuts as stationary_cuts
 
-CONFIRMING_BITS = 20
-# How far a moment may move, as a multiple of its size, when m or σ moves by σ.
-SENSITIVITY = 1000
+# The search runs this far below the working precision, which has guard bits to spare, and the result above.
+SEARCH_BITS, FINAL_BITS = -8, 8
+# How far a moment may move, as a multiple of its size, when m or σ moves by σ; more for a distant mean.
+SENSITIVITY = 64
 
 
 def _moments(loss: Loss, mean: arb, spread: arb, with_error: bool) -> list[arb]:
@@ -38,11 +39,13 @@ def _moments(loss: Loss, mean: arb, spread: arb, with_error: bool) -> list[arb]:
             integrate = margin_quadrature(loss.expression, loss.breaks, bits, final).moments
             return list(map(from_mpfr, integrate(to_mpfr(mean), to_mpfr(spread), with_squares)))
 
-    rough = at(ctx.prec)
+    rough = at(ctx.prec + SEARCH_BITS)
     if not with_error:
         return rough
-    fine, moments = at(ctx.prec + CONFIRMING_BITS, final=True), []
-    drift = (mean.rad() + spread.rad()) / spread * SENSITIVITY + arb(2) ** -ctx.prec
+    fine, moments = at(ctx.prec + FINAL_BITS, final=True), []
+    drift = (mean.rad() + spread.rad()) / spread * (SENSITIVITY + mean * mean / (spread * spread)) + arb(
+        2
+    ) ** -ctx.prec
     for group in (slice(0, 1), slice(1, 5), slice(5, 8)):
         error = sum(
             (abs(a - b) + abs(b) * drift for a, b in zip(rough[group], fine[group], strict=True)), arb(0)

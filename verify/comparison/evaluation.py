@@ -15,7 +15,7 @@ from verify.findings import NOT_RUN, ROUTES, RouteFinding
 from verify.options import Options
 
 # Settings in one task. A task starts cold, and reports its progress when it ends.
-STRETCH = 125
+STRETCH = 250
 # Starting the workers costs about as much as this many evaluations.
 PARALLEL_FROM = 1000
 
@@ -105,7 +105,10 @@ def _solve_stretch(problems: Sequence[Problem], route: str, digits: int) -> list
     near: list[Asymptotics] = []
     for problem in problems:
         outcomes.append(outcome := solve(problem, route, digits, near))
-        near = [*near, outcome] if isinstance(outcome, Asymptotics) else []
+        if isinstance(outcome, Asymptotics):
+            near.append(outcome)
+        else:
+            near.clear()
     return outcomes
 
 
