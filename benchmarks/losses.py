@@ -119,7 +119,7 @@ def plain_are(name, delta, start):
 
 
 def sweep_rows():
-    """The baseline runs on a few evenly spaced settings, each from its neighbour's slope, and is scaled up."""
+    """The baseline runs on a few evenly spaced settings, each from its neighbour's slope; it is scaled up."""
     for name in ("hinge", "logistic", "Max(0, 1 - s)^1.5"):
         ours, document = cold(command, "loss", name, "--delta", SWEEP, *PRECISE)
         results, theirs = document["results"], 0.0

@@ -8,7 +8,7 @@ from typing import Any
 
 from flint import arb, arb_mat, ctx
 
-from derivations.errors import Refusal
+from derivations.errors import BadPopulation, Refusal
 from derivations.loss import Loss, as_loss
 from derivations.method import METHODS, Method
 from derivations.population import Population
@@ -54,6 +54,10 @@ def check_tractable(problem: Problem) -> None:
     for c in population.components:
         if not all(entry.is_number for entry in (c.weight, *c.mean, *c.covariance[0], problem.ridge)):
             raise Refusal("The population has symbols in it. Give them values, or use derive for formulas.")
+    if population.cov_ratio == 1 and population.components[0].mean == population.components[1].mean:
+        raise BadPopulation(
+            "The two classes have one distribution, so nothing can be learnt. Part their means."
+        )
 
 
 def asymptotics(

@@ -40,7 +40,9 @@ class OptimalRules:
         bulk, tails = sympy.S.Zero, arb(0)
         has_slope = not all(entry.is_zero() for entry in beta.entries()[1:])
         for exact, component in zip(self.population.components, self.frame.components, strict=True):
-            side = -1 if component.margin(beta)[0].mid() < 0 else 1
+            mean = component.margin(beta)[0].mid()
+            # A rule that is 0 everywhere names the positive class.
+            side = component.label if mean.is_zero() else -1 if mean < 0 else 1
             bulk += exact.weight if side < 0 else 0
             if has_slope:
                 tails += side * self.route.error_rate(
@@ -77,14 +79,21 @@ class OptimalRules:
         return ball(self.population.cov_ratio)
 
     @cached_property
-    def _axis(self) -> tuple[arb_mat, arb]:
-        """Fisher's slope Σ₊⁻¹(μ₊ − μ₋), and the Mahalanobis distance that goes with it."""
+    def _axis(self) -> tuple[arb_mat, arb, arb]:
+        """Fisher's slope Σ₊⁻¹(μ₊ − μ₋), the Mahalanobis distance Δ, and the slope's length, which is Δ too.
+
+        Where the means coincide every direction is alike, and the first coordinate serves.
+        """
         frame = self.frame
         positive = next(component for component in frame.components if component.label == 1)
+        if self.population.class_mean(1) == self.population.class_mean(-1):
+            first = arb_mat([row[1:2] for row in frame.identity.tolist()])
+            return first, arb(0), positive.covariance[1, 1].sqrt()
         slope = frame.slopes * fisher_rule(
             frame, positive.covariance + outer(frame.intercept, frame.intercept)
         )
-        return slope, dot(slope, frame.class_means[1] - frame.class_means[-1]).sqrt()
+        delta = dot(slope, frame.class_means[1] - frame.class_means[-1]).sqrt()
+        return slope, delta, delta
 
     @property
     def bayes_rule(self) -> arb_mat:
@@ -113,9 +122,9 @@ class OptimalRules:
         """The rule and its error. It cuts across Fisher's axis, facing either way, or is constant."""
         if self.population.cov_ratio == 1:
             return self.bayes_rule, self.bayes_error
-        ratio, frame, (slope, delta) = self._ratio, self.frame, self._axis
+        ratio, frame, (slope, delta, length) = self._ratio, self.frame, self._axis
         cuts = self.route.stationary_cuts(delta, frame.priors[1], ratio)
-        tilted = [slope + frame.intercept * (cut * delta - dot(slope, frame.class_means[1])) for cut in cuts]
+        tilted = [slope + frame.intercept * (cut * length - dot(slope, frame.class_means[1])) for cut in cuts]
         return self._best_of([rule * side for rule in tilted for side in (1, -1)])
 
     def _best_of(self, tilted: list[arb_mat]) -> tuple[arb_mat, arb]:

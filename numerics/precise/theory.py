@@ -117,6 +117,9 @@ class Theory:
     def _limit_of_method(self, method: Method) -> arb_mat:
         if method.diagonal_weight is None:
             return self._least.bayes_rule if method.name == "bayes" else self._least.best_linear[0]
+        if self.population.class_mean(1) == self.population.class_mean(-1):
+            # Exactly no slope, where balls would leave one that merely holds 0.
+            return self.frame.intercept * ball(sympy.log(self.population.prior / (1 - self.population.prior)))
         kept = ball(sympy.Rational(Fraction(1) - method.diagonal_weight))
         rows = self.frame.pooled_covariance.tolist()
         shrunk = [

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from derivations import Component, Population
+from derivations.errors import BadPopulation
 from numerics import asymptotics
 from numerics.precise import estimated_rules
 from numerics.precise.agreement import disagreements
@@ -60,6 +61,15 @@ def test_excess_errors_far_below_the_working_precision_still_give_a_ratio():
     first, second = (asymptotics("exponential", population, route) for route in ("symbolic", "quadrature"))
     assert disagreements(first, second) == [] and first.basis == "certified"
     assert 0 < first.lda_limit_excess < 1e-15 and first.are > 0
+
+
+def test_classes_with_one_mean():
+    with pytest.raises(BadPopulation, match="one distribution"):
+        asymptotics("hinge", Population.gaussian([0], [0]))
+    wider = Population.gaussian(["0.1"], ["0.1"], cov_ratio=2)
+    result = asymptotics("lda", wider)
+    assert result.limit_error == 0.5 > result.best_linear_error
+    assert float(result.bayes_error) == pytest.approx(on_a_grid(wider), abs=1e-6)
 
 
 def test_an_estimate_states_its_error_and_shows_no_more_digits():
