@@ -16,7 +16,7 @@ from numerics.fitting.separation import find_separation
 
 # Clarabel meets its constraints to 1e-8, and a steep loss magnifies that; a wrong form is off by far more.
 MISMATCH_TOLERANCE = 1e-5
-# A stand-in for the loss or the sample is close enough when its objective is this near the true one.
+# A stand-in for the loss or the sample is done when another round changes the objective this little.
 STAND_IN_TOLERANCE = 1e-8
 FIRST_GROUPS = 24
 # Condensing pays only with this many points for each term.
@@ -122,11 +122,8 @@ def _minimise(problem: _Problem) -> tuple[np.ndarray, float, Status]:
             continue
         before, after, seen = problem.value(beta), problem.value(candidate), given.value(candidate)
         size = max(abs(after), abs(problem.value(0 * beta)))
-        allowed = STAND_IN_TOLERANCE * size
-        still = abs(before - after) <= allowed
-        if (exact and abs(seen - after) <= allowed) or (
-            still and abs(seen - after) <= MISMATCH_TOLERANCE * size
-        ):
+        still = abs(before - after) <= STAND_IN_TOLERANCE * size
+        if (exact and given is problem) or (still and abs(seen - after) <= MISMATCH_TOLERANCE * size):
             wrong = status == Status.OPTIMAL and not abs(value - seen) <= MISMATCH_TOLERANCE * size
             return candidate, value, Status.MISMATCH if wrong else status
         beta = _damped(problem, beta, candidate)

@@ -18,6 +18,8 @@ RANK_NOISE = 100 * np.finfo(float).eps
 APPROACH = np.logspace(0, -24, 49)
 # An objective within this share of the loss's fall from its least value has no errors left in it.
 LEVELLED = 1e-7
+# A fit whose objective moves by more than this on its way back to the given columns rests on their rounding.
+CHANGE_OF_BASIS = 1e-6
 
 
 def look_again(
@@ -64,7 +66,10 @@ def _fit_in_better_basis(
     if not (settled or finished or gain > noise / 10):
         return first
     slopes = other.beta[1:] @ basis
-    return replace(other, beta=np.append(other.beta[0] - centre @ slopes, slopes))
+    beta = np.append(other.beta[0] - centre @ slopes, slopes)
+    reached = objective(loss, beta, x.T, y, ridge, weights if weights.size else None)
+    survives = abs(reached - other.objective) <= CHANGE_OF_BASIS * loss_kernel(loss).size
+    return replace(other, beta=beta) if survives else first
 
 
 def _wild_points(x: np.ndarray, present: np.ndarray) -> np.ndarray:
@@ -107,7 +112,8 @@ def _refit(loss: Loss, x: np.ndarray, y: np.ndarray, weights: np.ndarray, ridge:
 
 def _principal_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Standard deviations and their axes, by QR, which squares no condition number."""
-    triangle = np.linalg.qr(centred.T, mode="r")
+    # A long sum leaves error in the centre, which would pass for spread.
+    triangle = np.linalg.qr(centred.T - centred.mean(axis=1), mode="r")
     return np.linalg.svd(triangle / np.sqrt(centred.shape[1]), full_matrices=False)[1:]
 
 

@@ -26,9 +26,9 @@ LOSSES = [
 ]
 
 
-def awkward_problem(seed):
+def awkward_problem(seed, sizes=(6, 20, 60, 200, 700), dimensions=(1, 2, 5, 12, 30)):
     rng = np.random.default_rng(seed)
-    n, p = rng.choice([6, 20, 60, 200, 700]), rng.choice([1, 2, 5, 12, 30])
+    n, p = rng.choice(sizes), rng.choice(dimensions)
     y = np.where(rng.random(n) < rng.choice([0.5, 0.5, 0.8, 0.95]), 1.0, -1.0)
     y[:2] = 1, -1
     x = rng.standard_t(rng.choice([2, 30]), (n, p))
@@ -62,3 +62,13 @@ def test_the_engine_is_never_beaten(seed):
         assert not np.linalg.norm(ours.beta[1:]) > np.linalg.norm(theirs.beta[1:]) * (1 + 1e-6)
     elif theirs.status != Status.FAILED:
         assert value <= objective(loss, theirs.beta, *problem) + 1e-8
+
+
+@pytest.mark.parametrize("seed", [*range(8), 93, 208])
+def test_large_awkward_samples(seed):
+    """Seed 93 has ties that flatter a condensed sample, and 208 has collinear columns far from the origin."""
+    loss, problem = LOSSES[seed % len(LOSSES)], awkward_problem(seed, (2500, 6000, 15000), (1, 2, 3, 4))
+    ours, theirs = fit(loss, *problem), fit(loss, *problem, fitter="cvxpy")
+    assert ours.objective == pytest.approx(objective(loss, ours.beta, *problem), abs=1e-8)
+    lead = objective(loss, theirs.beta, *problem) - ours.objective
+    assert -1e-8 < lead < (1e-6 if theirs.status == Status.OPTIMAL else np.inf)
