@@ -141,6 +141,11 @@ class Loss:
             sizes.append(Jump(right.lower, sympy.cancel(after - before)))
         return tuple(jump for jump in sizes if self.sign(jump.size))
 
+    def value_at(self, margin: sympy.Expr) -> sympy.Expr:
+        """From the pieces: SymPy cannot evaluate a Max whose arguments tie at an irrational break."""
+        piece = next(piece for piece in self.pieces if self.sign(piece.upper - margin) >= 0)
+        return one_sided(piece.expression, margin, "-")
+
     def slopes_at(self, margin: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
         """ρ′ just left and just right of a margin."""
         return _slopes_at(self.pieces, margin, self.sign)

@@ -14,7 +14,6 @@ from derivations.frame import Frame, dot, outer
 from derivations.loss import Loss
 from derivations.population import Population
 from derivations.properties import properties
-from derivations.special import s
 from numerics.precise.balls import Undefined, Unresolved, ball, ball_frame
 from numerics.precise.growth import growth
 from numerics.precise.newton import NoConvergence, Runaway, enclose, newton
@@ -179,7 +178,7 @@ def _leave_constant(
     those that part them by one tiny amount.
     """
     loss, prior = risk.loss, population.prior
-    level = prior * loss.expression.subs(s, intercept) + (1 - prior) * loss.expression.subs(s, -intercept)
+    level = prior * loss.value_at(intercept) + (1 - prior) * loss.value_at(-intercept)
     with ctx.workprec(3 * PROBE_BITS):
         frame = ball_frame(population)
         probe = PenalisedRisk(risk.route, loss, frame, risk.ridge)

@@ -1,4 +1,5 @@
 import pytest
+from flint import arb, ctx
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -6,6 +7,7 @@ from derivations import Loss, Population
 from derivations.risk import margin_moment
 from numerics import asymptotics
 from numerics.precise.agreement import agree, disagreements
+from numerics.precise.symbolic import closed_form
 from verify import battery
 
 DIGITS = 20
@@ -63,6 +65,22 @@ def test_a_member_of_a_family_is_the_loss_written_out(member):
     assert margin_moment(bound, 1)[1]
     written_out = Loss(bound.expression + 1)
     assert disagreements(both_routes(bound, POPULATION), both_routes(written_out, POPULATION)) == ["risk"]
+
+
+def test_a_constant_rule_on_an_irrational_kink_is_weighed():
+    loss = "Max(0, (pi - sqrt(2)*s)^2 - sqrt(2))"
+    assert asymptotics(loss, Population.canonical(3, "0.1"), digits=DIGITS).beta is not None
+
+
+@pytest.mark.parametrize("loss", ["Max(0, 1/3 - s)^1.1", "probit", "dwd(0.5)"])
+def test_a_rough_enclosure_holds_the_fine_one(loss):
+    def derivatives(power, bits):
+        with ctx.workprec(bits):
+            return closed_form(Loss(loss), power, bits)(arb(5), arb("1.5"))
+
+    for power in (1, 2):
+        for rough, fine in zip(derivatives(power, 40), derivatives(power, 120), strict=True):
+            assert rough.contains(fine) and rough.rel_accuracy_bits() > 10
 
 
 def tenths(low, high):
