@@ -1,7 +1,8 @@
 """Covariances of the coefficients, in the terms of the sample's design.
 
-hc0 to hc3, with and without clusters, are those of R's vcovHC and vcovCL. The default, auto, is hc2 with
-each standard error widened by t(ν)/z, where ν counts the observations that inform that coefficient.
+hc0 to hc3, with and without clusters, are those of R's vcovHC and vcovCL. The default, auto, is hc2, or
+with clusters a one-step jackknife. It widens each standard error by t/z, with degrees of freedom from the
+number of observations, or clusters, that inform that coefficient.
 """
 
 from collections.abc import Iterator
@@ -82,7 +83,8 @@ def _observations(found: Linearisation, whitening: np.ndarray, bread: np.ndarray
 
 
 def _clusters(found: Linearisation, whitening: np.ndarray, bread: np.ndarray, kind: str) -> Units:
-    sample, power = found.sample, LEVERAGE_POWERS[kind]
+    # With few clusters the square root is too little: its intervals covered 86% of the time with ten.
+    sample, power = found.sample, LEVERAGE_POWERS["hc3" if kind == "auto" else kind]
     assert sample.clusters is not None
     for rows in _equal_clusters(sample.clusters, len(whitening)):
         points = np.moveaxis(sample.design.terms[:, rows], 0, 2) @ whitening.T

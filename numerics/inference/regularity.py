@@ -83,7 +83,8 @@ def require_no_ties_near_kink(
     if (piles := (counts >= LEAST_TIED) & (curvatures > TIED_SHARE * curvatures.sum())).any():
         raise NoInference(
             f"The margins of {counts[piles].sum():,.0f} observations with the same values of "
-            f"{sample.listed(clear)} all but pile up on the loss's kink, where no sandwich exists. Use {SMOOTH}."
+            f"{sample.listed(clear)} all but pile up on the loss's kink, where no sandwich exists. "
+            f"Use {SMOOTH}."
         )
 
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 SMALLEST_SHOWN = 1e-16
 
 _COVARIANCES = {
-    "auto": "hc2 sandwich, widened where few {units} inform a coefficient",
+    "auto": "sandwich corrected for leverage, widened where few {units} inform a coefficient",
     "bootstrap": "bootstrap of the {units}",
 }
 
