@@ -116,5 +116,12 @@ def is_settled(rough: mpmath.mpf, fine: mpmath.mpf) -> bool:
 
 def _crossing(gap: sympy.Expr, lower: mpmath.mpf, upper: mpmath.mpf) -> sympy.Expr:
     crossing = Crossing(gap, *(sympy.Rational(sympy.Float(end, 2 * SCAN_DIGITS)) for end in (lower, upper)))
-    simple = sympy.Rational(float(crossing)).limit_denominator(SIMPLE_DENOMINATOR)
+    try:
+        simple = sympy.Rational(float(crossing)).limit_denominator(SIMPLE_DENOMINATOR)
+    except (ZeroDivisionError, TypeError):
+        # The sign changed across a pole or a gap in the domain, not a zero.
+        raise BadLoss(
+            f"A part of the loss is not a finite real number near s = {float(lower):.4g}. "
+            "Give the loss's cases with Piecewise."
+        ) from None
     return simple if lower < simple < upper and gap.subs(s, simple) == 0 else crossing

@@ -104,6 +104,7 @@ def test_a_non_convex_loss_is_refused_with_points_that_show_it(text):
         ("Max(1 + s, s^2/hinge)", "not a finite real"),
         ("Piecewise((s, modified_huber > 1), (1 - s, True))", "holds a Piecewise"),
         ("Piecewise((-0.5, s > 1), (-0.5, True))^(-3 - s)", "not a finite real"),
+        ("s/log(Min((sqrt(2) + 0.01*s)^s, hinge/s))", "not a finite real"),
         ("(-1)^s", "positive base"),
         ("Piecewise((1 - s, s < 1))", "No case"),
         ("Piecewise((1 - s, s < 1), (5, s == 1), (0, True))", "single point"),
