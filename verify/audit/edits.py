@@ -9,6 +9,7 @@ from verify.language.question import Question, is_quantity
 
 Path = tuple[int, ...]
 ONE = Node("number", "1")
+MAX_SMALL_PARTS = 30
 _RELATED = {
     "Phi": ("phi",),
     "phi": ("Phi",),
@@ -157,6 +158,28 @@ def renamings(site: Site, names: Sequence[str]) -> Iterator[Edit]:
         yield Edit(site, Node("call", "inv", (node,)), "Sigma should be inverted.")
 
 
-def covariance_factors(site: Site) -> Iterator[Edit]:
-    for factor in map(parse, ("inv(Sigma)", "Sigma", "sqrtm(Sigma)", "inv(sqrtm(Sigma))")):
-        yield Edit(site, binary("*", factor, site.node), f"{site.node} lacks the factor {factor}.")
+def small_parts(question: Question, places: Sequence[Site], is_general: bool) -> list[Node]:
+    """The shortest things that the author writes, vectors and matrices included; never a whole side."""
+    parts = [site.node for site in places if site.node.kind != "number"]
+    arguments = [part.children[0] for part in parts if part.label in ("Phi", "phi")]
+    parts += [Node("call", name, (argument,)) for argument in arguments for name in ("Phi", "phi")]
+    parts += [Node("name", name) for name, entry in question.abbreviations.items() if not entry.parameters]
+    general = (
+        "mu_pos mu_neg Sigma inv(Sigma) sqrtm(Sigma) norm(sqrtm(Sigma)*slope) slope.T*mu_pos slope.T*mu_neg"
+    )
+    usual = list(map(parse, ["1", "beta[0]", *general.split() * is_general]))
+    whole = {question.quantity, question.written, *(() if question.quantity else question.tree("").children)}
+    shortest = sorted(dict.fromkeys(parts), key=lambda part: len(list(part.walk())))
+    return [part for part in dict.fromkeys([*usual, *shortest]) if part not in whole][:MAX_SMALL_PARTS]
+
+
+def additions(site: Site, part: Node) -> Iterator[Edit]:
+    """With one more term or factor."""
+    node = site.node
+    if part != node:
+        yield from (
+            Edit(site, binary(sign, node, part), f"The term {sign} {part} is missing.") for sign in "+-"
+        )
+    if part not in (node, ONE):
+        yield Edit(site, times(part, node), f"{node} lacks the factor {part}.")
+        yield Edit(site, binary("/", node, part), f"{node} lacks the divisor {part}.")

@@ -13,12 +13,13 @@ from verify.audit.comparison import Comparison, entries
 from verify.audit.edits import (
     Edit,
     Site,
-    covariance_factors,
+    additions,
     exponent_edits,
     removals,
     renamings,
     sign_edits,
     sites,
+    small_parts,
 )
 from verify.audit.solving import Vocabulary, coefficient_edit, lacking_factor
 from verify.audit.trial import Trial
@@ -111,12 +112,13 @@ def _edits(
     yield from (edit for site in places for edit in exponent_edits(site))
     names = list(dict.fromkeys(site.node.label for site in places if site.node.kind == "name"))
     yield from (edit for site in places for edit in renamings(site, names))
-    if "covariance" in failures[0].at.setting:
-        yield from (edit for site in places for edit in covariance_factors(site))
     if len(failures) == 2:
         vocabulary = Vocabulary(question, [site.node for site in places], failures)
-        additions: list[Edit] = []
+        solved: list[Edit] = []
         for site, first in factors.items():
             if (second := lacking_factor(question, site, failures[1], charge)) is not None:
-                additions += vocabulary.edits(site, (first, second))
-        yield from sorted(additions, key=lambda edit: len(str(edit.replacement)) - len(str(edit.site.node)))
+                solved += vocabulary.edits(site, (first, second))
+        yield from sorted(solved, key=lambda edit: len(str(edit.replacement)) - len(str(edit.site.node)))
+    # What cannot be solved for, as a vector or inside a function, is tried piece by piece.
+    for part in small_parts(question, places, is_general="mu_pos" in failures[0].at.setting):
+        yield from (edit for site in places for edit in additions(site, part))

@@ -154,10 +154,11 @@ class Trial:
             shares = [(c.at.faintness[id(node)], c.point) for c in held if id(node) in c.at.faintness]
             share, point = max(shares, key=lambda pair: pair[0], default=(arb(1), {}))
             needed = DIGITS_OF_A_TERM - float(share.log()) / math.log(10)
-            if not needed <= MAX_DIGITS:
-                self.gap = f"A part of {node} is too small to be tested at any point that was tried."
-            elif needed > self.digits:
+            if self.digits < needed <= MAX_DIGITS:
                 retests.append((point, math.ceil(needed)))
+            # On the way to a limit, terms are meant to fade.
+            elif not needed <= MAX_DIGITS and not self.scope.limit:
+                self.gap = f"A part of {node} is too small to be tested at any point that was tried."
         for point, digits in retests:
             self._test(point, digits)
             if self.results[-1].result == "unresolved" and digits > RETEST_FACTOR * self.digits:

@@ -111,12 +111,12 @@ class Functions:
         return self.atom("Phi", (x,), normal_cdf, True) if mirrored is None else 1 - mirrored
 
     def phi(self, x: Exact) -> Exact:
-        if self._infinite_side(x):
-            return self.field.number(0)
         return self.exp(-x * x / 2) * self.root(2 * self.constant(sympy.pi), Fraction(-1, 2))
 
     def exp(self, x: Exact) -> Exact:
         """A product with one generator for each term of x, so that exp(a)·exp(b) is exp(a + b)."""
+        if self._infinite_side(x) < 0:
+            return self.field.number(0)
         x, result = x.normal(), self.field.number(1)
         for part, denominator in zip(divmod(x.numerator, x.denominator), (ONE, x.denominator), strict=True):
             for exponents, coefficient in part.terms():
