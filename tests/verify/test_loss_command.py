@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from numerics.precise import quadrature
-from verify.cli import sweeps
+from verify import sweeps
 from verify.comparison.comparison import compare
 from verify.comparison.plan import plan
 from verify.comparison.quantity import Quantity

@@ -3,8 +3,8 @@ import csv
 import pytest
 
 from derivations.errors import Refusal
-from verify.cli.sweeps import rule_label, rules, settings, sweep, swept_keys, whole_numbers
-from verify.cli.tabulate import Table, setting_heading, tabulate
+from verify.report.tabulate import Table, setting_heading, tabulate
+from verify.sweeps import rule_label, rules, settings, sweep, swept_keys, whole_numbers
 
 
 @pytest.mark.parametrize(

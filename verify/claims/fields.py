@@ -44,7 +44,7 @@ def identifier(entry: Entry) -> str:
 def printed(entry: Entry) -> str:
     number = printed_number(str(entry.value)) if type(entry.value) in (int, str) else None
     if number is None:
-        raise entry.expected('a decimal number as printed, such as "0.762" (an exact value is a formula)')
+        raise entry.expected('a decimal number as printed, such as "0.125" (an exact value is a formula)')
     return number
 
 

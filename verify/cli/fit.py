@@ -71,10 +71,10 @@ def command(
     from numerics.inference.classifier import MarginClassifier
     from numerics.inference.estimates import checked_alpha
     from verify.claims.reader import read_definitions
-    from verify.cli.tabulate import checked_format
     from verify.data.analysis import analyse
     from verify.data.model import Request, read_model_data
     from verify.data.output import print_analysis
+    from verify.report.tabulate import checked_format
 
     format_name = checked_format("latex" if latex else format_name)
     if as_json and format_name != "text":

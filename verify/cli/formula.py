@@ -28,7 +28,7 @@ def _pairs(flag: str, texts: list[str] | None) -> dict[str, str]:
 
 def _range(text: str) -> Any:
     """Two numbers in brackets are an interval, as in a claims file's text; any other values are a list."""
-    from verify.cli.sweeps import sweep
+    from verify.sweeps import sweep
 
     if text.lower() == "any" or (text[0] in "([" and text.count(",") == 1):
         return text
@@ -70,8 +70,8 @@ def command(
     from derivations.syntax import parse
     from verify.claims.claim import Claim
     from verify.claims.reader import read_definitions, read_population
-    from verify.cli.sweeps import sweep
     from verify.runner import run
+    from verify.sweeps import sweep
 
     tree = parse(expression)
     is_condition = tree.kind in ("compare", "logic") or (

@@ -11,8 +11,8 @@ from verify.cli.invocation import command_line
 from verify.cli.progress import progress_bar
 
 if TYPE_CHECKING:
-    from verify.cli.sweeps import Family
     from verify.comparison.comparison import Comparison
+    from verify.sweeps import Family
 
 DEFAULT_DELTA = "2"
 DEFAULT_DIGITS = 30
@@ -71,12 +71,12 @@ def command(
     out: flags.Out = None,
 ) -> None:
     """Everything about a loss, cross-checked. Several losses or a sweep give a table. Δ is 2 by default."""
-    from verify.cli import sweeps
-    from verify.cli.tabulate import checked_format
+    from verify import sweeps
     from verify.comparison import output, plan, table
     from verify.comparison.comparison import compare
     from verify.comparison.quantity import Quantity
     from verify.options import MAX_DIGITS, Options
+    from verify.report.tabulate import checked_format
 
     format = checked_format(format)
     if not (losses or method):
@@ -146,11 +146,11 @@ def _formulas(families: "list[Family]") -> str:
 
 
 def _print(comparison: "Comparison", format: str, digits: int | None) -> None:
-    from verify.cli.tabulate import tabulate
     from verify.comparison import output
     from verify.comparison.table import table
     from verify.report import escape
     from verify.report.document import json_text
+    from verify.report.tabulate import tabulate
 
     if format == "json":
         print(json_text(output.document(comparison, digits)), end="")

@@ -25,7 +25,7 @@ def _counts(cases: list["Case"]) -> dict[str, int]:
 
 
 def _print_table(cases: list["Case"], by_kind: dict[str, Any]) -> None:
-    from verify.cli.tabulate import Table, tabulate
+    from verify.report.tabulate import Table, tabulate
 
     columns = ("mutants", "caught", "repaired", "equal_forms", "false_alarms")
     rows = [

@@ -53,11 +53,11 @@ def command(
     """Run one Monte Carlo study beside its theory. After Ctrl-C, the same command resumes."""
     from derivations import setting
     from numerics.simulation.study import Conflict, simulate
-    from verify.cli import sweeps
+    from verify import sweeps
     from verify.cli.invocation import command_line
-    from verify.cli.simulate_output import Output
-    from verify.cli.tabulate import checked_format
     from verify.report import check_plot_path
+    from verify.report.tabulate import checked_format
+    from verify.studies.output import Output
 
     format = checked_format(format)
     if plot is not None:

@@ -9,11 +9,11 @@ from flint import arb
 
 from derivations.scalar import exact
 from numerics.precise.result import Asymptotics
-from verify.cli.sweeps import Setting
 from verify.comparison.evaluation import Result, precise_routes, solve
 from verify.comparison.plan import Column, Plan
 from verify.comparison.quantity import Quantity
 from verify.options import Options
+from verify.sweeps import Setting
 
 CROSSING_DIGITS = 10
 # The bracket is narrowed until its ends share two digits more than are shown.

@@ -9,10 +9,10 @@ from derivations.setting import Problem
 from numerics.precise.agreement import disagreements
 from numerics.precise.limit_theory import asymptotics
 from numerics.precise.result import Asymptotics
-from verify.cli.sweeps import Setting
 from verify.comparison.plan import Plan
 from verify.findings import NOT_RUN, ROUTES, RouteFinding
 from verify.options import Options
+from verify.sweeps import Setting
 
 # Settings in one task. A task starts cold, and reports its progress when it ends.
 STRETCH = 250

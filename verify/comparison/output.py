@@ -8,8 +8,6 @@ from derivations.method import Method
 from derivations.write_up import as_latex, write_up
 from numerics.precise.result import QUANTITIES
 from verify.claims.vocabulary import setting_words
-from verify.cli.sweeps import rule_label
-from verify.cli.tabulate import plain, tabulate
 from verify.comparison import account
 from verify.comparison.comparison import Comparison
 from verify.comparison.evaluation import Result
@@ -17,6 +15,8 @@ from verify.comparison.table import MAX_PANELS, figure, table
 from verify.findings import RouteFinding, Step
 from verify.report import escape, page
 from verify.report.document import FORMAT_VERSION
+from verify.report.tabulate import Table, tabulate
+from verify.sweeps import rule_label
 
 WIDTH = 110
 # What a table shows unless --digits says otherwise.
@@ -114,21 +114,21 @@ def rule_entry(rule: Loss | Method) -> dict[str, Any]:
 def page_of(comparison: Comparison, digits: int | None, command: str) -> page.Page:
     plan, shown = comparison.plan, table(comparison, digits or TABLE_DIGITS)
     parts: list[Any] = [f"Conflict: {conflict}" for conflict in comparison.conflicts]
-    parts += [page.Table(list(map(plain, shown.headings)), [list(map(plain, row)) for row in shown.rows])]
+    parts += [Table(shown.headings, shown.rows)]
     parts += [figure(comparison)] if plan.along and len(plan.lines) <= MAX_PANELS else []
     sections = [page.Section(shown.title, [*parts, *shown.notes])]
     for column, results in zip(plan.columns, comparison.results, strict=True):
-        parts = [page.Table(("property", "finding"), account.property_rows(column.rule))]
+        parts = [Table(("property", "finding"), account.property_rows(column.rule))]
         if not plan.swept:
             parts.append(
-                page.Table(
+                Table(
                     ("quantity", "value"),
                     account.quantity_rows(results[0], digits or comparison.options.digits),
                 )
             )
             parts += [
                 *account.remarks(results[0]),
-                page.Table(("route", "status"), account.route_rows(results[0])),
+                Table(("route", "status"), account.route_rows(results[0])),
             ]
         for lead_in, equations in account.formulas_of(column.rule):
             for i, line in enumerate(equations):

@@ -11,7 +11,7 @@ from derivations.method import Method
 from derivations.scalar import exact
 from derivations.setting import Problem, problem
 from derivations.setting_keys import SETTING_KEYS
-from verify.cli.sweeps import Family, Setting, grid, rule_label
+from verify.sweeps import Family, Setting, grid, rule_label
 
 MAX_COLUMNS = 100
 MAX_RESULTS = 50_000

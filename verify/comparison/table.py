@@ -7,12 +7,12 @@ from derivations.errors import Refusal
 from derivations.scalar import exact
 from numerics.precise.balls import to_text
 from verify.claims.vocabulary import setting_words
-from verify.cli.tabulate import Cell, Table, setting_heading
 from verify.comparison.comparison import Comparison
 from verify.comparison.evaluation import Result
 from verify.comparison.plan import Plan
 from verify.comparison.quantity import Quantity
 from verify.figures import Figure, Panel, Series
+from verify.report.tabulate import Cell, Table, setting_heading
 
 MAX_PANELS = 12
 # Curves that span more than this factor are drawn on a logarithmic axis.

@@ -7,10 +7,10 @@ from typing import Any
 
 from numerics.inference.estimates import WaldTest
 from numerics.inference.summary import p_text, title
-from verify.cli.tabulate import Table, tabulate
 from verify.data.analysis import Analysis
 from verify.report import escape
 from verify.report.document import FORMAT_VERSION, json_text
+from verify.report.tabulate import Table, tabulate
 
 
 def print_analysis(analysis: Analysis, format_name: str) -> None:

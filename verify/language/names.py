@@ -30,5 +30,4 @@ SCALARS = {
     "ridge": ("ridge", "0"),
 }
 ARRAYS = ("mu_pos", "mu_neg", "Sigma", "e1")
-OBSERVATION = ("x", "y")
 MATRIX_FUNCTIONS = ("eye", "zeros", "block", "diag", "inv", "sqrtm", "norm", "trace")

@@ -6,8 +6,9 @@ from derivations.lazy import lazy_names
 
 if TYPE_CHECKING:
     from verify.report.files import write_junit, write_page, write_report
-    from verify.report.page import Page, Section, Table
+    from verify.report.page import Page, Section
     from verify.report.plot import check_plot_path, draw
+    from verify.report.tabulate import Table
 
 __all__ = ["Page", "Section", "Table", "check_plot_path", "draw", "write_junit", "write_page", "write_report"]
 
@@ -15,7 +16,7 @@ __getattr__ = lazy_names(
     __name__,
     Page="page",
     Section="page",
-    Table="page",
+    Table="tabulate",
     check_plot_path="plot",
     draw="plot",
     write_junit="files",

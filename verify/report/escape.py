@@ -46,19 +46,9 @@ def line(text: str) -> str:
     return terminal(" ".join(text.split()))
 
 
-def rich(text: str) -> str:
-    """For a place where Rich reads markup."""
-    from rich.markup import escape
-
-    return escape(terminal(text))
-
-
 def html(text: str) -> str:
     """For the content or a quoted attribute of HTML or XML."""
     return _html.escape(terminal(text))
-
-
-xml = html
 
 
 def markdown(text: str) -> str:

@@ -7,7 +7,8 @@ from verify.findings import ROUTES, Finding, Report, Step
 from verify.report import digest, wording
 from verify.report.escape import markdown as text
 from verify.report.escape import markdown_code as code
-from verify.report.page import Page, Table
+from verify.report.page import Page
+from verify.report.tabulate import Table
 
 # Fewer than are computed, so that no processor's last digit shows.
 STABLE_DIGITS = 25
@@ -120,8 +121,9 @@ def page_markdown(page: Page) -> str:
 
 def _part(part: str | Table | Step | Figure) -> list[str]:
     match part:
-        case Table(headings, rows, caption):
-            return [text(caption), _table([*map(text, headings)], ([*map(text, row)] for row in rows))]
+        case Table(headings, rows, title):
+            head, *body = ([text(str(cell)) for cell in row] for row in (headings, *rows))
+            return [text(title), _table(head, body)]
         case Step(sentence, formula):
             return [text(sentence), code(formula)]
         case Figure():

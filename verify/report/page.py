@@ -5,15 +5,7 @@ from dataclasses import dataclass
 
 from verify.figures import Figure
 from verify.findings import Step
-
-
-@dataclass(frozen=True)
-class Table:
-    """Plain text throughout: each format escapes it."""
-
-    headings: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    caption: str = ""
+from verify.report.tabulate import Table
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,6 @@ class Design:
         self.protocol, self.definitions, self.sites = protocol, definitions, sites
         self.axes = protocol.axes
         self.base = {key: value for key, value in protocol.setting.items() if key not in self.axes}
-        self._learners: dict[str, Learner] = {}
 
     def value(self, scope: Scope, key: str) -> Any:
         """None if the name has no value at all."""

@@ -19,7 +19,7 @@ def is_dash(text: str) -> bool:
 
 
 def parts_of(text: str) -> tuple[str, ...]:
-    """One text, or the two of "0.0872 (0.0133)"; footnote marks are dropped."""
+    """One text, or the two of "0.125 (0.010)"; footnote marks are dropped."""
     text = _FOOTNOTE_MARK.sub("", text)
     return pair.groups() if (pair := _PAIR.fullmatch(text)) else (text,)
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from importlib import import_module
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -18,6 +17,7 @@ from derivations.loss import Loss
 from derivations.method import Method
 from derivations.scalar import decimal_text, exact
 from derivations.syntax import canonical_name, parse
+from verify.claims.reader import read_definitions, read_population
 
 MAX_SWEEP = 10_000
 # A range written in a call, as in huberized_hinge(k=-2:0:0.5).
@@ -73,15 +73,10 @@ def grid(axes: Mapping[str, Sequence[Any]]) -> list[Setting]:
 
 def setting_axes(population: Path | None = None, **flags: str | None) -> dict[str, tuple[Any, ...]]:
     """The values of each key of a setting: the population file's, then the flags', which take precedence."""
-    filed = {} if population is None else _reader().read_population(population)
+    filed = {} if population is None else read_population(population)
     axes = {key: (value,) for key, value in filed.items()}
     given = {key: text for key, text in flags.items() if text is not None}
     return axes | {key: sweep(text, "--" + key.replace("_", "-")) for key, text in given.items()}
-
-
-def _reader() -> Any:
-    """Imported only when there is a file, since pydantic takes a tenth of a second."""
-    return import_module("verify.claims.reader")
 
 
 def settings(population: Path | None = None, **flags: str | None) -> list[Setting]:
@@ -113,7 +108,7 @@ def families(
     parameters: Iterable[str] = (),
 ) -> list[Family]:
     """`parameters` are the texts of --param, such as "k=-2:0:0.5"."""
-    definitions = {} if defs is None else _reader().read_definitions(defs)
+    definitions = read_definitions(defs)
     shared = dict(map(_parameter_axis, parameters))
     found = [_family(text, definitions, shared) for text in losses]
     known = [name for family in found for name in family.axes]

@@ -14,10 +14,9 @@ from numerics.simulation.audit import Tally
 from numerics.simulation.results import Difference, Result, Study
 from verify import report
 from verify.claims.vocabulary import setting_words
-from verify.cli.sweeps import rule_label, swept_keys
-from verify.cli.tabulate import Table, setting_heading, tabulate
 from verify.figures import Figure, Panel, Series
 from verify.report.document import FORMAT_VERSION, json_text
+from verify.report.tabulate import Table, setting_heading, tabulate
 from verify.studies.wording import (
     BAND_ERRORS,
     UNKNOWN_BAYES_ERROR,
@@ -26,6 +25,7 @@ from verify.studies.wording import (
     rounded,
     with_error,
 )
+from verify.sweeps import rule_label, swept_keys
 
 ESTIMATES = ("mean_beta", "covariance", "mean_error", "mean_excess_error")
 # The tables show the intercept and the first slopes; the JSON has them all.
@@ -60,9 +60,9 @@ class Output:
         if folder is not None:
             sections = [report.Section("Excess error", [self.figure()])]
             for table in self.tables():
-                headings = [cell if isinstance(cell, str) else cell.text for cell in table.headings]
-                rows = [list(map(str, row)) for row in table.rows]
-                sections.append(report.Section(table.title, [report.Table(headings, rows), *table.notes]))
+                sections.append(
+                    report.Section(table.title, [Table(table.headings, table.rows), *table.notes])
+                )
             page = report.Page("A Monte Carlo study", sections, command, self.seed)
             print(f"Wrote {report.write_page(page, self.document(), folder)[0]}", file=sys.stderr)
 

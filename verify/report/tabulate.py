@@ -20,6 +20,9 @@ class Typeset(NamedTuple):
     text: str
     latex: str
 
+    def __str__(self) -> str:
+        return self.text
+
 
 Cell = str | Typeset
 
@@ -58,12 +61,8 @@ def tabulate(table: Table, format_name: str = "text") -> str:
     return {"text": _text, "csv": _csv, "latex": _latex}[checked_format(format_name)](table)
 
 
-def plain(cell: Cell) -> str:
-    return cell.text if isinstance(cell, Typeset) else cell
-
-
 def _text(table: Table) -> str:
-    lines = [[escape.line(plain(cell)) for cell in row] for row in (table.headings, *table.rows)]
+    lines = [[escape.line(str(cell)) for cell in row] for row in (table.headings, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     body = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
@@ -72,7 +71,7 @@ def _text(table: Table) -> str:
 
 def _csv(table: Table) -> str:
     out = io.StringIO()
-    rows = ([escape.csv(plain(cell)) for cell in row] for row in (table.headings, *table.rows))
+    rows = ([escape.csv(str(cell)) for cell in row] for row in (table.headings, *table.rows))
     csv.writer(out, lineterminator="\n").writerows(rows)
     return out.getvalue().removesuffix("\n")
 
