@@ -20,6 +20,7 @@ from numerics.fitting.engine.linear import (
     multiple,
     solve,
 )
+from numerics.fitting.engine.programme import ON_BOUND
 from numerics.fitting.engine.records import (
     Entries,
     Factors,
@@ -33,8 +34,6 @@ from numerics.fitting.engine.records import (
 
 # The table of inner products has this many entries squared.
 MAX_ENTRIES = 1500
-# A multiplier within this share of a bound is on it.
-ON_BOUND = 1e-7
 # A margin on the wrong side of its kink by less than this is rounding error.
 WRONG_SIDE = 1e-12
 # Keeps the system regular when the free points are dependent: the step then runs to a bound.

@@ -7,12 +7,13 @@ import numpy as np
 
 from numerics.fitting.engine.active_set import MAX_ENTRIES, Dual, adopt, follow, new_dual
 from numerics.fitting.engine.compiling import kernel
-from numerics.fitting.engine.interior import LEAST_OBJECTIVE, WORKING_ROWS
+from numerics.fitting.engine.interior import WORKING_ROWS
 from numerics.fitting.engine.kinks import (
     FIRST_WIDTH,
     GAP_ENOUGH,
     exact_steps,
     gather,
+    quick_start,
     smoothed_start,
     whole_objective,
 )
@@ -21,6 +22,7 @@ from numerics.fitting.engine.linear import dot, fill
 from numerics.fitting.engine.loading import has_one_class, has_wild_value, is_in_range, load, thin
 from numerics.fitting.engine.newton import newton
 from numerics.fitting.engine.objective import Objective, length
+from numerics.fitting.engine.programme import LEAST_OBJECTIVE
 from numerics.fitting.engine.records import (
     Entries,
     Factors,
@@ -35,6 +37,7 @@ from numerics.fitting.engine.records import (
     new_sample,
     new_work,
 )
+from numerics.fitting.engine.vertex import VERTEX_ENTRIES, VERTEX_TERMS
 
 # Newton's last step must promise less than this share of the objective, and leave less error than this in β.
 LAST_DECREASE, LAST_ERROR = 1e-9, 5e-10
@@ -46,6 +49,8 @@ ENORMOUS = 1e6
 THINNING, PILOT_POINTS_PER_TERM = 8, 25
 # Up to this many points for each term, choosing among them saves nothing: in one fit, and along a path.
 FEW_POINTS_PER_TERM, FEW_ON_A_PATH = 6, 25
+# Among this many entries, a descent along vertices costs less than a careful start would save.
+FEW_FOR_VERTICES = 150
 # The exact steps watch a band this much wider than the last smoothing.
 BAND_MARGIN = 1.5
 # A cusp is rounded ever more tightly. The last rounding changes the objective by less than its width.
@@ -102,12 +107,13 @@ def _new_memory(arena: np.ndarray, loss: Loss, terms: int, n: int, penalties: in
     pairs = n * loss.kinks
     capacity = min(pairs, max(KINKS_PER_POINT * n, SMALL_CAPACITY))
     followed = min(pairs, MAX_ENTRIES, FEW_ON_A_PATH * terms * loss.kinks) if penalties > 1 else 0
+    tabled = min(capacity, VERTEX_ENTRIES) if loss.linear and terms <= VERTEX_TERMS else 0
     return Memory(
         new_sample(arena, terms, n),
         new_sample(arena, terms, n // THINNING + 1),
-        new_work(arena, terms, n),
+        new_work(arena, terms, n, loss.kinks > 0),
         new_factors(arena, terms),
-        new_entries(arena, terms, capacity, WORKING_ROWS),
+        new_entries(arena, terms, capacity, WORKING_ROWS, tabled),
         new_dual(arena, terms, followed),
         new_indices(arena, n),
         new_row(arena, terms),
@@ -165,8 +171,7 @@ def _follow(loss: Loss, objective: Objective, memory: Memory, adopted: bool) -> 
     if not adopted:
         fill(work.trial, 0.0, sample.terms)
         whole_objective(loss, objective, work, work.trial)
-        fill(work.band, math.inf, sample.n)
-        gather(loss, sample, work, memory.entries)
+        gather(loss, sample, work, memory.entries, math.inf, False)
         adopt(memory.dual, memory.entries, work, count, sample.terms)
     gap = follow(memory.dual, memory.entries, work, count, sample.terms, objective.ridge)
     return Outcome(whole_objective(loss, objective, work, work.beta)[0], gap, False, 1.0)
@@ -177,7 +182,10 @@ def _fit(loss: Loss, objective: Objective, memory: Memory, cold: bool, few: bool
     """With `few` points, every one is an entry."""
     work, factors, sample = memory.work, memory.factors, objective.sample
     band = math.inf
-    if loss.linear and few:
+    pairs = sample.n * loss.kinks
+    if objective.ridge == 0 and 0 < pairs <= min(memory.entries.tabled, FEW_FOR_VERTICES):
+        quick_start(loss, objective, work, factors)
+    elif loss.linear and few:
         fill(work.beta, 0.0, sample.terms)
     else:
         width = _pilot(loss, objective, memory) if cold else FIRST_WIDTH

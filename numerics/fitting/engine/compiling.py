@@ -16,10 +16,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import llvmlite
+import llvmlite.binding as llvm
 import numba
 from numba import types
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult, Flags, compile_extra
+from numba.core.compiler import Compiler, CompileResult, Flags, compile_extra
 from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
 from numba.extending import lower_builtin, type_callable
@@ -66,11 +67,32 @@ def kernel(function: Function) -> Function:
 
 def entry_point(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
     """A kernel that Python calls: loaded from the cache, or compiled now and saved there."""
-    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher: Any = numba.njit(nogil=True, pipeline_class=_Compiler, **_OPTIONS)(function)
     dispatcher._cache = _CheckedCache()
     dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher
+
+
+class _Compiler(Compiler):
+    """Optimises once, and leaves loops as written: they are short, and already work on whole blocks."""
+
+    def __init__(self, typing_context: Any, target: Any, _library: Any, *rest: Any) -> None:
+        library = target.codegen().create_library("engine")
+
+        def optimise() -> None:
+            # A private kernel can be merged into its caller, or lose the many record fields it does not use.
+            for function in library._final_module.functions:
+                if function.linkage == llvm.Linkage.linkonce_odr:
+                    function.linkage = llvm.Linkage.internal
+            options = llvm.create_pipeline_tuning_options(speed_level=3)
+            options.loop_unrolling = options.loop_interleaving = options.loop_vectorization = False
+            passes = llvm.create_pass_builder(library.codegen._tm, options)
+            passes.getModulePassManager().run(library._final_module, passes)
+
+        library._optimize_final_module = optimise
+        library.enable_object_caching()
+        super().__init__(typing_context, target, library, *rest)
 
 
 def _cache_file(codegen: Any) -> Path:

@@ -1,10 +1,7 @@
-"""Mehrotra's interior-point method for the step Δ that minimises
+"""Mehrotra's interior-point method for a `Programme`.
 
-    c′Δ + ½Δ′QΔ + Σ capₑ·max(0, shortfallₑ − zₑ′Δ).
-
-Each residual r = shortfall − z′Δ is split as below − above, both positive, and its multiplier is cap·share
-with 0 < share < 1. The central path has above·share = below·(1 − share) = μ. An iteration factorises one
-matrix, whose size is the number of terms.
+Each residual is split as below − above, both positive, and 0 < share < 1. The central path has
+above·share = below·(1 − share) = μ. An iteration factorises one matrix, whose size is the number of terms.
 """
 
 import math
@@ -17,7 +14,6 @@ from numerics.fitting.engine.linear import (
     add_multiple,
     add_projections,
     combine,
-    dot,
     factorise,
     fill,
     firmness,
@@ -25,11 +21,10 @@ from numerics.fitting.engine.linear import (
     solve,
 )
 from numerics.fitting.engine.objective import length
+from numerics.fitting.engine.programme import LEAST_OBJECTIVE, Programme, assess
 from numerics.fitting.engine.records import Entries, Factors, Outcome, Work, blocks_of
 
 MAX_ITERATIONS = 150
-# Gaps are relative to the objective, but not to less than this: it may be 0.
-LEAST_OBJECTIVE = 1e-3
 # A step stops short of the boundary by a share in this range, less as the predictor succeeds.
 LEAST_CLEARANCE, MOST_CLEARANCE = 1e-7, 0.01
 # Iterations with no better gap, once μ is negligible, after which rounding error has taken over.
@@ -37,19 +32,7 @@ PATIENCE = 3
 # Points on a kink grow so stiff that a soft direction can be lost in rounding. They are then allowed to give
 # by this multiple of μ, which slows the last steps and does not move the solution.
 GIVE, MOST_GIVE = 1e3, 1e-4
-WORKING_ROWS = 10
-
-
-class Programme(NamedTuple):
-    """c is the gradient in `Work`, and Q is `entries.hessian`. Adding `offset` gives the whole objective."""
-
-    entries: Entries
-    size: int  # how many entries
-    terms: int
-    scale: Row
-    ridge: float
-    curved: bool  # Q is more than the ridge
-    offset: float
+WORKING_ROWS = 7
 
 
 class _Point(NamedTuple):
@@ -58,7 +41,7 @@ class _Point(NamedTuple):
     cap: Row
     residual: Row
     share: Row
-    rest: Row  # 1 − share, kept apart so that it is accurate near 0
+    rest: Row
     above: Row
     below: Row
     stiffness: Row
@@ -86,7 +69,8 @@ def interior_point(
     best, best_gap, firm, idle, weight = math.inf, math.inf, 1.0, 0, total(caps)
     give, full_rank = 0.0, terms
     for iteration in range(MAX_ITERATIONS):
-        value, gap, mu = _assess(programme, at, work, step, slope)
+        value, gap = assess(programme, work, step, slope)
+        mu = _complementarity(at)
         goal = tolerance * max(abs(value), LEAST_OBJECTIVE)
         if gap < best_gap or value < best - best_gap:  # the latter when β must grow far beyond its size
             best, best_gap, idle = value, gap, 0
@@ -116,9 +100,9 @@ def _start(entries: Entries, count: int, mu: float) -> _Point:
     """The point of the central path for Δ = 0, but for the condition on the gradient."""
     rows = entries.by_entry
     at = _Point(
-        lanes(entries.cap), lanes(rows[0]), lanes(entries.share), lanes(rows[1]), lanes(rows[2]),
-        lanes(rows[3]), lanes(rows[4]), lanes(rows[5]), lanes(rows[6]), lanes(rows[7]), lanes(rows[8]),
-        lanes(rows[9]), blocks_of(count),
+        lanes(entries.cap), lanes(entries.residual), lanes(entries.share), lanes(entries.rest),
+        lanes(rows[0]), lanes(rows[1]), lanes(rows[2]), lanes(entries.pull), lanes(rows[3]), lanes(rows[4]),
+        lanes(rows[5]), lanes(rows[6]), blocks_of(count),
     )  # fmt: skip
     for b in range(at.blocks):
         r = lanes(entries.shortfall)[b]
@@ -129,38 +113,11 @@ def _start(entries: Entries, count: int, mu: float) -> _Point:
 
 
 @kernel
-def _assess(
-    programme: Programme, at: _Point, work: Work, step: Row, slope: Row
-) -> tuple[float, float, float]:
-    """The objective, duality gap and complementarity. `slope` becomes minus the Lagrangian's gradient."""
-    entries, terms = programme.entries, programme.terms
-    if programme.curved:
-        combine(slope, entries.hessian, step, terms, 0, blocks_of(terms))
-    else:
-        multiple(slope, programme.ridge, step, terms)
-        slope[0] = 0.0
-    value = programme.offset + dot(work.gradient, step, terms) + dot(slope, step, terms) / 2
-    add_multiple(slope, slope, 1.0, work.gradient, terms)
-    multiple(slope, -1.0, slope, terms)
-    kinks = slack = complementarity = every(0.0)
+def _complementarity(at: _Point) -> float:
+    summed = every(0.0)
     for b in range(at.blocks):
-        r, cap = at.residual[b], at.cap[b]
-        kinks += cap * larger(r, 0.0)
-        slack += cap * larger(r * at.rest[b], -r * at.share[b])
-        complementarity += cap * (at.above[b] * at.share[b] + at.below[b] * at.rest[b])
-        at.pull[b] = cap * at.share[b]
-    add_projections(slope, entries.z, at.pull, terms, 0, at.blocks)
-    gap = total(slack) + imbalance(slope, work.beta, step, programme.scale, terms)
-    return value + total(kinks), gap, total(complementarity)
-
-
-@kernel
-def imbalance(slope: Row, beta: Row, step: Row, scale: Row, terms: int) -> float:
-    """What a Lagrangian with this gradient could still lose, over a move as large as β itself."""
-    lost = 0.0
-    for j in range(terms):
-        lost += abs(slope[j]) * (abs(beta[j] + step[j]) + 1 / scale[j])
-    return lost
+        summed += at.cap[b] * (at.above[b] * at.share[b] + at.below[b] * at.rest[b])
+    return total(summed)
 
 
 @kernel

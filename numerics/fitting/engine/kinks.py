@@ -7,13 +7,15 @@ piecewise linear loss that bounds the objective from below, so meeting it on the
 import math
 
 from numerics.fitting.engine.compiling import kernel
-from numerics.fitting.engine.interior import LEAST_OBJECTIVE, Programme, interior_point
+from numerics.fitting.engine.interior import interior_point
 from numerics.fitting.engine.lanes import Row, every, if_positive, lanes, larger, total
 from numerics.fitting.engine.linear import add_gram, add_multiple, add_projections, fill, multiple
 from numerics.fitting.engine.newton import newton
 from numerics.fitting.engine.objective import Objective, damp, length, penalty_hessian, sweep
+from numerics.fitting.engine.programme import LEAST_OBJECTIVE, Programme
 from numerics.fitting.engine.records import Entries, Factors, Loss, Outcome, Sample, Work, blocks_of
 from numerics.fitting.engine.vector_math import WIDTH
+from numerics.fitting.engine.vertex import vertex_descent
 
 # The duality gap sought, relative to the objective; and the one that will do if rounding forbids that.
 GAP_SOUGHT, GAP_ENOUGH = 1e-12, 2e-11
@@ -57,6 +59,15 @@ def smoothed_start(loss: Loss, objective: Objective, work: Work, factors: Factor
 
 
 @kernel
+def quick_start(loss: Loss, objective: Objective, work: Work, factors: Factors) -> None:
+    """From β = 0, one full step on each of two smoothings. For the hinge, the first is least squares."""
+    fill(work.beta, 0.0, objective.sample.terms)
+    for width in (FIRST_WIDTH, FIRST_WIDTH / 2):
+        smoothed = Objective(objective.sample, loss.smoothed, width, objective.ridge, False)
+        newton(smoothed, work, factors, math.inf, math.inf, math.inf)
+
+
+@kernel
 def _count_near(loss: Loss, sample: Sample, work: Work, width: float) -> float:
     count = every(0.0)
     for k in range(loss.kinks):
@@ -78,19 +89,14 @@ def exact_steps(
         if objective.stop_if_separated and least > 0:
             break
         _smooth_hessian(loss, objective, work, entries, damping)
-        fill(work.band, band, sample.n)
-        if round_ > 0:
-            _widen_by_leverage(sample, work.band)
-        count, treated = gather(loss, sample, work, entries)
+        count, treated = gather(loss, sample, work, entries, band, round_ > 0)
         if count < 0:
             break
         programme = Programme(
             entries, count, terms, sample.scale, objective.ridge, not loss.linear, value - treated
         )
         complete = count == sample.n * loss.kinks
-        model = interior_point(
-            programme, work, factors, mu, GAP_SOUGHT, math.inf if complete else REACH * band
-        )
+        model = _solve(programme, work, factors, mu, math.inf if complete else REACH * band)
         before, firm = value, model.firmness
         fraction, value, least = _backtrack(loss, objective, work, value)
         mu = min(mu, max(length(work.step, sample.scale, terms), LEAST_MU))
@@ -106,6 +112,16 @@ def exact_steps(
         if not loss.linear:
             damping = _next_damping(damping, as_promised, fraction, gap <= enough)
     return Outcome(value, gap, objective.stop_if_separated and least > 0, firm)
+
+
+@kernel
+def _solve(programme: Programme, work: Work, factors: Factors, mu: float, reach: float) -> Outcome:
+    """A linear programme is tried by its vertices first. The interior point copes with any."""
+    if programme.ridge == 0 and 0 < programme.size <= programme.entries.tabled:
+        found = vertex_descent(programme, work)
+        if found.gap <= GAP_SOUGHT * max(abs(found.objective), LEAST_OBJECTIVE):
+            return found
+    return interior_point(programme, work, factors, mu, GAP_SOUGHT, reach)
 
 
 @kernel
@@ -126,23 +142,49 @@ def whole_objective(loss: Loss, objective: Objective, work: Work, beta: Row) -> 
 
 
 @kernel
-def gather(loss: Loss, sample: Sample, work: Work, entries: Entries) -> tuple[int, float]:
+def gather(
+    loss: Loss, sample: Sample, work: Work, entries: Entries, band: float, widened: bool
+) -> tuple[int, float]:
     """Make an entry of each point within its band of a kink, and add the other points' kinks to the gradient.
 
     Returns the count (−1 if there is no room) and the entries' part of the objective.
     """
-    count, treated, blocks = 0, 0.0, blocks_of(sample.n)
+    if band == math.inf and loss.kinks == 1:
+        count = _copy_all(loss, sample, work, entries)
+    else:
+        fill(work.band, band, sample.n)
+        if widened:
+            _widen_by_leverage(sample, work.band)
+        count = _pick_near(loss, sample, work, entries)
+    treated = every(0.0)
+    for b in range(blocks_of(count)):
+        treated += lanes(entries.cap)[b] * larger(lanes(entries.shortfall)[b], 0.0)
+    return count, total(treated)
+
+
+@kernel
+def _copy_all(loss: Loss, sample: Sample, work: Work, entries: Entries) -> int:
+    multiple(entries.cap, loss.jumps[0], sample.weight, sample.n)
+    for b in range(blocks_of(sample.n)):
+        lanes(entries.shortfall)[b] = loss.knots[0] - lanes(work.margin)[b]
+    for j in range(sample.terms):
+        multiple(entries.z[j], 1.0, sample.z[j], sample.n)
+    return sample.n
+
+
+@kernel
+def _pick_near(loss: Loss, sample: Sample, work: Work, entries: Entries) -> int:
+    count, blocks = 0, blocks_of(sample.n)
     for k in range(loss.kinks):
         knot, jump, first = loss.knots[k], loss.jumps[k], count
         for i in range(sample.n):
             entries.point[min(count, entries.capacity)] = i
             count += abs(knot - work.margin[i]) <= work.band[i]
         if count > entries.capacity:
-            return -1, 0.0
+            return -1
         for e in range(first, count):
             entries.cap[e] = jump * sample.weight[entries.point[e]]
             entries.shortfall[e] = knot - work.margin[entries.point[e]]
-            treated += entries.cap[e] * max(entries.shortfall[e], 0.0)
         if count - first < sample.n:
             for b in range(blocks):
                 held = (knot - lanes(work.margin)[b]) - lanes(work.band)[b]
@@ -159,7 +201,7 @@ def gather(loss: Loss, sample: Sample, work: Work, entries: Entries) -> tuple[in
         source, target = sample.z[j], entries.z[j]
         for e in range(padded):
             target[e] = source[entries.point[e]]
-    return count, treated
+    return count
 
 
 @kernel

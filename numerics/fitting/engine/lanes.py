@@ -13,13 +13,15 @@ from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from numerics.fitting.engine import vector_math
-from numerics.fitting.engine.vector_math import DOUBLE, DOUBLES, INTEGER, Vector
+from numerics.fitting.engine.vector_math import DOUBLE, DOUBLES, INTEGER, WIDTH, Vector
 
 # Numba infers the kernels' types. These names say what an argument is.
 Row = Any
 Matrix = Any
 Indices = Any
 Lanes = Any
+# The longest row whose numbers can carry their places.
+PLACES = 1024
 
 
 class _LanesType(types.Type):
@@ -33,6 +35,7 @@ class _LanesModel(models.PrimitiveModel):
 
 
 _LANES = _LanesType("lanes")
+_INTEGERS = ir.VectorType(INTEGER, WIDTH)
 _ROW = types.CPointer(types.float64)
 # (margins, weights, slopes, curvatures, blocks, width of smoothing) -> Σ wᵢρ(sᵢ)
 LOSS_SIGNATURE = ir.FunctionType(DOUBLE, [DOUBLE.as_pointer()] * 4 + [INTEGER, DOUBLE])
@@ -83,6 +86,19 @@ largest = _new("largest", lambda x: x.fold(vector_math.larger), 1, types.float64
 smallest = _new("smallest", lambda x: x.fold(vector_math.smaller), 1, types.float64)
 
 
+def _repeated(builder: Any, integer: Any) -> Any:
+    return builder.bitcast(Vector(builder, builder.bitcast(integer, DOUBLE)).value, _INTEGERS)
+
+
+def _places(builder: Any, block: Any) -> Any:
+    return builder.add(_repeated(builder, builder.mul(block, INTEGER(WIDTH))), _INTEGERS(list(range(WIDTH))))
+
+
+def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
+    form = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(builder.module.declare_intrinsic(name, fnty=form), arguments)
+
+
 @intrinsic
 def _every(context: Any, value: Any) -> Any:
     return _LANES(types.float64), lambda context, builder, signature, given: Vector(builder, given[0]).value
@@ -90,12 +106,56 @@ def _every(context: Any, value: Any) -> Any:
 
 @intrinsic
 def _positions(context: Any) -> Any:
-    return _LANES(), lambda *_: DOUBLES([float(lane) for lane in range(vector_math.WIDTH)])
+    return _LANES(), lambda *_: DOUBLES([float(lane) for lane in range(WIDTH)])
+
+
+@intrinsic
+def _with_places(context: Any, values: Any, block: Any) -> Any:
+    """Each number with its place in the row as its last bits, so that the least says where it is."""
+
+    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        cleared = builder.bitcast(Vector(builder, given[0]).on_bits("and_", -PLACES).value, _INTEGERS)
+        return builder.bitcast(builder.or_(cleared, _places(builder, given[1])), DOUBLES)
+
+    return _LANES(_LANES, types.intp), emit
+
+
+@intrinsic
+def _place_of(context: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return builder.and_(builder.bitcast(given[0], INTEGER), INTEGER(PLACES - 1))
+
+    return types.intp(types.float64), emit
 
 
 @intrinsic
 def _shifted(context: Any, row: Any, offset: Any) -> Any:
     return row(row, types.intp), lambda context, builder, signature, given: builder.gep(given[0], [given[1]])
+
+
+@intrinsic
+def _read_block(context: Any, row: Any, block: Any, count: Any, padding: Any) -> Any:
+    """`lanes(row)[block]`, for a row that the engine did not lay out: nothing past `count` is read."""
+
+    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        address = builder.gep(builder.bitcast(given[0], DOUBLES.as_pointer()), [given[1]])
+        inside = builder.icmp_signed("<", _places(builder, given[1]), _repeated(builder, given[2]))
+        arguments = [address, ir.IntType(32)(1), inside, Vector(builder, given[3]).value]
+        return _call(builder, f"llvm.masked.load.v{WIDTH}f64.p0", DOUBLES, arguments)
+
+    return _LANES(_ROW, types.intp, types.intp, types.float64), emit
+
+
+@intrinsic
+def _prefetch(context: Any, row: Any, block: Any) -> Any:
+    """Ask for a block that will be read soon. It need not exist."""
+
+    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        address = builder.gep(builder.bitcast(given[0], DOUBLES.as_pointer()), [given[1]])
+        read, nearest_cache, data = map(ir.IntType(32), (0, 3, 1))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, read, nearest_cache, data])
+
+    return types.none(row, types.intp), emit
 
 
 @intrinsic
@@ -120,7 +180,11 @@ def _pointer_to(element: Any) -> Any:
 
 every: Any = _every
 positions: Any = _positions
+with_places: Any = _with_places
+place_of: Any = _place_of
 shifted: Any = _shifted
+read_block: Any = _read_block
+prefetch: Any = _prefetch
 call_loss: Any = _call_loss
 lanes = _pointer_to(_LANES)
 as_row = _pointer_to(types.float64)

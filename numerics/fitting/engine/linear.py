@@ -1,12 +1,24 @@
 """Dense linear algebra on padded rows. At these sizes a call into BLAS would cost more than the work."""
 
 from numerics.fitting.engine.compiling import kernel
-from numerics.fitting.engine.lanes import Lanes, Matrix, Row, every, if_positive, lanes, positions, total
+from numerics.fitting.engine.lanes import (
+    Lanes,
+    Matrix,
+    Row,
+    every,
+    if_positive,
+    lanes,
+    positions,
+    prefetch,
+    total,
+)
 from numerics.fitting.engine.records import CHUNK, Factors, blocks_of
 from numerics.fitting.engine.vector_math import WIDTH
 
 # A pivot below this share of its diagonal entry is rounding error: its column depends on the earlier ones.
 LOST_PIVOT = 4e-15
+# Products of rows are summed over this many blocks at a time, which stay in cache from tile to tile.
+GRAM_CHUNK = 64
 
 
 @kernel
@@ -63,10 +75,20 @@ def add_projections(target: Row, rows: Matrix, row: Row, count: int, start: int,
     """target[j] += rows[j]·row, over blocks [start, stop)."""
     for j in range(0, count, 3):
         sums = (every(0.0), every(0.0), every(0.0))
-        first, second, third = lanes(rows[j]), lanes(rows[j + 1]), lanes(rows[j + 2])
+        first, second, third = _three_rows(rows, j, count)
         for b in range(start, stop):
+            # A sweep's next chunk, fetched while this one is in use.
+            prefetch(first, b + CHUNK)
+            prefetch(second, b + CHUNK)
+            prefetch(third, b + CHUNK)
             sums = _add_products(sums, lanes(row)[b], (first[b], second[b], third[b]))
-        _add_totals(target, j, sums)
+        _add_totals(target, j, count, sums)
+
+
+@kernel
+def _three_rows(rows: Matrix, j: int, count: int) -> tuple[Lanes, Lanes, Lanes]:
+    """Past the end, the last row stands in, and its sums are dropped."""
+    return lanes(rows[j]), lanes(rows[min(j + 1, count - 1)]), lanes(rows[min(j + 2, count - 1)])
 
 
 @kernel
@@ -75,28 +97,49 @@ def _add_products(sums: Lanes, factor: Lanes, values: Lanes) -> Lanes:
 
 
 @kernel
-def _add_totals(target: Row, at: int, sums: Lanes) -> None:
+def _add_totals(target: Row, at: int, count: int, sums: Lanes) -> None:
     target[at] += total(sums[0])
-    target[at + 1] += total(sums[1])
-    target[at + 2] += total(sums[2])
+    if at + 1 < count:
+        target[at + 1] += total(sums[1])
+    if at + 2 < count:
+        target[at + 2] += total(sums[2])
 
 
 @kernel
 def add_gram(target: Matrix, rows: Matrix, weight: Row, count: int, blocks: int) -> None:
     """The upper triangle of target += rows·diag(weight)·rows′, in tiles of three by three."""
-    for start in range(0, blocks, 2 * CHUNK):
+    for start in range(0, blocks, GRAM_CHUNK):
+        stop = min(start + GRAM_CHUNK, blocks)
         for j in range(0, count, 3):
+            left = _three_rows(rows, j, count)
             for k in range(j, count, 3):
-                top = middle = low = (every(0.0), every(0.0), every(0.0))
-                for b in range(start, min(start + 2 * CHUNK, blocks)):
-                    w = lanes(weight)[b]
-                    right = (lanes(rows[k])[b], lanes(rows[k + 1])[b], lanes(rows[k + 2])[b])
-                    top = _add_products(top, w * lanes(rows[j])[b], right)
-                    middle = _add_products(middle, w * lanes(rows[j + 1])[b], right)
-                    low = _add_products(low, w * lanes(rows[j + 2])[b], right)
-                _add_totals(target[j], k, top)
-                _add_totals(target[j + 1], k, middle)
-                _add_totals(target[j + 2], k, low)
+                if k == j:
+                    top, middle, low = _diagonal_tile(left, weight, start, stop)
+                else:
+                    top, middle, low = _tile(left, _three_rows(rows, k, count), weight, start, stop)
+                _add_totals(target[j], k, count, top)
+                if j + 1 < count:
+                    _add_totals(target[j + 1], k, count, middle)
+                if j + 2 < count:
+                    _add_totals(target[j + 2], k, count, low)
+
+
+@kernel
+def _tile(left: Lanes, right: Lanes, weight: Row, start: int, stop: int) -> tuple[Lanes, Lanes, Lanes]:
+    top = middle = low = (every(0.0), every(0.0), every(0.0))
+    for b in range(start, stop):
+        w, values = lanes(weight)[b], (right[0][b], right[1][b], right[2][b])
+        top = _add_products(top, w * left[0][b], values)
+        middle = _add_products(middle, w * left[1][b], values)
+        low = _add_products(low, w * left[2][b], values)
+    return top, middle, low
+
+
+@kernel
+def _diagonal_tile(rows: Lanes, weight: Row, start: int, stop: int) -> tuple[Lanes, Lanes, Lanes]:
+    """The products below the diagonal go unused, so the compiler drops them."""
+    top, middle, low = _tile(rows, rows, weight, start, stop)
+    return top, (every(0.0), middle[1], middle[2]), (every(0.0), every(0.0), low[2])
 
 
 @kernel

@@ -5,9 +5,19 @@ import math
 import numpy as np
 
 from numerics.fitting.engine.compiling import kernel
-from numerics.fitting.engine.lanes import Indices, Row, as_row, every, if_positive, lanes, shifted, total
+from numerics.fitting.engine.lanes import (
+    Indices,
+    Row,
+    as_row,
+    every,
+    if_positive,
+    lanes,
+    prefetch,
+    read_block,
+    total,
+)
 from numerics.fitting.engine.linear import fill, multiple
-from numerics.fitting.engine.records import CHUNK, Sample, blocks_of
+from numerics.fitting.engine.records import CHUNK, Sample, blocks_of, chunk_weights
 from numerics.fitting.engine.vector_math import WIDTH
 
 # A column whose spread is this many times that of its typical points is ruled by a wild value.
@@ -25,27 +35,27 @@ def load(
     A label that is not ±1, or a value that is not finite, leaves a scale that is not finite.
     """
     n = _load_weights(room.weight, weights, len(y), kept)
-    whole, terms, blocks = n == len(y), room.terms, blocks_of(n)
+    terms, blocks = room.terms, blocks_of(n)
     for j in range(1, terms):
         a, b, c = x[j - 1, kept[0]], x[j - 1, kept[n // 2]], x[j - 1, kept[n - 1]]
         centre[j] = _median(a, b, c)
     fill(room.scale, 0.0, terms)
+    sample = Sample(room.z, room.weight, room.scale, n, terms, len(weights) == 0)
     for start in range(0, blocks, CHUNK):
         stop = min(start + CHUNK, blocks)
-        _copy(room.z[0], y, kept, whole, start * WIDTH, min(stop * WIDTH, n))
-        room.scale[0] += _label_error(room.z[0], start, stop)
+        room.scale[0] += _load_labels(sample, _column(room.z[0], y, kept, n, start, stop), start, stop)
         for j in range(1, terms):
-            _copy(room.z[j], x[j - 1], kept, whole, start * WIDTH, min(stop * WIDTH, n))
-            room.scale[j] += _sign_and_centre(room.z[j], room.z[0], centre[j], room.weight, start, stop)
+            column = _column(room.z[j], x[j - 1], kept, n, start, stop)
+            room.scale[j] += _sign_and_centre(sample, j, column, centre[j], start, stop)
     room.scale[0] = 1.0 if room.scale[0] == 0 else math.nan
     for j in range(1, terms):
         room.scale[j] = 1.0 if room.scale[j] == 0 else math.sqrt(room.scale[j])
-    return Sample(room.z, room.weight, room.scale, n, terms)
+    return sample
 
 
 @kernel
 def _load_weights(target: Row, weights: np.ndarray, count: int, kept: Indices) -> int:
-    """With no weights, `kept` is left as it was made: every point."""
+    """With no weights, `kept` stays every point, and `target` is filled once for the whole batch."""
     n, summed = count, 0.0
     if len(weights):
         n = 0
@@ -54,7 +64,7 @@ def _load_weights(target: Row, weights: np.ndarray, count: int, kept: Indices) -
             summed += weights[i]
             n += weights[i] > 0
         multiple(target, 1 / summed, target, n)
-    else:
+    elif target[0] == 0:
         fill(target, 1 / n, n)
     for i in range(n, blocks_of(n) * WIDTH):
         target[i] = 0.0
@@ -62,35 +72,43 @@ def _load_weights(target: Row, weights: np.ndarray, count: int, kept: Indices) -
 
 
 @kernel
-def _copy(target: Row, source: np.ndarray, kept: Indices, whole: bool, start: int, stop: int) -> None:
-    """The padding repeats the last point, so that it changes no least or greatest margin."""
-    if whole and source.strides[0] == source.itemsize:
-        first, place = shifted(as_row(source.ctypes.data), start), shifted(target, start)
-        for i in range(stop - start):
-            place[i] = first[i]
-    else:
-        for i in range(start, stop):
-            target[i] = source[kept[i]]
-    for i in range(stop, blocks_of(stop) * WIDTH):
-        target[i] = target[stop - 1]
+def _column(spare: Row, source: np.ndarray, kept: Indices, n: int, start: int, stop: int) -> Row:
+    """A row with blocks [start, stop) of the kept points: the source itself, or else a copy in `spare`."""
+    if n == len(source) and source.strides[0] == source.itemsize:
+        return as_row(source.ctypes.data)
+    for i in range(start * WIDTH, min(stop * WIDTH, n)):
+        spare[i] = source[kept[i]]
+    return spare
 
 
 @kernel
-def _sign_and_centre(row: Row, y: Row, centre: float, weight: Row, start: int, stop: int) -> float:
-    squares = every(0.0)
+def _load_labels(sample: Sample, y: Row, start: int, stop: int) -> float:
+    """Returns how far they are from ±1."""
+    target, error, last = sample.z[0], every(0.0), _padding(y, sample.n, stop)
     for b in range(start, stop):
-        value = (lanes(row)[b] - centre) * lanes(y)[b]
-        lanes(row)[b] = value
-        squares += if_positive(abs(value), lanes(weight)[b] * value * value + UNDERFLOW, value * 0.0)
+        prefetch(y, b + CHUNK)
+        lanes(target)[b] = read_block(y, b, sample.n, last)
+        error += abs(abs(lanes(target)[b]) - 1.0)
+    return total(error)
+
+
+@kernel
+def _sign_and_centre(sample: Sample, j: int, x: Row, centre: float, start: int, stop: int) -> float:
+    """Returns the weighted sum of squares."""
+    target, squares, last = sample.z[j], every(0.0), _padding(x, sample.n, stop)
+    y, weight = lanes(sample.z[0]), lanes(chunk_weights(sample, start, stop))
+    for b in range(start, stop):
+        prefetch(x, b + CHUNK)
+        value = (read_block(x, b, sample.n, last) - centre) * y[b]
+        lanes(target)[b] = value
+        squares += if_positive(abs(value), weight[b - start] * value * value + UNDERFLOW, value * 0.0)
     return total(squares)
 
 
 @kernel
-def _label_error(y: Row, start: int, stop: int) -> float:
-    error = every(0.0)
-    for b in range(start, stop):
-        error += abs(abs(lanes(y)[b]) - 1.0)
-    return total(error)
+def _padding(row: Row, n: int, stop: int) -> float:
+    """The last point, which changes no least or greatest margin."""
+    return row[min(stop * WIDTH, n) - 1]
 
 
 @kernel
@@ -105,7 +123,7 @@ def thin(room: Sample, sample: Sample, spacing: int) -> Sample:
         lanes(room.weight)[b] = lanes(sample.weight)[b * spacing]
         summed += lanes(room.weight)[b]
     multiple(room.weight, 1 / total(summed), room.weight, blocks * WIDTH)
-    return Sample(room.z, room.weight, sample.scale, blocks * WIDTH, sample.terms)
+    return Sample(room.z, room.weight, sample.scale, blocks * WIDTH, sample.terms, sample.even)
 
 
 @kernel

@@ -22,7 +22,7 @@ from numerics.fitting.engine.linear import (
     fill,
     multiple,
 )
-from numerics.fitting.engine.records import CHUNK, Sample, Work, blocks_of
+from numerics.fitting.engine.records import CHUNK, Sample, Work, blocks_of, chunk_weights
 from numerics.fitting.engine.vector_math import WIDTH
 
 # The relative error of a sum of losses, and so the least decrease that can be seen.
@@ -43,28 +43,36 @@ class Objective(NamedTuple):
 
 @kernel
 def sweep(objective: Objective, work: Work, beta: Row) -> tuple[float, float]:
-    """The objective and the least margin. Leaves the gradient, the margins and wρ″ in `work`."""
+    """The objective, and a number that is positive if separation was asked about and `beta` separates.
+
+    Leaves the gradient and wρ″ in `work`, and the margins if it keeps them.
+    """
     sample = objective.sample
     terms, blocks = sample.terms, blocks_of(sample.n)
     multiple(work.gradient, objective.ridge, beta, terms)
     work.gradient[0] = 0.0
-    value, least = dot(work.gradient, beta, terms) / 2, every(math.inf)
+    value = dot(work.gradient, beta, terms) / 2
+    least = math.inf if objective.stop_if_separated else 0.0
     for start in range(0, blocks, CHUNK):
         stop, at = min(start + CHUNK, blocks), start * WIDTH
-        combine(work.margin, sample.z, beta, terms, start, stop)
-        margin, weight, curvature = (
-            shifted(work.margin, at),
-            shifted(sample.weight, at),
-            shifted(work.curvature, at),
-        )
+        margin = shifted(work.margin, at if work.keeps_margins else 0)
+        weight, curvature = chunk_weights(sample, start, stop), shifted(work.curvature, at)
+        combine(shifted(margin, -at), sample.z, beta, terms, start, stop)
         value += call_loss(
             objective.code, margin, weight, work.slope, curvature, stop - start, objective.width
         )
         add_projections(work.gradient, sample.z, shifted(work.slope, -at), terms, start, stop)
-        if objective.stop_if_separated:
-            for b in range(stop - start):
-                least = smaller(least, lanes(margin)[b])
-    return value, smallest(least) - CLEARANCE * length(beta, sample.scale, terms)
+        if least > 0:
+            least = min(least, _least(margin, stop - start))
+    return value, least - CLEARANCE * length(beta, sample.scale, terms)
+
+
+@kernel
+def _least(row: Row, blocks: int) -> float:
+    least = every(math.inf)
+    for b in range(blocks):
+        least = smaller(least, lanes(row)[b])
+    return smallest(least)
 
 
 @kernel

@@ -5,13 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from numerics.fitting.engine.compiling import kernel
-from numerics.fitting.engine.lanes import Indices, Matrix, Row, as_indices, as_matrix, as_row
+from numerics.fitting.engine.lanes import Indices, Matrix, Row, as_indices, as_matrix, as_row, shifted
 from numerics.fitting.engine.vector_math import WIDTH
 
 # Points go through a sweep in chunks of this many blocks, which stay in the fastest cache.
-CHUNK = 32
-# Products of rows are formed three by three, so a matrix has two more rows, of zeros.
-SPARE_ROWS = 2
+CHUNK = 16
 BLOCK_BYTES = 8 * WIDTH
 
 
@@ -38,6 +36,7 @@ class Sample(NamedTuple):
     scale: Row
     n: int
     terms: int
+    even: bool  # the weights are all the same
 
 
 class Factors(NamedTuple):
@@ -62,20 +61,27 @@ class Work(NamedTuple):
     slope: Row
     curvature: Row
     band: Row  # how near a kink each point must be to become an entry
+    keeps_margins: bool  # if not, each chunk overwrites the last one's
 
 
 class Entries(NamedTuple):
-    """The pairs (point, kink) that the interior-point method treats exactly."""
+    """The pairs (point, kink) that a step treats exactly."""
 
     z: Matrix
     cap: Row  # the point's weight times the kink's jump
     shortfall: Row  # knot − margin
+    residual: Row  # the shortfall after the step
     share: Row  # the multiplier, as a share of its cap
+    rest: Row  # 1 − share, kept apart so that it is accurate near 0
+    pull: Row
     point: Indices
+    pinned: Indices
+    tableau: Matrix
     by_entry: Matrix  # working rows
     by_term: Matrix
     hessian: Matrix
     capacity: int
+    tabled: int
 
 
 class Outcome(NamedTuple):
@@ -90,6 +96,12 @@ class Outcome(NamedTuple):
 @kernel
 def blocks_of(count: int) -> int:
     return (count + WIDTH - 1) >> 3
+
+
+@kernel
+def chunk_weights(sample: Sample, start: int, stop: int) -> Row:
+    """The weights from block `start` on. Even ones are read from the first chunk, which is in cache."""
+    return shifted(sample.weight, 0 if sample.even and stop * WIDTH <= sample.n else start * WIDTH)
 
 
 @kernel
@@ -113,9 +125,9 @@ def new_indices(arena: np.ndarray, count: int) -> Indices:
 
 @kernel
 def new_matrix(arena: np.ndarray, rows: int, columns: int) -> Matrix:
-    matrix = as_matrix(_reserve(arena, rows + SPARE_ROWS))
-    for j in range(rows + SPARE_ROWS):
-        row = new_row(arena, columns + SPARE_ROWS)
+    matrix = as_matrix(_reserve(arena, rows))
+    for j in range(rows):
+        row = new_row(arena, columns)
         if arena[1]:
             matrix[j] = row
     return matrix
@@ -123,7 +135,7 @@ def new_matrix(arena: np.ndarray, rows: int, columns: int) -> Matrix:
 
 @kernel
 def new_sample(arena: np.ndarray, terms: int, n: int) -> Sample:
-    return Sample(new_matrix(arena, terms, n), new_row(arena, n), new_row(arena, terms), n, terms)
+    return Sample(new_matrix(arena, terms, n), new_row(arena, n), new_row(arena, terms), n, terms, False)
 
 
 @kernel
@@ -137,18 +149,24 @@ def new_factors(arena: np.ndarray, size: int) -> Factors:
 
 
 @kernel
-def new_work(arena: np.ndarray, terms: int, n: int) -> Work:
+def new_work(arena: np.ndarray, terms: int, n: int, kinked: bool) -> Work:
     beta, trial = new_row(arena, terms), new_row(arena, terms)
     step, gradient = new_row(arena, terms), new_row(arena, terms)
-    margin, slope, curvature = new_row(arena, n), new_row(arena, n), new_row(arena, n)
-    return Work(beta, trial, step, gradient, margin, slope, curvature, new_row(arena, n))
+    kept = n if kinked else min(n, CHUNK * WIDTH)
+    margin, slope, curvature = new_row(arena, kept), new_row(arena, kept), new_row(arena, n)
+    return Work(beta, trial, step, gradient, margin, slope, curvature, new_row(arena, kept), kinked)
 
 
 @kernel
-def new_entries(arena: np.ndarray, terms: int, capacity: int, working_rows: int) -> Entries:
+def new_entries(arena: np.ndarray, terms: int, capacity: int, working_rows: int, tabled: int) -> Entries:
+    """The tableau has room for `tabled` entries."""
     z, hessian = new_matrix(arena, terms, capacity), new_matrix(arena, terms, terms)
-    cap, shortfall, share = new_row(arena, capacity), new_row(arena, capacity), new_row(arena, capacity)
+    cap, shortfall, residual = new_row(arena, capacity), new_row(arena, capacity), new_row(arena, capacity)
+    share, rest, pull = new_row(arena, capacity), new_row(arena, capacity), new_row(arena, capacity)
+    point, pinned = new_indices(arena, capacity + 1), new_indices(arena, terms)
+    tableau = new_matrix(arena, terms + 1, tabled + WIDTH + terms if tabled else 0)
     by_entry, by_term = new_matrix(arena, working_rows, capacity), new_matrix(arena, working_rows, terms)
     return Entries(
-        z, cap, shortfall, share, new_indices(arena, capacity + 1), by_entry, by_term, hessian, capacity
-    )
+        z, cap, shortfall, residual, share, rest, pull, point, pinned, tableau, by_entry, by_term, hessian,
+        capacity, tabled,
+    )  # fmt: skip

@@ -85,6 +85,17 @@ def test_a_fit_does_not_depend_on_its_batch(loss, n, p, ridges):
         assert np.array_equal(alone.beta[0], together.beta[i])
 
 
+@pytest.mark.parametrize("loss", ["logistic", "hinge"])
+@pytest.mark.parametrize("n", [23, 127, 128, 129, 256, 391])
+def test_a_fit_does_not_depend_on_the_layout_or_on_what_lies_beyond_a_column(loss, n):
+    x, y = one(n, 4, delta=1)
+    wider = np.full((4, n + 3), np.nan)
+    wider[:, 1:-2] = x.T
+    found = fit(loss, wider[:, 1:-2].T, y)
+    assert np.array_equal(found.beta, fit(loss, x, y).beta)
+    assert found.objective == pytest.approx(objective(loss, found.beta, x, y), abs=1e-12)
+
+
 def test_one_sample_is_shared_among_many_weights():
     x, y = draw(1, 60, 2)
     weights = np.random.default_rng(3).poisson(1, (5, 60))
