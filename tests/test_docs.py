@@ -12,6 +12,8 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These must work from an installed package, which has no examples/.
+TUTORIALS = ("README.md", "adding-a-loss.md", "own-table.md", "auditing-a-formula.md")
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 
 
@@ -41,7 +43,8 @@ def has_examples(page):
 @pytest.mark.skipif(not shutil.which("bash"), reason="the examples are written for bash")
 @pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    if page.name not in TUTORIALS:
+        shutil.copytree(ROOT / "examples", tmp_path / "examples")
     program = []
     for language, title, block in BLOCK.findall(page.read_text("utf-8")):
         if title:

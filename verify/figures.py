@@ -9,7 +9,7 @@ Style = Literal["line", "theory", "faint", "bars", "area", "reference"]
 
 @dataclass(frozen=True)
 class Series:
-    """One curve; a NaN in `y` breaks it. `lower` and `upper` bound a band. Series with one label share a colour."""
+    """One curve; a NaN in `y` breaks it. `lower` and `upper` bound a band. One label has one colour."""
 
     label: str
     x: Sequence[float]

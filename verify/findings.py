@@ -41,7 +41,7 @@ class Counterexample:
 class Correction:
     """`after` replaces `before`: in the abbreviation `within` if that is named, else in the claim itself.
 
-    `kind` is `rounding`, `edit`, `rescaling`, `derived` (no small edit serves) or `range` (where it does hold).
+    `kind` is `rounding`, `edit`, `rescaling`, `derived` (no small edit serves) or `range` (where it holds).
     """
 
     kind: str

@@ -12,6 +12,10 @@ Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the steps done and the steps in all."""
 
 
+def route_names(text: str) -> tuple[str, ...]:
+    return tuple(name.strip().lower() for name in text.split(",") if name.strip())
+
+
 def no_progress(stage: str, done: int, total: int) -> None:
     pass
 
@@ -29,6 +33,8 @@ class Options:
     progress: Progress = field(default=no_progress, compare=False)
 
     def __post_init__(self) -> None:
+        if isinstance(self.routes, str):
+            object.__setattr__(self, "routes", route_names(self.routes))
         for name in self.routes:
             if name not in ROUTES:
                 raise UnknownName(f"Unknown route {name!r}.", name, ROUTES)

@@ -8,6 +8,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from derivations.errors import Refusal
+from derivations.scalar import exact
 from verify.baseline import read_baseline, regressions
 from verify.claims.claim import Claim
 from verify.claims.entry import located
@@ -71,11 +73,11 @@ def check_files(
 
 def run(claims: Sequence[Claim], options: Options, context: Sequence[Claim] = ()) -> Report:
     """`context` is the claims among which the root cause of an inherited error is sought."""
-    exact = [claim for claim in claims if claim.kind != "simulated"]
+    deterministic = [claim for claim in claims if claim.kind != "simulated"]
     simulated = [claim for claim in claims if claim.kind == "simulated"]
-    findings = _deterministic(exact, context or claims, options)
+    findings = _deterministic(deterministic, context or claims, options)
     figures: list[Figure] = []
-    if "simulation" in options.routes and any(claim.kind == "number" for claim in exact):
+    if "simulation" in options.routes and any(claim.kind == "number" for claim in deterministic):
         from verify.checks.third_route import with_simulation
 
         findings = with_simulation(findings, options)
@@ -118,6 +120,8 @@ def _check_batch(claims: Sequence[Claim], options: Options, formulas: Sequence[C
 def check_claim(claim: Claim, options: Options, formulas: Sequence[Claim] = ()) -> Finding:
     """By the deterministic routes."""
     with located(claim.source):
+        if claim.tolerance is not None and not exact(claim.tolerance).is_nonnegative:
+            raise Refusal(f"A tolerance is a finite number that is not negative, not {claim.tolerance}.")
         if claim.kind == "number":
             from verify.checks.number import check_number
 

@@ -26,7 +26,7 @@ def failing_part(trial: Trial, failure: Comparison) -> str:
     for key in sorted(trial.scope.intervals.keys() - {"p"}, key=lambda name: (name != "prior", name)):
         values = sorted({*ladder(key, trial.scope.intervals[key]), point[key]})
         states = [fails(point | {key: value}) for value in values]
-        if not all(states):
+        if any(states) and not all(states):
             edges = [
                 _threshold(
                     lambda value, key=key: fails(point | {key: value}), values[i], values[i + 1], states[i]

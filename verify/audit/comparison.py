@@ -129,7 +129,8 @@ def _judge(question: Question, point: Point, at: AtPoint, digits: int) -> Compar
     # Entries that are 0 are held to the size of the others, or of the terms that cancelled.
     floor = at.largest_term if largest[1].contains(0) else abs(largest[1])
     for _, true, printed in pairs:
-        gap, size = (true - printed).abs_upper(), floor if true.contains(0) else abs(true)
+        known = [abs(side) for side in (true, printed) if not side.contains(0)]
+        gap, size = (true - printed).abs_upper(), known[0] if known else floor
         if not gap <= size * resolution * 8:
             return Comparison("unresolved", point, at, "The two sides could not be had to enough digits.")
     return Comparison("same", point, at, "", largest[1], largest[2], largest[0])

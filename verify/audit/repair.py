@@ -58,7 +58,7 @@ def failing_points(trial: Trial) -> list[Comparison]:
     failures = list(
         islice((found for found in map(trial.at, inner.values()) if found.result == "differs"), 2)
     )
-    return [*failures, *(c for c in trial.of_kind("differs") if repr(c.point) not in inner)][:2]
+    return list({repr(c.point): c for c in [*failures, *trial.of_kind("differs")]}.values())[:2]
 
 
 def repair(trial: Trial) -> Repair | None:

@@ -135,9 +135,20 @@ class Trial:
             self.no_proof = str(stopped)
             if isinstance(stopped, NotAnIdentity):
                 self.gap = "The two sides seem to differ somewhere, though at no point that was tried."
+            # The sides may differ by a normal tail inside a derived quantity, which no term of the formula
+            # shows.
+            needed = stopped.tail_digits + DIGITS_OF_A_TERM
+            if needed > RETEST_FACTOR * self.digits:
+                self._retest(inner[0], needed, "A normal tail in it")
+
+    def _retest(self, point: Point, digits: float, what: str) -> None:
+        if digits <= MAX_DIGITS:
+            self._test(point, math.ceil(digits))
+        if not digits <= MAX_DIGITS or self.results[-1].result == "unresolved":
+            self.gap = f"{what} is too small to be tested at any point that was tried."
 
     def _look_closer(self) -> None:
-        """More digits: a few points at twice as many, and enough for the faintest term where it is loudest."""
+        """A few points at twice the digits, and the faintest term with enough where it is loudest."""
         held, literals = self.of_kind("same"), [node.label for node in self._nodes if node.kind == "number"]
         longest = max((len(Decimal(literal).as_tuple().digits) for literal in literals), default=0)
         digits = min(MAX_DIGITS, max(RETEST_FACTOR * self.digits, longest + DIGITS_OF_A_TERM))
@@ -150,19 +161,15 @@ class Trial:
         if "p" in self.scope.intervals and not self.scope.general:
             larger = (sympy.Integer(p) for p in FURTHER_DIMENSIONS if p in self.scope.intervals["p"])
             retests += [(held[-1].point | {"p": p}, self.digits) for p in larger]
+        for point, digits in retests:
+            self._test(point, digits)
         for node in self._nodes:
             shares = [(c.at.faintness[id(node)], c.point) for c in held if id(node) in c.at.faintness]
             share, point = max(shares, key=lambda pair: pair[0], default=(arb(1), {}))
             needed = DIGITS_OF_A_TERM - float(share.log()) / math.log(10)
-            if self.digits < needed <= MAX_DIGITS:
-                retests.append((point, math.ceil(needed)))
             # On the way to a limit, terms are meant to fade.
-            elif not needed <= MAX_DIGITS and not self.scope.limit:
-                self.gap = f"A part of {node} is too small to be tested at any point that was tried."
-        for point, digits in retests:
-            self._test(point, digits)
-            if self.results[-1].result == "unresolved" and digits > RETEST_FACTOR * self.digits:
-                self.gap = f"A small term needs {digits} digits, which could not be had."
+            if not needed <= self.digits and (needed <= MAX_DIGITS or not self.scope.limit):
+                self._retest(point, needed, f"A part of {node}")
         taken = {branch for comparison in held for branch in comparison.at.branches}
         for node in (node for node in self._nodes if any((id(node), way) in taken for way in (True, False))):
             if (

@@ -58,4 +58,4 @@ def _rounded_settings(question: Question, printed: "Printed", truth: arb, route:
             continue
         distances = [printed.distance(truth), distance_at(key, value - half), distance_at(key, value + half)]
         if any(distance <= 0.5 for distance in distances) and any(distance >= -0.5 for distance in distances):
-            yield f"A rounded setting may explain it: it is right for some {symbol(key)} that rounds to {text}."
+            yield f"A rounded setting may explain it: it is right for a {symbol(key)} that rounds to {text}."

@@ -1,16 +1,19 @@
 """A statement, such as an ordering or a range, decided over its whole scope."""
 
 from dataclasses import replace
+from itertools import product
 
 from numerics.precise.balls import to_text
 from verify.audit.derivation import derivation_steps
 from verify.claims.claim import Claim
 from verify.findings import Basis, Finding, Step
 from verify.language.question import Question
+from verify.language.scope import symbol, value_text
 from verify.options import Options
 from verify.statements import account
 from verify.statements.cross_check import cross_check, point_text
 from verify.statements.forms import Statement
+from verify.statements.open_ends import is_closing
 from verify.statements.reading import TIE_DIGITS, Reading
 from verify.statements.survey import Survey, is_proved_on, statement_scope
 
@@ -85,6 +88,10 @@ def _doubt(survey: Survey) -> str:
     for reading in (reading for reading in survey.readings if reading.truth is None):
         if not (told and _is_far_out(survey, reading)):
             return f"At {point_text(survey, reading)} it could not be decided. {reading.reason}"
+    for line, side in product(survey.lines, (-1, 1)):
+        if is_closing(line, side):
+            end = value_text(line.interval.upper if side > 0 else line.interval.lower)
+            return f"Its margin is still closing at the last point towards {symbol(line.key)} = {end}."
     return ""
 
 

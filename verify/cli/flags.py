@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from verify.findings import ROUTES
+from verify.options import route_names as route_names
 
 ALL_ROUTES = ",".join(ROUTES)
 _SWEEP = " A sweep is 1,2,3 or 1:4:0.5."
@@ -46,7 +47,3 @@ PopulationFile = Annotated[
     Path | None,
     Option("--population", metavar="FILE", help="A TOML file of means, covariances or components."),
 ]
-
-
-def route_names(text: str) -> tuple[str, ...]:
-    return tuple(name.strip().lower() for name in text.split(",") if name.strip())

@@ -20,6 +20,12 @@ class Quantity(NamedTuple):
     def parse(cls, text: str) -> "Quantity":
         """Such as are, limit_error, beta[1] or V[1, 1]."""
         parts = re.fullmatch(r"\s*(\w+)\s*(?:\[\s*(\d{1,9})\s*(?:,\s*(\d{1,9})\s*)?\])?\s*", text)
+        if parts and parts[1].lower() in ("consistent", "are_regime", "influence"):
+            raise Refusal(
+                f"A table's cell holds one number, which {parts[1]} is not. "
+                "Compare limit_excess, which is 0 for a "
+                "consistent rule; --json gives consistent and are_regime, and `formula` takes influence."
+            )
         if parts is None or parts[1].lower() not in _NUMBERS:
             raise UnknownName(f"Unknown quantity {text[:80]!r}.", text, _NUMBERS.values())
         name, index = _NUMBERS[parts[1].lower()], tuple(int(i) for i in parts.groups()[1:] if i)

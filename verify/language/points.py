@@ -10,7 +10,6 @@ import sympy
 from derivations.errors import Refusal
 from derivations.interval import Interval
 from verify.language.layouts import LAYOUTS
-from verify.language.layouts import setting_at as setting_at
 from verify.language.scope import Scope
 
 Point = dict[str, Any]

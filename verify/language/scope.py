@@ -66,6 +66,9 @@ class Scope:
             f"{symbol(key)} ∈ {{{', '.join(map(value_text, values))}}}" for key, values in self.lists.items()
         ]
         parts += [setting_text(self.fixed)] if self.fixed else []
+        parts += ["Σ = I"] * (
+            not self.is_canonical and not {*named, *self.general} & {"covariance", "components"}
+        )
         parts += ["equal priors"] if not named & {"prior", "components"} else []
         parts += ["p = 1"] if not named & {"p", "mu_pos", "components"} else []
         parts += [f"{symbol(key)} → {value_text(value)}" for key, value in self.limit.items()]

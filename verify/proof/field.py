@@ -25,7 +25,9 @@ ONE = _RING.constant(1)
 
 
 class NoProof(Exception):
-    """The message says what stopped the proof."""
+    """The message says what stopped the proof. `tail_digits` is how small a value of Φ it met on the way."""
+
+    tail_digits = 0.0
 
 
 class NotAnIdentity(NoProof):

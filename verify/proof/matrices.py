@@ -153,7 +153,7 @@ class Matrix:
         return sum(terms, self.tail.length * self.powers.get(0, 0))
 
     def inv(self) -> "Matrix":
-        """From the inverse of the corner, by Sherman and Morrison's formula, one row of the rest at a time."""
+        """From the inverse of the corner, by Sherman and Morrison's formula, a row of the rest at a time."""
         if isinstance(self.shape[0], WithTail) and len(self.powers) != 1:
             raise NoProof("it inverts a sum of powers of Σ")
         plain = Matrix.identity(self.tail, self.shape[0]).outer.items()

@@ -1,5 +1,6 @@
 """Shows that the two sides of an identity differ by zero throughout its scope."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -90,6 +91,12 @@ def _prove_case(question: Question, scope: Scope, point: Mapping[str, Any]) -> i
                 _show_zero(Throughout(question, scope, point, workspace), question)
         except Subdivide as finer:
             parts = finer.parts
+        except NoProof as stopped:
+            arguments = (g.arguments[0].witness() for g in field.generators.values() if g.kind == "Phi")
+            stopped.tail_digits = max(
+                (float(z * z) / math.log(100) for z in arguments if z.is_finite()), default=0.0
+            )
+            raise
         else:
             return len(workspace.stationarity)
 

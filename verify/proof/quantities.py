@@ -37,7 +37,7 @@ from verify.proof.stationarity import Stationarity
 
 @dataclass
 class Workspace:
-    """What all the quantities of one proof share. `minimisers` holds the unknowns of each set of equations."""
+    """What the quantities of one proof share. `minimisers` holds the unknowns of each set of equations."""
 
     functions: Functions
     stationarity: Stationarity

@@ -8,12 +8,13 @@ from flint import arb
 from derivations.scalar import decimal_text
 from numerics.precise.balls import to_text
 from verify.findings import Basis, Correction, Counterexample
-from verify.language.points import setting_at
+from verify.language.layouts import setting_at
 from verify.language.scope import plain, setting_text, symbol, value_text
 from verify.statements.cross_check import point_text
 from verify.statements.holding import holding_ranges, ranges_text
 from verify.statements.line import Line
 from verify.statements.numbers import rounded
+from verify.statements.open_ends import is_closing
 from verify.statements.reading import Reading
 from verify.statements.survey import Survey, is_proved_on
 
@@ -82,7 +83,8 @@ def correction(survey: Survey) -> Correction | None:
     remark = (
         "Each threshold is rounded towards the side on which it holds" if parts else "It held at no point"
     )
-    if any(reading.truth is None for line in survey.lines for reading in line.readings.values()):
+    is_open = any(is_closing(line, side) for line in survey.lines for side in (-1, 1))
+    if is_open or any(reading.truth is None for line in survey.lines for reading in line.readings.values()):
         remark += ". Some points could not be decided, so an end need not be a threshold"
     return Correction("range", ", ".join(claimed), after, remark, basis=basis)
 

@@ -16,8 +16,9 @@ from numerics.precise.theory import GUARD_BITS
 from numerics.ranges.matrix import ModelMatrix
 from numerics.ranges.swept import BITS, Sweep
 from numerics.ranges.taylor import NotCovered, Sloped, TaylorModel, bound
+from verify.language.layouts import setting_at
 from verify.language.outcomes import NoValue
-from verify.language.points import Point, setting_at
+from verify.language.points import Point
 from verify.statements.forms import Atom, Truth
 from verify.statements.gaps import as_number
 from verify.statements.on_interval import OnInterval

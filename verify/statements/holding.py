@@ -11,6 +11,7 @@ from derivations.interval import Interval
 from verify.language.scope import symbol, value_text
 from verify.statements.line import Line
 from verify.statements.numbers import rounded, shortest
+from verify.statements.open_ends import is_closing
 from verify.statements.reading import Reading
 
 THRESHOLD_DIGITS = 7
@@ -22,8 +23,9 @@ Place = tuple[Fraction, Reading]
 
 def holding_ranges(line: Line) -> list[Interval]:
     """A threshold is rounded inwards, so that the statement holds at it. Points past the last that could be
-    told are taken to go on as it does.
+    told are taken to go on as it does, unless its margin is still closing there.
     """
+    closing = [is_closing(line, side) for side in (-1, 1)]
     told = [(place, reading) for place, reading in line.ordered if reading.truth is not None]
     runs = [list(run) for _, run in groupby(told, key=lambda item: item[1].truth)]
     ranges = []
@@ -42,6 +44,10 @@ def holding_ranges(line: Line) -> list[Interval]:
             )
             if lower[0] < upper[0] or (lower[0] == upper[0] and len(run) == 1):
                 break
+        if before is None and closing[0]:
+            lower = sympy.Rational(run[0][0]), True
+        if after is None and closing[1]:
+            upper = sympy.Rational(run[-1][0]), True
         ranges.append(Interval(lower[0], upper[0], lower[1], upper[1]))
     return ranges
 

@@ -13,7 +13,8 @@ from derivations.risk import derive
 from numerics.precise.balls import BITS_PER_DIGIT
 from numerics.precise.route import route_named
 from numerics.precise.theory import GUARD_BITS
-from verify.language.points import Point, base_point, setting_at
+from verify.language.layouts import setting_at
+from verify.language.points import Point, base_point
 from verify.language.scope import Scope, symbol
 from verify.statements.forms import Atom, Statement, Truth
 from verify.statements.gaps import Gap, in_limit, measure

@@ -19,7 +19,7 @@ from verify.statements.forms import Statement
 from verify.statements.holding import holding_ranges
 from verify.statements.line import MAX_READINGS, Line
 from verify.statements.numbers import fraction, middle, shortest
-from verify.statements.reading import Reader, Reading
+from verify.statements.reading import FURTHEST_DELTA, Reader, Reading
 from verify.statements.valley import follow_valley
 
 # With more lines than this, only those through the worst points are searched.
@@ -32,7 +32,7 @@ MAX_TIES, LEAST_ENCLOSED_GAP = 2, 1e-15
 MAX_LANDMARKS = 12
 MAX_CORNERS = 64
 DESCENT_ROUNDS = 2
-FAR_OFFSETS = (Fraction(1, 10**6), Fraction(10**3), Fraction(10**6))
+FAR_OFFSETS = (Fraction(1, 10**6), Fraction(FURTHEST_DELTA), Fraction(10**3), Fraction(10**6))
 # An unbounded interval is enclosed this far from its finite end, or from 0.
 ENCLOSED_REACH = 6
 # It cannot be proved whole, so no boxes are spent next to an open end, where the theory is often singular.

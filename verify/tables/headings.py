@@ -141,6 +141,9 @@ class Headings:
         self._seen.clear()
 
     def hint(self, text: str) -> str:
+        # Delta^2 and pi_- are other things than Delta and pi, not misspellings of them.
+        if re.search(r"[\^_²]\{?[-+\d]|²", text):
+            return ""
         alike = (term.text for term in self._known.values() if term.text[0].lower() == text[:1].lower())
         close = suggestion(text[:MAX_HEADING_LENGTH], alike)
         return close if close.endswith("?") else ""

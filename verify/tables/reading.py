@@ -1,5 +1,6 @@
 """A grid read into claims, with an account of how it was read."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,10 @@ from verify.tables.regions import Regions, find_regions
 
 _SHOWN = 12
 _DEFAULTS = {"prior": "1/2", "p": 1}
+_STATED = {
+    name: re.compile(rf"(?<!\w)(?:{spellings})\s*=\s*(\d*[./]?\d+)", re.IGNORECASE)
+    for name, spellings in (("prior", r"prior|(?:π|pi)_?[+₊]?"), ("p", "p"))
+}
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,7 @@ def read_grid(
         for printed, part in zip(value.printed, pair, strict=True)
     )
     require_distinct(claims)
+    _refuse_unread_setting(grid, regions, claims)
     return Reading(claims, tuple(_account(grid, regions, columns, body, table, claims)))
 
 
@@ -68,6 +74,21 @@ def _with_titles(table: Keys, regions: Regions, headings: Headings) -> Keys:
             }
             table = overridden(table, given) | {key: table[key] for key in table.keys() & {"quantity"}}
     return table
+
+
+def _refuse_unread_setting(grid: Grid, regions: Regions, claims: tuple[Claim, ...]) -> None:
+    """A caption's "prior = 0.9" must not be judged at the default prior."""
+    for text in (grid.caption or "", *(" ".join(row.filled) for row in regions.titles)):
+        for name, pattern in _STATED.items():
+            if (
+                (stated := pattern.search(text))
+                and _is_unsaid(name, claims)
+                and stated[1] not in ("0.5", ".5", "1/2", "1")
+            ):
+                raise Refusal(
+                    f"{grid.file}: the title says {stated[0]!r}, but no heading gives {name}. "
+                    f"Give it with --{name}, or in the table's `setting`."
+                )
 
 
 def _account(

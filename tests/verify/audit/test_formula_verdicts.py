@@ -181,3 +181,22 @@ def test_bad_formulas_are_refused_with_the_cause(formula, fields, cause):
 def test_a_route_that_is_out_of_its_depth_is_no_conflict():
     finding = audit(BAYES, "bayes_error", setting={"delta": 2, "cov_ratio": "1.0000001"})
     assert finding.verdict in ("undecided", "refuted")
+
+
+def test_a_tiny_formula_is_not_taken_for_a_true_zero():
+    assert audit("1e-80*Delta", "beta[0]", "dwd(q=1)", over={"delta": [1, 2]}).verdict == "refuted"
+
+
+@pytest.mark.parametrize("k", [-10, -12])
+def test_losses_that_differ_only_in_a_far_tail_are_told_apart(k):
+    finding = audit("beta(squared_hinge)[1]", "beta[1]", f"huberized_hinge(k={k})", setting={"delta": 2})
+    assert finding.verdict == "refuted"
+
+
+def test_the_scope_says_that_the_covariance_was_not_varied():
+    assert "Σ = I" in audit("Phi(-norm(mu_pos - mu_neg)/2)", "bayes_error").scope
+
+
+def test_a_negative_tolerance_is_refused():
+    with pytest.raises(Refusal, match="tolerance"):
+        audit(BAYES, "bayes_error", tolerance="-1")
