@@ -101,11 +101,13 @@ def _deterministic(claims: Sequence[Claim], context: Sequence[Claim], options: O
     if options.jobs == 1 or len(claims) < FEWEST_IN_PARALLEL:
         results = (check_claim(claim, options, formulas) for claim in claims)
     else:
-        from joblib import Parallel, delayed
+        from joblib import delayed
+
+        from numerics.processes import in_parallel
 
         quiet = replace(options, progress=Options().progress)
         tasks = (delayed(_check_batch)(batch, quiet, formulas) for batch in batches)
-        results = chain.from_iterable(Parallel(options.jobs, return_as="generator", batch_size=1)(tasks))
+        results = chain.from_iterable(in_parallel(options.jobs, tasks))
     findings = []
     for finding in results:
         findings.append(finding)

@@ -67,7 +67,9 @@ def _in_worker(parent: int, work: Callable[[Block], Result], block: Block) -> Re
 
 
 def _on_cores(work: Callable[[Block], Result], blocks: Iterator[Block], jobs: int) -> Iterator[Result]:
-    from joblib import Parallel, delayed
+    from joblib import delayed
+
+    from numerics.processes import in_parallel
 
     unanswered: deque[Block] = deque()
 
@@ -78,7 +80,7 @@ def _on_cores(work: Callable[[Block], Result], blocks: Iterator[Block], jobs: in
             yield delayed(_in_worker)(os.getpid(), work, block)
 
     for _ in range(MAX_RESTARTS + 1):
-        results = Parallel(n_jobs=jobs, return_as="generator", batch_size=1)(calls(list(unanswered)))
+        results = in_parallel(jobs, calls(list(unanswered)))
         try:
             for result in results:
                 unanswered.popleft()

@@ -9,10 +9,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from threadpoolctl import threadpool_limits
 
 from derivations.loss import Loss
+from numerics.processes import in_parallel
 from numerics.simulation.sandwich_experiment import Experiment, with_noise_dimensions
 from verify.checks.simulation_route_trials import (
     MISMATCH,
@@ -45,8 +46,8 @@ def simulation_routes(theories: "Mapping[Key, Asymptotics]", options: Options) -
         prediction = _prediction(theory)
         groups.setdefault(_experiment(prediction, options.seed) or key, {})[key] = prediction
     experiments = sum(isinstance(group, Experiment) for group in groups)
-    run = Parallel(options.jobs if experiments >= PARALLEL_FROM else 1, return_as="generator", batch_size=1)
-    batches = run(delayed(_judge_all)(list(group.values()), options.seed) for group in groups.values())
+    tasks = (delayed(_judge_all)(list(group.values()), options.seed) for group in groups.values())
+    batches = in_parallel(options.jobs if experiments >= PARALLEL_FROM else 1, tasks)
     findings: dict[Key, RouteFinding] = {}
     options.progress("simulation", 0, len(groups))
     for done, (batch, group) in enumerate(zip(batches, groups.values(), strict=True), start=1):

@@ -1,5 +1,7 @@
 """The command line. Each command lives in its own module and imports what is heavy only when it runs."""
 
+import atexit
+import gc
 import io
 import sys
 import traceback
@@ -10,6 +12,7 @@ import typer
 from derivations.errors import Refusal
 
 BAD_INPUT, OUR_FAULT = 2, 3
+COLLECT_AFTER = 100_000
 
 # Each command's module, in the order of the help.
 COMMANDS = {
@@ -49,7 +52,12 @@ def application(only: str | None = None) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Runs a command and exits with its status."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # SymPy and SciPy load millions of objects that live to the end; sweeping them is a fifth of a short
+        # run.
+        gc.set_threshold(COLLECT_AFTER)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A console that lacks Δ should show an escape for it, not stop the run.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -90,9 +90,11 @@ def _solve_all(
     arguments = (([problems[c][i] for i in rows], route, options.digits) for c, rows, route in tasks)
     solved: Any = (_solve_stretch(*each) for each in arguments)
     if total >= PARALLEL_FROM and options.jobs != 1:
-        from joblib import Parallel, delayed
+        from joblib import delayed
 
-        solved = Parallel(options.jobs, return_as="generator")(delayed(_solve_stretch)(*a) for a in arguments)
+        from numerics.processes import in_parallel
+
+        solved = in_parallel(options.jobs, (delayed(_solve_stretch)(*a) for a in arguments))
     options.progress("settings", 0, total)
     for outcomes, (c, rows, route) in zip(solved, tasks, strict=True):
         yield from (((c, i, route), outcome) for i, outcome in zip(rows, outcomes, strict=True))

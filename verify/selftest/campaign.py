@@ -7,9 +7,10 @@ from itertools import chain, islice
 from random import Random
 
 import sympy
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from derivations.errors import Refusal
+from numerics.processes import in_parallel
 from verify.audit.dimensions import with_dimensions
 from verify.audit.edits import Edit, sites
 from verify.audit.limits import compare
@@ -57,8 +58,8 @@ def campaign(claims: Sequence[Claim], options: Options) -> list[Case]:
     if not formulas:
         raise Refusal("None of the selected claims is a formula, so there is nothing to mutate.")
     quiet, batches = replace(options, progress=Options().progress), []
-    parallel = Parallel(options.jobs if len(formulas) > 2 else 1, return_as="generator", batch_size=1)
-    for batch in parallel(delayed(cases_of)(claim, quiet) for claim in formulas):
+    tasks = (delayed(cases_of)(claim, quiet) for claim in formulas)
+    for batch in in_parallel(options.jobs if len(formulas) > 2 else 1, tasks):
         batches.append(batch)
         options.progress("Formulas", len(batches), len(formulas))
     return list(chain.from_iterable(batches))
