@@ -18,7 +18,7 @@ FLOOR_ERROR = 0.1
 
 
 def is_closing(line: Line, side: int) -> bool:
-    """`side` is −1 for the lower end and 1 for the upper. The floor is Aitken's estimate from three points."""
+    """`side` is −1 for the lower end and 1 for the upper. Aitken's method estimates the margin's floor."""
     interval = line.interval
     end, is_closed = (
         (interval.upper, interval.has_upper) if side > 0 else (interval.lower, interval.has_lower)
