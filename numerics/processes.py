@@ -1,13 +1,13 @@
 """Work spread over this machine's cores."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from typing import Any
 
 from joblib import Parallel
 
 
-def in_parallel(jobs: int, tasks: Iterable[Any]) -> Iterator[Any]:
+def in_parallel(jobs: int, tasks: Iterable[Any]) -> Generator[Any, None, None]:
     """The results of joblib's `delayed` tasks, in their order and as they come."""
     # joblib replaces a worker that has grown by 300 MB, as one does by loading cvxpy and Numba. Nothing is
     # lost.

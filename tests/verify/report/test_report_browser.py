@@ -27,7 +27,7 @@ def opened(browser, tmp_path):
         write_report(report, tmp_path)
         page = browser.new_page(offline=True, **options)
         page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda event: faults.append(event))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.goto(address + fragment)
