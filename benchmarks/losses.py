@@ -20,10 +20,10 @@ from derivations import Loss, Population, derive
 from derivations.deadline import OutOfTime, deadline
 from derivations.special import s
 from numerics import asymptotics
+from verify.checks.runner import run  # noqa: F401
 from verify.claims.bundled import bundled_claims
-from verify.cli import main
-from verify.comparison import output  # noqa: F401
-from verify.runner import run  # noqa: F401
+from verify.commands import main
+from verify.commands.loss import output  # noqa: F401
 
 # Two more than the 30 that both sides must get right.
 WORKING_DIGITS, SHARED_DIGITS = 32, 29

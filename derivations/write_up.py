@@ -21,7 +21,7 @@ _z = sympy.Symbol("z", real=True)
 LINE_LENGTH = 170
 
 
-class Line(NamedTuple):
+class Equation(NamedTuple):
     """One equation, as text and as a row of amsmath's align."""
 
     text: str
@@ -36,8 +36,8 @@ class Line(NamedTuple):
 class Paragraph(NamedTuple):
     """`lead_in` introduces the equations, as text and as LaTeX."""
 
-    lead_in: Line
-    equations: list[Line]
+    lead_in: Equation
+    equations: list[Equation]
 
 
 def write_up(loss: Loss) -> list[Paragraph]:
@@ -51,10 +51,10 @@ def write_up(loss: Loss) -> list[Paragraph]:
         Paragraph(_sentence("The loss of the margin {s} is"), [_definition(loss)]),
         Paragraph(
             _sentence("In any population of Gaussian components, with weights {w} and labels {y},"),
-            [Line(text, latex.replace("=", "&=", 1)) for text, latex in ASSEMBLY],
+            [Equation(text, latex.replace("=", "&=", 1)) for text, latex in ASSEMBLY],
         ),
         Paragraph(
-            Line(
+            Equation(
                 "Here Dj and Qj are the j-th derivatives in m of E ρ(s) and E ρ′(s)², for s ~ N(m, σ²):",
                 r"Here $\tilde\mu$ and $\tilde\Sigma$ are the mean and covariance of $(1, x)$ in a "
                 r"component, and $D_j$ and $Q_j$ are the $j$-th derivatives in $m$ of $E\rho(s)$ "
@@ -64,7 +64,7 @@ def write_up(loss: Loss) -> list[Paragraph]:
         ),
     ]
     if integrals := risk_integrals + score_integrals:
-        lead_in = Line(
+        lead_in = Equation(
             "With z = (s − m)/σ and Hermite's polynomials He_j, the parts that stay integrals are",
             r"With $z = (s - m)/\sigma$ and Hermite's polynomials $He_j$, the parts that stay integrals are",
         )
@@ -84,7 +84,7 @@ def as_latex(paragraphs: list[Paragraph]) -> str:
     return "\n".join(blocks)
 
 
-_BALANCED = Line(
+_BALANCED = Equation(
     "In the canonical setting with equal priors, β₀ = 0, m = Δβ₁/2 and σ = β₁; β₁ solves S[1] = 0; "
     "H, G and V are diagonal, each further entry equal to the first; and",
     r"In the canonical setting with equal priors, $\beta_0 = 0$, $m = \Delta\beta_1/2$ and "
@@ -126,7 +126,7 @@ def _flat(value: sympy.Expr) -> sympy.Expr:
     return value.xreplace(hidden).expand().xreplace({dummy: part for part, dummy in hidden.items()})
 
 
-def _abbreviated(moment: Expectation, highest: int, letter: str) -> tuple[list[sympy.Expr], list[Line]]:
+def _abbreviated(moment: Expectation, highest: int, letter: str) -> tuple[list[sympy.Expr], list[Equation]]:
     """The derivatives with a symbol for the integrals of each order, and the line that defines it."""
     values = moment.derivatives(highest)
     pieces = sorted(moment.value.atoms(NormalIntegral), key=sympy.default_sort_key)
@@ -139,7 +139,7 @@ def _abbreviated(moment: Expectation, highest: int, letter: str) -> tuple[list[s
     }
     kernel = sympy.Function("He_j")(_z) * phi(_z) / sigma
     terms = [
-        Line(
+        Equation(
             f"∫ ({_text(f)})·He_j(z)·phi(z)/sigma ds from {_text(lower)} to {_text(upper)}",
             rf"\int_{{{_latex(lower)}}}^{{{_latex(upper)}}} "
             rf"{_latex(f, grouped=True)} \, {_latex(kernel)} \, ds",
@@ -147,10 +147,10 @@ def _abbreviated(moment: Expectation, highest: int, letter: str) -> tuple[list[s
         for _, f, lower, upper, *_ in (piece.args for piece in pieces)
     ]
     text, latex = " + ".join(t.text for t in terms), " \\\\\n&\\quad + ".join(t.latex for t in terms)
-    return [v.xreplace(names) for v in values], [Line(f"{letter}_j = {text}", f"{letter}_j &= {latex}")]
+    return [v.xreplace(names) for v in values], [Equation(f"{letter}_j = {text}", f"{letter}_j &= {latex}")]
 
 
-def _definition(loss: Loss) -> Line:
+def _definition(loss: Loss) -> Equation:
     *inner, last = loss.pieces
     if not inner:
         return _equation("ρ(s)", r"\rho(s)", last.expression)
@@ -161,14 +161,14 @@ def _definition(loss: Loss) -> Line:
         for lower, upper, f in inner
     ]
     rows.append(rf"{_latex(last.expression)} & s \ge {_latex(last.lower)}")
-    return Line(f"ρ(s) = {text}", r"\rho(s) &= \begin{cases} " + r" \\ ".join(rows) + r" \end{cases}")
+    return Equation(f"ρ(s) = {text}", r"\rho(s) &= \begin{cases} " + r" \\ ".join(rows) + r" \end{cases}")
 
 
-def _sentence(template: str) -> Line:
-    return Line(template.replace("{", "").replace("}", ""), template.replace("{", "$").replace("}", "$"))
+def _sentence(template: str) -> Equation:
+    return Equation(template.replace("{", "").replace("}", ""), template.replace("{", "$").replace("}", "$"))
 
 
-def _equation(name: str, latex_name: str, value: sympy.Expr) -> Line:
+def _equation(name: str, latex_name: str, value: sympy.Expr) -> Equation:
     value = value.replace(sympy.exp, lambda exponent: sympy.exp(exponent.expand()))
     latex = _latex(value)
     if len(latex) > LINE_LENGTH and value.is_Add:
@@ -177,7 +177,7 @@ def _equation(name: str, latex_name: str, value: sympy.Expr) -> Line:
             rows += [""] * (bool(rows[-1]) and len(rows[-1] + term) > LINE_LENGTH)
             rows[-1] += f" {term}" if term.startswith("-") else f" + {term}"
         latex = " \\\\\n&\\quad".join(rows).removeprefix(" +").strip()
-    return Line(f"{name} = {_text(value)}", f"{latex_name} &= {latex}")
+    return Equation(f"{name} = {_text(value)}", f"{latex_name} &= {latex}")
 
 
 def _text(value: sympy.Expr) -> str:

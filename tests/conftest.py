@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import HealthCheck, settings
 
-from verify.cli import main
+from verify.commands import main
 
 settings.register_profile(
     "seeded",

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from derivations.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from verify.runner import check
+    from verify.checks.runner import check
 
 __all__ = ["check"]
 
-__getattr__ = lazy_names(__name__, check="runner")
+__getattr__ = lazy_names(__name__, check="checks.runner")

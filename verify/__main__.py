@@ -1,4 +1,4 @@
-from verify.cli import main
+from verify.commands import main
 
 if __name__ == "__main__":
     main()

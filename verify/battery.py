@@ -11,7 +11,7 @@ from flint import arb, arb_mat, ctx
 from derivations.loss import Loss, as_loss
 from derivations.pieces import inner_point
 from derivations.population import Population
-from derivations.setting import Problem
+from derivations.problem import Problem
 from derivations.special import s
 from numerics.precise.agreement import agree, disagreements
 from numerics.precise.limit_theory import asymptotics
@@ -108,8 +108,8 @@ def swapping_the_classes_changes_no_error(loss: Loss | str) -> None:
 
 
 def simulation_does_not_disagree(loss: Loss | str) -> None:
-    from verify.checks.simulation_route import simulation_routes
-    from verify.options import Options
+    from verify.checks.simulation.route import simulation_routes
+    from verify.model.options import Options
 
     finding = simulation_routes({0: asymptotics(loss, BALANCED, digits=DIGITS)}, Options(jobs=1))[0]
     _require(finding.status != "disagrees", finding.reason)

@@ -14,8 +14,8 @@ import pytest
 from derivations.errors import Refusal
 from verify.claims.reader import read_claims
 from verify.claims.selection import select
-from verify.findings import Finding
-from verify.options import Options
+from verify.model.finding import Finding
+from verify.model.options import Options
 from verify.report import digest, wording
 
 
@@ -36,7 +36,7 @@ def claim_tests(
     together = True
 
     def judge(ids: Sequence[str]) -> None:
-        from verify.runner import run
+        from verify.checks.runner import run
 
         report = run([claims[name] for name in ids], run_options, everything)
         findings.update((finding.id, finding) for finding in report.claims)

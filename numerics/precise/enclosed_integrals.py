@@ -19,8 +19,8 @@ from numerics.precise.panels import (
     ELLIPSE_IMAGINARY,
     ELLIPSE_REAL,
     MAX_PANELS,
+    GaussPanel,
     Integrand,
-    Panel,
     too_many_panels,
 )
 from numerics.precise.singular_end import SingularEnd, is_narrow
@@ -37,7 +37,7 @@ class PieceIntegrals:
 
     def __init__(self, loss: Loss, piece: Piece, power: int) -> None:
         self.power, self.growth, self.integrand = power, growth(loss), Integrand(piece, power)
-        self._grid: dict[tuple[int, int], Panel] = {}
+        self._grid: dict[tuple[int, int], GaussPanel] = {}
         self._singular_end = lru_cache(maxsize=None)(lambda panel: SingularEnd(panel, panel.end_of_piece))
 
     def __call__(self, mean: arb, spread: arb) -> list[arb]:
@@ -78,7 +78,7 @@ class PieceIntegrals:
                 pending += panel.halves
         raise too_many_panels()
 
-    def _cover(self, lower: arb, upper: arb, spread: arb) -> list[Panel]:
+    def _cover(self, lower: arb, upper: arb, spread: arb) -> list[GaussPanel]:
         level = math.floor(float((spread * WIDEST_PANEL).log()) / math.log(2))
         width = arb(2) ** level
 
@@ -96,7 +96,7 @@ class PieceIntegrals:
             if (level, i) not in self._grid:
                 left = integrand.end(0) if i == start else integrand.point(width * i)
                 right = integrand.end(1) if i == stop else integrand.point(width * (i + 1))
-                self._grid[level, i] = Panel(integrand, left, right)
+                self._grid[level, i] = GaussPanel(integrand, left, right)
         return [self._grid[level, i] for i in cells]
 
 

@@ -25,7 +25,7 @@ TILT = math.pi / 8
 MAX_STARTS = 60
 
 
-class Estimate(NamedTuple):
+class ErrorEstimate(NamedTuple):
     value: float
     error: float
 
@@ -52,7 +52,7 @@ def _floats(population: Population) -> list[_Gaussian]:
 
 
 @lru_cache(maxsize=64)
-def bayes_error(population: Population) -> Estimate:
+def bayes_error(population: Population) -> ErrorEstimate:
     """The noise dimensions must be finite in number, unless they are alike in every component."""
     components = _floats(population)
     noise = population.noise_dimensions if len({c.noise_variance for c in components}) > 1 else 0
@@ -61,7 +61,7 @@ def bayes_error(population: Population) -> Estimate:
     return _mixture(components, int(noise))
 
 
-def _two_gaussians(first: _Gaussian, second: _Gaussian, noise: float) -> Estimate:
+def _two_gaussians(first: _Gaussian, second: _Gaussian, noise: float) -> ErrorEstimate:
     """min(f, g) = ∫ fᵃg¹⁻ᵃ/(a(1 − a)) da/(2πi) upwards through (0, 1), and ∫ fᵃg¹⁻ᵃ dx is elementary.
 
     In common axes f is N(0, I) and g is N(d, diag λ). The contour passes through the saddle point, and bends
@@ -92,10 +92,10 @@ def _two_gaussians(first: _Gaussian, second: _Gaussian, noise: float) -> Estimat
     with warnings.catch_warnings(action="ignore", category=integrate.IntegrationWarning):
         parts = [integrate.quad(integrand, a, b, epsabs=1e-14, epsrel=1e-12) for a, b in pairwise(marks)]
     value, error = np.sum(parts, axis=0) * math.exp(peak) / math.pi
-    return Estimate(value, error + RELATIVE_ERROR * value)
+    return ErrorEstimate(value, error + RELATIVE_ERROR * value)
 
 
-def _mixture(components: list[_Gaussian], noise: int) -> Estimate:
+def _mixture(components: list[_Gaussian], noise: int) -> ErrorEstimate:
     """The mean of the smaller posterior probability, over scrambled Sobol points in each component."""
     from scipy.stats import qmc
 
@@ -124,7 +124,7 @@ def _mixture(components: list[_Gaussian], noise: int) -> Estimate:
             )
     # A region that no point met may weigh about as much as one point.
     unseen = 1 / (SCRAMBLES * POINTS_PER_SCRAMBLE)
-    return Estimate(means.mean(), STANDARD_ERRORS * means.std(ddof=1) / math.sqrt(SCRAMBLES) + unseen)
+    return ErrorEstimate(means.mean(), STANDARD_ERRORS * means.std(ddof=1) / math.sqrt(SCRAMBLES) + unseen)
 
 
 @lru_cache(maxsize=64)

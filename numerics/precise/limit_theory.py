@@ -12,7 +12,7 @@ from derivations.errors import BadPopulation, Refusal
 from derivations.loss import Loss, as_loss
 from derivations.method import METHODS, Method
 from derivations.population import Population
-from derivations.setting import Problem, ridge_of
+from derivations.problem import Problem, ridge_of
 from numerics.precise.balls import BITS_PER_DIGIT, Undefined, Unresolved, is_sharp
 from numerics.precise.influence import with_noise
 from numerics.precise.result import QUANTITIES, Asymptotics

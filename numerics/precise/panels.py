@@ -65,7 +65,7 @@ class Integrand:
             return [not any(acb(form(box)[0]).is_finite() for form in self.complex) for box in boxes]
 
 
-class Panel:
+class GaussPanel:
     def __init__(self, integrand: Integrand, left: Point, right: Point) -> None:
         self.integrand, self.left, self.right = integrand, left, right
         with ctx.workprec(integrand.fine_bits):
@@ -88,7 +88,7 @@ class Panel:
     @cached_property
     def halves(self) -> list["Panel"]:
         middle = self.integrand.point(self.centre)
-        return [Panel(self.integrand, self.left, middle), Panel(self.integrand, middle, self.right)]
+        return [GaussPanel(self.integrand, self.left, middle), GaussPanel(self.integrand, middle, self.right)]
 
     @cached_property
     def end_of_piece(self) -> arb | None:

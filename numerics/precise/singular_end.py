@@ -8,7 +8,7 @@ from math import comb
 
 from flint import arb, arb_mat, ctx
 
-from numerics.precise.panels import MAX_PANELS, Panel, too_many_panels
+from numerics.precise.panels import MAX_PANELS, GaussPanel, too_many_panels
 
 # By Cauchy, the density's j-th coefficient is at most its maximum on the disc |t| ≤ RADIUS, over RADIUS^j.
 RADIUS = 4
@@ -24,7 +24,7 @@ def is_narrow(distance: arb, width: arb) -> bool:
 
 
 class SingularEnd:
-    def __init__(self, whole: Panel, end: arb) -> None:
+    def __init__(self, whole: GaussPanel, end: arb) -> None:
         self.end, self.width = end, 2 * abs(whole.half)
         self.terms = (ctx.prec + EXTRA_BITS) // 2
         tolerance = whole.real_bound * self.width * arb(2) ** -(ctx.prec + EXTRA_BITS)
@@ -45,7 +45,7 @@ class SingularEnd:
             raise too_many_panels()
         self._hankel = arb_mat([self._sums[k : k + self.terms] for k in range(5)])
 
-    def _add(self, panel: Panel, count: int, tolerance: arb) -> None:
+    def _add(self, panel: GaussPanel, count: int, tolerance: arb) -> None:
         nodes, values = panel.rule(count)
         places, terms = [(node - self.end) / self.width for node in nodes], values.entries()
         reach, mass = max(t.abs_upper() for t in places), sum(term.abs_upper() for term in terms)

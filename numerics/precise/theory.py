@@ -11,8 +11,8 @@ from derivations.fisher import fisher_rule
 from derivations.frame import dot
 from derivations.loss import Loss
 from derivations.method import Method
+from derivations.problem import Problem
 from derivations.properties import fisher_scale
-from derivations.setting import Problem
 from numerics.precise.balls import Undefined, ball, ball_frame
 from numerics.precise.general_rules import rules_for
 from numerics.precise.minimiser import ConstantRule, PenalisedRisk, minimiser

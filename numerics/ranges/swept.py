@@ -13,8 +13,8 @@ from derivations.frame import Frame, frame_of
 from derivations.loss import Loss
 from derivations.method import Method
 from derivations.population import Population
+from derivations.problem import Problem
 from derivations.program import Program
-from derivations.setting import Problem
 from numerics.precise.balls import REAL, ball
 from numerics.precise.minimiser import PenalisedRisk
 from numerics.precise.theory import GUARD_BITS, LDA, Theory

@@ -10,7 +10,7 @@ from derivations.loss import Loss
 from derivations.method import Method
 from derivations.population import Population
 from numerics.simulation.audit import Tally
-from numerics.simulation.theory import Theory
+from numerics.simulation.prediction import Theory
 
 
 @dataclass(frozen=True, eq=False)

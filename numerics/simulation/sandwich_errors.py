@@ -12,7 +12,7 @@ from derivations.loss import Loss
 from numerics.fitting import Status, fit_many
 from numerics.fitting.lda import fit_lda
 from numerics.simulation.sampling import Gaussians
-from numerics.simulation.sandwich_plan import Plan
+from numerics.simulation.sandwich_plan import SamplePlan
 from numerics.simulation.sandwich_sample import Estimate
 
 BLOCK_NUMBERS = 2**18
@@ -41,13 +41,13 @@ class Replicates:
     bias: float
 
 
-def excess_bias(plan: Plan) -> float:
+def excess_bias(plan: SamplePlan) -> float:
     """A, in the bound A/n on the relative bias of the mean excess error."""
     return BIAS_PER_ROUGHNESS * (plan.roughness.max() + (len(plan.roughness) + 2) ** 2)
 
 
 def replicate(
-    loss: Loss, train: Gaussians, ridge: float, plan: Plan, n: int, count: int, rng: np.random.Generator
+    loss: Loss, train: Gaussians, ridge: float, plan: SamplePlan, n: int, count: int, rng: np.random.Generator
 ) -> Replicates:
     block = max(1, BLOCK_NUMBERS // (n * train.p))
     fits, lda = [], []

@@ -14,7 +14,7 @@ from derivations.loss import Loss
 from derivations.population import Population
 from numerics.simulation.sampling import Gaussians, gaussians
 from numerics.simulation.sandwich_errors import Replicates, bayes_error, excess_bias, replicate
-from numerics.simulation.sandwich_plan import BATCHES, Plan, plan
+from numerics.simulation.sandwich_plan import BATCHES, SamplePlan, plan
 from numerics.simulation.sandwich_sample import Estimate, LargeSample, large_sample
 
 GROWTH = 3
@@ -66,7 +66,7 @@ def simulated_bayes_error(population: Population, seed: int, stage: int) -> Esti
 
 
 @dataclass(frozen=True)
-class Experiment:
+class SandwichExperiment:
     """`near` is roughly β*. It sizes the samples, and no fit starts from it."""
 
     loss: Loss
@@ -84,7 +84,7 @@ class Experiment:
         return gaussians(with_noise_dimensions(self.population.test, 1))
 
     @cached_property
-    def plan(self) -> Plan:
+    def plan(self) -> SamplePlan:
         _require_few_dimensions(self.population)
         if found := plan(self.loss, self.train, self.ridge, np.array(self.near)):
             return found

@@ -28,7 +28,7 @@ LINEAR_SHIFT = 0.5
 
 
 @dataclass(frozen=True)
-class Plan:
+class SamplePlan:
     """V̂[j, j] from n points has a relative variance of about `roughness[j]`/n, once n is past `least_n`."""
 
     bandwidth: float
@@ -36,7 +36,7 @@ class Plan:
     least_n: float
 
 
-def plan(loss: Loss, population: Gaussians, ridge: float, beta: np.ndarray) -> Plan | None:
+def plan(loss: Loss, population: Gaussians, ridge: float, beta: np.ndarray) -> SamplePlan | None:
     """`population` has one noise dimension, and `beta` leaves it out. None if floating point cannot say."""
     spread = np.linalg.norm(beta[1:] @ population.roots, axis=1).min()
     if not spread > 0:
@@ -49,7 +49,9 @@ def plan(loss: Loss, population: Gaussians, ridge: float, beta: np.ndarray) -> P
     return found if found and np.isfinite([*found.roughness, found.least_n]).all() else None
 
 
-def _plan(loss: Loss, population: Gaussians, ridge: float, beta: np.ndarray, spread: float) -> Plan | None:
+def _plan(
+    loss: Loss, population: Gaussians, ridge: float, beta: np.ndarray, spread: float
+) -> SamplePlan | None:
     for bandwidth in spread * BANDWIDTHS:
         x, y, shares = _grid(population, beta, np.array(corners(loss)), bandwidth)
         design = Design.of(x)
@@ -71,7 +73,7 @@ def _plan(loss: Loss, population: Gaussians, ridge: float, beta: np.ndarray, spr
     influence = np.sqrt(shares) * (influence - (influence @ shares)[:, None]) / variances[:, None]
     shift = np.einsum("n,jn,jn->", shares, found.V @ terms, terms) / spread**2
     least_n = BATCHES * shift / LINEAR_SHIFT**2 if corners(loss) else 0.0
-    return Plan(float(bandwidth), (influence**2).sum(axis=1), float(least_n))
+    return SamplePlan(float(bandwidth), (influence**2).sum(axis=1), float(least_n))
 
 
 def _grid(

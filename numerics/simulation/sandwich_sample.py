@@ -14,7 +14,7 @@ from numerics.fitting.lda import fit_lda
 from numerics.inference.design import Design
 from numerics.inference.sandwich import Information, information, sandwich
 from numerics.simulation.sampling import Gaussians
-from numerics.simulation.sandwich_plan import BATCHES, LINEAR_SHIFT, Plan
+from numerics.simulation.sandwich_plan import BATCHES, LINEAR_SHIFT, SamplePlan
 
 # What V̂ may be off by at any n: twice the kernel's bias, and the solver's error.
 VARIANCE_BIAS = 0.02
@@ -65,7 +65,13 @@ class LargeSample:
 
 
 def large_sample(
-    loss: Loss, train: Gaussians, test: Gaussians, ridge: float, plan: Plan, n: int, rng: np.random.Generator
+    loss: Loss,
+    train: Gaussians,
+    test: Gaussians,
+    ridge: float,
+    plan: SamplePlan,
+    n: int,
+    rng: np.random.Generator,
 ) -> LargeSample:
     """`n` is a multiple of BATCHES."""
     x, y = train.draw(n, 1, rng)
@@ -88,7 +94,7 @@ def large_sample(
 
 
 def _measure(
-    loss: Loss, design: Design, y: np.ndarray, fitted: np.ndarray, ridge: float, plan: Plan
+    loss: Loss, design: Design, y: np.ndarray, fitted: np.ndarray, ridge: float, plan: SamplePlan
 ) -> tuple[Estimate, Estimate, np.ndarray] | None:
     n, beta, penalty, back = len(y), design.standardised(fitted), design.penalty(ridge), design.to_original
     batches = list(zip(np.split(design.terms, BATCHES, axis=1), np.split(y, BATCHES), strict=True))

@@ -11,15 +11,15 @@ from derivations.errors import Refusal, UnknownName
 from derivations.loss import Loss
 from derivations.method import Method
 from derivations.population import Population
-from derivations.setting import ridge_of
+from derivations.problem import ridge_of
 from numerics.fitting.fitters import FITTERS
 from numerics.precise.limit_theory import as_rule
 from numerics.simulation.experiment import Experiment, Learner, Task
 from numerics.simulation.moments import Moments
+from numerics.simulation.prediction import bayes_error, theory
 from numerics.simulation.results import Difference, Result, Study
 from numerics.simulation.sampling import gaussians
 from numerics.simulation.streaming import Sums, stream
-from numerics.simulation.theory import bayes_error, theory
 
 Rule = Loss | Method
 

@@ -5,7 +5,7 @@ from latex2mathml.converter import convert
 
 from derivations.errors import BadPopulation, Refusal
 from derivations.population import Component, Population
-from derivations.setting import population
+from derivations.problem import population
 
 
 def test_the_canonical_setting_is_general_lda():

@@ -13,15 +13,15 @@ from flint import arb
 from derivations.catalogue import Definition
 from derivations.scalar import exact
 from verify.claims import fields
-from verify.claims.claim import Claim
 from verify.claims.entry import Entry, located
-from verify.figures import Figure, Panel, Series, Style
 from verify.language.outcomes import NoValue
 from verify.language.question import Question
 from verify.language.scope import exact_setting
+from verify.language.sweeps import sweep
 from verify.language.values import sharp_value
-from verify.options import Options
-from verify.sweeps import sweep
+from verify.model.claim import Claim
+from verify.model.figure import Figure, Panel, Series, Style
+from verify.model.options import Options
 
 # More points than a panel has pixels across, and more curves than a reader can tell apart.
 MAX_POINTS, MAX_PANELS, MAX_SERIES = 500, 12, 20

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from derivations.catalogue import ALIASES, CATALOGUE, Definition
 from derivations.errors import Refusal, UnknownName
 from derivations.method import METHODS
-from derivations.setting_keys import SETTING_KEYS
+from derivations.settings import SETTING_KEYS
 from derivations.syntax import canonical_name, parse
-from verify.claims.claim import Cell, Claim
 from verify.claims.entry import located
 from verify.claims.fields import Keys, abbreviation_name
 from verify.claims.inputs import names_used
 from verify.claims.vocabulary import named_loss, needs_rule, quantity_parts, setting_words, title_words
 from verify.language.names import ARRAYS, QUANTITIES, SCALARS
+from verify.model.claim import Cell, Claim
 
 # Beside a population's keys: whole scopes, the weight of wlda, and the point at which an influence is taken.
 _SCOPE_KEYS = (*SETTING_KEYS, "means", "beta", "weight", "x", "y")

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from verify.claims.claim import Claim
 from verify.claims.reader import ClaimsFile, read_claims
+from verify.model.claim import Claim
 
 PAPERS = Path(__file__).parent.parent / "papers"
 _PARTS = ("table", "formula", "statement", "stud", "figure")

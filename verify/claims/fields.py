@@ -7,11 +7,11 @@ from typing import Any
 from derivations.catalogue import Definition
 from derivations.errors import suggestion
 from derivations.method import METHODS
-from derivations.setting_keys import setting_key
+from derivations.settings import setting_key
 from derivations.syntax import Node, parse
-from verify.claims.claim import Acknowledgement
 from verify.claims.entry import Entry, located
 from verify.claims.printed import SIGNS, printed_number
+from verify.model.claim import Acknowledgement
 
 Keys = dict[str, Any]
 """Some of a claim's keys, each already checked."""

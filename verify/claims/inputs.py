@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from derivations.syntax import canonical_name, parse
-from verify.claims.claim import Claim
+from verify.model.claim import Claim
 
 FORMAT_VERSION = 1
 

@@ -7,15 +7,15 @@ from typing import Any
 
 from derivations.catalogue import Definition
 from derivations.errors import Refusal
-from derivations.setting_keys import SETTING_KEYS
+from derivations.settings import SETTING_KEYS
 from verify.claims import fields
 from verify.claims.assembly import Shared, assemble
-from verify.claims.claim import Claim
 from verify.claims.entry import Entry, read_toml
 from verify.claims.inputs import FORMAT_VERSION
 from verify.claims.selection import require_distinct
-from verify.claims.table_section import read_table_section
-from verify.tables.reading import Reading
+from verify.claims.tables.reading import TableReading
+from verify.claims.tables.section import read_table_section
+from verify.model.claim import Claim
 
 _SECTIONS = ("format_version", "title", "loss", "define", "study", "claim", "table", "figure")
 
@@ -30,7 +30,7 @@ class ClaimsFile:
     define: Mapping[str, str] = field(default_factory=dict)
     figures: tuple[Mapping[str, Any], ...] = ()
     studies: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    readings: tuple[Reading, ...] = ()
+    readings: tuple[TableReading, ...] = ()
     source: str = ""
 
     def require_claims(self) -> "ClaimsFile":
@@ -53,7 +53,7 @@ def read_claims(path: Path | str, definitions: Mapping[str, Definition] | None =
         {name: _raw_table(entry) for name, entry in studies.items()},
     )
     claims: list[Claim] = []
-    readings: list[Reading] = []
+    readings: list[TableReading] = []
     blocks = [(entry, kind) for kind in ("claim", "table") for entry in _repeated(sections, kind)]
     for entry, kind in sorted(blocks, key=lambda block: block[0].line):
         if kind == "claim":

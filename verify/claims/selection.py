@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from derivations.errors import Refusal, suggestion
-from verify.claims.claim import Claim
+from verify.model.claim import Claim
 
 # Up to this many ids, a message may list them all.
 _FEW_IDS = 8

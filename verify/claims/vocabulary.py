@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from derivations.catalogue import ALIASES, CATALOGUE, Definition
-from derivations.setting_keys import SETTING_KEYS
+from derivations.settings import SETTING_KEYS
 from derivations.syntax import canonical_name, parse
 from verify.language.names import OF_THE_POPULATION, QUANTITIES
 

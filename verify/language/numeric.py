@@ -14,7 +14,7 @@ from derivations.errors import BadExpression, UnknownName
 from derivations.frame import dot
 from derivations.method import Method
 from derivations.scalar import ScalarReader, exact
-from derivations.setting_keys import SETTING_KEYS, setting_key
+from derivations.settings import SETTING_KEYS, setting_key
 from derivations.syntax import Node
 from numerics.precise.balls import REAL, ball, normal_cdf
 from numerics.precise.theory import GUARD_BITS, Theory

@@ -10,9 +10,9 @@ from flint import arb, arb_mat
 from derivations.errors import InfiniteMoment, Refusal
 from derivations.loss import Loss
 from derivations.method import Method
+from derivations.problem import Problem, problem
 from derivations.scalar import exact
-from derivations.setting import Problem, problem
-from derivations.setting_keys import SETTING_KEYS
+from derivations.settings import SETTING_KEYS
 from numerics.precise.balls import Undefined, ball
 from numerics.precise.balls import Unresolved as GaveUp
 from numerics.precise.influence import observation_influence, with_noise

@@ -14,9 +14,9 @@ from derivations.loss import Loss, as_loss
 from derivations.method import METHODS, Method
 from derivations.scalar import ScalarReader, decimal_text, power
 from derivations.syntax import Node, parse
-from verify.claims.claim import Claim
 from verify.language.abbreviations import Abbreviation, Expander, read_abbreviations
 from verify.language.names import OF_THE_POPULATION, QUANTITIES
+from verify.model.claim import Claim
 
 
 @dataclass(frozen=True)

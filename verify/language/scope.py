@@ -9,7 +9,7 @@ import sympy
 from derivations.errors import Refusal, UnknownName
 from derivations.interval import Interval
 from derivations.scalar import decimal_text, exact
-from derivations.setting_keys import SETTING_KEYS
+from derivations.settings import SETTING_KEYS
 from verify.language.names import SCALARS
 from verify.language.question import Question
 

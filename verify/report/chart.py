@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from verify.figures import Figure, Panel, Series
+from verify.model.figure import Figure, Panel, Series
 from verify.report import palette
 from verify.report.axis import Axis
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from verify.findings import Finding, Report
+from verify.model.finding import Finding, Report
 from verify.report.layout import table_of
 from verify.report.wording import VERDICTS, counted, note, predicate, spoken
 

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from verify.claims.inputs import claim_inputs
-from verify.findings import ROUTES, Finding, Report, RouteFinding
+from verify.model.finding import ROUTES, Finding, Report, RouteFinding
 from verify.report.wording import PROGRAM, VERDICTS
 
 FORMAT_VERSION = 1

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
-from verify.findings import Finding, Report
+from verify.model.finding import Finding, Report
 from verify.report import digest, typeset, wording
 from verify.report.escape import latex as text
 from verify.report.layout import cell_words

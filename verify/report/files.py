@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from verify.findings import Report
-from verify.report.atomic import write_file, write_files
+from numerics.atomic import write_file, write_files
+from verify.model.finding import Report
 from verify.report.document import document, json_text
 from verify.report.errata import errata_tex
 from verify.report.junit import junit_xml

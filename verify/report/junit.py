@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree
 
-from verify.findings import Finding, Report
+from verify.model.finding import Finding, Report
 from verify.report import digest, escape, wording
 
 

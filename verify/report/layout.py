@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from verify.claims.claim import Cell
-from verify.findings import Finding
+from verify.model.claim import Cell
+from verify.model.finding import Finding
 
 
 class Heading(NamedTuple):
@@ -14,7 +14,7 @@ class Heading(NamedTuple):
     rows: int = 1
 
 
-class Row(NamedTuple):
+class PrintedRow(NamedTuple):
     """A label is blank where it repeats the one above. A cell may hold no finding, or several."""
 
     labels: list[str]
@@ -24,7 +24,7 @@ class Row(NamedTuple):
 class PrintedTable(NamedTuple):
     title: str
     head: list[list[Heading]]
-    rows: list[Row]
+    rows: list[PrintedRow]
 
 
 def table_of(finding: Finding) -> tuple[str, str]:
@@ -57,7 +57,7 @@ def _table(title: str, cells: list[tuple[Cell, Finding]]) -> PrintedTable:
         labels = tuple(dict(cell.row).get(heading, "") for heading in stub)
         grid.setdefault(labels, {}).setdefault(cell.column, []).append(finding)
     rows = [
-        Row(_unrepeated(labels, above), [row.get(column, []) for column in columns])
+        PrintedRow(_unrepeated(labels, above), [row.get(column, []) for column in columns])
         for above, (labels, row) in zip([(), *grid], grid.items(), strict=False)
     ]
     return PrintedTable(title, _head(stub, [column or ("",) for column in columns]), rows)

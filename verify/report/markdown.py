@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from verify.figures import Figure
-from verify.findings import ROUTES, Finding, Report, Step
+from verify.model.figure import Figure
+from verify.model.finding import ROUTES, Finding, Report, Step
 from verify.report import digest, wording
 from verify.report.escape import markdown as text
 from verify.report.escape import markdown_code as code

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from verify.figures import Figure
-from verify.findings import Step
+from verify.model.figure import Figure
+from verify.model.finding import Step
 from verify.report.tabulate import Table
 
 

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from verify.figures import Figure, Series
+from verify.model.figure import Figure, Series
 
 # Okabe and Ito's colours, which readers with any colour vision tell apart, and a purple and a brown.
 COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b52ab", "#8c6d31"

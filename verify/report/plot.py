@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from derivations.errors import Refusal
-from verify.figures import Figure, Panel, Series
+from numerics.atomic import write_file
+from verify.model.figure import Figure, Panel, Series
 from verify.report import escape, palette
-from verify.report.atomic import write_file
 
 # Without a date, the same figure is the same file.
 _METADATA: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}

@@ -3,7 +3,7 @@
 import csv
 import io
 
-from verify.findings import Finding, Report
+from verify.model.finding import Finding, Report
 from verify.report import digest, escape, wording
 
 COLUMNS = (

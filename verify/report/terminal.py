@@ -5,7 +5,7 @@ import textwrap
 from rich.console import Console
 from rich.text import Text
 
-from verify.findings import ROUTES, Correction, Finding, Report
+from verify.model.finding import ROUTES, Correction, Finding, Report
 from verify.report import digest, escape, wording
 from verify.report.difference import marked_texts
 

@@ -4,7 +4,7 @@ import re
 
 from derivations.errors import BadExpression
 from derivations.syntax import Node, parse
-from verify.findings import Finding
+from verify.model.finding import Finding
 from verify.report import escape
 from verify.report.difference import marked, marked_trees
 

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from verify.findings import ROUTES, Report
+from verify.model.finding import ROUTES, Report
 from verify.report import chart, digest, escape, palette, typeset, wording
 from verify.report.difference import marked_texts
 from verify.report.document import versions

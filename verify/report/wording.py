@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from decimal import Context, Decimal, InvalidOperation
 from typing import Any
 
-from verify.claims.claim import Claim
 from verify.claims.inputs import claim_inputs
 from verify.claims.vocabulary import setting_words
-from verify.findings import Correction, Finding, Report, Step
+from verify.model.claim import Claim
+from verify.model.finding import Correction, Finding, Report, Step
 from verify.report import escape
 
 PROGRAM = "margin-verify"

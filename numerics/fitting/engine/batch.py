@@ -24,11 +24,11 @@ from numerics.fitting.engine.newton import newton
 from numerics.fitting.engine.objective import Objective, length
 from numerics.fitting.engine.programme import LEAST_OBJECTIVE
 from numerics.fitting.engine.records import (
+    CompiledLoss,
+    Descent,
     Entries,
     Factors,
-    Loss,
-    Outcome,
-    Sample,
+    PackedSample,
     Work,
     new_entries,
     new_factors,
@@ -65,8 +65,8 @@ IS_SEPARATED, ONE_CLASS, OUT_OF_RANGE = 1.0, 2.0, 3.0
 
 
 class Memory(NamedTuple):
-    sample: Sample
-    pilot: Sample
+    sample: PackedSample
+    pilot: PackedSample
     work: Work
     factors: Factors
     entries: Entries
@@ -89,7 +89,7 @@ def fit_batch(
 ) -> None:
     """Fit each sample at each of its penalties, which must fall. On a dry run of `arena`, only measure it."""
     knots, jumps = as_row(kinks[0].ctypes.data), as_row(kinks[1].ctypes.data)
-    loss = Loss(*(description + (knots, jumps, kinks.shape[1])))  # noqa: RUF005 (Numba unpacks only one tuple)
+    loss = CompiledLoss(*(description + (knots, jumps, kinks.shape[1])))  # noqa: RUF005 (Numba unpacks only one tuple)
     memory = _new_memory(arena, loss, x.shape[1] + 1, x.shape[2], ridges.shape[1])
     if not arena[1]:
         return
@@ -103,7 +103,7 @@ def fit_batch(
 
 
 @kernel
-def _new_memory(arena: np.ndarray, loss: Loss, terms: int, n: int, penalties: int) -> Memory:
+def _new_memory(arena: np.ndarray, loss: CompiledLoss, terms: int, n: int, penalties: int) -> Memory:
     pairs = n * loss.kinks
     capacity = min(pairs, max(KINKS_PER_POINT * n, SMALL_CAPACITY))
     followed = min(pairs, MAX_ENTRIES, FEW_ON_A_PATH * terms * loss.kinks) if penalties > 1 else 0
@@ -123,7 +123,12 @@ def _new_memory(arena: np.ndarray, loss: Loss, terms: int, n: int, penalties: in
 
 @kernel
 def _fit_path(
-    loss: Loss, sample: Sample, memory: Memory, ridges: np.ndarray, beta: np.ndarray, found: np.ndarray
+    loss: CompiledLoss,
+    sample: PackedSample,
+    memory: Memory,
+    ridges: np.ndarray,
+    beta: np.ndarray,
+    found: np.ndarray,
 ) -> None:
     work, terms = memory.work, sample.terms
     fill(work.beta, 0.0, terms)
@@ -133,7 +138,7 @@ def _fit_path(
     few = sample.n <= terms * (FEW_ON_A_PATH if len(ridges) > 1 else FEW_POINTS_PER_TERM)
     wild = has_wild_value(sample)
     dual_path = loss.linear and few and sample.n * loss.kinks <= MAX_ENTRIES
-    outcome, adopted = Outcome(math.nan, math.nan, False, 1.0), False
+    outcome, adopted = Descent(math.nan, math.nan, False, 1.0), False
     for k in range(len(ridges)):
         ridge = ridges[k]
         objective = Objective(sample, loss.smooth_part, LAST_ROUNDING, ridge, loss.never_rises and ridge == 0)
@@ -165,7 +170,7 @@ def _extrapolate(beta: Row, previous: Row, ridges: np.ndarray, k: int, terms: in
 
 
 @kernel
-def _follow(loss: Loss, objective: Objective, memory: Memory, adopted: bool) -> Outcome:
+def _follow(loss: CompiledLoss, objective: Objective, memory: Memory, adopted: bool) -> Descent:
     work, sample = memory.work, objective.sample
     count = sample.n * loss.kinks
     if not adopted:
@@ -174,11 +179,11 @@ def _follow(loss: Loss, objective: Objective, memory: Memory, adopted: bool) -> 
         gather(loss, sample, work, memory.entries, math.inf, False)
         adopt(memory.dual, memory.entries, work, count, sample.terms)
     gap = follow(memory.dual, memory.entries, work, count, sample.terms, objective.ridge)
-    return Outcome(whole_objective(loss, objective, work, work.beta)[0], gap, False, 1.0)
+    return Descent(whole_objective(loss, objective, work, work.beta)[0], gap, False, 1.0)
 
 
 @kernel
-def _fit(loss: Loss, objective: Objective, memory: Memory, cold: bool, few: bool) -> Outcome:
+def _fit(loss: CompiledLoss, objective: Objective, memory: Memory, cold: bool, few: bool) -> Descent:
     """With `few` points, every one is an entry."""
     work, factors, sample = memory.work, memory.factors, objective.sample
     band = math.inf
@@ -207,7 +212,7 @@ def _fit(loss: Loss, objective: Objective, memory: Memory, cold: bool, few: bool
 
 
 @kernel
-def _pilot(loss: Loss, objective: Objective, memory: Memory) -> float:
+def _pilot(loss: CompiledLoss, objective: Objective, memory: Memory) -> float:
     """Start a large sample from rough fits to ever larger parts of it. Returns the last smoothing's width."""
     sample, spacing, width = objective.sample, 1, FIRST_WIDTH
     while sample.n >= spacing * THINNING * PILOT_POINTS_PER_TERM * sample.terms:

@@ -22,7 +22,7 @@ from numerics.fitting.engine.linear import (
 )
 from numerics.fitting.engine.objective import length
 from numerics.fitting.engine.programme import LEAST_OBJECTIVE, Programme, assess
-from numerics.fitting.engine.records import Entries, Factors, Outcome, Work, blocks_of
+from numerics.fitting.engine.records import Descent, Entries, Factors, Work, blocks_of
 
 MAX_ITERATIONS = 150
 # A step stops short of the boundary by a share in this range, less as the predictor succeeds.
@@ -56,7 +56,7 @@ class _Point(NamedTuple):
 @kernel
 def interior_point(
     programme: Programme, work: Work, factors: Factors, mu: float, tolerance: float, reach: float
-) -> Outcome:
+) -> Descent:
     """Leaves the best Δ in `work.step`. Gives up if Δ passes `reach`, as when there is no minimum."""
     entries, terms = programme.entries, programme.terms
     at = _start(entries, programme.size, mu)
@@ -92,7 +92,7 @@ def interior_point(
         fraction = min(1.0, boundary * (1 - min(MOST_CLEARANCE, max(shrinkage, LEAST_CLEARANCE))))
         _advance(at, fraction)
         add_multiple(step, step, fraction, direction, terms)
-    return Outcome(best, best_gap, False, firm)
+    return Descent(best, best_gap, False, firm)
 
 
 @kernel

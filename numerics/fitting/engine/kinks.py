@@ -13,7 +13,15 @@ from numerics.fitting.engine.linear import add_gram, add_multiple, add_projectio
 from numerics.fitting.engine.newton import newton
 from numerics.fitting.engine.objective import Objective, damp, length, penalty_hessian, sweep
 from numerics.fitting.engine.programme import LEAST_OBJECTIVE, Programme
-from numerics.fitting.engine.records import Entries, Factors, Loss, Outcome, Sample, Work, blocks_of
+from numerics.fitting.engine.records import (
+    CompiledLoss,
+    Descent,
+    Entries,
+    Factors,
+    PackedSample,
+    Work,
+    blocks_of,
+)
 from numerics.fitting.engine.vector_math import WIDTH
 from numerics.fitting.engine.vertex import vertex_descent
 
@@ -41,7 +49,9 @@ FIRST_DAMPING, LEAST_DAMPING = 1e-6, 1e-15
 
 
 @kernel
-def smoothed_start(loss: Loss, objective: Objective, work: Work, factors: Factors, width: float) -> float:
+def smoothed_start(
+    loss: CompiledLoss, objective: Objective, work: Work, factors: Factors, width: float
+) -> float:
     """Fit ever narrower smoothings, until about √(n·terms) points are left in the band. Returns its width."""
     sample = objective.sample
     wanted = max(BAND_POINTS * math.sqrt(sample.n * sample.terms), BAND_POINTS_PER_TERM * sample.terms)
@@ -59,7 +69,7 @@ def smoothed_start(loss: Loss, objective: Objective, work: Work, factors: Factor
 
 
 @kernel
-def quick_start(loss: Loss, objective: Objective, work: Work, factors: Factors) -> None:
+def quick_start(loss: CompiledLoss, objective: Objective, work: Work, factors: Factors) -> None:
     """From β = 0, one full step on each of two smoothings. For the hinge, the first is least squares."""
     fill(work.beta, 0.0, objective.sample.terms)
     for width in (FIRST_WIDTH, FIRST_WIDTH / 2):
@@ -68,7 +78,7 @@ def quick_start(loss: Loss, objective: Objective, work: Work, factors: Factors) 
 
 
 @kernel
-def _count_near(loss: Loss, sample: Sample, work: Work, width: float) -> float:
+def _count_near(loss: CompiledLoss, sample: PackedSample, work: Work, width: float) -> float:
     count = every(0.0)
     for k in range(loss.kinks):
         for b in range(blocks_of(sample.n)):
@@ -78,8 +88,8 @@ def _count_near(loss: Loss, sample: Sample, work: Work, width: float) -> float:
 
 @kernel
 def exact_steps(
-    loss: Loss, objective: Objective, work: Work, factors: Factors, entries: Entries, band: float
-) -> Outcome:
+    loss: CompiledLoss, objective: Objective, work: Work, factors: Factors, entries: Entries, band: float
+) -> Descent:
     """Minimise from `work.beta`. `objective` has only g; points within `band` of a kink may cross it."""
     sample, terms = objective.sample, objective.sample.terms
     damping, gap, firm = 0.0 if loss.linear else FIRST_DAMPING, math.inf, 1.0
@@ -111,11 +121,11 @@ def exact_steps(
             band *= 2
         if not loss.linear:
             damping = _next_damping(damping, as_promised, fraction, gap <= enough)
-    return Outcome(value, gap, objective.stop_if_separated and least > 0, firm)
+    return Descent(value, gap, objective.stop_if_separated and least > 0, firm)
 
 
 @kernel
-def _solve(programme: Programme, work: Work, factors: Factors, mu: float, reach: float) -> Outcome:
+def _solve(programme: Programme, work: Work, factors: Factors, mu: float, reach: float) -> Descent:
     """A linear programme is tried by its vertices first. The interior point copes with any."""
     if programme.ridge == 0 and 0 < programme.size <= programme.entries.tabled:
         found = vertex_descent(programme, work)
@@ -131,7 +141,7 @@ def _next_damping(damping: float, as_promised: bool, fraction: float, finished: 
 
 
 @kernel
-def whole_objective(loss: Loss, objective: Objective, work: Work, beta: Row) -> tuple[float, float]:
+def whole_objective(loss: CompiledLoss, objective: Objective, work: Work, beta: Row) -> tuple[float, float]:
     """A sweep of g, with the kinks added to its value but not to its gradient."""
     value, least = sweep(objective, work, beta)
     kinks, weight = every(0.0), lanes(objective.sample.weight)
@@ -143,7 +153,7 @@ def whole_objective(loss: Loss, objective: Objective, work: Work, beta: Row) -> 
 
 @kernel
 def gather(
-    loss: Loss, sample: Sample, work: Work, entries: Entries, band: float, widened: bool
+    loss: CompiledLoss, sample: PackedSample, work: Work, entries: Entries, band: float, widened: bool
 ) -> tuple[int, float]:
     """Make an entry of each point within its band of a kink, and add the other points' kinks to the gradient.
 
@@ -163,7 +173,7 @@ def gather(
 
 
 @kernel
-def _copy_all(loss: Loss, sample: Sample, work: Work, entries: Entries) -> int:
+def _copy_all(loss: CompiledLoss, sample: PackedSample, work: Work, entries: Entries) -> int:
     multiple(entries.cap, loss.jumps[0], sample.weight, sample.n)
     for b in range(blocks_of(sample.n)):
         lanes(entries.shortfall)[b] = loss.knots[0] - lanes(work.margin)[b]
@@ -173,7 +183,7 @@ def _copy_all(loss: Loss, sample: Sample, work: Work, entries: Entries) -> int:
 
 
 @kernel
-def _pick_near(loss: Loss, sample: Sample, work: Work, entries: Entries) -> int:
+def _pick_near(loss: CompiledLoss, sample: PackedSample, work: Work, entries: Entries) -> int:
     count, blocks = 0, blocks_of(sample.n)
     for k in range(loss.kinks):
         knot, jump, first = loss.knots[k], loss.jumps[k], count
@@ -205,7 +215,7 @@ def _pick_near(loss: Loss, sample: Sample, work: Work, entries: Entries) -> int:
 
 
 @kernel
-def _widen_by_leverage(sample: Sample, band: Row) -> None:
+def _widen_by_leverage(sample: PackedSample, band: Row) -> None:
     """A point far from the rest, such as one of a rare category, has the least settled margin."""
     for b in range(blocks_of(sample.n)):
         squares = every(0.0)
@@ -216,7 +226,9 @@ def _widen_by_leverage(sample: Sample, band: Row) -> None:
 
 
 @kernel
-def _smooth_hessian(loss: Loss, objective: Objective, work: Work, entries: Entries, damping: float) -> None:
+def _smooth_hessian(
+    loss: CompiledLoss, objective: Objective, work: Work, entries: Entries, damping: float
+) -> None:
     sample, hessian = objective.sample, entries.hessian
     penalty_hessian(hessian, objective.ridge, sample.terms)
     if not loss.linear:
@@ -228,7 +240,9 @@ def _smooth_hessian(loss: Loss, objective: Objective, work: Work, entries: Entri
 
 
 @kernel
-def _backtrack(loss: Loss, objective: Objective, work: Work, start: float) -> tuple[float, float, float]:
+def _backtrack(
+    loss: CompiledLoss, objective: Objective, work: Work, start: float
+) -> tuple[float, float, float]:
     """Take as much of the step as does not raise the objective. Returns that fraction and its sweep."""
     terms, fraction = objective.sample.terms, 1.0
     for halvings in range(MAX_HALVINGS + 1):

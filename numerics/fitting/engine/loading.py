@@ -1,4 +1,4 @@
-"""From the caller's arrays to a `Sample`, in one pass, and from a sample to a thinner one."""
+"""From the caller's arrays to a `PackedSample`, in one pass, and from a sample to a thinner one."""
 
 import math
 
@@ -17,7 +17,7 @@ from numerics.fitting.engine.lanes import (
     total,
 )
 from numerics.fitting.engine.linear import fill, multiple
-from numerics.fitting.engine.records import CHUNK, Sample, blocks_of, chunk_weights
+from numerics.fitting.engine.records import CHUNK, PackedSample, blocks_of, chunk_weights
 from numerics.fitting.engine.vector_math import WIDTH
 
 # A column whose spread is this many times that of its typical points is ruled by a wild value.
@@ -28,8 +28,8 @@ UNDERFLOW, LEAST_SCALE = 1e-300, 1e-120
 
 @kernel
 def load(
-    room: Sample, x: np.ndarray, y: np.ndarray, weights: np.ndarray, kept: Indices, centre: Row
-) -> Sample:
+    room: PackedSample, x: np.ndarray, y: np.ndarray, weights: np.ndarray, kept: Indices, centre: Row
+) -> PackedSample:
     """Points of weight 0 are left out. A column is centred on a median of three, which no outlier can be.
 
     A label that is not ±1, or a value that is not finite, leaves a scale that is not finite.
@@ -40,7 +40,7 @@ def load(
         a, b, c = x[j - 1, kept[0]], x[j - 1, kept[n // 2]], x[j - 1, kept[n - 1]]
         centre[j] = _median(a, b, c)
     fill(room.scale, 0.0, terms)
-    sample = Sample(room.z, room.weight, room.scale, n, terms, len(weights) == 0)
+    sample = PackedSample(room.z, room.weight, room.scale, n, terms, len(weights) == 0)
     for start in range(0, blocks, CHUNK):
         stop = min(start + CHUNK, blocks)
         room.scale[0] += _load_labels(sample, _column(room.z[0], y, kept, n, start, stop), start, stop)
@@ -82,7 +82,7 @@ def _column(spare: Row, source: np.ndarray, kept: Indices, n: int, start: int, s
 
 
 @kernel
-def _load_labels(sample: Sample, y: Row, start: int, stop: int) -> float:
+def _load_labels(sample: PackedSample, y: Row, start: int, stop: int) -> float:
     """Returns how far they are from ±1."""
     target, error, last = sample.z[0], every(0.0), _padding(y, sample.n, stop)
     for b in range(start, stop):
@@ -93,7 +93,7 @@ def _load_labels(sample: Sample, y: Row, start: int, stop: int) -> float:
 
 
 @kernel
-def _sign_and_centre(sample: Sample, j: int, x: Row, centre: float, start: int, stop: int) -> float:
+def _sign_and_centre(sample: PackedSample, j: int, x: Row, centre: float, start: int, stop: int) -> float:
     """Returns the weighted sum of squares."""
     target, squares, last = sample.z[j], every(0.0), _padding(x, sample.n, stop)
     y, weight = lanes(sample.z[0]), lanes(chunk_weights(sample, start, stop))
@@ -112,7 +112,7 @@ def _padding(row: Row, n: int, stop: int) -> float:
 
 
 @kernel
-def thin(room: Sample, sample: Sample, spacing: int) -> Sample:
+def thin(room: PackedSample, sample: PackedSample, spacing: int) -> PackedSample:
     """Every `spacing`-th block, so that a sample sorted by class keeps both."""
     blocks, summed = blocks_of(sample.n) // spacing, every(0.0)
     for j in range(sample.terms):
@@ -123,7 +123,7 @@ def thin(room: Sample, sample: Sample, spacing: int) -> Sample:
         lanes(room.weight)[b] = lanes(sample.weight)[b * spacing]
         summed += lanes(room.weight)[b]
     multiple(room.weight, 1 / total(summed), room.weight, blocks * WIDTH)
-    return Sample(room.z, room.weight, sample.scale, blocks * WIDTH, sample.terms, sample.even)
+    return PackedSample(room.z, room.weight, sample.scale, blocks * WIDTH, sample.terms, sample.even)
 
 
 @kernel
@@ -132,7 +132,7 @@ def _median(a: float, b: float, c: float) -> float:
 
 
 @kernel
-def is_in_range(sample: Sample) -> bool:
+def is_in_range(sample: PackedSample) -> bool:
     within = True
     for j in range(sample.terms):
         within &= LEAST_SCALE < sample.scale[j] < 1 / LEAST_SCALE
@@ -140,7 +140,7 @@ def is_in_range(sample: Sample) -> bool:
 
 
 @kernel
-def has_wild_value(sample: Sample) -> bool:
+def has_wild_value(sample: PackedSample) -> bool:
     n, wild = sample.n, False
     for j in range(1, sample.terms):
         row = sample.z[j]
@@ -150,7 +150,7 @@ def has_wild_value(sample: Sample) -> bool:
 
 
 @kernel
-def has_one_class(sample: Sample) -> bool:
+def has_one_class(sample: PackedSample) -> bool:
     y = sample.z[0]
     i = 1
     while i < sample.n and y[i] == y[0]:

@@ -16,7 +16,7 @@ from numerics.fitting.engine.linear import (
     solve,
 )
 from numerics.fitting.engine.objective import ROUNDING, Objective, damp, length, penalty_hessian, sweep
-from numerics.fitting.engine.records import Factors, Outcome, Work, blocks_of
+from numerics.fitting.engine.records import Descent, Factors, Work, blocks_of
 
 MAX_STEPS = 400
 # After a step that fell short of the line's minimum by more than the first share, the next is lengthened by
@@ -42,7 +42,7 @@ TRUST = 100.0
 @kernel
 def newton(
     objective: Objective, work: Work, factors: Factors, at_zero: float, decrease: float, error: float
-) -> Outcome:
+) -> Descent:
     """Improve `work.beta` until a step promises less than `decrease`, and leaves less than `error` in β.
 
     A start whose objective is above `at_zero` is replaced by β = 0.
@@ -57,7 +57,7 @@ def newton(
     for count in range(MAX_STEPS):
         halfway = value if count <= MAX_STEPS // 2 else halfway
         if objective.stop_if_separated and least > 0:
-            return Outcome(value, 0.0, True, 1.0)
+            return Descent(value, 0.0, True, 1.0)
         if not reuse:
             firm = _factorise_hessian(objective, work, factors, damping)
         multiple(work.step, -1.0, work.gradient, terms)
@@ -75,7 +75,7 @@ def newton(
                 value -= promise
             break
         if objective.ridge == 0 and promise < RUNAWAY * size and moved > max(1.0, 1.2 * before):
-            return Outcome(value, promise, False, 0.0)
+            return Descent(value, promise, False, 0.0)
         last, trusted = value, TRUST * (1 + length(work.beta, scale, terms)) / moved
         fraction, value, least = line_search(objective, work, value, -2 * promise, min(boldness, trusted))
         boldness = (
@@ -90,7 +90,7 @@ def newton(
         damping = 0.0 if stuck else _next_damping(damping, fraction, promise, moved)
     else:  # steps that crawl promise too little, so judge by the distance they covered
         promise = max(promise, halfway - value)
-    return Outcome(value, promise, False, firm)
+    return Descent(value, promise, False, firm)
 
 
 @kernel

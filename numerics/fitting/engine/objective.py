@@ -22,7 +22,7 @@ from numerics.fitting.engine.linear import (
     fill,
     multiple,
 )
-from numerics.fitting.engine.records import CHUNK, Sample, Work, blocks_of, chunk_weights
+from numerics.fitting.engine.records import CHUNK, PackedSample, Work, blocks_of, chunk_weights
 from numerics.fitting.engine.vector_math import WIDTH
 
 # The relative error of a sum of losses, and so the least decrease that can be seen.
@@ -34,7 +34,7 @@ CLEARANCE = 1e-9
 class Objective(NamedTuple):
     """Σ wᵢρ(zᵢ′β) + (ridge/2)‖β‖², where `code` evaluates ρ, smoothed over `width`."""
 
-    sample: Sample
+    sample: PackedSample
     code: int
     width: float
     ridge: float

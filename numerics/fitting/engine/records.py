@@ -13,7 +13,7 @@ CHUNK = 16
 BLOCK_BYTES = 8 * WIDTH
 
 
-class Loss(NamedTuple):
+class CompiledLoss(NamedTuple):
     """ρ(s) = g(s) + Σ jumps[k]·max(0, knots[k] − s). The first two fields are addresses of machine code."""
 
     smooth_part: int
@@ -28,7 +28,7 @@ class Loss(NamedTuple):
     kinks: int
 
 
-class Sample(NamedTuple):
+class PackedSample(NamedTuple):
     """Row j of z holds yᵢ·(1, xᵢ − centre)ⱼ. The weights sum to 1, and are 0 in the padding."""
 
     z: Matrix
@@ -84,7 +84,7 @@ class Entries(NamedTuple):
     tabled: int
 
 
-class Outcome(NamedTuple):
+class Descent(NamedTuple):
     """`firmness` is the least pivot of the scaled Hessian: near 0, the objective has a flat direction."""
 
     objective: float
@@ -99,7 +99,7 @@ def blocks_of(count: int) -> int:
 
 
 @kernel
-def chunk_weights(sample: Sample, start: int, stop: int) -> Row:
+def chunk_weights(sample: PackedSample, start: int, stop: int) -> Row:
     """The weights from block `start` on. Even ones are read from the first chunk, which is in cache."""
     return shifted(sample.weight, 0 if sample.even and stop * WIDTH <= sample.n else start * WIDTH)
 
@@ -134,8 +134,10 @@ def new_matrix(arena: np.ndarray, rows: int, columns: int) -> Matrix:
 
 
 @kernel
-def new_sample(arena: np.ndarray, terms: int, n: int) -> Sample:
-    return Sample(new_matrix(arena, terms, n), new_row(arena, n), new_row(arena, terms), n, terms, False)
+def new_sample(arena: np.ndarray, terms: int, n: int) -> PackedSample:
+    return PackedSample(
+        new_matrix(arena, terms, n), new_row(arena, n), new_row(arena, terms), n, terms, False
+    )
 
 
 @kernel

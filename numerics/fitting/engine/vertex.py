@@ -27,7 +27,7 @@ from numerics.fitting.engine.lanes import (
 from numerics.fitting.engine.linear import add_multiple, add_projections, combine, fill, multiple
 from numerics.fitting.engine.objective import length
 from numerics.fitting.engine.programme import ON_BOUND, Programme, assess
-from numerics.fitting.engine.records import Outcome, Work, blocks_of
+from numerics.fitting.engine.records import Descent, Work, blocks_of
 from numerics.fitting.engine.vector_math import WIDTH
 
 # Larger programmes are left to the interior point, whose count of steps hardly grows.
@@ -57,7 +57,7 @@ class _Vertex(NamedTuple):
 
 
 @kernel
-def vertex_descent(programme: Programme, work: Work) -> Outcome:
+def vertex_descent(programme: Programme, work: Work) -> Descent:
     """Leaves Δ in `work.step`. The gap is ∞ unless the minimiser was reached, and is the only one."""
     at, crossings = _start(programme, work), CROSSINGS_PER_TERM * programme.terms
     while crossings > 0:
@@ -67,7 +67,7 @@ def vertex_descent(programme: Programme, work: Work) -> Outcome:
         entry, crossings = _follow_edge(at, programme.entries.cap, edge, fall, crossings)
         if crossings > 0:
             _exchange(at, edge, entry, programme.entries.cap[entry])
-    return Outcome(math.nan, math.inf, False, 0.0)
+    return Descent(math.nan, math.inf, False, 0.0)
 
 
 @kernel
@@ -162,7 +162,7 @@ def _exchange(at: _Vertex, edge: int, entry: int, cap: float) -> None:
 
 
 @kernel
-def _finish(programme: Programme, at: _Vertex, work: Work) -> Outcome:
+def _finish(programme: Programme, at: _Vertex, work: Work) -> Descent:
     """The gap comes from the entries themselves, so it shows any error that the tableau has gathered."""
     entries, terms, blocks = programme.entries, at.terms, blocks_of(at.padded)
     for b in range(blocks):
@@ -172,7 +172,7 @@ def _finish(programme: Programme, at: _Vertex, work: Work) -> Outcome:
         share = at.slope[j] / at.cap[j]
         longest = max(longest, length(shifted(at.tableau[j], at.padded), programme.scale, terms))
         if not (ON_BOUND < share < 1 - ON_BOUND and longest < LONGEST_EDGE):
-            return Outcome(math.nan, math.inf, False, 0.0)
+            return Descent(math.nan, math.inf, False, 0.0)
         entries.share[at.pinned[j]] = share
     multiple(work.step, -1.0, shifted(at.tableau[terms], at.padded), terms)
     combine(entries.residual, entries.z, work.step, terms, 0, blocks)
@@ -180,4 +180,4 @@ def _finish(programme: Programme, at: _Vertex, work: Work) -> Outcome:
         lanes(entries.residual)[b] = lanes(entries.shortfall)[b] - lanes(entries.residual)[b]
         lanes(entries.rest)[b] = 1.0 - lanes(entries.share)[b]
     value, gap = assess(programme, work, work.step, at.slope)
-    return Outcome(value, gap, False, 1 / (longest * longest))
+    return Descent(value, gap, False, 1 / (longest * longest))

@@ -7,12 +7,12 @@ import pytest
 
 from derivations.errors import Refusal
 from verify.claims.bundled import bundled_claims
-from verify.claims.claim import Acknowledgement
 from verify.claims.inputs import claim_inputs, claim_toml
 from verify.claims.key_lines import key_lines
 from verify.claims.printed import printed_number
 from verify.claims.reader import read_claims, read_definitions, read_population
 from verify.claims.selection import select
+from verify.model.claim import Acknowledgement
 
 CLEAN = """format_version = 1
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from verify.claims.claim import Acknowledgement, Cell, Claim
-from verify.figures import Figure, Panel, Series
-from verify.findings import Correction, Counterexample, Finding, Report, RouteFinding, Step
+from verify.model.claim import Acknowledgement, Cell, Claim
+from verify.model.figure import Figure, Panel, Series
+from verify.model.finding import Correction, Counterexample, Finding, Report, RouteFinding, Step
 
 TRUE = "0.762123456789012345678901234567"
 ROUTES = {

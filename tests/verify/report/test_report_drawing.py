@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from derivations.errors import Refusal
-from verify.figures import Panel, Series
+from verify.model.figure import Panel, Series
 from verify.report import draw
 from verify.report.axis import Axis
 from verify.report.chart import chart

@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from verify.claims.claim import Acknowledgement
-from verify.findings import ROUTES, Correction, Report, RouteFinding, Step
+from verify.model.claim import Acknowledgement
+from verify.model.finding import ROUTES, Correction, Report, RouteFinding, Step
 from verify.report import Page, Section, Table, write_junit, write_page, write_report
 from verify.report.digest import consequences, discrepancies
 from verify.report.document import document
@@ -85,7 +85,7 @@ def test_the_document_has_every_fixed_key_and_route(report):
 
 def test_writing_and_printing_import_no_numerical_library(tmp_path):
     script = (
-        "import sys, verify.report.terminal; from verify.findings import Report; "
+        "import sys, verify.report.terminal; from verify.model.finding import Report; "
         "from verify.report import write_report; write_report(Report(()), sys.argv[1]); "
         "print({'numpy', 'sympy', 'cvxpy', 'matplotlib'} & set(sys.modules))"
     )

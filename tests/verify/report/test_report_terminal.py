@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from verify.findings import Counterexample
+from verify.model.finding import Counterexample
 from verify.report import wording
 from verify.report.terminal import print_audit, print_summary
 

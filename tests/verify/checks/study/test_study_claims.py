@@ -1,0 +1,188 @@
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from derivations.errors import Refusal
+from derivations.population import Population
+from numerics import simulate
+from numerics.simulation import experiment
+from verify.checks.study import resampling
+from verify.checks.study.check import check_simulated
+from verify.checks.study.design import StudyDesign
+from verify.checks.study.evidence import printed_evidence
+from verify.checks.study.protocol import read_protocol
+from verify.checks.study.store import Store
+from verify.checks.study.trial import StudyTrial
+from verify.claims.bundled import bundled_claims
+from verify.claims.selection import select
+from verify.model.claim import Claim
+from verify.model.options import Options
+
+STUDY = {"n": [50, 100], "setting": {"delta": 2, "p": 3}, "replicates": 400}
+TABLE = STUDY | {"printed_replicates": 100}
+
+
+def judged(*claims, seed=0):
+    return check_simulated(claims, Options(jobs=1, seed=seed))[0]
+
+
+def statement(holds, study=STUDY, **keys):
+    return judged(Claim("c", study=study, holds=holds, **keys))[0]
+
+
+def value(printed, study=TABLE, seed=0):
+    claim = Claim(
+        "c", study=study, method="lda", setting={"n": 100}, quantity="mean(excess)", printed=printed
+    )
+    return judged(claim, seed=seed)[0]
+
+
+@cache
+def away(errors):
+    """A mean that lies so many of a 100-replicate study's standard errors from the truth."""
+    result = simulate("lda", Population.canonical(2, p=3), 100, 40_000, seed=99, jobs=1)
+    return f"{result.mean_excess_error + errors * 20 * result.mean_error_se:.6f}"
+
+
+@pytest.mark.parametrize(("errors", "verdict"), [(-2.1, "confirmed"), (2.1, "confirmed"), (5.5, "refuted")])
+def test_a_printed_mean_has_one_verdict_on_every_seed(errors, verdict):
+    assert {value(away(errors), seed=seed).verdict for seed in range(20)} == {verdict}
+
+
+def test_an_alarm_counts_only_once_a_larger_sample_repeats_it():
+    assert value(away(20)).route("simulation").details["replicates"] == 1200
+    assert value(away(20), TABLE | {"max_replicates": 400}).verdict == "undecided"
+
+
+def test_a_mismatch_under_an_assumed_protocol_is_undecided():
+    finding = value(away(20), TABLE | {"assumed": "p = 3."})
+    assert finding.verdict == "undecided" and "assumed" in finding.reason
+    assert "Assumed: p = 3." in [step.sentence for step in finding.steps]
+
+
+@pytest.mark.parametrize("wild", [1, 2, 3, 5])
+def test_wild_replicates_do_not_let_a_wrong_mean_pass(wild):
+    values = np.random.default_rng(0).normal(1.5, 0.5, 10_000)
+    values[:wild] = 5000
+    spreads = resampling.jackknife(values), resampling.studies_of(1000)(values)
+    assert not printed_evidence("0.77", 0, *spreads, 1000).supports
+    assert printed_evidence("1.51", 0, *spreads, 1000).supports
+
+
+@pytest.mark.parametrize(
+    ("holds", "verdict"),
+    [
+        ("mean(excess(lda)) < mean(excess(hinge))", "confirmed"),
+        ("mean(excess(lda)) > mean(excess(hinge))", "refuted"),
+        ("not mean(excess(lda)) > mean(excess(hinge)) and are(hinge) < 1", "confirmed"),
+        ("mean(excess(lda)) > 1 or mean(error(lda, delta=3)) < bayes_error", "confirmed"),
+        ("mean(excess(lda)) < 0.01", "refuted"),
+        ("mean(excess(lda, n=100)) < 0.01", "confirmed"),
+        ("mean(beta_hat(lda)[0]) > 0", "undecided"),
+        ("mean(error(lda) > 0.9) < 0.00001", "undecided"),
+        ("mean(excess(hinge)) > V(hinge, prior=0.99)[1, 1]", "undecided"),
+        ("slope(mean(excess(lda)), 1/n) > 0.5 and max_over(sd(error(lda)), n) < 0.1", "confirmed"),
+    ],
+)
+def test_statements(holds, verdict):
+    assert statement(holds).verdict == verdict
+
+
+def test_the_jackknife_gives_the_textbook_errors():
+    values = np.random.default_rng(0).normal(size=4000)
+    assert resampling.estimate(resampling.jackknife(values))[1] == pytest.approx(
+        values.std(ddof=1) / 4000**0.5
+    )
+    finding = statement("var(beta_hat(lda, n=100)[2]) > 0")
+    assert finding.route("simulation").details["z"] == pytest.approx((400 / 2) ** 0.5, rel=0.25)
+
+
+def test_a_path_is_tuned_by_sample_unless_the_claim_runs_along_it():
+    study = STUDY | {
+        "rules": {"tuned": {"loss": "logistic", "ridge": {"first": "0.01", "last": 1, "points": 5}}}
+    }
+    holds = "mean(excess(tuned)) < min_over(mean(excess(tuned)), ridge) < mean(excess(tuned, ridge=10))"
+    assert statement(holds, study).verdict == "confirmed"
+
+
+@pytest.mark.parametrize("signal", ["dense", "sparse"])
+def test_correlated_designs_keep_the_distance(signal):
+    design = StudyDesign(read_protocol({}), {}, {})
+    site = design.site({"delta": 2, "p": 7, "signal": signal, "correlation": "0.4"})
+    assert site.bayes_error == pytest.approx(0.15865525393)
+
+
+def test_a_claim_has_the_same_finding_alone_and_in_company():
+    claims = select(bundled_claims(), ["lee-wang/table4/dlda/dense/*", "lee-wang/figure5/*"])
+    assert [judged(claim)[0] for claim in claims[:2]] == judged(*claims)[:2]
+
+
+def test_an_engine_that_cvxpy_beats_is_a_conflict(monkeypatch):
+    honest = experiment.fit_path
+    monkeypatch.setattr(
+        experiment, "fit_path", lambda loss, x, y, ridges, fitter: honest(loss, x, y, ridges + 0.01)
+    )
+    finding = statement("mean(excess(logistic)) > 0")
+    assert (finding.verdict, finding.route("simulation").status) == ("conflict", "disagrees")
+
+
+def test_a_figure_has_bands_and_theory():
+    series = [
+        {"label": "a", "y": "mean(excess)"},
+        {"label": "a", "y": "excess_constant/n", "style": "theory"},
+    ]
+    plan = {"id": "f", "title": "F", "x": "1/n", "series": series}
+    study = STUDY | {"figure": [plan], "assumed": "all", "setting": STUDY["setting"] | {"rule": "lda"}}
+    (figure,) = check_simulated([Claim("c", study=study, holds="mean(excess) > 0")], Options())[1]
+    simulated, theory = figure.panels[0].series
+    assert (simulated.x, figure.assumed) == ([0.02, 0.01], ("all",))
+    assert simulated.lower[1] < simulated.y[1] < simulated.upper[1] and theory.lower is None
+    assert simulated.y == pytest.approx(theory.y, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"holds": "excess(lda) < 1"}, "mean"),
+        ({"holds": "mean(mean(excess(lda))) < 1"}, "summary"),
+        ({"holds": "mean(exces(lda)) < 1"}, "Did you mean 'excess'"),
+        ({"holds": "mean(excess) < 1"}, "Name a rule"),
+        ({"holds": "mean(excess(lda, nn=3)) < 1"}, "nn"),
+        ({"holds": "mean(excess(lda)) == 1"}, "tolerance"),
+        ({"holds": "mean(beta_hat(lda)[4]) < 1"}, "p = 3"),
+        ({"holds": "are(hinge) < 1"}, "nothing that is simulated"),
+        ({"holds": "a < 1", "define": {"a": "a + a"}}, "defined by itself"),
+        ({"setting": {"nois": "0.1"}}, "Did you mean 'noise'"),
+        ({"over": {"delta": "[1, 2]"}}, "list"),
+        ({"study": STUDY | {"replicate": 100}}, "Did you mean 'replicates'"),
+        ({"study": STUDY | {"replicates": 3}}, "replicates"),
+        ({"study": STUDY | {"replicates": 10**7}}, "limit"),
+        ({"study": {"setting": {"delta": 2}}}, "sample size"),
+        ({"holds": None, "quantity": "mean(excess(lda))", "printed": "0.1"}, "printed_replicates"),
+        ({"holds": None, "quantity": "mean(excess(lda))", "printed": "0.1", "study": TABLE}, "sweeps n"),
+    ],
+)
+def test_a_bad_claim_is_refused(keys, words):
+    claim = replace(Claim("c", study=STUDY, holds="mean(excess(lda)) < 1", source="my.toml:3"), **keys)
+    with pytest.raises(Refusal, match=words):
+        judged(claim)
+
+
+def test_every_bundled_study_is_well_formed():
+    claims, sites = [claim for claim in bundled_claims() if claim.study], {}
+    trials = [
+        StudyTrial(c, StudyDesign(read_protocol(c.study), c.definitions, sites), Store(Options()))
+        for c in claims
+    ]
+    assert all(trial.needs for trial in trials)
+    assert [len(select(bundled_claims(), [name])) for name in ("lee-wang/table4/*", "slides/table/*")] == [
+        40,
+        12,
+    ]
+
+
+def test_the_slides_slopes_follow_from_twice_the_stated_covariance():
+    claims = select(bundled_claims(), ["slides/table/beta1/n=100", "slides/doubled-covariance/beta1/n=100"])
+    assert [finding.verdict for finding in judged(*claims)] == ["refuted", "confirmed"]

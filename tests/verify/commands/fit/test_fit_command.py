@@ -1,0 +1,166 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from numerics import MarginClassifier
+
+TRIAL = Path(__file__).parents[4] / "examples" / "made_up_trial.csv"
+FRAME, TEXT = pd.read_csv(TRIAL), TRIAL.read_text()
+HEADING, *ROWS = TEXT.splitlines()
+
+
+@pytest.fixture
+def fit(cli, tmp_path):
+    def run(data, *options, loss="logistic"):
+        if not isinstance(data, Path):
+            text = data if isinstance(data, str) else data.to_csv(index=False)
+            (data := tmp_path / "data.csv").write_bytes(text.encode())
+        return cli("fit", data, "--label", "responded", "--loss", loss, *options)
+
+    return run
+
+
+def numbers(outcome):
+    assert outcome.status == 0, outcome.err
+    return np.array([[term["coef"], term["se"]] for term in outcome.json["terms"]])
+
+
+def test_json_holds_the_classifiers_numbers(fit):
+    outcome = fit(TRIAL, "--json", "--ridge", "1/100", loss="hinge")
+    x = pd.get_dummies(FRAME.drop(columns="responded"), drop_first=True)
+    model = MarginClassifier("hinge", 0.01).fit(x, FRAME.responded)
+    document = outcome.json
+    assert (document["format_version"], document["n"], document["positive"]) == (1, 300, "yes")
+    assert document["C"] == pytest.approx(1 / 3)
+    assert [term["name"] for term in document["terms"]][::5] == ["(Intercept)", "site[west]"]
+    assert list(document["terms"][0]) == ["name", "coef", "se", "z", "p_value", "lower", "upper"]
+    np.testing.assert_allclose(numbers(outcome), model.summary().to_frame()[["coef", "se"]], rtol=1e-7)
+
+
+def test_the_summary_says_what_a_reader_must_know(fit):
+    out = fit(TRIAL, "--eliminate", "--test", "site").out
+    for words in (
+        "responded = yes",
+        "site = east",
+        "C = inf",
+        "log odds",
+        "not exact",
+        "Eliminated weight",
+        "on 2 df",
+    ):
+        assert words in out
+
+
+def test_positive_and_columns_choose(fit):
+    usual, flipped = (
+        numbers(fit(TRIAL, "--json", "--columns", "Dose, age", *more)) for more in ([], ["--positive", "NO"])
+    )
+    np.testing.assert_allclose(flipped, usual * [-1, 1])
+    assert len(usual) == 3
+
+
+def test_names_stay_text_in_latex_csv_and_the_terminal(fit):
+    frame = FRAME.rename(columns={"age": r"\input{x}_%", "dose": "=1+1", "weight": "\x1b[2Jw"})
+    latex = fit(frame, "--latex").out
+    assert r"\begin{tabular}" in latex and r"\input{" not in latex
+    assert "\n=1+1" not in fit(frame, "--format", "csv").out
+    assert "\x1b" not in fit(frame).out
+
+
+def test_counts_weights_and_clusters(fit):
+    frame = FRAME.assign(k=np.arange(300) % 3 + 1, g=np.arange(300) // 10)
+    repeated = frame.loc[frame.index.repeat(frame.k)].drop(columns="k")
+    counted = fit(frame, "--json", "--counts", "k", "--cluster", "g")
+    np.testing.assert_allclose(
+        numbers(counted), numbers(fit(repeated, "--json", "--cluster", "g")), rtol=1e-7
+    )
+    assert counted.json["n"] == 600
+    small, large = (
+        numbers(fit(FRAME.assign(w=frame.k * scale), "--json", "--weights", "w")) for scale in (1, 1e5)
+    )
+    np.testing.assert_allclose(small, large, rtol=1e-7)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        FRAME.to_csv(index=False, sep=";", decimal=","),
+        FRAME.to_csv(index=False, decimal=","),
+        FRAME.to_csv(sep="\t"),
+        "\ufeff" + TEXT.replace("\n", "\r\n"),
+        "Trial 7: who responded\nOutcome,responded\n\n" + TEXT,
+        "\n".join([HEADING.upper(), "", *ROWS[:5], ",,,,", "  ", *ROWS[5:], "", ""]),
+        TEXT.replace(",", " , ").replace("yes", "Yes", 3).replace("west", "WEST", 2),
+        "\n".join([HEADING, *(row + "," for row in ROWS)]),
+    ],
+    ids=[
+        "semicolons",
+        "quoted commas",
+        "row labels",
+        "windows",
+        "titles",
+        "blank rows",
+        "typed",
+        "last comma",
+    ],
+)
+def test_text_as_people_save_it(fit, text):
+    np.testing.assert_allclose(numbers(fit(text, "--json")), numbers(fit(TRIAL, "--json")), rtol=1e-9)
+
+
+def test_workbooks_and_parquet(fit, tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"About": ["made up"]}).to_excel(book, sheet_name="Notes")
+        FRAME.to_excel(book, sheet_name="Data", startrow=3, startcol=1, index=False)
+    FRAME.astype({"site": "category"}).set_axis(np.arange(300) ** 2).to_parquet(tmp_path / "a.parquet")
+    for name in ("a.xlsx", "a.parquet"):
+        np.testing.assert_allclose(numbers(fit(tmp_path / name, "--json")), numbers(fit(TRIAL, "--json")))
+
+
+def test_a_mark_that_may_group_thousands_is_never_guessed(fit):
+    frame = FRAME[["responded"]].assign(pay=[f"{age * 101:,}" for age in FRAME.age])
+    assert "decimal or a thousand" in fit(frame).err
+    point, comma = (numbers(fit(frame, "--json", "--decimal", mark))[1] for mark in ("point", "comma"))
+    np.testing.assert_allclose(comma, 1000 * point)
+
+
+def changed(column, value):
+    frame = FRAME.astype(str)
+    frame.loc[3, column] = value
+    return frame
+
+
+def test_missing_values_are_dropped_only_when_asked(fit):
+    refused = fit(changed("dose", "NA"))
+    assert refused.status == 2 and "'dose' (1), in row 5" in refused.err
+    dropped = fit(changed("dose", ""), "--drop-missing", "--json")
+    assert (dropped.json["n"], dropped.json["dropped_rows"]) == (299, 1)
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (changed("dose", "2.5 mg"), [], "row 5 has '2.5 mg' in column 'dose'"),
+        (changed("dose", "inf"), [], "not a finite number"),
+        (changed("responded", "maybe"), [], "3 classes"),
+        (FRAME.assign(responded="yes"), [], "only one class"),
+        (FRAME.assign(months=FRAME.age * 12), [], "'age' and 'months' are collinear"),
+        (FRAME.assign(id=[f"p{i}" for i in range(300)]), [], "too many for indicator terms"),
+        (FRAME.rename(columns={"responded": "respond"}), [], "Did you mean 'respond'"),
+        (TEXT.replace("weight", "age"), [], "2 columns named 'age'"),
+        (TEXT + "1,2\n", [], "row 302 has 2 cells"),
+        (FRAME, ["--columns", "doze"], "Did you mean 'dose'"),
+        (FRAME, ["--counts", "dose"], "whole numbers"),
+        (FRAME, ["--positive", "maybe"], "no class 'maybe'"),
+        (FRAME, ["--cluster", "site", "--columns", "site,age"], "cluster alone determines"),
+        ("x,responded\n-1,0\n0,0\n0,1\n1,1\n", [], "Quasi-complete separation"),
+        ("", [], "holds no table"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
+)
+def test_refusals_name_the_cause(fit, data, options, message):
+    outcome = fit(data, *options)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert message in outcome.err

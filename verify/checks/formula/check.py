@@ -1,0 +1,158 @@
+"""A formula or an equation: proved, tested on points, or refuted and repaired."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from numerics.precise.balls import BITS_PER_DIGIT, to_text
+from verify.checks.formula.boundary import failing_part
+from verify.checks.formula.comparison import PointComparison, constant_rule
+from verify.checks.formula.correction import basis_of, from_repair, without_repair
+from verify.checks.formula.cross_check import cross_check
+from verify.checks.formula.dimensions import with_dimensions
+from verify.checks.formula.repair import failing_points, repair
+from verify.checks.formula.rescaling import rescaling
+from verify.checks.formula.root_cause import root_cause
+from verify.checks.formula.trial import Trial
+from verify.checks.working import derivation_steps
+from verify.language.question import Question
+from verify.language.scope import exact_setting, in_order, plain, scope_of, setting_text
+from verify.model.claim import Claim
+from verify.model.finding import Basis, Correction, Counterexample, Finding, Step
+from verify.model.options import Options
+
+# A counterexample shows this many digits, and more if the two values agree that far.
+SHOWN_DIGITS, MOST_SHOWN_DIGITS = 10, 40
+# With a larger share of its points out of reach, a formula that is not proved is not confirmed either.
+MOST_UNRESOLVED = 0.25
+
+
+def check_formula(claim: Claim, options: Options, formulas: Sequence[Claim] = ()) -> Finding:
+    """`formulas` are the claims among which a root cause is sought."""
+    question = Question.of(claim)
+    scope = with_dimensions(question, scope_of(question))
+    trial = Trial(question, scope, options.precise_routes[0], options.digits).run()
+    routes = cross_check(trial, options)
+    finding = Finding(claim, str(scope), "undecided", None, routes=routes, steps=derivation_steps(question))
+    if disagreement := next((route.reason for route in routes.values() if route.status == "disagrees"), None):
+        return replace(finding, verdict="conflict", reason=disagreement)
+    if trial.differing:
+        return _wrong(finding, trial, trial.differing, formulas)
+    if trial.of_kind("undefined"):
+        return _undefined(finding, trial)
+    return _unrefuted(finding, trial)
+
+
+def _shown_setting(failure: PointComparison) -> dict[str, Any]:
+    """A limit's variable is shown at its target, and not at the distant point that stood in for it."""
+    return in_order({**failure.at.setting, **exact_setting(failure.at.question.claim.limit)})
+
+
+def counterexample(failure: PointComparison) -> Counterexample:
+    digits, (true, printed) = SHOWN_DIGITS, (failure.true, failure.printed)
+    if true is not None and printed is not None and true != 0 and abs(true - printed) < abs(true):
+        digits = max(digits, 4 - int(float(abs((true - printed) / true).log()) / math.log(10)))
+    digits = min(digits, MOST_SHOWN_DIGITS)
+    shown = ["undefined" if value is None else to_text(value, digits) for value in (printed, true)]
+    entry = f"[{', '.join(map(str, failure.index))}]" if failure.index else ""
+    return Counterexample(plain(_shown_setting(failure)), shown[0], shown[1], entry)
+
+
+def _refuted(finding: Finding, failure: PointComparison, reason: str) -> Finding:
+    example, doubts = counterexample(failure), " ".join(sorted(failure.at.doubts))
+    in_limit = "The limit was read off two distant points." if finding.claim.limit else ""
+    basis: Basis = "numeric" if doubts or in_limit else "certified"
+    value = None if failure.true is None else to_text(failure.true, int(failure.at.bits / BITS_PER_DIGIT) - 2)
+    reason = " ".join(filter(None, [reason, in_limit, doubts]))
+    return replace(
+        finding, verdict="refuted", basis=basis, value=value, reason=reason, counterexample=example
+    )
+
+
+def _undefined_part(trial: Trial) -> str:
+    failure = trial.of_kind("undefined")[0]
+    return _fails(failure, failing_part(trial, failure))
+
+
+def _fails(failure: PointComparison, part: str) -> str:
+    return f"It {'fails' if constant_rule(failure.at) else 'is undefined'} {part}. {failure.reason}"
+
+
+def _wrong(finding: Finding, trial: Trial, failure: PointComparison, formulas: Sequence[Claim]) -> Finding:
+    reasons = [
+        "Its two sides differ." if trial.question.quantity is None else "It differs from the derived value."
+    ]
+    if (
+        failure.true is not None
+        and failure.printed is not None
+        and abs(failure.printed / failure.true - 1) < 1e-6
+    ):
+        reasons.append(f"The difference in the example is {to_text(failure.printed - failure.true, 3)}.")
+    if trial.of_kind("undefined"):
+        reasons.append(_undefined_part(trial))
+    finding = _refuted(finding, failure, " ".join(reasons))
+    rescaled, found = rescaling(failing_points(trial)), repair(trial)
+    if found is None:
+        if any(held.point != failure.point for held in trial.of_kind("same")) and trial.scope.intervals:
+            finding = replace(finding, reason=f"{finding.reason} It does so {failing_part(trial, failure)}.")
+        return replace(finding, correction=without_repair(trial, failure, rescaled))
+    steps = (*finding.steps, Step(f"The corrected formula was checked in turn. {_support(found.trial)}"))
+    correction = from_repair(trial.question, found, rescaled)
+    return replace(
+        finding, correction=correction, steps=steps, root_cause=root_cause(trial, found.edit, formulas)
+    )
+
+
+def _undefined(finding: Finding, trial: Trial) -> Finding:
+    failure = trial.of_kind("undefined")[0]
+    if not trial.of_kind("same"):
+        return _refuted(finding, failure, _fails(failure, "at every point that was tried"))
+    part = failing_part(trial, failure)
+    finding = _refuted(finding, failure, _fails(failure, part))
+    description = f"It holds on the rest of its scope. {_support(trial)}"
+    correction = Correction(
+        "range", finding.scope, f"{finding.scope}, except {part}", description, "", basis_of(trial)
+    )
+    return replace(finding, correction=None if trial.gap else correction)
+
+
+def _unrefuted(finding: Finding, trial: Trial) -> Finding:
+    held, unresolved, absent = (trial.of_kind(kind) for kind in ("same", "unresolved", "absent"))
+    if not held or (trial.proof is None and len(unresolved) > MOST_UNRESOLVED * len(trial.results)):
+        obstacle = (unresolved or absent)[0]
+        return replace(
+            finding,
+            reason=f"It could not be tested at {setting_text(obstacle.at.setting)}: {obstacle.reason}",
+        )
+    if trial.gap:
+        return replace(finding, reason=f"{trial.gap} No proof was found: {trial.no_proof}.")
+    remarks, scope = [] if trial.proof else [_support(trial)], finding.scope
+    if absent:
+        scope += ", wherever the quantities exist"
+        remarks.append(f"Its quantities do not exist {failing_part(trial, absent[0])}. {absent[0].reason}")
+    remarks += [
+        f"It is undefined at the single point {setting_text(c.at.setting)}." for c in trial.isolated[:1]
+    ]
+    steps = (*finding.steps, Step(_support(trial)))
+    return replace(
+        finding,
+        verdict="confirmed",
+        basis=basis_of(trial),
+        scope=scope,
+        reason=" ".join(remarks),
+        steps=steps,
+    )
+
+
+def _support(trial: Trial) -> str:
+    held, skipped = (len({repr(c.point) for c in trial.of_kind(kind)}) for kind in ("same", "unresolved"))
+    tested = f"{held} point{'s' * (held != 1)}" + (f" ({skipped} more were out of reach)" if skipped else "")
+    if trial.proof is None:
+        agreement = f"The two sides agree to {trial.digits} digits or more at {tested}."
+        return f"{agreement} No proof was found: {trial.no_proof}."
+    reduction = " by the equations S(β*) = 0" if trial.proof.equations else ""
+    return (
+        f"With the values of Φ and φ as symbols, the difference of the two sides reduces to 0{reduction}"
+        f"{', for every p' * trial.proof.for_every_p}. They also agree at {tested}."
+    )

@@ -1,0 +1,124 @@
+"""The search for one small edit that makes a refuted formula true."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from flint import arb, ctx
+
+from derivations.errors import Refusal
+from numerics.precise.theory import GUARD_BITS
+from verify.checks.formula.comparison import PointComparison, entries
+from verify.checks.formula.edits import (
+    Edit,
+    Site,
+    additions,
+    exponent_edits,
+    removals,
+    renamings,
+    sign_edits,
+    sites,
+    small_parts,
+)
+from verify.checks.formula.solving import Vocabulary, coefficient_edit, lacking_factor
+from verify.checks.formula.trial import Trial
+from verify.language.outcomes import NoValue
+from verify.language.points import MIXED_POINTS, mixed_point
+from verify.language.question import Question
+
+# The budget of one search: candidates evaluated at a point, each weighed by its length, and full trials.
+MAX_WORK = 1_500_000
+MAX_TRIALS = 6
+
+
+class Repair(NamedTuple):
+    edit: Edit
+    trial: Trial
+
+
+class _OutOfBudget(Exception):
+    pass
+
+
+def holds_at(question: Question, comparison: PointComparison) -> bool:
+    """A quick look, at a point whose quantities are already known."""
+    try:
+        with ctx.workprec(comparison.at.bits + GUARD_BITS):
+            return all(true.overlaps(printed) for _, true, printed in entries(comparison.at, question))
+    except (NoValue, Refusal):
+        return False
+
+
+def failing_points(trial: Trial) -> list[PointComparison]:
+    """Up to two, irregular ones if possible: at a simple point too many wrong edits look right."""
+    inner = {
+        repr(point): point for point in (mixed_point(trial.scope, count) for count in range(MIXED_POINTS))
+    }
+    failures = list(
+        islice((found for found in map(trial.at, inner.values()) if found.result == "differs"), 2)
+    )
+    return list({repr(c.point): c for c in [*failures, *trial.of_kind("differs")]}.values())[:2]
+
+
+def repair(trial: Trial) -> Repair | None:
+    """The first edit that passes as any other claim would; the likeliest slips are tried first."""
+    question, failures = trial.question, failing_points(trial)
+    for failure in failures:
+        failure.at.watch = False
+    size, work, trials = len(list(question.nodes())), 0, 0
+
+    def charge(candidate: Question) -> None:
+        nonlocal work
+        if (work := work + size) > MAX_WORK:
+            raise _OutOfBudget
+
+    with suppress(_OutOfBudget), ctx.workprec(failures[0].at.bits + GUARD_BITS):
+        for edit in _edits(question, failures, charge):
+            charge(candidate := edit.applied(question))
+            if (
+                not all(holds_at(candidate, failure) for failure in failures)
+                or len(set(candidate.sides)) == 1
+            ):
+                continue
+            with suppress(Refusal):
+                retrial = Trial(candidate, trial.scope, trial.route, trial.digits).run()
+                if _is_mended(trial, retrial):
+                    return Repair(edit, retrial)
+            if (trials := trials + 1) == MAX_TRIALS:
+                break
+    return None
+
+
+def _is_mended(trial: Trial, retrial: Trial) -> bool:
+    """An edit may not escape a counterexample by being undefined there."""
+    if retrial.differing or retrial.gap or not retrial.of_kind("same"):
+        return False
+    return all(trial.at(found.point).result == "undefined" for found in retrial.of_kind("undefined"))
+
+
+def _edits(
+    question: Question, failures: list[PointComparison], charge: Callable[[Question], None]
+) -> Iterator[Edit]:
+    places = sites(question)
+    for kind in (removals, sign_edits):
+        yield from (edit for site in places for edit in kind(site))
+    factors: dict[Site, arb] = {}
+    # A number that is there is likelier to be wrong than one that is not to be missing.
+    for site in sorted(places, key=lambda site: site.node.kind != "number"):
+        if (factor := lacking_factor(question, site, failures[0], charge)) is not None:
+            factors[site] = factor
+            yield from filter(None, [coefficient_edit(site, factor)])
+    yield from (edit for site in places for edit in exponent_edits(site))
+    names = list(dict.fromkeys(site.node.label for site in places if site.node.kind == "name"))
+    yield from (edit for site in places for edit in renamings(site, names))
+    if len(failures) == 2:
+        vocabulary = Vocabulary(question, [site.node for site in places], failures)
+        solved: list[Edit] = []
+        for site, first in factors.items():
+            if (second := lacking_factor(question, site, failures[1], charge)) is not None:
+                solved += vocabulary.edits(site, (first, second))
+        yield from sorted(solved, key=lambda edit: len(str(edit.replacement)) - len(str(edit.site.node)))
+    # What cannot be solved for, as a vector or inside a function, is tried piece by piece.
+    for part in small_parts(question, places, is_general="mu_pos" in failures[0].at.setting):
+        yield from (edit for site in places for edit in additions(site, part))

@@ -1,0 +1,201 @@
+"""An identity on trial: tested on points that cover its scope, and proved if none speaks against it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+
+import sympy
+from flint import arb
+
+from derivations.errors import Refusal
+from derivations.scalar import ScalarReader
+from derivations.syntax import Node
+from verify.checks.formula.comparison import PointComparison
+from verify.checks.formula.limits import approaches, compare
+from verify.checks.proof.field import NoProof, NotAnIdentity
+from verify.checks.proof.prove import Proof, prove
+from verify.language.layouts import setting_at
+from verify.language.numeric import AtPoint
+from verify.language.outcomes import NotReal, Unresolved
+from verify.language.points import MIXED_POINTS, Point, mixed_point, points, remote_points
+from verify.language.question import Question, is_quantity
+from verify.language.scope import Scope
+
+# Without a proof, a few points are tested again at this many times the digits.
+RETEST_FACTOR, RETEST_POINTS = 2, 3
+# The faintest term must still be tested to this many digits of its own, and no test goes past the limit.
+DIGITS_OF_A_TERM, MAX_DIGITS = 15, 1000
+MAX_LANDMARKS = 8
+REMOTE_BITS = 100
+FURTHER_DIMENSIONS = (4, 43)
+# A point where a formula is 0/0 is isolated if the formula holds this near it.
+NUDGE = sympy.Rational(1, 10**6)
+_CHOICES = ("Max", "Min", "Abs")
+_MAY_BE_COMPLEX = ("sqrt", "log", "log1p", "log2", "log10")
+
+
+@dataclass
+class Trial:
+    """`differing` is the simplest counterexample. `gap` says why agreement on the points would not
+    convince.
+    """
+
+    question: Question
+    scope: Scope
+    route: str
+    digits: int
+    results: list[PointComparison] = field(default_factory=list)
+    isolated: list[PointComparison] = field(default_factory=list)
+    proof: Proof | None = None
+    no_proof: str = ""
+    gap: str = ""
+
+    def of_kind(self, result: str) -> list[PointComparison]:
+        return [comparison for comparison in self.results if comparison.result == result]
+
+    @property
+    def differing(self) -> PointComparison | None:
+        return next(iter(self.of_kind("differs")), None)
+
+    def at(self, point: Point, digits: int | None = None) -> PointComparison:
+        return compare(self.question, self.scope, point, self.route, digits or self.digits)
+
+    def run(self) -> "Trial":
+        # Once it is refuted, more points can only show where the formula is complex as well.
+        goes_on = any(_may_be_complex(node) for node in self._nodes)
+        for point in points(self.scope, self._landmarks()):
+            self._test(point)
+            if self.differing and not goes_on:
+                return self
+        self._seek_complex_values()
+        if not self.differing and self.of_kind("same"):
+            self._prove()
+            if self.proof is None:
+                self._look_closer()
+        return self
+
+    @cached_property
+    def _nodes(self) -> list[Node]:
+        return list({id(node): node for node in self.question.nodes()}.values())
+
+    def _test(self, point: Point, digits: int | None = None) -> None:
+        found = self.at(point, digits)
+        if found.result == "undefined" and self._holds_around(point):
+            self.isolated.append(found)
+        else:
+            self.results.append(found)
+
+    def _holds_around(self, point: Point) -> bool:
+        for key, interval in self.scope.intervals.items():
+            near = [value for side in (1, -1) if (value := point[key] + side * NUDGE) in interval]
+            if key != "p" and near and all(self.at(point | {key: value}).result == "same" for value in near):
+                return True
+        return False
+
+    def _landmarks(self) -> list[sympy.Expr]:
+        """The numbers inside choices, roots and logarithms, at which a formula may change its form."""
+        inside = [n for n in self._nodes if n.kind == "compare" or n.label in _CHOICES or _may_be_complex(n)]
+        found = {
+            number: None
+            for node in inside
+            if node is not self.question.printed
+            for number in _constants(node)
+        }
+        return [number for number in found if number not in (0, 1, 2)][:MAX_LANDMARKS]
+
+    def _seek_complex_values(self) -> None:
+        """Roots and logarithms of the variables alone are cheap to try far beyond the other points."""
+        plain = [n for n in self._nodes if _may_be_complex(n) and not any(map(is_quantity, n.walk()))]
+        if not plain or self.scope.limit or self.of_kind("undefined"):
+            return
+        for point in remote_points(self.scope):
+            at = AtPoint(self.question, setting_at(self.scope, point), self.route, REMOTE_BITS)
+            for node in plain:
+                try:
+                    at.evaluate(node)
+                except NotReal:
+                    self._test(point)
+                    break
+                except Unresolved:
+                    continue
+
+    def _prove(self) -> None:
+        if self.route != "symbolic":
+            self.no_proof = "the symbolic route was not run"
+            return
+        held = [comparison.point for comparison in self.of_kind("same")]
+        inner = [point for count in range(MIXED_POINTS) if (point := mixed_point(self.scope, count)) in held]
+        try:
+            if not inner:
+                raise NoProof("no inner point of the scope could be tested")
+            self.proof = prove(self.question, self.scope, inner[0] | next(approaches(self.scope)))
+        except NoProof as stopped:
+            self.no_proof = str(stopped)
+            if isinstance(stopped, NotAnIdentity):
+                self.gap = "The two sides seem to differ somewhere, though at no point that was tried."
+            # The sides may differ by a normal tail inside a derived quantity, which no term of the formula
+            # shows.
+            needed = stopped.tail_digits + DIGITS_OF_A_TERM
+            if needed > RETEST_FACTOR * self.digits:
+                self._retest(inner[0], needed, "A normal tail in it")
+
+    def _retest(self, point: Point, digits: float, what: str) -> None:
+        if digits <= MAX_DIGITS:
+            self._test(point, math.ceil(digits))
+        if not digits <= MAX_DIGITS or self.results[-1].result == "unresolved":
+            self.gap = f"{what} is too small to be tested at any point that was tried."
+
+    def _look_closer(self) -> None:
+        """A few points at twice the digits, and the faintest term with enough where it is loudest."""
+        held, literals = self.of_kind("same"), [node.label for node in self._nodes if node.kind == "number"]
+        longest = max((len(Decimal(literal).as_tuple().digits) for literal in literals), default=0)
+        digits = min(MAX_DIGITS, max(RETEST_FACTOR * self.digits, longest + DIGITS_OF_A_TERM))
+        inner = [
+            point
+            for count in range(MIXED_POINTS)
+            if (point := mixed_point(self.scope, count)) != held[0].point
+        ]
+        retests = [(point, digits) for point in [held[0].point, *inner[: RETEST_POINTS - 1]]]
+        if "p" in self.scope.intervals and not self.scope.general:
+            larger = (sympy.Integer(p) for p in FURTHER_DIMENSIONS if p in self.scope.intervals["p"])
+            retests += [(held[-1].point | {"p": p}, self.digits) for p in larger]
+        for point, digits in retests:
+            self._test(point, digits)
+        for node in self._nodes:
+            shares = [(c.at.faintness[id(node)], c.point) for c in held if id(node) in c.at.faintness]
+            share, point = max(shares, key=lambda pair: pair[0], default=(arb(1), {}))
+            needed = DIGITS_OF_A_TERM - float(share.log()) / math.log(10)
+            # On the way to a limit, terms are meant to fade.
+            if not needed <= self.digits and (needed <= MAX_DIGITS or not self.scope.limit):
+                self._retest(point, needed, f"A part of {node}")
+        taken = {branch for comparison in held for branch in comparison.at.branches}
+        for node in (node for node in self._nodes if any((id(node), way) in taken for way in (True, False))):
+            if (
+                not all((id(node), way) in taken for way in (True, False))
+                and self.scope.intervals
+                and not self.scope.limit
+            ):
+                self.gap = f"No point that was tried takes the other branch of {node}."
+
+
+def _may_be_complex(node: Node) -> bool:
+    is_root = node.label == "^" and not (
+        node.children[1].kind == "number" and node.children[1].value % 1 == 0
+    )
+    return is_root or (node.kind == "call" and node.label in _MAY_BE_COMPLEX)
+
+
+def _constants(node: Node) -> Iterator[sympy.Expr]:
+    """Its largest parts that are plain numbers."""
+    if not node.names() and node.kind in ("number", "binary", "negative"):
+        try:
+            yield from (
+                (value := ScalarReader({}).read(node), -value) if node.kind != "number" or node.value else ()
+            )
+        except Refusal:
+            return
+    else:
+        for child in node.children:
+            yield from _constants(child)

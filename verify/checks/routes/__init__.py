@@ -1,0 +1,1 @@
+"""Whether the deterministic routes agree."""

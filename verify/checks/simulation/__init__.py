@@ -1,0 +1,1 @@
+"""The simulation route: fitted samples against the limit theory."""

@@ -1,0 +1,177 @@
+"""The search along one variable: where a statement changes, and where it comes nearest to changing."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise
+
+import sympy
+
+from verify.checks.statement.forms import Atom
+from verify.checks.statement.gaps import Gap
+from verify.checks.statement.numbers import fraction, middle, shortest
+from verify.checks.statement.reading import Reader, Reading
+from verify.checks.statement.signals import Key
+from verify.language.points import Point
+
+# A change is located to this share of the variable's size; to the finer one if a failure could hide in it.
+RESOLUTION, FINE_RESOLUTION = Fraction(1, 10**9), Fraction(1, 10**24)
+# Sizes below this count as this, or the search for a change at 0 would never end.
+SMALLEST_SIZE = Fraction(1, 10**9)
+# Only readings are counted, so that the search ends at the same place on every machine.
+MAX_READINGS = 4000
+# A dip has been found once its floor is level to this share of its height.
+LEVEL_FLOOR = 1e-4
+
+
+class Line:
+    """The points that differ from `through` only in `key`."""
+
+    def __init__(self, reader: Reader, through: Point, key: str) -> None:
+        self.reader, self.through, self.key = reader, through, key
+        self.interval, self.atoms = reader.scope.intervals[key], reader.statement.atoms
+        self.readings: dict[Fraction, Reading] = {}
+        self.proved: list[tuple[Fraction, Fraction]] = []
+        self.why_unproved = ""
+        self._searched: set[tuple[Key, Fraction]] = set()
+
+    def read(self, value: Fraction | sympy.Expr) -> Reading:
+        place = value if isinstance(value, Fraction) else fraction(value)
+        if place not in self.readings:
+            exact = sympy.Rational(value) if isinstance(value, Fraction) else value
+            self.readings[place] = self.reader(self.through | {self.key: exact})
+        return self.readings[place]
+
+    def read_all(self, values: Iterable[Fraction | sympy.Expr]) -> None:
+        for value in values:
+            exact = sympy.Rational(value) if isinstance(value, Fraction) else value
+            if exact in self.interval and (self.key != "p" or exact.is_Integer):
+                self.read(value)
+
+    @property
+    def ordered(self) -> list[tuple[Fraction, Reading]]:
+        return sorted(self.readings.items(), key=lambda item: item[0])
+
+    def is_proved(self, lower: Fraction, upper: Fraction) -> bool:
+        return any(start <= lower and upper <= stop for start, stop in self.proved)
+
+    def search(self) -> None:
+        """A dip may uncover a change, so changes are sought before and after."""
+        self._locate_changes()
+        for key in dict.fromkeys(key for reading in self.readings.values() for key in reading.signals):
+            places = sorted(self.readings)
+            for lower, best, upper in zip(places, places[1:], places[2:], strict=False):
+                is_settled = (key, best) in self._searched or (
+                    key[0] != "gap" and self.is_proved(lower, upper)
+                )
+                if not is_settled and self._is_dip(key, lower, best, upper):
+                    self._descend(key, lower, best, upper)
+        self._locate_changes()
+
+    def _inside(self, lower: Fraction, upper: Fraction, resolution: Fraction) -> Fraction | None:
+        if len(self.reader.readings) >= MAX_READINGS:
+            return None
+        if self.key == "p":
+            return Fraction((lower + upper) // 2) if upper - lower > 1 else None
+        is_narrow = upper - lower <= max(abs(lower), abs(upper), SMALLEST_SIZE) * resolution
+        return None if is_narrow else middle(lower, upper)
+
+    def _locate_changes(self) -> None:
+        pending = list(pairwise(sorted(self.readings)))
+        while pending:
+            lower, upper = pending.pop()
+            first, second = self.readings[lower], self.readings[upper]
+            if None in (first.truth, second.truth) or self.is_proved(lower, upper):
+                continue
+            hides = self._may_hide_failure(first, second)
+            if not (hides or first.truth != second.truth or self._differ(first, second)):
+                continue
+            place = self._inside(lower, upper, FINE_RESOLUTION if hides else RESOLUTION)
+            if place is None and self.key != "p" and len(self.reader.readings) < MAX_READINGS:
+                # A threshold that is a short decimal is met exactly.
+                place = shortest(lower, upper)
+            if place is not None and lower < place < upper:
+                self.read(place)
+                pending += [(lower, place), (place, upper)]
+            elif hides and self.key != "p":
+                self._note_crossing(lower, first, second)
+
+    def _differ(self, first: Reading, second: Reading) -> bool:
+        if any((node, not way) in second.branches for node, way in first.branches):
+            return True
+        is_forward = first.point[self.key] < second.point[self.key]
+        for atom, a, b in zip(self.atoms, first.gaps, second.gaps, strict=True):
+            if a.sign is not None and b.sign is not None and a.sign * b.sign < 0:
+                return True
+            # A trend that holds at both points, though the second's value is on the wrong side, has a jump.
+            if (
+                atom.variable == self.key
+                and a.truth(atom)
+                and b.truth(atom)
+                and _moves_against(atom, a, b, is_forward)
+            ):
+                return True
+        return False
+
+    def _may_hide_failure(self, first: Reading, second: Reading) -> bool:
+        """Whether it holds at both, but might not while its atoms change one at a time between them."""
+        worst = [
+            False if _crosses(a, b) and not atom.holds(0) else a.truth(atom) and b.truth(atom)
+            for atom, a, b in zip(self.atoms, first.gaps, second.gaps, strict=True)
+        ]
+        return bool(first.truth and second.truth) and self.reader.statement.truth(worst) is False
+
+    def _note_crossing(self, place: Fraction, first: Reading, second: Reading) -> None:
+        """Gaps that change sign and are all but 0 on both sides pass through 0 in between."""
+        amended = first
+        for index, (a, b) in enumerate(zip(first.gaps, second.gaps, strict=True)):
+            if _crosses(a, b) and abs(a.size - b.size) < (abs(a.left) + 1) * float(RESOLUTION):
+                amended = self.reader.amend(amended, index, replace(a, sign=0, size=a.size.union(b.size)))
+        self._replace(place, amended)
+
+    def _replace(self, place: Fraction, amended: Reading) -> None:
+        if amended.truth is not True:
+            self.readings[place] = amended
+            self.reader.record(amended)
+
+    def _is_dip(self, key: Key, *places: Fraction) -> bool:
+        readings = [self.readings[place] for place in places]
+        left, centre, right = (reading.signals.get(key) for reading in readings)
+        if left is None or centre is None or right is None or self._differ(readings[0], readings[2]):
+            return False
+        return bool(centre <= left and centre <= right and max(left, right) > centre * (1 + LEVEL_FLOOR))
+
+    def _descend(self, key: Key, lower: Fraction, best: Fraction, upper: Fraction) -> None:
+        while self._is_dip(key, lower, best, upper):
+            wider = (lower, best) if best - lower > upper - best else (best, upper)
+            if (trial := self._inside(*wider, FINE_RESOLUTION)) is None:
+                if key[0] == "gap" and self.key != "p":
+                    self._note_touch(key[1], lower, best, upper)
+                break
+            found, known = self.read(trial), self.readings[best]
+            if key not in found.signals or found.truths != known.truths or self._differ(found, known):
+                break
+            if found.signals[key] < known.signals[key]:
+                lower, best, upper = wider[0], trial, wider[1]
+            else:
+                lower, upper = (trial, upper) if trial < best else (lower, trial)
+        self._searched.add((key, best))
+
+    def _note_touch(self, index: int, lower: Fraction, best: Fraction, upper: Fraction) -> None:
+        """The gap is still falling where the search ends, so it may reach 0."""
+        simple = best.limit_denominator(int(1 / RESOLUTION))
+        if lower <= simple <= upper and self.read(simple).gaps[index].sign == 0:
+            return
+        reading = self.readings[best]
+        if self.reader.amend(reading, index, Gap(0)).truth is False:
+            reason = f"The sides of {self.atoms[index].text} come too near to tell whether they meet."
+            self._replace(best, self.reader.amend(reading, index, Gap(None, reason=reason)))
+
+
+def _moves_against(atom: Atom, first: Gap, second: Gap, is_forward: bool) -> bool:
+    earlier, later = (first, second) if is_forward else (second, first)
+    return bool((later.left - earlier.right) * atom.direction < 0)
+
+
+def _crosses(first: Gap, second: Gap) -> bool:
+    return first.size is not None and second.size is not None and bool(first.size * second.size < 0)

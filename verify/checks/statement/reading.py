@@ -1,0 +1,201 @@
+"""A statement's truth at a point of its scope, at a precision that rises until each comparison is told."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+import sympy
+from flint import arb, ctx
+
+from derivations.errors import Refusal
+from derivations.loss import Loss
+from derivations.risk import derive
+from numerics.precise.balls import BITS_PER_DIGIT
+from numerics.precise.route import route_named
+from numerics.precise.theory import GUARD_BITS
+from verify.checks.statement.forms import Atom, Statement, Truth
+from verify.checks.statement.gaps import Gap, in_limit, measure
+from verify.checks.statement.signals import Key, Watchful, side_signals
+from verify.language.layouts import setting_at
+from verify.language.points import Point, base_point
+from verify.language.scope import Scope, symbol
+
+FIRST_BITS, TIE_BITS = 56, 256
+TIE_DIGITS = int(TIE_BITS / BITS_PER_DIGIT)
+# A tie is looked at once more, this closely, before it counts as an equality. Integrals cost far more.
+DEEP_BITS, DEEP_BITS_OF_INTEGRALS = 8192, 400
+# A trend is tested over this share of the variable's size. Its two values are a real pair, not a derivative.
+TREND_STEP = sympy.Rational(1, 10**8)
+# A gap that has been this small beside its sides may fade below any precision without closing.
+FADING_GAP = 2.0**-30
+NUDGE = sympy.Rational(1, 1000)
+# Beyond this distance errors are below 1e-500, and minimisers slow to find.
+FURTHEST_DELTA = 100
+APPROACH = (2, 4, 8, 16, 32, 64, 10**3, 10**5, 10**8, 10**12, 10**18, 10**32)
+
+_Made = dict[tuple[str, int], Watchful]
+"""The evaluations that one reading has made, by point and precision."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """`branches` records which way each choice in its formulas went."""
+
+    point: Point
+    gaps: tuple[Gap, ...]
+    truths: tuple[Truth, ...]
+    truth: Truth
+    branches: frozenset[tuple[int, bool]] = frozenset()
+    signals: dict[Key, arb] = field(default_factory=dict)
+
+    @property
+    def doubts(self) -> frozenset[str]:
+        return frozenset().union(*(gap.doubts for gap in self.gaps))
+
+    @property
+    def reason(self) -> str:
+        return next((gap.reason for gap in self.gaps if gap.sign is None and gap.reason), "")
+
+
+class Reader:
+    """`readings` holds every point that was read, in order; `on_the_way` is a first step to the limit."""
+
+    def __init__(self, statement: Statement, scope: Scope, route: str) -> None:
+        self.statement, self.scope, self.route = statement, scope, route
+        self.readings: dict[str, Reading] = {}
+        self.on_the_way: Point = {}
+        self._fades: set[int] = set()
+        self._ties_deeply: set[int] = set()
+        for atom in statement.atoms:
+            if atom.variable and atom.variable not in {*scope.intervals, *scope.lists}:
+                raise Refusal(
+                    f"{atom.text} needs {symbol(atom.variable)} to range. Give it a range in `over`."
+                )
+
+    def __call__(self, point: Point) -> Reading:
+        key = repr(sorted(point.items()))
+        if key not in self.readings:
+            self.readings[key] = self._read(point)
+        return self.readings[key]
+
+    def amend(self, reading: Reading, index: int, gap: Gap) -> Reading:
+        """With a gap that continuity implies next to the point, or puts in doubt."""
+        gaps = (*reading.gaps[:index], gap, *reading.gaps[index + 1 :])
+        truths = tuple(gap.truth(atom) for gap, atom in zip(gaps, self.statement.atoms, strict=True))
+        return replace(reading, gaps=gaps, truths=truths, truth=self.statement.truth(truths))
+
+    def record(self, reading: Reading) -> None:
+        self.readings[repr(sorted(reading.point.items()))] = reading
+
+    def _read(self, point: Point) -> Reading:
+        made: _Made = {}
+        gaps = tuple(self._settle(index, point, made) for index in range(len(self.statement.atoms)))
+        truths = tuple(gap.truth(atom) for gap, atom in zip(gaps, self.statement.atoms, strict=True))
+        first = made.get((repr(point), FIRST_BITS))
+        signals = first.signals if first else {}
+        for index, gap in enumerate(gaps):
+            signals |= side_signals(index, gap.size, gap.left, gap.right)
+        branches = frozenset(first.branches if first else ())
+        return Reading(point, gaps, truths, self.statement.truth(truths), branches, signals)
+
+    def _settle(self, index: int, point: Point, made: _Made) -> Gap:
+        atom = self.statement.atoms[index]
+        gap = self._gap(atom, point, FIRST_BITS, made)
+        # A doubt may be that a rule is consistent only to the working precision.
+        is_doubtful = gap.doubts - {route_named(self.route).doubt(None)}
+        if gap.is_tie or is_doubtful or (gap.sign is None and not gap.is_absent):
+            gap = self._gap(atom, point, TIE_BITS, made)
+        if gap.is_tie and not self.scope.limit:
+            gap = self._look_deeper(index, point, gap, made)
+            if (
+                gap.is_tie
+                and index in self._fades
+                and self._gap(atom, self._nudged(point), TIE_BITS, made).is_tie
+            ):
+                return Gap(None, reason=f"The sides of {atom.text} are too near to be told apart.")
+        if gap.sign and gap.size is not None and abs(gap.size) < abs(gap.left) * FADING_GAP:
+            self._fades.add(index)
+        return gap
+
+    def _look_deeper(self, index: int, point: Point, tie: Gap, made: _Made) -> Gap:
+        if self.statement.atoms[index].is_derived and (
+            index in self._ties_deeply or self.route != "symbolic"
+        ):
+            return tie
+        rules = {theory.rule for at in made.values() for theory in at.theories}
+        is_cheap = all(_is_closed_form(rule) for rule in rules if isinstance(rule, Loss))
+        deep = self._gap(
+            self.statement.atoms[index], point, DEEP_BITS if is_cheap else DEEP_BITS_OF_INTEGRALS, made
+        )
+        if deep.sign:
+            return deep
+        self._ties_deeply.add(index)
+        return tie
+
+    def _nudged(self, point: Point) -> Point:
+        base = base_point(self.scope)
+        moved = {
+            key: point[key] + (base[key] - point[key]) * NUDGE for key in self.scope.intervals.keys() - {"p"}
+        }
+        return point | moved
+
+    def _gap(self, atom: Atom, point: Point, bits: int, made: _Made) -> Gap:
+        def at(place: Point) -> Watchful:
+            if (key := (repr(place), bits)) not in made:
+                setting = setting_at(self.scope, place)
+                made[key] = Watchful(
+                    self.statement.question, setting, self.route, bits, watch=bits == FIRST_BITS
+                )
+            return made[key]
+
+        def gap_at(extra: Point) -> Gap:
+            larger, smaller = self.pair(atom, point)
+            if (
+                atom.is_derived
+                and "delta" in {*self.scope.intervals, *extra}
+                and (larger | extra).get("delta", 0) > FURTHEST_DELTA
+            ):
+                return Gap(None, reason=f"Derived quantities are not tested beyond Δ = {FURTHEST_DELTA}.")
+            first, second = at(larger | extra), at(smaller | extra)
+            gap = measure(atom, first, second)
+            if self.route != "symbolic" and atom.is_derived:
+                gap = gap.blurred(bits)
+            self.on_the_way = self.on_the_way or extra
+            return replace(gap, doubts=frozenset(first.doubts | second.doubts))
+
+        with ctx.workprec(bits + GUARD_BITS):
+            return in_limit(atom, _approaches(self.scope), gap_at) if self.scope.limit else gap_at({})
+
+    def pair(self, atom: Atom, point: Point) -> tuple[Point, Point]:
+        """Where the atom's left and right sides are taken: the point, but for a trend."""
+        if atom.kind != "trend":
+            return point, point
+        key, value = atom.variable, point[atom.variable]
+        if key in self.scope.lists:
+            values = sorted(set(self.scope.lists[key]))
+            if len(values) < 2:
+                raise Refusal(f"{atom.text} needs two or more values of {symbol(key)}.")
+            place = min(values.index(value), len(values) - 2)
+            return point | {key: values[place + 1]}, point | {key: values[place]}
+        interval = self.scope.intervals[key]
+        step = 1 if key == "p" else min(max(abs(value), NUDGE), interval.upper - interval.lower) * TREND_STEP
+        if value + step in interval:
+            return point | {key: value + step}, point
+        return point, point | {key: value - step}
+
+
+def _approaches(scope: Scope) -> Iterator[list[Point]]:
+    """The paths to the scope's limit, from above and from below."""
+    for side in (1, -1)[: 1 + any(target.is_finite for target in scope.limit.values())]:
+        yield [
+            {
+                key: t + sympy.Rational(side, 16 * n) if t.is_finite else n * sympy.sign(t)
+                for key, t in scope.limit.items()
+            }
+            for n in APPROACH
+        ]
+
+
+@cache
+def _is_closed_form(loss: Loss) -> bool:
+    return derive(loss).is_closed_form

@@ -1,0 +1,82 @@
+"""The steps of a worked audit that lead from a claim's loss to its quantities."""
+
+from functools import lru_cache
+
+import sympy
+
+from derivations.errors import BadLoss
+from derivations.loss import Loss
+from derivations.method import METHODS, Method
+from derivations.risk import ASSEMBLY, derive
+from verify.language.question import Question, is_quantity
+from verify.model.finding import Step
+
+_NEEDS_G = {"G", "V", "are", "excess_constant"}
+_NEEDS_H = {"H", "influence", *(_NEEDS_G - {"G"})}
+_FURTHER = {
+    "a_star": Step(
+        "a* is the standardised distance to margin 1.", "a* = 1/β₁ − Δ/2", r"a^* = 1/\beta_1 - \Delta/2"
+    ),
+    "influence": Step(
+        "To first order, one observation moves n(β̂ − β*) by its influence.",
+        "influence = −H⁻¹ρ′(s)·y·x̃",
+        r"\mathrm{influence} = -H^{-1} \rho'(s)\, y\, \tilde x",
+    ),
+    "limit_error": Step(
+        "A rule errs when its margin is negative.", "R = Σ w·Φ(−m/σ)", r"R = \sum w\, \Phi(-m/\sigma)"
+    ),
+    "bayes_error": Step(
+        "The Bayes rule picks the class of larger weighted density; its error follows from them."
+    ),
+    "excess_constant": Step(
+        "R is least at a consistent rule, so its excess is quadratic in β̂ − β*.",
+        "E(R − R_Bayes) ≈ ½·tr(∇²R·V)/n",
+        r"E(R - R_{\mathrm{Bayes}}) \approx \tfrac{1}{2} \mathrm{tr}(\nabla^2 R\, V)/n",
+    ),
+    "are": Step(
+        "The efficiency is LDA's excess error over the rule's: for two consistent rules, the ratio of their "
+        "constants. LDA's V comes from the delta method.",
+        "ARE = tr(∇²R·V) of LDA / tr(∇²R·V) of the rule",
+        r"\mathrm{ARE} = \mathrm{tr}(\nabla^2 R\, V)_{\mathrm{LDA}} \,/\, \mathrm{tr}(\nabla^2 R\, V)",
+    ),
+}
+
+
+def derivation_steps(question: Question) -> tuple[Step, ...]:
+    names = frozenset(node.label for node in question.nodes() if is_quantity(node))
+    rule = question.rule
+    if isinstance(rule, Loss):
+        given = {name: value for name, value in question.claim.setting.items() if name in rule.parameters}
+        steps = _loss_steps(rule.bind(**given), bool(names & _NEEDS_H), bool(names & _NEEDS_G))
+    else:
+        steps = (Step(f"The rule is {rule}: {METHODS[rule.name]}."),) if isinstance(rule, Method) else ()
+    return (*steps, *(step for name, step in _FURTHER.items() if name in names))
+
+
+@lru_cache(maxsize=64)
+def _loss_steps(loss: Loss, with_hessian: bool, with_score: bool) -> tuple[Step, ...]:
+    expression = str(loss.expression).replace("**", "^")
+    steps = [
+        Step(f"The loss is {loss}.", f"ρ(s) = {expression}", rf"\rho(s) = {sympy.latex(loss.expression)}")
+    ]
+    try:
+        formulas = derive(loss).formulas
+    except BadLoss:
+        return (
+            *steps,
+            Step("Its pieces depend on its parameters, so the closed forms are derived at each value."),
+        )
+    wanted = ["D0", "D1", "D2", *["D3", "D4"] * with_hessian, *["Q0", "Q1", "Q2"] * with_score]
+    sentences = {
+        "D0": "D0 is the mean loss there, and Dk its k-th derivative in m.",
+        "Q0": "Q0 is the mean of ρ′(s)², and Qk its k-th derivative in m.",
+    }
+    steps.append(Step("Within a component, of weight w and label y, the margin is N(m, σ²).", *ASSEMBLY[0]))
+    shown = [formula for formula in formulas if formula.name in wanted or formula.name[0] not in "DQ"]
+    steps += [Step(sentences.get(formula.name, ""), str(formula), formula.latex) for formula in shown]
+    steps += [
+        Step("The chain rule sums these over the components; β* solves S = 0.", *ASSEMBLY[1]),
+        Step("", *ASSEMBLY[2]),
+    ]
+    needed = (with_hessian, with_score, with_hessian and with_score)
+    return (*steps, *(Step("", *line) for line, keep in zip(ASSEMBLY[3:], needed, strict=True) if keep))

@@ -1,0 +1,170 @@
+"""Walks a table's body, and gives each printed value with all the headings that bear on it."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from derivations.errors import Refusal
+from verify.claims.entry import refusal_at
+from verify.claims.printed import from_percent
+from verify.claims.tables.columns import Column, unknown_heading
+from verify.claims.tables.grid import Grid, Row
+from verify.claims.tables.headings import Headings, HeadingTerm, Meaning, contradiction
+from verify.claims.tables.numbers import Numbers, decimal_places, is_dash, looks_numeric, parts_of
+from verify.claims.tables.regions import Regions
+
+MAX_NAMED_CELLS = 20
+_DITTO = ("〃", "''", "”")
+
+
+class Value(NamedTuple):
+    """`printed` has two numbers for "mean (sd)". `row` pairs each leading column's heading with its text."""
+
+    printed: tuple[str, ...]
+    column: Column
+    row: tuple[tuple[str, str], ...]
+    row_terms: Meaning
+    source: str
+
+
+@dataclass
+class Body:
+    values: list[Value] = field(default_factory=list)
+    empty: list[str] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+
+
+def read_body(grid: Grid, regions: Regions, columns: list[Column], headings: Headings, parts: int) -> Body:
+    """Every cell that cannot be read is named, in one refusal. Each value has `parts` numbers."""
+    walk = _Walk(grid, regions, columns, headings, parts)
+    repeated = {row.cells for row in regions.heading}
+    for row in regions.body:
+        if row.is_lone and not looks_numeric(row.filled[0]) and walk.heads_section(row):
+            walk.open_section(row)
+        elif row.cells not in repeated:
+            walk.read(row)
+    if named := walk.body.unreadable:
+        more = [f"and {len(named) - MAX_NAMED_CELLS} more"] if len(named) > MAX_NAMED_CELLS else []
+        listed = "".join(f"\n  {line}" for line in named[:MAX_NAMED_CELLS] + more)
+        raise Refusal(
+            f"Cannot read these cells. Correct each, or leave it blank if nothing is claimed:{listed}"
+        )
+    return walk.body
+
+
+class _Walk:
+    def __init__(self, grid: Grid, regions: Regions, columns: list[Column], headings: Headings, parts: int):
+        self.grid, self.left, self.columns, self.headings, self.parts = (
+            grid,
+            regions.left,
+            columns,
+            headings,
+            parts,
+        )
+        self.leading = [column for column in columns if column.role in ("setting", "labels")]
+        self.numbers = Numbers(cell for row in regions.body for cell in row.cells)
+        self.body = Body()
+        self.above: dict[int, str] = {}
+        self.full_row: Row | None = None
+        self.sections: list[Meaning] = []
+        self.section_title = ""
+
+    def heads_section(self, row: Row) -> bool:
+        return row.start <= self.left or row.has_spans or self.headings.meaning(row.filled[0]) is not None
+
+    def open_section(self, row: Row) -> None:
+        """A section lasts until another gives the same thing."""
+        title = self.section_title = row.filled[0]
+        if (new := self.headings.meaning(title)) is None:
+            if looks_numeric(title.split()[0]):
+                raise refusal_at(self.grid.source(row), f"Cannot read {title[:80]!r} as a row of numbers.")
+            raise refusal_at(self.grid.source(row), unknown_heading(title, self.headings))
+
+        def gives(meaning: Meaning) -> set[str]:
+            return {name for term in meaning for name in (*term.facts, *(term.keys.keys() - {"setting"}))}
+
+        self.sections = [old for old in self.sections if not gives(old) & gives(new)] + [new]
+
+    def read(self, row: Row) -> None:
+        row = self._aligned(row)
+        source = self.grid.source(row)
+        terms = [term for section in self.sections for term in section]
+        for column in self.leading:
+            if row.at(column.index) not in ("", *_DITTO):
+                self.above[column.index] = row.at(column.index)
+            try:
+                terms += self._leading_terms(column)
+            except Refusal as refusal:
+                self._name_unreadable(source, column, refusal)
+        if any(term.role == "ignore" for term in terms):
+            self.body.empty.append(f"line {row.line}, ignored")
+            return
+        place = [(column.name, self.above.get(column.index, "")) for column in self.leading]
+        if self.section_title:
+            heading, text = place[0] if place else ("", "")
+            place[:1] = [(heading, f"{self.section_title}, {text}" if text else self.section_title)]
+        for column in (column for column in self.columns if column.role == "values"):
+            text = row.at(column.index)
+            if not text or is_dash(text):
+                self.body.empty.append(f"line {row.line} under {column.name!r}")
+                continue
+            try:
+                printed = self._printed(text, (*column.terms, *terms))
+                self.body.values.append(Value(printed, column, tuple(place), tuple(terms), source))
+            except Refusal as refusal:
+                self._name_unreadable(source, column, refusal)
+
+    def _name_unreadable(self, source: str, column: Column, cause: Refusal) -> None:
+        where = f"under {column.name!r}" if column.name else f"column {column.index + 1}"
+        self.body.unreadable.append(f"{source}, {where}: {cause}")
+
+    def _leading_terms(self, column: Column) -> Meaning:
+        if not (text := self.above.get(column.index)):
+            raise Refusal("it is blank, with no cell above it to repeat")
+        if is_dash(text):
+            return ()
+        meaning = None if looks_numeric(text) and column.role == "setting" else self.headings.meaning(text)
+        if meaning and not any(term.variable for term in meaning):
+            return meaning
+        if column.role == "labels":
+            raise Refusal(unknown_heading(text, self.headings))
+        value = self.numbers.setting(column.variable, text)
+        if any(term.role == "percent" for term in column.terms) and "%" not in text and "/" not in text:
+            value = from_percent(str(value))
+        return (HeadingTerm(text, {"setting": {column.variable: value}}),)
+
+    def _printed(self, text: str, terms: Meaning) -> tuple[str, ...]:
+        if clash := contradiction(terms):
+            raise Refusal(f"its headings {clash}")
+        parts = parts_of(text)
+        printed = [self.numbers.printed(part) for part in parts]
+        if len(parts) != self.parts:
+            advice = (
+                "say what they are with `pair` in a claims file" if self.parts == 1 else "`pair` needs two"
+            )
+            raise Refusal(f"{text!r} has {('one number', 'two numbers')[len(parts) - 1]}; {advice}")
+        if any(term.role == "percent" for term in terms) and "%" not in text:
+            return tuple(map(from_percent, printed))
+        return tuple(printed)
+
+    def _aligned(self, row: Row) -> Row:
+        """A short row has lost its first settings, if its decimal places then match a full row's best."""
+        missing = self.columns[-1].index + 1 - len(row.cells)
+        if missing <= 0:
+            self.full_row = row if row.at(self.left) else self.full_row
+            return row
+        shifted = row._replace(cells=row.cells[: self.left] + ("",) * missing + row.cells[self.left :])
+        droppable = self.leading[: missing + 1] == self.columns[: missing + 1]
+        if droppable and self.full_row:
+            gain = _likeness(shifted, self.full_row) - _likeness(row, self.full_row)
+            if gain > 0 or (gain == 0 and self.grid.spaced):
+                return shifted
+        raise refusal_at(
+            self.grid.source(row),
+            f"The row {' '.join(row.filled)[:80]!r} is {missing} short of {len(self.columns)} columns, "
+            "so its cells cannot be placed. Put a dash in each empty cell.",
+        )
+
+
+def _likeness(row: Row, model: Row) -> int:
+    pairs = zip(row.cells, model.cells, strict=False)
+    return sum(decimal_places(cell) == decimal_places(other) for cell, other in pairs if cell)

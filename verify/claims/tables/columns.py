@@ -1,0 +1,138 @@
+"""The headings above each column, with those that span several columns spread over them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from derivations.errors import Refusal
+from verify.claims.entry import refusal_at
+from verify.claims.tables.grid import Grid, Row
+from verify.claims.tables.headings import Headings, Meaning, contradiction
+from verify.claims.tables.numbers import looks_numeric
+from verify.claims.tables.regions import Regions, corner_variable
+from verify.language.names import OF_THE_POPULATION
+
+Role = Literal["setting", "labels", "values", "ignored"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """`headings` are outermost first."""
+
+    index: int
+    headings: tuple[str, ...]
+    terms: Meaning
+    role: Role
+
+    @property
+    def name(self) -> str:
+        return " / ".join(self.headings)
+
+    @property
+    def variable(self) -> str:
+        return next(term.variable for term in self.terms if term.variable)
+
+
+def unknown_heading(text: str, headings: Headings) -> str:
+    return (
+        f"Cannot tell what the heading {text[:80]!r} means.{headings.hint(text)} Map it to a setting, "
+        f"a loss, a quantity or `ignore`: --heading '{text:.40}=...', or [table.headings] in a claims file."
+    )
+
+
+def find_columns(grid: Grid, regions: Regions, headings: Headings) -> list[Column]:
+    width = max(len(row.cells) for row in (*regions.heading, *regions.body))
+    rows = [_with_values_named(row, headings) for row in regions.heading]
+    stacks = [_unwrapped([row.at(index) for row in rows], headings) for index in range(width)]
+    for index in range(regions.left + 1, width):
+        _spread(stacks[index - 1], stacks[index], rows, headings)
+    body = [
+        row for row in regions.body if not row.is_lone and row.cells not in [h.cells for h in regions.heading]
+    ]
+    columns: list[Column] = []
+    for index in range(regions.left, width):
+        filled = [row for row in body if row.at(index)]
+        if _is_remarks(stacks[index], [row.at(index) for row in filled], columns, headings):
+            columns.append(Column(index, tuple(filter(None, stacks[index])), (), "ignored"))
+        elif any(stacks[index]) or filled:
+            try:
+                columns.append(_column(index, stacks[index], [row.at(index) for row in filled], headings))
+            except Refusal as refusal:
+                row = rows[0] if any(stacks[index]) else filled[0]
+                raise refusal_at(grid.source(row), str(refusal)) from None
+    return columns
+
+
+def _is_remarks(stack: list[str], cells: list[str], before: list[Column], headings: Headings) -> bool:
+    """Words under an unknown heading, to the right of the values. To the left, they might name rows."""
+    own = [text for text in stack if text][-1:]
+    if not own or not any(column.role == "values" for column in before):
+        return False
+    return not any(headings.meaning(text) or not text[0].isalpha() for text in (*own, *cells))
+
+
+def _with_values_named(row: Row, headings: Headings) -> Row:
+    """The row "Δ | 1 | 2" heads its columns with "Δ = 1" and "Δ = 2"."""
+    name = corner_variable(row.filled[0], headings)
+    rest = row.cells[row.start + 1 :]
+    if not name or not any(rest) or not all(looks_numeric(cell) for cell in rest if cell):
+        return row
+    return row._replace(cells=("",) * (row.start + 1) + tuple(cell and f"{name} = {cell}" for cell in rest))
+
+
+def _unwrapped(stack: list[str], headings: Headings) -> list[str]:
+    """Joins a heading that is wrapped over two rows, as "Smooth" over "SVM" is, in the lower one."""
+    for level in range(len(stack) - 1):
+        upper, lower = stack[level : level + 2]
+        if upper and lower and headings.single(f"{upper} {lower}"):
+            stack[level : level + 2] = "", f"{upper} {lower}"
+    return stack
+
+
+def _spread(left: list[str], stack: list[str], rows: list[Row], headings: Headings) -> None:
+    """A blank heading continues the one to its left, if both have a heading below that can belong to it."""
+    for level, row in enumerate(rows):
+        below = [text for text in stack[level + 1 :] if text]
+        if stack[level] != left[level] and stack[level]:
+            return
+        if stack[level] or row.has_spans or not left[level] or not below or not any(left[level + 1 :]):
+            continue
+        upper = headings.meaning(left[level]) or ()
+        lower = [term for text in below for term in headings.meaning(text) or ()]
+        stands_alone = any(term.variable for term in lower) or (
+            any(term.rule for term in upper)
+            and any(t.keys.get("quantity") in OF_THE_POPULATION for t in lower)
+        )
+        if not stands_alone and not contradiction([*upper, *lower]):
+            stack[level] = left[level]
+
+
+def _column(index: int, stack: list[str], cells: list[str], headings: Headings) -> Column:
+    texts = list(dict.fromkeys(filter(None, stack)))
+    if len(texts) > 1 and looks_numeric(texts[-1]) and headings.variable(texts[-2]):
+        texts[-2:] = [f"{texts[-2]} = {texts[-1]}"]
+    terms = tuple(term for text in texts for term in headings.meaning(text) or ())
+    role = _role(texts, terms, cells, headings)
+    if role in ("setting", "values"):
+        if unknown := [text for text in texts if not headings.meaning(text)]:
+            raise Refusal(unknown_heading(unknown[0], headings))
+        if not texts:
+            raise Refusal(f"{cells[0][:40]!r}, in column {index + 1}, has no heading above it. Give it one.")
+        if clash := contradiction(terms):
+            raise Refusal(f"The headings {clash}. Check that they stand above the right columns.")
+    if role == "setting" and any(term.keys for term in terms):
+        raise Refusal(f"The column {' / '.join(texts)!r} holds a setting, which can have no other heading.")
+    return Column(index, tuple(texts), terms, role)
+
+
+def _role(texts: list[str], terms: Meaning, cells: list[str], headings: Headings) -> Role:
+    roles = {term.role for term in terms}
+    counts_rows = cells in ([str(n) for n in range(first, first + len(cells))] for first in (0, 1))
+    if "ignore" in roles or (not texts and counts_rows):
+        return "ignored"
+    if "variable" in roles:
+        return "setting"
+    if any(term.keys for term in terms) or not cells:
+        return "values"
+    if roles == {"labels"} or all(headings.meaning(cell) for cell in cells):
+        return "labels"
+    return "values" if texts or any(map(looks_numeric, cells)) else "labels"

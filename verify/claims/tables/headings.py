@@ -1,0 +1,230 @@
+"""What a heading means: a setting, a loss, a method or a quantity, or several of them."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from derivations.catalogue import ALIASES, CATALOGUE, Definition
+from derivations.errors import Refusal, suggestion
+from derivations.method import METHODS
+from derivations.settings import SETTING_KEYS
+from derivations.syntax import parse
+from verify.claims.fields import Keys
+from verify.claims.tables.markup import plain
+from verify.claims.tables.numbers import Numbers
+from verify.claims.vocabulary import all_parameters, named_loss, quantity_parts
+from verify.language.names import QUANTITIES
+
+MAX_HEADING_LENGTH = 300
+MAX_TERM_WORDS = 8
+
+_SETTINGS = {
+    "delta": "Δ, Mahalanobis distance, distance",
+    "prior": "π+, π₊, π, pi+, pi, pi plus, prior probability",
+    "p": "dimension",
+    "cov_ratio": "covariance ratio",
+    "noise": "noise rate, label noise, mislabeling rate, mislabelling rate",
+    "ridge": "λ, lambda",
+}
+_LOSSES = {
+    "logistic": "logistic regression, logit",
+    "hinge": "linear SVM, support vector machine",
+    "exponential": "AdaBoost",
+    "squared_hinge": "smoothed SVM, L2 SVM",
+    "huberized_hinge": "Huberized SVM, Huberised SVM, Huberised hinge",
+    "squared": "least squares, squared error",
+    "dwd": "distance weighted discrimination",
+}
+_METHODS = {"lda": "linear discriminant analysis", "dlda": "diagonal LDA", "wlda": "weighted LDA"}
+_QUANTITIES = {
+    "are": "efficiency, relative efficiency, asymptotic relative efficiency",
+    "a_star": "a*",
+    "bayes_error": "Bayes, Bayes error rate, Bayes risk",
+    "limit_error": "limiting error",
+}
+_LABELS = "loss, losses, loss function, method, methods, classifier, rule, quantity, setting, scenario"
+_NEUTRAL = "value, values, printed"
+_NOT_SCALAR = ("mu_pos", "mu_neg", "covariance", "covariance_neg", "components")
+
+_ASSIGNMENT = re.compile(r"(.+?) ?(?:=|→|->) ?(\S+)")
+_COEFFICIENT = re.compile(r"(?:β|beta)\*?([0-9₀-₉])\*?")
+_SEPARATORS = re.compile(r"[();:]|,(?![0-9])| / |(?<=\w)(?=%)(?<![0-9])|\b(?:of|with|at|for|and|in)\b")
+
+
+@dataclass(frozen=True)
+class HeadingTerm:
+    """A heading, or a part of one. It sets claim `keys`, or by its `role` says what the cells below it are:
+
+    the values of the setting `variable`, `labels` that are headings themselves, `percent`, or to be ignored.
+    """
+
+    text: str
+    keys: Keys = field(default_factory=dict)
+    role: Literal["keys", "variable", "labels", "percent", "ignore"] = "keys"
+    variable: str = ""
+
+    @property
+    def rule(self) -> str | None:
+        return self.keys.get("loss") or self.keys.get("method")
+
+    @property
+    def facts(self) -> Keys:
+        """What it fixes, and so what another heading of the same cell may not contradict."""
+        fixed = {
+            "the loss": self.rule,
+            "the quantity": self.keys.get("quantity"),
+            "the column": self.variable,
+        }
+        return {name: value for name, value in fixed.items() if value} | self.keys.get("setting", {})
+
+
+Meaning = tuple[HeadingTerm, ...]
+
+
+def contradiction(terms: Iterable[HeadingTerm]) -> str | None:
+    first: dict[str, HeadingTerm] = {}
+    for term in terms:
+        for name, value in term.facts.items():
+            if first.setdefault(name, term).facts[name] != value:
+                return f"{first[name].text!r} and {term.text!r} both give {name}"
+    return None
+
+
+def _squeezed(text: str) -> str:
+    """The same for "Smooth SVM", "smooth_svm" and "Smooth-SVM"."""
+    return re.sub(r"[\s_^\\]|(?<=[a-z0-9])-(?=[a-z])", "", text.lower())
+
+
+def _built_in(definitions: Mapping[str, Definition]) -> dict[str, HeadingTerm]:
+    def spellings(name: str, others: Mapping[str, str]) -> list[str]:
+        return [name, *filter(None, others.get(name, "").split(", "))]
+
+    terms = [HeadingTerm(word, role="labels") for word in _LABELS.split(", ")]
+    terms += [HeadingTerm(word) for word in _NEUTRAL.split(", ")]
+    terms += [
+        HeadingTerm("%", role="percent"),
+        HeadingTerm("percent", role="percent"),
+        HeadingTerm("ignore", role="ignore"),
+    ]
+    for name in METHODS:
+        terms += [HeadingTerm(word, {"method": name}) for word in spellings(name, _METHODS)]
+    for name in QUANTITIES:
+        terms += [HeadingTerm(word, {"quantity": name}) for word in spellings(name, _QUANTITIES)]
+    losses = [(word, name) for name in CATALOGUE for word in spellings(name, _LOSSES)]
+    for word, name in [*losses, *ALIASES.items(), *((name, name) for name in definitions)]:
+        terms += [HeadingTerm(word + ending, {"loss": name}) for ending in ("", " loss")]
+    terms += [
+        HeadingTerm(name, role="variable", variable=name) for name in sorted(all_parameters(definitions))
+    ]
+    terms.append(HeadingTerm("τ", role="variable", variable="tau"))
+    for name in SETTING_KEYS.keys() - _NOT_SCALAR:
+        terms += [HeadingTerm(word, role="variable", variable=name) for word in spellings(name, _SETTINGS)]
+    return {_squeezed(term.text): term for term in terms}
+
+
+class Headings:
+    """The built-in vocabulary, the user's losses, and the headings that the user has mapped."""
+
+    def __init__(self, definitions: Mapping[str, Definition] | None = None) -> None:
+        self.definitions = definitions or {}
+        self._known = _built_in(self.definitions)
+        self._mapped: dict[str, Meaning] = {}
+        self._seen: dict[str, Meaning | None] = {}
+
+    def map(self, heading: str, target: str | Keys) -> None:
+        """Reads a heading as another heading, or as claim keys. Keys that name nothing add to its meaning."""
+        text = plain(heading)
+        if isinstance(target, str):
+            if (meaning := self.meaning(plain(target))) is None:
+                raise Refusal(f"Cannot map {heading!r} to {target!r}, which is unknown.{self.hint(target)}")
+        elif target.keys() & {"id", "loss", "method", "quantity", "setting"} or not self.meaning(text):
+            meaning = (HeadingTerm(text, target),)
+        else:
+            first, *rest = self.meaning(text) or ()
+            meaning = (replace(first, keys=first.keys | target), *rest)
+        self._mapped[_squeezed(text)] = meaning
+        self._seen.clear()
+
+    def hint(self, text: str) -> str:
+        # Delta^2 and pi_- are other things than Delta and pi, not misspellings of them.
+        if re.search(r"[\^_²]\{?[-+\d]|²", text):
+            return ""
+        alike = (term.text for term in self._known.values() if term.text[0].lower() == text[:1].lower())
+        close = suggestion(text[:MAX_HEADING_LENGTH], alike)
+        return close if close.endswith("?") else ""
+
+    def meaning(self, text: str) -> Meaning | None:
+        if text not in self._seen:
+            readable = 0 < len(text) <= MAX_HEADING_LENGTH
+            self._seen[text] = (
+                (self.single(text) or self._compound(text) or self._loss(text)) if readable else None
+            )
+        return self._seen[text]
+
+    def variable(self, text: str) -> str:
+        """The setting that the text names without giving it a value."""
+        return next((term.variable for term in self.meaning(text) or () if term.variable), "")
+
+    def is_leading(self, text: str) -> bool:
+        """It heads a column that says what each row is, as "Δ" and "Method" do."""
+        return any(term.role in ("variable", "labels") for term in self.meaning(text) or ())
+
+    def knows_most(self, texts: Sequence[str]) -> bool:
+        return 2 * sum(self.meaning(text) is not None for text in texts) > len(texts)
+
+    def single(self, text: str) -> Meaning | None:
+        """The meaning of one name, or of one "name = value"."""
+        if len(text) > MAX_HEADING_LENGTH:
+            return None
+        key = _squeezed(text)
+        if key in self._mapped:
+            return self._mapped[key]
+        # The case matters for these alone: C and c, G and g, S and the margin s.
+        if text == "C":
+            return (HeadingTerm(text, role="variable", variable="cov_ratio"),)
+        if (parts := quantity_parts(text)) and (parts[1] or text in QUANTITIES):
+            return (HeadingTerm(text, {"quantity": "".join(parts)}),)
+        if key in self._known:
+            return (replace(self._known[key], text=text),)
+        if coefficient := _COEFFICIENT.fullmatch(key):
+            return (
+                HeadingTerm(text, {"quantity": f"beta[{'0123456789₀₁₂₃₄₅₆₇₈₉'.index(coefficient[1]) % 10}]"}),
+            )
+        return self._assignment(text)
+
+    def _assignment(self, text: str) -> Meaning | None:
+        parts = _ASSIGNMENT.fullmatch(text)
+        named = self.single(parts[1]) if parts and not _ASSIGNMENT.fullmatch(parts[1]) else None
+        if not parts or not named or not (name := named[0].variable):
+            return None
+        try:
+            return (HeadingTerm(text, {"setting": {name: Numbers().setting(name, parts[2])}}),)
+        except Refusal:
+            return None
+
+    def longest(self, words: list[str]) -> int:
+        """How many of the first words make one term; 0 if none do."""
+        lengths = range(min(len(words), MAX_TERM_WORDS), 0, -1)
+        return next((length for length in lengths if self.single(" ".join(words[:length]))), 0)
+
+    def _compound(self, text: str) -> Meaning | None:
+        """Such as "Huberized SVM (k = -1)" or "Bayes error, %"."""
+        terms: list[HeadingTerm] = []
+        for words in map(str.split, _SEPARATORS.split(text)):
+            while words:
+                if not (length := self.longest(words)):
+                    return None
+                terms += self.single(" ".join(words[:length])) or ()
+                words = words[length:]
+        return tuple(terms) if terms and not contradiction(terms) else None
+
+    def _loss(self, text: str) -> Meaning | None:
+        try:
+            node = parse(text)
+        except Refusal:
+            return None
+        of_loss = {name for name in node.names() if name == "s" or named_loss(name, self.definitions)}
+        variables = {part.label for part in node.walk() if part.kind == "name"} - {"pi", "e", "E", "True"}
+        is_loss = of_loss and variables <= of_loss and node.kind in ("call", "binary", "negative")
+        return (HeadingTerm(text, {"loss": text}),) if is_loss else None

@@ -1,0 +1,95 @@
+"""The sheets of an Excel workbook, with each number as its format shows it."""
+
+import re
+import warnings
+import zipfile
+from decimal import ROUND_HALF_UP, Decimal, localcontext
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+
+from derivations.errors import Refusal
+from verify.claims.files import MAX_FILE_BYTES, require_file
+from verify.claims.tables.grid import Grid, Row, require_size
+from verify.claims.tables.markup import plain
+
+# A spreadsheet keeps 15 significant digits; the rest of a float is noise.
+_STORED_DIGITS = 15
+_MAX_UNPACKED_BYTES = 4 * MAX_FILE_BYTES
+_LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
+_PLACES = re.compile(r"[#,]*[0#]?[0#,]*(?:\.(0*)([#?]*))?(E[-+])?", re.IGNORECASE)
+_MERGED = re.compile(rb'mergeCell [^>]{0,40}ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
+
+
+def workbook_grids(path: Path) -> list[Grid]:
+    require_file(path)
+    try:
+        _require_small(path)
+        # openpyxl warns of styles and extensions that do not bear on the cells.
+        with warnings.catch_warnings(action="ignore"):
+            values, formulas = (openpyxl.load_workbook(path, data_only=only) for only in (True, False))
+    except Refusal:
+        raise
+    except Exception as error:
+        raise Refusal(f"{path} is not an xlsx workbook that can be read ({error}). Save it again.") from None
+    return [_grid(str(path), sheet, formulas[sheet.title]) for sheet in values.worksheets]
+
+
+def _require_small(path: Path) -> None:
+    """Before loading, since openpyxl makes an object for each cell, even of a merged range."""
+    with zipfile.ZipFile(path) as archive:
+        parts = [part for part in archive.infolist() if part.filename.endswith(".xml")]
+        if sum(part.file_size for part in parts) > _MAX_UNPACKED_BYTES:
+            raise Refusal(
+                f"{path} unpacks to more than the limit of {_MAX_UNPACKED_BYTES:,} bytes. Split it."
+            )
+        for sheet in map(archive.read, parts):
+            ranges = (openpyxl.utils.range_boundaries(found.decode()) for found in _MERGED.findall(sheet))
+            merged = sum((right - left + 1) * (bottom - top + 1) for left, top, right, bottom in ranges)
+            require_size(str(path), 0, merged + sheet.count(b"</c>"))
+
+
+def _grid(file: str, sheet: Any, formulas: Any) -> Grid:
+    # Only the cells that exist: a format on a far corner would make `iter_rows` visit millions.
+    texts = {
+        place: _shown(sheet.cell(*place), written.value)
+        for place, written in formulas._cells.items()
+        if written.value is not None
+    }
+    spanned = set()
+    for span in sheet.merged_cells.ranges:
+        for column in range(span.min_col + 1, span.max_col + 1):
+            texts[span.min_row, column] = texts.get((span.min_row, span.min_col), "")
+            spanned.add(span.min_row)
+    lines, width = sorted({line for line, _ in texts}), max((column for _, column in texts), default=0)
+    require_size(file, width, width * len(lines))
+    rows = (
+        Row(line, tuple(texts.get((line, column + 1), "") for column in range(width)), line in spanned)
+        for line in lines
+    )
+    return Grid(file, tuple(rows), names=(sheet.title,))
+
+
+def _shown(cell: Any, written: Any) -> str:
+    """A formula that was never calculated shows as itself, and so is named as unreadable."""
+    if cell.value is None:
+        return "" if cell.data_type == "str" else str(written)
+    if type(cell.value) in (int, float):
+        return formatted(cell.value, cell.number_format)
+    return plain(str(cell.value))
+
+
+def formatted(number: float, number_format: str) -> str:
+    """0.89 under the format 0.000 is "0.890". General shows every digit that is stored."""
+    value = Decimal(f"{number:.{_STORED_DIGITS}g}")
+    pattern = _LITERALS.sub("", number_format).split(";")[0].strip("( ")
+    places = _PLACES.match(pattern)
+    if not places or not places[0] or "/" in pattern or not value.is_finite():
+        return str(value)
+    required, optional = len(places[1] or ""), len(places[2] or "")
+    percent = "%" if "%" in pattern else ""
+    with localcontext(rounding=ROUND_HALF_UP):
+        text = format(value * (100 if percent else 1), f".{required + optional}{'e' if places[3] else 'f'}")
+    digits, mark, power = text.partition("e")
+    return re.sub(f"0{{0,{optional}}}$", "", digits, count=1).rstrip(".") + mark + power + percent

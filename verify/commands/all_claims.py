@@ -1,0 +1,49 @@
+from dataclasses import replace
+from pathlib import Path
+
+from typer import Context
+
+from verify.commands import flags
+from verify.commands.conclude import conclude
+from verify.commands.invocation import command_line
+from verify.commands.progress import progress_bar
+from verify.model.options import Options
+
+DEFAULT_FOLDER = Path("reports")
+TITLE = "Lee and Wang's study of relative efficiency, and Lee's slides on the linear SVM"
+
+
+def command(
+    context: Context,
+    only: flags.Only = None,
+    routes: flags.Routes = flags.ALL_ROUTES,
+    digits: flags.Digits = 30,
+    seed: flags.Seed = 0,
+    jobs: flags.Jobs = -1,
+    fitter: flags.Fitter = "engine",
+    scheduler: flags.Scheduler = None,
+    strict: flags.Strict = False,
+    baseline: flags.Baseline = None,
+    junit: flags.Junit = None,
+    out: flags.Out = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Check both bundled papers and write the report."""
+    from verify.checks.runner import check_files
+    from verify.claims.bundled import bundled
+
+    options = Options(flags.route_names(routes), digits, seed, jobs, fitter, scheduler)
+    if out is None and not only and set(options.routes) == set(Options().routes):
+        out = DEFAULT_FOLDER
+    with progress_bar() as progress:
+        options = replace(options, progress=progress)
+        report = check_files(
+            bundled(),
+            only or (),
+            strict,
+            baseline,
+            options,
+            command_line(context),
+            with_figures=out is not None,
+        )
+    conclude(replace(report, title=TITLE), as_json, out, junit)

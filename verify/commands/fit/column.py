@@ -1,0 +1,156 @@
+"""One column's cells as numbers, or as the levels of a factor."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from derivations.errors import Refusal
+from verify.commands.fit.sheet import Sheet, folded
+
+MISSING = ("", "na", "n/a", "#n/a", "nan", "<na>", "null", ".", "?", "-", "–", "—")
+_SPACES = " \t\n\u00a0\u202f\u2009"
+_GROUPING = f"[{_SPACES}'’]"
+_NUMBER = {
+    mark: rf"^[-+−–]?((\d+|[1-9]\d{{0,2}}(([{other}]|{_GROUPING})\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
+    r"([eE][-+−]?\d+)?$"
+    for mark, other in (".,", ",.")
+}
+# Numbers in any dress: with a currency, a percent sign, or an accountant's brackets.
+_NUMBER_LIKE = (
+    rf"^[-+−–(]?[$€£¥]?{_GROUPING}?[-−]?[\d.,]*\d([\d.,]|{_GROUPING})*([eE][-+−]?\d+)?[%$€£¥]?[-)]?$"
+)
+
+
+@dataclass(frozen=True)
+class Factor:
+    """`codes` index `levels`, which are in alphabetical order. `merged` are spellings read as another."""
+
+    levels: tuple[str, ...]
+    codes: np.ndarray
+    merged: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class DataColumn:
+    """`cells` are floats if the file says that they are numbers, and else text. A missing one is null."""
+
+    file: str
+    name: str
+    cells: pa.ChunkedArray
+    rows: np.ndarray
+    is_category: bool
+
+    @classmethod
+    def of(cls, sheet: Sheet, index: int) -> "DataColumn":
+        cells, name = sheet.columns[index], sheet.names[index]
+        kind = cells.type
+        if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+            cells = cells.cast(pa.float64())
+            missing = pc.is_nan(cells)
+        else:
+            try:
+                cells = pc.utf8_trim(cells.cast(pa.string()), _SPACES + '"')
+            except pa.ArrowException:
+                raise Refusal(
+                    f"{sheet.file}: column {name!r} holds {kind}. Leave it out with --columns."
+                ) from None
+            missing = pc.is_in(pc.ascii_lower(cells), pa.array(MISSING))
+        return cls(
+            sheet.file, name, pc.if_else(missing, None, cells), sheet.rows, pa.types.is_dictionary(kind)
+        )
+
+    @cached_property
+    def missing(self) -> np.ndarray:
+        return self.cells.is_null().to_numpy()
+
+    def on(self, kept: np.ndarray) -> "DataColumn":
+        return self if kept.all() else replace(self, cells=self.cells.filter(kept), rows=self.rows[kept])
+
+    def cell(self, index: int | np.integer) -> str:
+        """A cell and its place, for a message."""
+        text = str(self.cells[int(index)].as_py())[:40]
+        return f"{self.file}: row {self.rows[index]} has {text!r} in column {self.name!r}"
+
+    def _matches(self, pattern: str) -> np.ndarray:
+        return pc.match_substring_regex(self.cells, pattern).to_numpy()
+
+    @cached_property
+    def plain(self) -> np.ndarray | None:
+        """The numbers, if each is written as a program would write it."""
+        try:
+            return self.cells.cast(pa.float64()).to_numpy()
+        except pa.ArrowInvalid:
+            return None
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Most cells look like numbers. The rest are then mistakes, and not the levels of a factor."""
+        return not self.is_category and (self.plain is not None or self._matches(_NUMBER_LIKE).mean() >= 0.5)
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        """The marks under which every cell is a number."""
+        if self.cells.type != pa.string():
+            return set(".,")
+        return {mark for mark, pattern in _NUMBER.items() if self._matches(pattern).all()}
+
+    def numbers(self, mark: str | None) -> np.ndarray:
+        """`mark` is the file's decimal mark, or None if nothing shows it."""
+        values = self.plain if mark == "." or self.cells.type != pa.string() else None
+        if values is None:
+            values = self._written_numbers(mark)
+        if not np.isfinite(values).all():
+            raise Refusal(
+                f"{self.cell(np.isfinite(values).argmin())}, which is not a finite number. Correct it."
+            )
+        return values
+
+    def _written_numbers(self, mark: str | None) -> np.ndarray:
+        if not self.decimal_marks:
+            wrong = min((np.flatnonzero(~self._matches(pattern)) for pattern in _NUMBER.values()), key=len)
+            raise Refusal(
+                f"{self.cell(wrong[0])}, which is not a plain number like the rest. Correct it, with no unit "
+                "or sign of currency; or, if the column holds categories, name it in --factors."
+            )
+        if len(self.decimal_marks) == 1:
+            (mark,) = self.decimal_marks
+        elif mark is None and (marked := self._matches("[.,]")).any():
+            raise Refusal(
+                f"{self.cell(marked.argmax())}, which may be a decimal or a thousand. "
+                "Name the decimal mark with --decimal point or --decimal comma."
+            )
+        text = pc.replace_substring_regex(self.cells, f"{_GROUPING}|[{'.' if mark == ',' else ','}]", "")
+        text = pc.replace_substring_regex(pc.replace_substring(text, ",", "."), "[−–]", "-")
+        return text.cast(pa.float64()).to_numpy()
+
+    def factor(self, exactly: bool = False) -> Factor:
+        """Spellings that fold to the same text are one level, unless that would leave only one."""
+        encoded = self.cells.cast(pa.string()).combine_chunks().dictionary_encode()
+        spellings, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+        keys = list(map(folded, spellings))
+        if exactly or len(set(keys)) == 1:
+            keys = spellings
+        usual: dict[str, str] = {}
+        for index in np.argsort(-np.bincount(codes), kind="stable"):
+            usual.setdefault(keys[index], spellings[index])
+        levels = sorted(usual.values(), key=_level_order)
+        place = {level: i for i, level in enumerate(levels)}
+        merged = tuple(spelling for spelling in spellings if spelling not in place)
+        return Factor(tuple(levels), np.array([place[usual[key]] for key in keys])[codes], merged)
+
+
+def _level_order(level: str) -> tuple[int, str, str]:
+    """Whole numbers by their size, and then words."""
+    return len(level) if level.isdigit() else 2**31, folded(level), level
+
+
+def decimal_mark(columns: Sequence[DataColumn], delimiter: str) -> str | None:
+    """The mark that the columns show. Where none does, a point, unless semicolons hint at commas."""
+    if delimiter != ";" and all(column.plain is not None for column in columns):
+        return "."
+    shown = {min(column.decimal_marks) for column in columns if len(column.decimal_marks) == 1}
+    return shown.pop() if len(shown) == 1 else None

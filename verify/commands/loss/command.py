@@ -1,0 +1,164 @@
+"""`loss`: everything about a loss, cross-checked, and losses compared over a sweep."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Context, Exit, Option
+
+from derivations.errors import Refusal
+from verify.commands import OUR_FAULT, flags
+from verify.commands.invocation import command_line
+from verify.commands.progress import progress_bar
+
+if TYPE_CHECKING:
+    from verify.commands.loss.comparison import Comparison
+    from verify.language.sweeps import Family
+
+DEFAULT_DELTA = "2"
+DEFAULT_DIGITS = 30
+# Fewer digits would save no time, and would test the routes' agreement less.
+LEAST_WORKING_DIGITS = 15
+# The simulation route takes about a second for each result; a sweep with more runs it only when asked to.
+MAX_SIMULATED_UNASKED = 4
+
+Losses = Annotated[
+    list[str] | None, Argument(metavar="LOSS...", help="A name, such as dwd(q=1), or an expression in s.")
+]
+Methods = Annotated[
+    list[str] | None,
+    Option(
+        "--method", metavar="NAME", help="lda, dlda, wlda(weight=0.25), best_linear or bayes; may repeat."
+    ),
+]
+Parameters = Annotated[
+    list[str] | None, Option("--param", metavar="NAME=VALUES", help="Values of a loss's free parameter.")
+]
+Quantity = Annotated[
+    str, Option("--quantity", metavar="Q", help="What a table compares, such as limit_error or V[1,1].")
+]
+Routes = Annotated[
+    str | None,
+    Option("--routes", metavar="NAMES", help="All three by default; a sweep leaves out simulation."),
+]
+Digits = Annotated[int | None, Option("--digits", help="Significant digits: 30, of which a table shows 6.")]
+Latex = Annotated[bool, Option("--latex", help="Print the derived formulas as LaTeX.")]
+
+
+def command(
+    context: Context,
+    losses: Losses = None,
+    method: Methods = None,
+    delta: flags.Delta = None,
+    prior: flags.Prior = None,
+    p: flags.Dimension = None,
+    noise: flags.Noise = None,
+    noise_pos: flags.NoisePos = None,
+    noise_neg: flags.NoiseNeg = None,
+    cov_ratio: flags.CovRatio = None,
+    ridge: flags.Ridge = None,
+    population: flags.PopulationFile = None,
+    defs: flags.Defs = None,
+    param: Parameters = None,
+    quantity: Quantity = "are",
+    routes: Routes = None,
+    digits: Digits = None,
+    seed: flags.Seed = 0,
+    jobs: flags.Jobs = -1,
+    format: flags.Format = "text",
+    latex: Latex = False,
+    json: flags.Json = False,
+    plot: flags.Plot = None,
+    out: flags.Out = None,
+) -> None:
+    """Everything about a loss, cross-checked. Several losses or a sweep give a table. Δ is 2 by default."""
+    from verify.commands.loss import output, plan, table
+    from verify.commands.loss.comparison import compare
+    from verify.commands.loss.quantity import Quantity
+    from verify.language import sweeps
+    from verify.model.options import MAX_DIGITS, Options
+    from verify.report.tabulate import checked_format
+
+    format = checked_format(format)
+    if not (losses or method):
+        raise Refusal(
+            'Name a loss or a method, such as: loss hinge, loss "Max(0, 1 - s)^3" or loss --method lda.'
+        )
+    if digits is not None and not 1 <= digits <= MAX_DIGITS:
+        raise Refusal(f"--digits must be from 1 to {MAX_DIGITS}, not {digits}.")
+    families = sweeps.families(losses or (), method or (), defs, param or ())
+    noises = {"noise": noise, "noise_pos": noise_pos, "noise_neg": noise_neg}
+    axes = sweeps.setting_axes(
+        population, delta=delta, prior=prior, p=p, cov_ratio=cov_ratio, **noises, ridge=ridge
+    )
+    if latex and not json:
+        print(_formulas(families))
+        if not (axes or plot or out):
+            return
+    planned = plan.plan(families, _with_defaults(axes))
+    if plot is not None:
+        table.check_plot(planned, plot)
+    is_small = not planned.swept or len(planned.rows) * len(planned.columns) <= MAX_SIMULATED_UNASKED
+    names = flags.route_names(routes or (flags.ALL_ROUTES if is_small else "symbolic,quadrature"))
+    working_digits = max(digits or DEFAULT_DIGITS, LEAST_WORKING_DIGITS)
+    with progress_bar() as progress:
+        options = Options(names, working_digits, seed, jobs, progress=progress)
+        comparison = compare(planned, Quantity.parse(quantity), options)
+    _print(comparison, "json" if json else "latex" if latex else format, digits)
+    if plot is not None:
+        from verify.report import draw
+
+        draw(table.figure(comparison), plot)
+    if out is not None:
+        from verify.report import write_page
+
+        page = output.page_of(comparison, digits, command_line(context))
+        print(f"Wrote {write_page(page, output.document(comparison, digits), out)[0]}", file=sys.stderr)
+    for conflict in comparison.conflicts:
+        print(f"conflict: {conflict}", file=sys.stderr)
+    if comparison.conflicts:
+        raise Exit(OUR_FAULT)
+
+
+def _with_defaults(axes: dict[str, tuple[Any, ...]]) -> dict[str, tuple[Any, ...]]:
+    if "components" in axes:
+        return axes
+    is_canonical = "mu_pos" not in axes and "mu_neg" not in axes
+    return (
+        {"delta": (DEFAULT_DELTA,), "prior": ("0.5",), "p": ("1",)} if is_canonical else {"prior": ("0.5",)}
+    ) | axes
+
+
+def _formulas(families: "list[Family]") -> str:
+    """A parameter with one value is bound; one that is swept, or has none, stays a symbol."""
+    from derivations.loss import Loss
+    from verify.commands.loss.output import latex
+
+    losses = [
+        rule.bind(**{name: values[0] for name, values in axes.items() if len(values) == 1})
+        for rule, axes in families
+        if isinstance(rule, Loss)
+    ]
+    if not losses:
+        raise Refusal(
+            "--latex prints a loss's formulas, and a method has none. For a table use --format latex."
+        )
+    return "\n\n".join(map(latex, losses))
+
+
+def _print(comparison: "Comparison", format: str, digits: int | None) -> None:
+    from verify.commands.loss import output
+    from verify.commands.loss.table import table
+    from verify.report import escape
+    from verify.report.document import json_text
+    from verify.report.tabulate import tabulate
+
+    if format == "json":
+        print(json_text(output.document(comparison, digits)), end="")
+    elif format == "text":
+        print(output.text(comparison, digits))
+    elif format == "latex":
+        print(tabulate(table(comparison, digits or output.TABLE_DIGITS), format))
+    else:
+        shown = table(comparison, digits or DEFAULT_DIGITS, for_programs=True)
+        print(tabulate(shown, format))
+        print(escape.terminal("\n".join([shown.title, *shown.notes])), file=sys.stderr)

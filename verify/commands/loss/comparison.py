@@ -1,0 +1,118 @@
+"""A finished comparison, and the sentences that go with its table."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from verify.claims.vocabulary import setting_words
+from verify.commands.loss.crossings import Crossover, crossings
+from verify.commands.loss.evaluation import CheckedTheory, evaluate
+from verify.commands.loss.plan import Plan
+from verify.commands.loss.quantity import Quantity
+from verify.model.options import Options
+
+REGIMES = {
+    "both": "both rules are consistent, and the ARE is the ratio of their 1/n constants",
+    "lda_only": "only LDA is consistent, so the ARE is 0",
+    "loss_only": "LDA is not consistent and this rule is, so the ARE is infinite",
+    "neither": "neither rule is consistent, and the ARE is the ratio of their limiting excess errors",
+}
+MAX_REASONS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`results` are by column, then by row."""
+
+    plan: Plan
+    quantity: Quantity
+    options: Options
+    results: list[list[CheckedTheory]]
+    crossings: list[Crossover]
+
+    def cells(self) -> Iterator[tuple[str, CheckedTheory]]:
+        for column, results in zip(self.plan.columns, self.results, strict=True):
+            yield from ((column.label, result) for result in results)
+
+    def place(self, label: str, result: CheckedTheory) -> str:
+        where = setting_words({key: result.setting[key] for key in self.plan.swept})
+        return f"{label} at {where}" if where else label
+
+    @property
+    def title(self) -> str:
+        what = "Efficiency relative to LDA (are)" if self.quantity.name == "are" else str(self.quantity)
+        numbers = {key: value for key, value in self.plan.fixed.items() if not isinstance(value, list)}
+        given = " in the given population" if len(numbers) < len(self.plan.fixed) else ""
+        return what + given + (f" at {setting_words(numbers)}" if numbers else "")
+
+    @property
+    def regimes(self) -> list[str]:
+        present = {result.regime for _, result in self.cells()}
+        return [regime for regime in REGIMES if regime in present and self.quantity.has_regimes]
+
+    @property
+    def conflicts(self) -> list[str]:
+        found = [f"{self.place(*cell)}: {reason}" for cell in self.cells() for reason in cell[1].conflicts]
+        return found + [
+            f"The routes differ on where {crossing.first} and {crossing.second} cross."
+            for crossing in self.crossings
+            if crossing.conflict
+        ]
+
+    def notes(self) -> list[str]:
+        notes = [f"Regime {regime}: {REGIMES[regime]}." for regime in self.regimes]
+        notes += map(self._crossing_sentence, self.crossings)
+        if self.plan.along and len(self.results) > 1 and not self.crossings:
+            notes.append("No two rules change places between neighbouring settings.")
+        return [*notes, *self._missing(), *self._route_sentences()]
+
+    def _crossing_sentence(self, crossing: Crossover) -> str:
+        low, high = (setting_words({crossing.along: end}) for end in crossing.between)
+        where = (
+            f"at {setting_words({crossing.along: crossing.at})}"
+            if crossing.at
+            else f"between {low} and {high}"
+        )
+        beside = f" ({setting_words(crossing.beside)})" if crossing.beside else ""
+        after = f"beyond it, {self.quantity} is larger for {crossing.second}"
+        return f"{crossing.first} and {crossing.second} cross {where}{beside}; {after}."
+
+    def _missing(self) -> list[str]:
+        """Each reason once, with the first place at which it applies."""
+        places: dict[tuple[str, str], list[str]] = {}
+        for label, result in self.cells():
+            for name in (self.quantity.name, "V"):
+                is_lost = name == self.quantity.name or (result.theory and result.theory.balls.get("risk"))
+                if (reason := result.why_no(name)) and is_lost:
+                    places.setdefault((label, reason), []).append(self.place(label, result))
+                    break
+        return [
+            f"{first}{f' and {len(others)} more' if others else ''}: {reason}"
+            for (_, reason), (first, *others) in list(places.items())[:MAX_REASONS_SHOWN]
+        ]
+
+    def _route_sentences(self) -> list[str]:
+        results = [result for _, result in self.cells()]
+        bases = Counter(result.theory.basis for result in results if result.theory)
+        basis = ", ".join(f"{count} {name}" for name, count in sorted(bases.items()))
+        if len(routes := self.options.precise_routes) == 2:
+            agreeing = sum(result.routes["symbolic"].status == "agrees" for result in results)
+            share = f"{agreeing} of {len(results)} results"
+            sentence = f"symbolic and quadrature agree on {share} to {self.options.digits} digits"
+        else:
+            sentence = f"only {routes[0] if routes else 'symbolic'} was run of the deterministic routes"
+        if "simulation" not in self.options.routes:
+            simulation = "The simulation route was not run; --routes symbolic,quadrature,simulation runs it."
+        else:
+            counts = Counter(result.routes["simulation"].status for result in results)
+            simulation = (
+                "Simulation: " + ", ".join(f"{n} {status}" for status, n in sorted(counts.items())) + "."
+            )
+        doubts = dict.fromkeys(result.theory.basis_reason for result in results if result.theory)
+        why = [f"Why numeric: {doubt}" for doubt in doubts if doubt][:1]
+        return [f"Routes: {sentence} ({basis}).", *why, simulation]
+
+
+def compare(plan: Plan, quantity: Quantity, options: Options) -> Comparison:
+    results = evaluate(plan, options)
+    return Comparison(plan, quantity, options, results, crossings(plan, results, quantity, options))

@@ -1,0 +1,138 @@
+"""Where two rules change places along a sweep."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from flint import arb
+
+from derivations.scalar import exact
+from numerics.precise.result import Asymptotics
+from verify.commands.loss.evaluation import CheckedTheory, precise_routes, solve
+from verify.commands.loss.plan import Plan, RuleColumn
+from verify.commands.loss.quantity import Quantity
+from verify.language.sweeps import Setting
+from verify.model.options import Options
+
+CROSSING_DIGITS = 10
+# The bracket is narrowed until its ends share two digits more than are shown.
+BRACKET_WIDTH = 10.0 ** -(CROSSING_DIGITS + 2)
+LEAST_SEARCH_DIGITS = 20
+MAX_STEPS = 100
+# Each takes some twenty evaluations. Further crossings are given between their neighbouring settings.
+MAX_LOCATED = 40
+
+Pair = Sequence[CheckedTheory]
+
+
+@dataclass(frozen=True)
+class Crossover:
+    """`first` has the larger value below it, and `second` above. `at` is None where it is only bracketed."""
+
+    first: str
+    second: str
+    along: str
+    beside: Setting
+    between: tuple[str, str]
+    at: str | None = None
+    conflict: bool = False
+
+
+class _Discontinuous(Exception):
+    """A regime changes, or the quantity stops existing, between two settings of the sweep."""
+
+
+def crossings(
+    plan: Plan, results: list[list[CheckedTheory]], quantity: Quantity, options: Options
+) -> list[Crossover]:
+    along, found = plan.along, list[Crossover]()
+    if along is None:
+        return found
+    for line in plan.lines:
+        for a, b in combinations(range(len(results)), 2):
+            for low, high, sign in _changes_of_order(
+                [(results[a][i], results[b][i]) for i in line], quantity
+            ):
+                first, second = (plan.columns[c] for c in (a, b)[::sign])
+                between = str(low[0].setting[along]), str(high[0].setting[along])
+                crossing = Crossover(first.label, second.label, along, plan.beside(low[0].setting), between)
+                with suppress(_Discontinuous):
+                    if along != "p" and len(found) < MAX_LOCATED:
+                        gap = _Gap((first, second), low[::sign], along, quantity, options.digits)
+                        crossing = _located(crossing, gap, precise_routes(options))
+                    found.append(crossing)
+    return found
+
+
+def _regimes(theories: Sequence[Asymptotics | None], quantity: Quantity) -> list[str | None]:
+    return [theory.are_regime if theory and quantity.has_regimes else None for theory in theories]
+
+
+def _difference(theories: Sequence[Asymptotics | None], quantity: Quantity) -> arb | None:
+    first, second = map(quantity.of, theories)
+    if first is None or second is None or not (first.is_finite() and second.is_finite()):
+        return None
+    return first - second
+
+
+def _changes_of_order(pairs: Sequence[Pair], quantity: Quantity) -> Iterator[tuple[Pair, Pair, int]]:
+    """Neighbours with opposite signs and the same regimes, and the lower one's sign. Ties are passed over."""
+    last: tuple[Pair, int] | None = None
+    last_regimes: list[str | None] = []
+    for pair in pairs:
+        theories = [result.theory for result in pair]
+        difference, regimes = _difference(theories, quantity), _regimes(theories, quantity)
+        if difference is None or regimes != last_regimes:
+            last, last_regimes = None, regimes
+        if difference is not None and not difference.contains(0):
+            sign = 1 if difference > 0 else -1
+            if last and last[1] != sign:
+                yield last[0], pair, last[1]
+            last = pair, sign
+
+
+class _Gap:
+    """The first rule's quantity less the second's, anywhere on a line of the sweep."""
+
+    def __init__(
+        self, columns: Sequence[RuleColumn], start: Pair, along: str, quantity: Quantity, digits: int
+    ) -> None:
+        self.columns, self.row, self.along, self.quantity = columns, start[0].setting, along, quantity
+        self.digits = max(digits, LEAST_SEARCH_DIGITS)
+        self.latest = [result.theory for result in start]
+        self.regimes = _regimes(self.latest, quantity)
+
+    def __call__(self, value: float | str, route: str) -> arb:
+        for i, (column, near) in enumerate(zip(self.columns, self.latest, strict=True)):
+            problem = column.problem({**self.row, self.along: str(value)})
+            outcome = solve(problem, route, self.digits, [near] if near else [])
+            self.latest[i] = outcome if isinstance(outcome, Asymptotics) else None
+        difference = _difference(self.latest, self.quantity)
+        if difference is None or _regimes(self.latest, self.quantity) != self.regimes:
+            raise _Discontinuous
+        return difference
+
+
+def _located(crossing: Crossover, gap: _Gap, routes: Sequence[str]) -> Crossover:
+    """By the Illinois method, which keeps a bracket. Each other route must see the same change of sign."""
+    ends = [float(exact(end)) for end in crossing.between]
+    heights, moved = [gap(end, routes[0]).mid() for end in crossing.between], None
+    for _ in range(MAX_STEPS):
+        least_step = BRACKET_WIDTH * max(map(abs, ends)) / 4
+        if ends[1] - ends[0] <= 4 * least_step:
+            break
+        x = ends[0] + (ends[1] - ends[0]) * float(heights[0] / (heights[0] - heights[1]))
+        x = min(max(x, ends[0] + least_step), ends[1] - least_step)
+        height = gap(x, routes[0])
+        if height.contains(0):
+            ends = [x - least_step, x + least_step]
+            break
+        side = int(height < 0)
+        if side == moved:
+            heights[1 - side] /= 2
+        ends[side], heights[side], moved = x, height.mid(), side
+    else:
+        return crossing
+    conflict = any(gap(ends[0], route) < 0 or gap(ends[1], route) > 0 for route in routes[1:])
+    return replace(crossing, at=f"{sum(ends) / 2:.{CROSSING_DIGITS}g}", conflict=conflict)

@@ -1,0 +1,157 @@
+"""Every rule of a plan at every setting, by each route, and what the routes say of one another."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from derivations.errors import BadLoss, InfiniteMoment, Refusal
+from derivations.problem import Problem
+from numerics.precise.agreement import disagreements
+from numerics.precise.limit_theory import asymptotics
+from numerics.precise.result import Asymptotics
+from verify.commands.loss.plan import Plan
+from verify.language.sweeps import Setting
+from verify.model.finding import NOT_RUN, ROUTES, RouteFinding
+from verify.model.options import Options
+
+# Settings in one task. A task starts cold, and reports its progress when it ends.
+STRETCH = 250
+# Starting the workers costs about as much as this many evaluations.
+PARALLEL_FROM = 1000
+
+Solution = Asymptotics | Refusal
+
+
+@dataclass(frozen=True)
+class CheckedTheory:
+    """`theory` is the first route's, or None where the rule is refused at this setting."""
+
+    problem: Problem
+    setting: Setting
+    theory: Asymptotics | None
+    refusal: Refusal | None = None
+    routes: Mapping[str, RouteFinding] = field(default_factory=dict)
+
+    @property
+    def regime(self) -> str | None:
+        return self.theory.are_regime if self.theory else None
+
+    @property
+    def conflicts(self) -> list[str]:
+        reasons = (finding.reason for finding in self.routes.values() if finding.status == "disagrees")
+        return list(dict.fromkeys(reasons))
+
+    def why_no(self, name: str) -> str:
+        return self.theory.reasons.get(name, "") if self.theory else str(self.refusal)
+
+
+def solve(problem: Problem, route: str, digits: int, near: Sequence[Asymptotics] = ()) -> Solution:
+    """A risk may be infinite or unbounded in only a part of a sweep, so that refusal is a result."""
+    try:
+        return asymptotics(problem.rule, problem.population, route, digits, problem.ridge, near)
+    except (InfiniteMoment, BadLoss) as refusal:
+        return refusal
+
+
+def precise_routes(options: Options) -> tuple[str, ...]:
+    """Simulation alone still needs a theory to test."""
+    return options.precise_routes or ROUTES[:1]
+
+
+def evaluate(plan: Plan, options: Options) -> list[list[CheckedTheory]]:
+    """The results by column, then by row. If every one is refused, so is the whole."""
+    problems = [[column.problem(row) for row in plan.rows] for column in plan.columns]
+    outcomes = dict(_solve_all(plan, problems, options))
+    results = [
+        [
+            _compared(
+                problem, plan.rows[i], {route: outcomes[c, i, route] for route in precise_routes(options)}
+            )
+            for i, problem in enumerate(column)
+        ]
+        for c, column in enumerate(problems)
+    ]
+    for column in results:
+        if column[0].refusal and not any(result.theory or result.conflicts for result in column):
+            raise column[0].refusal
+    return _simulated(results, options) if "simulation" in options.routes else results
+
+
+def _solve_all(
+    plan: Plan, problems: list[list[Problem]], options: Options
+) -> Iterator[tuple[tuple[int, int, str], Solution]]:
+    stretches = [
+        line[start : start + STRETCH] for line in plan.lines for start in range(0, len(line), STRETCH)
+    ]
+    tasks = [
+        (c, rows, r) for c in range(len(problems)) for rows in stretches for r in precise_routes(options)
+    ]
+    total, done = sum(len(rows) for _, rows, _ in tasks), 0
+    arguments = (([problems[c][i] for i in rows], route, options.digits) for c, rows, route in tasks)
+    solved: Any = (_solve_stretch(*each) for each in arguments)
+    if total >= PARALLEL_FROM and options.jobs != 1:
+        from joblib import delayed
+
+        from numerics.processes import in_parallel
+
+        solved = in_parallel(options.jobs, (delayed(_solve_stretch)(*a) for a in arguments))
+    options.progress("settings", 0, total)
+    for outcomes, (c, rows, route) in zip(solved, tasks, strict=True):
+        yield from (((c, i, route), outcome) for i, outcome in zip(rows, outcomes, strict=True))
+        options.progress("settings", done := done + len(rows), total)
+
+
+def _solve_stretch(problems: Sequence[Problem], route: str, digits: int) -> list[Solution]:
+    """Each setting starts from its neighbours, by the same route: no route sees another's β*."""
+    outcomes: list[Solution] = []
+    near: list[Asymptotics] = []
+    for problem in problems:
+        outcomes.append(outcome := solve(problem, route, digits, near))
+        if isinstance(outcome, Asymptotics):
+            near.append(outcome)
+        else:
+            near.clear()
+    return outcomes
+
+
+def _compared(problem: Problem, setting: Setting, outcomes: Mapping[str, Solution]) -> CheckedTheory:
+    # A route that gave up yields to one that did not.
+    first, *others = sorted(outcomes.values(), key=lambda outcome: len(getattr(outcome, "unresolved", ())))
+    finding = _agreement(first, others[0]) if others else _ALONE
+    routes = dict.fromkeys(ROUTES, NOT_RUN)
+    for name, outcome in outcomes.items():
+        routes[name] = replace(
+            finding, value=outcome.text("are") if isinstance(outcome, Asymptotics) else None
+        )
+    if isinstance(first, Asymptotics):
+        return CheckedTheory(problem, setting, first, None, routes)
+    return CheckedTheory(problem, setting, None, first, routes)
+
+
+_ALONE = RouteFinding("inconclusive", reason="The other deterministic route was not run.")
+
+
+def _agreement(first: Solution, second: Solution) -> RouteFinding:
+    if isinstance(first, Asymptotics) and isinstance(second, Asymptotics):
+        if names := disagreements(first, second):
+            return RouteFinding("disagrees", reason=f"The deterministic routes differ on {', '.join(names)}.")
+        for name in second.unresolved:
+            return RouteFinding(
+                "inconclusive", reason=f"{second.route} found no {name}: {second.reasons[name]}"
+            )
+        return RouteFinding("agrees")
+    if type(first) is type(second):
+        return RouteFinding("agrees")
+    refusal = first if isinstance(first, Refusal) else second
+    return RouteFinding("disagrees", reason=f"Only one deterministic route refused: {refusal}")
+
+
+def _simulated(results: list[list[CheckedTheory]], options: Options) -> list[list[CheckedTheory]]:
+    from verify.checks.simulation.route import simulation_routes
+
+    theories = {
+        (c, i): r.theory for c, column in enumerate(results) for i, r in enumerate(column) if r.theory
+    }
+    for (c, i), finding in simulation_routes(theories, options).items():
+        results[c][i] = replace(results[c][i], routes={**results[c][i].routes, "simulation": finding})
+    return results

@@ -1,0 +1,45 @@
+from dataclasses import replace
+from typing import Annotated
+
+from typer import Argument, Option
+
+from verify.commands import flags
+from verify.commands.conclude import conclude
+from verify.commands.progress import progress_bar
+from verify.model.options import Options
+
+
+def command(
+    claim_id: Annotated[str, Argument(metavar="ID", help="A bundled claim, as `list` prints it.")],
+    toml: Annotated[bool, Option("--toml", help="Print the claim as a file to copy and edit.")] = False,
+    routes: flags.Routes = flags.ALL_ROUTES,
+    digits: flags.Digits = 30,
+    seed: flags.Seed = 0,
+    jobs: flags.Jobs = -1,
+    fitter: flags.Fitter = "engine",
+    strict: flags.Strict = False,
+    out: flags.Out = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Audit one claim: as printed, the derivation, each route and the verdict."""
+    from derivations.errors import Refusal
+    from verify.claims.bundled import bundled_claims
+    from verify.claims.inputs import claim_toml
+    from verify.claims.selection import select
+
+    everything = bundled_claims()
+    claims = [claim for claim in everything if claim.id == claim_id] or select(everything, [claim_id])
+    if len(claims) > 1:
+        raise Refusal(
+            f"{claim_id!r} matches {len(claims)} claims, such as {claims[0].id}. Name one, or use all --only."
+        )
+    if toml:
+        print(claim_toml(claims[0]), end="")
+        return
+    from verify.checks.runner import run
+
+    with progress_bar() as progress:
+        report = run(
+            claims, Options(flags.route_names(routes), digits, seed, jobs, fitter, None, progress), everything
+        )
+    conclude(replace(report, title=claims[0].title, command="all", strict=strict), as_json, out, audit=True)

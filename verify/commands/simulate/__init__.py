@@ -1,0 +1,1 @@
+"""`simulate`: one Monte Carlo study beside its theory."""

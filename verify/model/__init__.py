@@ -1,0 +1,1 @@
+"""The records that every other layer passes around: claims, findings, figures and options."""

@@ -1,0 +1,128 @@
+"""What a check finds about a claim, and what a run finds about them all."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from verify.model.claim import Claim
+from verify.model.figure import Figure
+
+Verdict = Literal["confirmed", "last_digit", "refuted", "undecided", "conflict"]
+Basis = Literal["proved", "certified", "numeric", "statistical"]
+Status = Literal["agrees", "disagrees", "inconclusive", "not_run"]
+
+ROUTES = ("symbolic", "quadrature", "simulation")
+
+
+@dataclass(frozen=True)
+class RouteFinding:
+    """`status` compares the route with the other routes, not with the paper. `details` is plain JSON."""
+
+    status: Status
+    value: str | None = None
+    reason: str = ""
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+NOT_RUN = RouteFinding("not_run")
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """A simple setting, and there the printed and the true value of one entry."""
+
+    setting: Mapping[str, Any]
+    printed: str
+    true: str
+    entry: str = ""
+
+
+@dataclass(frozen=True)
+class Correction:
+    """`after` replaces `before`: in the abbreviation `within` if that is named, else in the claim itself.
+
+    `kind` is `rounding`, `edit`, `rescaling`, `derived` (no small edit serves) or `range` (where it holds).
+    """
+
+    kind: str
+    before: str
+    after: str
+    description: str = ""
+    within: str = ""
+    basis: Basis | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """A line of a worked audit: a sentence, and perhaps a formula as plain text and as LaTeX."""
+
+    sentence: str
+    formula: str = ""
+    latex: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`value` is the truth as we find it. `reason` explains the verdict, and why the basis is no better.
+
+    `last_places` is (printed − true) in units of the last printed place. `root_cause` is the id of the claim
+    whose error this one only inherits.
+    """
+
+    claim: Claim
+    scope: str
+    verdict: Verdict
+    basis: Basis | None
+    value: str | None = None
+    reason: str = ""
+    routes: Mapping[str, RouteFinding] = field(default_factory=dict)
+    last_places: str | None = None
+    counterexample: Counterexample | None = None
+    correction: Correction | None = None
+    root_cause: str | None = None
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return self.claim.id
+
+    @property
+    def acknowledged(self) -> bool:
+        """An acknowledgement covers only the verdict that it names, and never a conflict."""
+        expected = self.claim.acknowledge
+        return expected is not None and expected.verdict == self.verdict != "conflict"
+
+    def route(self, name: str) -> RouteFinding:
+        return self.routes.get(name, NOT_RUN)
+
+    def passes(self, strict: bool = False) -> bool:
+        if strict or self.claim.acknowledge is None:
+            return self.verdict == "confirmed"
+        return self.acknowledged
+
+
+@dataclass(frozen=True)
+class Report:
+    """`command` reproduces the run, such as "all". `regressions` are the differences from a baseline."""
+
+    claims: tuple[Finding, ...]
+    title: str = ""
+    figures: tuple[Figure, ...] = ()
+    command: str = ""
+    seed: int = 0
+    digits: int = 30
+    strict: bool = False
+    regressions: tuple[str, ...] = ()
+
+    def __getitem__(self, claim_id: str) -> Finding:
+        return {finding.id: finding for finding in self.claims}[claim_id]
+
+    @property
+    def exit_status(self) -> int:
+        if any(finding.verdict == "conflict" for finding in self.claims):
+            return 3
+        return int(bool(self.regressions) or not all(finding.passes(self.strict) for finding in self.claims))
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_status == 0
