@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from derivations.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from derivations.derivation import derive
     from derivations.errors import Refusal
     from derivations.loss import Loss
     from derivations.method import Method
     from derivations.population import Component, Population
-    from derivations.risk import derive
 
 __all__ = ["Component", "Loss", "Method", "Population", "Refusal", "derive"]
 
@@ -20,5 +20,5 @@ __getattr__ = lazy_names(
     Method="method",
     Population="population",
     Refusal="errors",
-    derive="risk",
+    derive="derivation",
 )

@@ -9,8 +9,8 @@ class Definition:
     """A loss as text, with the interval of each parameter. `example` is what the test battery binds."""
 
     expression: str
-    parameters: Mapping[str, str] = field(default_factory=dict)
-    example: Mapping[str, str] = field(default_factory=dict)
+    parameters: Mapping[str, str] = field(default_factory=dict, hash=False)
+    example: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 CATALOGUE = {
@@ -38,6 +38,14 @@ CATALOGUE = {
 }
 
 ALIASES = {"svm": "hinge", "boosting": "exponential", "smooth_svm": "squared_hinge", "log_loss": "logistic"}
+
+
+def named_loss(name: str, definitions: Mapping[str, Definition]) -> tuple[str, Definition] | None:
+    """Its proper name and its definition. The user's `definitions` come before the catalogue's."""
+    if name in definitions:
+        return name, definitions[name]
+    known = ALIASES.get(name.lower(), name.lower())
+    return (known, CATALOGUE[known]) if known in CATALOGUE else None
 
 
 def examples() -> list[str]:

@@ -1,4 +1,7 @@
-"""Refusals: input that has no answer. Each message names the cause and the way out."""
+"""Refusals, for input that has no answer, and the ways in which one value can be missing.
+
+Each message names the cause, and a refusal the way out too.
+"""
 
 import difflib
 from collections.abc import Iterable
@@ -29,6 +32,18 @@ class BadPopulation(Refusal):
 
 class InfiniteMoment(Refusal):
     """The risk or the score's second moment diverges."""
+
+
+class Undefined(Exception):
+    """A quantity or an expression has no value that we can give."""
+
+
+class Absent(Undefined):
+    """It certainly has none: it divides by zero, is complex, or does not exist for this rule."""
+
+
+class Unresolved(Undefined):
+    """It may well exist, but is out of reach at this precision. That contradicts no other route."""
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

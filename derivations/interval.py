@@ -1,11 +1,13 @@
 """Intervals of real numbers, written "(0, inf)" or "[1, 4]"."""
 
 from dataclasses import dataclass
+from functools import cache, lru_cache
 
 import sympy
 
-from derivations.errors import BadExpression
+from derivations.errors import BadExpression, BadPopulation
 from derivations.scalar import decimal_text, exact
+from derivations.settings import SETTINGS
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,24 @@ class Interval:
     def interior(self, name: str) -> sympy.Expr:
         """Every inner point, in terms of one new symbol whose sign tells SymPy the bounds."""
         return between(self.lower, self.upper, name)
+
+
+@cache
+def range_of(key: str) -> Interval:
+    """The values that a setting can take; any real number for another name."""
+    return Interval.parse(SETTINGS[key].range) if key in SETTINGS and SETTINGS[key].range else Interval()
+
+
+def in_range(key: str, value: object) -> sympy.Expr:
+    """A setting's value as an exact number, or a refusal. A symbol passes."""
+    if not _is_allowed(key, number := exact(value)):
+        raise BadPopulation(f"{key} must be in {range_of(key)}, not {decimal_text(number)}.")
+    return number
+
+
+@lru_cache(maxsize=1024)
+def _is_allowed(key: str, number: sympy.Expr) -> bool:
+    return not number.is_number or number in range_of(key)
 
 
 def between(lower: sympy.Expr, upper: sympy.Expr, name: str) -> sympy.Expr:

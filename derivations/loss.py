@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import sympy
 
-from derivations.catalogue import Definition
+from derivations.catalogue import Definition, named_loss
 from derivations.convexity import Convexity, convexity
 from derivations.deadline import OutOfTime, deadline
 from derivations.errors import BadExpression, BadLoss, UnknownName
@@ -38,11 +38,25 @@ def _within_limits() -> Iterator[None]:
 
 
 class Loss:
-    """`Loss("hinge")`, `Loss("huberized_hinge(k=-1)")`, `Loss("Max(0, 1 - s)^3")`, or with parameters
-    `Loss("Max(0, 1 - s)^q", parameters={"q": "[1, inf)"})`, to which `bind(q=2)` gives values.
+    """A convex loss ρ(s) in the margin s = y(β₀ + β′x).
 
-    `definitions` are named losses of your own that the text may use. A loss with no free parameter is
-    checked at once: it must be convex, and its risk must be able to have a minimiser other than 0.
+    A loss with no free parameter is checked at once: it must be convex, and able to have a minimiser other
+    than 0.
+
+    Parameters
+    ----------
+    expression : str or sympy.Expr
+        A name such as "hinge" or "huberized_hinge(k=-1)", or an expression in s.
+    parameters : mapping, optional
+        The interval of each free parameter, such as {"q": "[1, inf)"}.
+    name : str, optional
+    definitions : mapping, optional
+        Named losses of your own that the text may use.
+
+    Examples
+    --------
+    >>> Loss("Max(0, 1 - s)^2").breaks
+    (1,)
     """
 
     def __init__(
@@ -69,14 +83,14 @@ class Loss:
         self.expression: sympy.Expr = reader.read(self._tree)
         self.parameters: dict[str, Interval] = free | reader.free
         self.values = values
-        self.name = self._name(reader)
+        self.name = self._name()
         check_size(self.expression)
         if not self.parameters:
             self.expression = without_holes(self.expression, _checked(self.expression)[0], Signs({}))
 
-    def _name(self, reader: LossReader) -> str:
+    def _name(self) -> str:
         tree, values = self._tree, {name: decimal_text(value) for name, value in self.values.items()}
-        found = reader.find(tree.label) if tree.kind in ("name", "call") else None
+        found = named_loss(tree.label, self._definitions) if tree.kind in ("name", "call") else None
         if self._title is None and found:
             keys = list(found[1].parameters)
             given = {
@@ -92,7 +106,17 @@ class Loss:
         return f"{self._title}({arguments})" if arguments else self._title
 
     def bind(self, **values: object) -> "Loss":
-        """This loss with values for some of its parameters."""
+        """This loss with values for some of its parameters.
+
+        Parameters
+        ----------
+        **values : numbers or their text
+
+        Examples
+        --------
+        >>> Loss("huberized_hinge").bind(k=-1)
+        Loss('huberized_hinge(k=-1)')
+        """
         if not values:
             return self
         numbers = {canonical_name(name): exact(value) for name, value in values.items()}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import sympy
 
-from derivations.catalogue import ALIASES, CATALOGUE, Definition
+from derivations.catalogue import ALIASES, CATALOGUE, Definition, named_loss
 from derivations.errors import BadExpression, BadLoss, UnknownName
 from derivations.interval import Interval
 from derivations.method import METHODS
@@ -50,12 +50,6 @@ class LossReader(ScalarReader):
         self.trail: tuple[str, ...] = ()
         self.expanded: list[str] = []
 
-    def find(self, name: str) -> tuple[str, Definition] | None:
-        if name in self.definitions:
-            return name, self.definitions[name]
-        known = ALIASES.get(name.lower(), name.lower())
-        return (known, CATALOGUE[known]) if known in CATALOGUE else None
-
     def _build(self, node: Node) -> sympy.Expr:
         """A product with a condition, as in (1 - s)^2*(s < 1), is 0 where the condition fails."""
         if (node.kind, node.label) == ("binary", "*"):
@@ -66,7 +60,7 @@ class LossReader(ScalarReader):
         return super()._build(node)
 
     def other(self, node: Node) -> sympy.Expr:
-        found = self.find(node.label)
+        found = named_loss(node.label, self.definitions)
         if found is None:
             raise self._unknown(node)
         name, definition = found

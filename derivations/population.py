@@ -8,10 +8,11 @@ from typing import Any
 import sympy
 
 from derivations.errors import BadPopulation
+from derivations.interval import in_range
 from derivations.scalar import decimal_text, exact
 
-Vector = tuple[sympy.Expr, ...]
-Matrix = tuple[Vector, ...]
+Coordinates = tuple[sympy.Expr, ...]
+Square = tuple[Coordinates, ...]
 
 MAX_DIMENSION = 1000
 # A correlation matrix with a smaller eigenvalue is singular as far as double precision can tell.
@@ -23,15 +24,28 @@ MAX_SHOWN = 8
 
 @dataclass(frozen=True, init=False)
 class Component:
-    """x ~ N(mean, covariance) with the label +1 or −1, drawn with probability `weight`.
+    """One Gaussian of a mixture, with its label.
 
-    `mean` and `covariance` span the informative dimensions; each noise dimension is N(0, noise_variance).
+    Parameters
+    ----------
+    weight : number
+        The chance of drawing from it.
+    label : {1, -1}
+    mean, covariance
+        Over the informative dimensions. The covariance is a matrix, a diagonal or one variance.
+    noise_variance : number
+        The variance of each further dimension, whose mean is 0.
+
+    Examples
+    --------
+    >>> Component("1/2", 1, [1, 0]).covariance
+    ((1, 0), (0, 1))
     """
 
     weight: sympy.Expr
     label: int
-    mean: Vector
-    covariance: Matrix
+    mean: Coordinates
+    covariance: Square
     noise_variance: sympy.Expr
 
     def __init__(
@@ -73,8 +87,24 @@ class Population:
 
     @classmethod
     def canonical(cls, delta: Any, prior: Any = HALF, p: Any = 1, cov_ratio: Any = 1) -> "Population":
-        """N(Δ/2·e₁, I) with probability `prior`, against N(−Δ/2·e₁, cov_ratio·I), in p dimensions."""
-        half = _positive("The distance delta", delta) / 2
+        """N(Δ/2·e₁, I) against N(−Δ/2·e₁, C·I).
+
+        Parameters
+        ----------
+        delta : number or SymPy symbol
+            The Mahalanobis distance Δ. Any number may be given as exact text, such as "2/3".
+        prior : number
+            The share of the positive class.
+        p : int or "inf"
+        cov_ratio : number
+            C.
+
+        Examples
+        --------
+        >>> Population.canonical(2, prior="2/3", p=5).noise_dimensions
+        4
+        """
+        half = in_range("delta", delta) / 2
         return cls.gaussian([half], [-half], prior=prior, p=p, cov_ratio=cov_ratio)
 
     @classmethod
@@ -89,14 +119,23 @@ class Population:
         cov_ratio: Any = 1,
         p: Any = None,
     ) -> "Population":
-        """N(mu_pos, covariance) with probability `prior`, against N(mu_neg, cov_ratio·covariance_neg).
+        """N(mu_pos, covariance) against N(mu_neg, cov_ratio·covariance_neg).
 
-        A covariance is a matrix, a diagonal or one variance; the negative class has the positive one's
-        unless given. A `p` above the means' length adds noise dimensions.
+        Parameters
+        ----------
+        mu_pos, mu_neg : sequence of numbers
+        covariance, covariance_neg
+            A matrix, a diagonal or one variance. The negative class has the positive one's unless given.
+        prior, cov_ratio : number
+        p : int or "inf", optional
+            Above the means' length, it adds noise dimensions.
+
+        Examples
+        --------
+        >>> Population.gaussian([1, 0], [-1, 1], [[2, 1], [1, 2]], prior=0.3).prior
+        3/10
         """
-        weight, ratio = exact(prior), _positive("The covariance ratio", cov_ratio)
-        if weight.is_number and not 0 < weight < 1:
-            raise BadPopulation(f"The prior must be strictly between 0 and 1, not {decimal_text(weight)}.")
+        weight, ratio = in_range("prior", prior), in_range("cov_ratio", cov_ratio)
         positive = Component(weight, 1, mu_pos, covariance)
         mean = _vector(mu_neg)
         if len(mean) != len(positive.mean):
@@ -107,6 +146,20 @@ class Population:
 
     @classmethod
     def mixture(cls, components: Iterable[Component], p: Any = None) -> "Population":
+        """Any mixture of Gaussians.
+
+        Parameters
+        ----------
+        components : iterable of Component
+            Their weights sum to 1.
+        p : int or "inf", optional
+
+        Examples
+        --------
+        >>> parts = [Component(0.5, 1, [1]), Component(0.4, -1, [-1]), Component(0.1, -1, [5])]
+        >>> Population.mixture(parts).class_mean(-1)
+        (1/5,)
+        """
         population = cls(tuple(components))
         if p is None:
             return population
@@ -120,7 +173,19 @@ class Population:
         return replace(population, noise_dimensions=float("inf") if extra.is_infinite else int(extra))
 
     def with_label_noise(self, rate: Any, rate_neg: Any = None) -> "Population":
-        """Training labels flipped with probability `rate`, or `rate_neg` in the negative class if given."""
+        """This population with some training labels flipped. Rules are still scored on clean labels.
+
+        Parameters
+        ----------
+        rate : number
+        rate_neg : number, optional
+            The rate in the negative class, if it differs.
+
+        Examples
+        --------
+        >>> Population.canonical(2).with_label_noise(0.2, 0).prior
+        2/5
+        """
         rates = {1: exact(rate), -1: exact(rate if rate_neg is None else rate_neg)}
         if all(r.is_number for r in rates.values()) and (min(rates.values()) < 0 or sum(rates.values()) >= 1):
             shown = " and ".join(map(decimal_text, rates.values()))
@@ -155,7 +220,7 @@ class Population:
     def prior(self) -> sympy.Expr:
         return sympy.Add(*(component.weight for component in self.components if component.label == 1))
 
-    def class_mean(self, label: int) -> Vector:
+    def class_mean(self, label: int) -> Coordinates:
         members = [component for component in self.components if component.label == label]
         total = sum(member.weight for member in members)
         return tuple(sum(m.weight * m.mean[i] for m in members) / total for i in range(self.dimension))
@@ -230,7 +295,7 @@ def _is_sequence(value: Any) -> bool:
     return isinstance(value, list | tuple | sympy.MatrixBase) or getattr(value, "ndim", 0) > 0
 
 
-def _vector(values: Any) -> Vector:
+def _vector(values: Any) -> Coordinates:
     if _is_sequence(values) and not 0 < len(values) <= MAX_DIMENSION:
         raise BadPopulation(f"A mean has from 1 to {MAX_DIMENSION} entries; add noise dimensions with p.")
     vector = tuple(map(exact, values if _is_sequence(values) else [values]))
@@ -239,7 +304,7 @@ def _vector(values: Any) -> Vector:
     return vector
 
 
-def _covariance(value: Any, size: int) -> Matrix:
+def _covariance(value: Any, size: int) -> Square:
     rows = value.tolist() if hasattr(value, "tolist") else value
     if not _is_sequence(rows) or not any(map(_is_sequence, rows)):
         diagonal = _vector(rows) * (1 if _is_sequence(rows) else size)
@@ -258,7 +323,7 @@ def _covariance(value: Any, size: int) -> Matrix:
     return matrix
 
 
-def _positive_definite(matrix: Matrix) -> bool:
+def _positive_definite(matrix: Square) -> bool:
     if not all(row[i].is_positive for i, row in enumerate(matrix)):
         return False
     if not any(any(row[:i]) for i, row in enumerate(matrix)):

@@ -1,69 +1,82 @@
-"""A setting: the names and values, as in a claims file or on the command line, that fix a problem."""
+"""A problem, and how the values of a setting make one."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import sympy
 
 from derivations.errors import BadPopulation, Refusal, UnknownName
-from derivations.loss import Loss
-from derivations.method import Method
-from derivations.population import Component, Population
-from derivations.scalar import decimal_text, exact
-from derivations.settings import SETTING_KEYS
+from derivations.interval import in_range
+from derivations.population import MAX_DIMENSION, Component, Population
+from derivations.rule import Rule, rule_at
+from derivations.settings import SETTINGS, value_of
 
 
-class Problem(NamedTuple):
+@dataclass(frozen=True)
+class Problem:
     """A rule, the population that it learns from, and the λ of its penalty (λ/2)‖β‖²."""
 
-    rule: Loss | Method
+    rule: Rule
     population: Population
     ridge: sympy.Expr = sympy.S.Zero
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.population, Population):
+            raise Refusal(f"Expected a Population, such as Population.canonical(2), not {self.population!r}.")
+        object.__setattr__(self, "rule", self.rule.require_values())
+        object.__setattr__(self, "ridge", in_range("ridge", self.ridge))
 
-def problem(rule: Loss | Method, setting: Mapping[str, Any]) -> Problem:
-    """A setting's keys are those of `SETTING_KEYS` and the loss's free parameters."""
-    parameters = rule.parameters if isinstance(rule, Loss) else {}
-    for key in setting:
-        if key not in SETTING_KEYS and key not in parameters:
-            raise UnknownName(f"Unknown setting {key!r}.", key, [*SETTING_KEYS, *parameters])
-    if isinstance(rule, Loss):
-        rule = rule.bind(**{name: setting[name] for name in parameters if name in setting}).require_values()
-    return Problem(rule, population(setting), ridge_of(setting.get("ridge", 0)))
-
-
-def ridge_of(value: Any) -> sympy.Expr:
-    ridge = exact(value)
-    if ridge.is_number and not (ridge.is_finite and ridge >= 0):
-        raise Refusal(f"The ridge penalty must be 0 or positive, not {decimal_text(ridge)}.")
-    return ridge
+    @classmethod
+    def at(cls, rule: Rule, setting: Mapping[str, Any]) -> "Problem":
+        """The setting may hold the rule's parameters, and variables that do not concern the problem."""
+        return cls(rule_at(rule, setting), population_at(setting), value_of("ridge", setting))
 
 
-def population(setting: Mapping[str, Any]) -> Population:
-    noise = setting.get("noise", 0)
-    return _clean(setting).with_label_noise(setting.get("noise_pos", noise), setting.get("noise_neg", noise))
+def population_at(setting: Mapping[str, Any]) -> Population:
+    for key in (key for key in SETTINGS if key in setting):
+        if clash := [other for other in SETTINGS[key].excludes if other in setting]:
+            raise BadPopulation(
+                f"A population given by {key} cannot also have {clash[0]}. Remove one of them."
+            )
+    return _clean(setting).with_label_noise(value_of("noise_pos", setting), value_of("noise_neg", setting))
 
 
 def _clean(setting: Mapping[str, Any]) -> Population:
-    given = {key: setting[key] for key in ("prior", "p", "cov_ratio") if key in setting}
     if "components" in setting:
-        _refuse_beside("components", setting, "delta prior cov_ratio mu_pos mu_neg covariance covariance_neg")
         return Population.mixture(map(_component, setting["components"]), setting.get("p"))
+    given = {key: setting[key] for key in ("prior", "p", "cov_ratio") if key in setting}
     if "mu_pos" in setting and "mu_neg" in setting:
-        _refuse_beside("mu_pos and mu_neg", setting, "delta")
         spread = {key: setting[key] for key in ("covariance", "covariance_neg") if key in setting}
         return Population.gaussian(setting["mu_pos"], setting["mu_neg"], **spread, **given)
-    if "delta" not in setting or any(key in setting for key in ("mu_pos", "mu_neg")):
+    if "delta" not in setting:
         raise BadPopulation("The setting needs delta, or both mu_pos and mu_neg, or components.")
-    _refuse_beside("delta", setting, "covariance covariance_neg")
-    return Population.canonical(setting["delta"], **given)
+    canonical = Population.canonical(setting["delta"], **given)
+    signal, rho = (
+        str(value_of("signal", setting)).lower(),
+        in_range("correlation", value_of("correlation", setting)),
+    )
+    if signal not in SETTINGS["signal"].choices:
+        raise UnknownName(f"Unknown signal {signal!r}.", signal, SETTINGS["signal"].choices)
+    if signal == "sparse" and rho == 0:
+        return canonical
+    mean, covariance = _correlated(in_range("delta", setting["delta"]), canonical.p, rho, signal == "dense")
+    return Population.gaussian(mean, [-entry for entry in mean], covariance, **given)
 
 
-def _refuse_beside(source: str, setting: Mapping[str, Any], keys: str) -> None:
-    if clash := [key for key in keys.split() if key in setting]:
+def _correlated(delta: sympy.Expr, p: Any, rho: sympy.Expr, is_dense: bool) -> tuple[list[Any], list[Any]]:
+    """The positive class's mean, and unit variances with one correlation, at the Mahalanobis distance Δ."""
+    if p > MAX_DIMENSION:
         raise BadPopulation(
-            f"A population given by {source} cannot also have {clash[0]}. Remove one of them."
+            f"With a dense signal or a correlation, p is a whole number up to {MAX_DIMENSION}."
         )
+    if rho.is_number and not 1 + (p - 1) * rho > 0:
+        raise BadPopulation("The correlation must be above −1/(p − 1).")
+    # For a direction with k ones, its squared Mahalanobis length is (k − ρk²/(1 + (p − 1)ρ))/(1 − ρ).
+    k = p if is_dense else 1
+    entry = delta / 2 / sympy.sqrt((k - rho * k**2 / (1 + (p - 1) * rho)) / (1 - rho))
+    covariance = [[sympy.S.One if i == j else rho for j in range(p)] for i in range(p)]
+    return [entry] * k + [sympy.S.Zero] * (p - k), covariance
 
 
 def _component(fields: Any) -> Component:

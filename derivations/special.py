@@ -6,6 +6,7 @@ from typing import Any
 import mpmath
 import sympy
 
+from derivations.bracket import narrowed
 from derivations.program import MPMATH, Arithmetic, Program, mpmath_number
 
 s = sympy.Symbol("s", real=True)
@@ -14,7 +15,6 @@ s = sympy.Symbol("s", real=True)
 MAX_EXPONENT_BITS = 20_000
 # Past this size, Φ's tail is φ(x)/|x| to more digits than any scan uses.
 FAR_TAIL = 1e70
-BISECTIONS = 40
 
 
 def _guarded(function: Any) -> Any:
@@ -137,13 +137,5 @@ class Crossing(sympy.AtomicExpr):
 def _bracketed_zero(crossing: Crossing, bits: int) -> mpmath.mpf:
     with mpmath.workprec(bits):
         gap = Program([crossing.gap], [s], GUARDED)
-        low, high = mpmath_number(crossing.lower), mpmath_number(crossing.upper)
-        starts_positive = gap(low)[0] > 0
-        # Bisection first: the secant steps stall where the gap spans many orders of magnitude.
-        for _ in range(BISECTIONS):
-            middle = (low + high) / 2
-            if (value := gap(middle)[0]) == 0:
-                return middle
-            low, high = (middle, high) if (value > 0) == starts_positive else (low, middle)
-        scale = abs(gap(low)[0]) + abs(gap(high)[0])
-        return mpmath.findroot(lambda x: gap(x)[0] / scale, (low, high), solver="anderson", verify=False)
+        ends = map(mpmath_number, (crossing.lower, crossing.upper))
+        return sum(narrowed(lambda x: gap(x)[0], ends, share=4 * mpmath.eps)) / 2

@@ -1,15 +1,24 @@
 """Work spread over this machine's cores."""
 
 import warnings
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from typing import Any
 
-from joblib import Parallel
 
+def in_parallel(
+    function: Callable[..., Any], calls: Iterable[tuple[Any, ...]], jobs: int
+) -> Generator[Any, None, None]:
+    """`function(*arguments)` for each of the calls, in their order and as they come."""
+    if jobs == 1:
+        yield from (function(*arguments) for arguments in calls)
+        return
+    from joblib import Parallel, delayed
 
-def in_parallel(jobs: int, tasks: Iterable[Any]) -> Generator[Any, None, None]:
-    """The results of joblib's `delayed` tasks, in their order and as they come."""
-    # joblib replaces a worker that has grown by 300 MB, as one does by loading cvxpy and Numba. Nothing is
-    # lost.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
-    return Parallel(jobs, return_as="generator", batch_size=1)(tasks)
+    with warnings.catch_warnings():
+        # joblib replaces a worker that has grown by 300 MB, as one does by loading cvxpy and Numba, and
+        # remarks on the results that an interruption leaves unread. Neither loses anything.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        warnings.filterwarnings("ignore", module="joblib.parallel")
+        yield from Parallel(jobs, return_as="generator", batch_size=1)(
+            delayed(function)(*each) for each in calls
+        )

@@ -1,12 +1,17 @@
 """Judgement: claims, their verdicts, and the reports on them."""
 
-from typing import TYPE_CHECKING
-
-from derivations.lazy import lazy_names
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from verify.checks.runner import check
+    from verify.run import check
 
 __all__ = ["check"]
 
-__getattr__ = lazy_names(__name__, check="checks.runner")
+
+def __getattr__(name: str) -> Any:
+    # Nothing is imported before this, since `__main__` must first take the user's folder off the path.
+    if name != "check":
+        raise AttributeError(f"module 'verify' has no attribute {name!r}")
+    from verify.run import check
+
+    return check

@@ -1,6 +1,4 @@
-"""The checks that every loss of the catalogue passes. Run them on your own with `run("Max(0, 1 - s)^2.5")`,
-or make each a test with `pytest.mark.parametrize("check", CHECKS)`.
-"""
+"""The checks that every loss of the catalogue passes. Each of `CHECKS` can also be a test of its own."""
 
 from collections.abc import Callable
 
@@ -13,9 +11,11 @@ from derivations.pieces import inner_point
 from derivations.population import Population
 from derivations.problem import Problem
 from derivations.special import s
-from numerics.precise.agreement import agree, disagreements
+from numerics.precise.agreement import agree
 from numerics.precise.limit_theory import asymptotics
-from numerics.precise.theory import Theory
+from numerics.precise.route import route_named
+from numerics.precise.theory import BallTheory
+from verify.checks.routes.comparison import compare_theories
 
 DIGITS = 20
 BITS = 100
@@ -56,8 +56,8 @@ def deterministic_routes_agree(loss: Loss | str) -> None:
         results = [
             asymptotics(loss, population, route, DIGITS, ridge) for route in ("symbolic", "quadrature")
         ]
-        _require(not any(result.unresolved for result in results), f"A route gave up in {population}.")
-        _require(not (names := disagreements(*results)), f"The routes differ on {names} in {population}.")
+        found = compare_theories(*results)
+        _require(found.status == "agrees", f"In {population}: {found.reason}")
 
 
 def derivatives_are_those_of_the_risk(
@@ -67,11 +67,11 @@ def derivatives_are_those_of_the_risk(
     problem, size = Problem(as_loss(loss), population), len(beta)
     with ctx.workprec(2 * BITS):
         point, step = arb_mat(size, 1, beta), arb(2) ** -STEP_BITS
-        closed = Theory(problem, "symbolic", BITS, at=point)
+        closed = BallTheory(problem, route_named("symbolic"), BITS, at=point)
         for i in range(size):
             line = arb_mat(size, 1, [(j + 1) ** i * (-1) ** (i * j) / size**i for j in range(size)])
             low, middle, high = (
-                Theory(problem, "quadrature", BITS, at=point + line * step * k).get("risk")
+                BallTheory(problem, route_named("quadrature"), BITS, at=point + line * step * k).get("risk")
                 for k in (-1, 0, 1)
             )
             slope, bend = (
@@ -127,7 +127,17 @@ CHECKS: list[Callable[[Loss | str], None]] = [
 
 
 def run(loss: Loss | str) -> list[str]:
-    """The names of the checks, once all have passed. The first to fail raises `BatteryFailure`."""
+    """The names of the checks, once all have passed. The first to fail raises `BatteryFailure`.
+
+    Parameters
+    ----------
+    loss : Loss or str
+
+    Examples
+    --------
+    >>> run("Max(0, 1 - s)^2")[0]
+    'pieces_are_the_expression'
+    """
     for check in CHECKS:
         check(loss)
     return [check.__name__ for check in CHECKS]

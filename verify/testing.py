@@ -1,7 +1,4 @@
-"""Each claim as a pytest test. In a test file:
-
-test_paper = claim_tests(Path(__file__).parent / "claims.toml")
-"""
+"""Each claim as a pytest test."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -22,10 +19,19 @@ from verify.report import digest, wording
 def claim_tests(
     *paths: str | PathLike[str], only: str | Sequence[str] = (), strict: bool = False, **options: Any
 ) -> Callable[..., None]:
-    """A test with a case for each claim, named by its id. `options` are the fields of `Options`.
+    """A pytest test with a case for each claim, named by its id. An acknowledged one is expected to fail.
 
-    An acknowledged claim is an expected failure. The cases that pytest has selected are checked together, in
-    the first of them, so that they share their derivations and samples.
+    The cases that pytest has selected are checked together, in the first of them, so that they share their
+    derivations and samples.
+
+    Parameters
+    ----------
+    *paths, only, strict, **options
+        As for `verify.check`.
+
+    Examples
+    --------
+    >>> test_paper = claim_tests("examples/paper/claims.toml")
     """
     if not paths:
         raise Refusal("claim_tests needs the path of a claims file.")

@@ -24,7 +24,22 @@ def fit(
     weights: ArrayLike | None = None,
     fitter: str = "engine",
 ) -> Fit:
-    """Minimise the weighted mean of ρ(y(β₀ + β′x)) plus (ridge/2)‖β‖², for x n-by-p and y of ±1."""
+    """Minimise the weighted mean of ρ(y(β₀ + β′x)) plus (ridge/2)‖β‖².
+
+    Parameters
+    ----------
+    loss : Loss or str
+    x : array of shape (n, p)
+    y, weights : arrays of shape (n,)
+        Each label is +1 or -1.
+    ridge : float
+    fitter : {"engine", "cvxpy"}
+
+    Examples
+    --------
+    >>> fit("squared", [[0], [1], [2], [3]], [-1, -1, 1, 1]).beta.round(6)
+    array([-1.2,  0.8])
+    """
     columns = np.asarray(x).T[None]
     shares = None if weights is None else np.asarray(weights)[None]
     return fit_path(loss, columns, np.asarray(y)[None], [ridge], shares, fitter)[0, 0]
@@ -38,7 +53,19 @@ def fit_many(
     weights: ArrayLike | None = None,
     fitter: str = "engine",
 ) -> Fits:
-    """Fit R samples: x is (R, p, n), y and the weights (R, n). A leading axis of length 1 is shared."""
+    """Fit R samples at once; otherwise as `fit`.
+
+    Parameters
+    ----------
+    x : array of shape (R, p, n)
+    y, weights : arrays of shape (R, n)
+        A leading axis of length 1 is shared by all samples.
+
+    Examples
+    --------
+    >>> fit_many("squared", [[[0, 1, 2]]], [[-1, 1, 1], [1, 1, -1]]).beta.shape
+    (2, 2)
+    """
     return fit_path(loss, x, y, [ridge], weights, fitter).at_penalty(0)
 
 
@@ -50,7 +77,17 @@ def fit_path(
     weights: ArrayLike | None = None,
     fitter: str = "engine",
 ) -> Fits:
-    """Fit R samples, as in `fit_many`, at each of K penalties. The results are indexed (R, K)."""
+    """Fit R samples, as `fit_many` does, at each of K penalties. The results are indexed (R, K).
+
+    Parameters
+    ----------
+    ridges : array of shape (K,), in any order
+
+    Examples
+    --------
+    >>> fit_path("squared", [[[0, 1, 2]]], [[-1, 1, 1]], ridges=[1, 0.1, 0]).objective.shape
+    (1, 3)
+    """
     from derivations.loss import as_loss
 
     if fitter not in FITTERS:

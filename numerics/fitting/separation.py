@@ -26,7 +26,19 @@ class Separation:
 
 
 def find_separation(x: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None) -> Separation | None:
-    """x is n-by-p and y is ±1. Points of weight 0 do not count."""
+    """A minimal set of columns that separates the classes, or None if they overlap.
+
+    Parameters
+    ----------
+    x : array of shape (n, p)
+    y, weights : arrays of shape (n,)
+        Each label is +1 or -1. Points of weight 0 do not count.
+
+    Examples
+    --------
+    >>> find_separation(np.array([[0], [1], [2]]), np.array([1, -1, 1])) is None
+    True
+    """
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     if weights is not None and not np.all(weights):
         x, y = x[weights > 0], y[weights > 0]

@@ -38,6 +38,13 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
 
     `fit` gives a rule for any data with two classes. Where that rule has no meaningful standard errors, as
     on separable data, `covariance_` and the methods that need it raise `NoInference`, which names the cause.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [4], [5]], ["no", "no", "yes", "no", "yes", "yes"]
+    >>> model = MarginClassifier("logistic").fit(X, y)
+    >>> model.predict([[0], [5]]).tolist()
+    ['no', 'yes']
     """
 
     def __init__(
@@ -71,8 +78,24 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         counts: ArrayLike | None = None,
         clusters: ArrayLike | None = None,
     ) -> Self:
-        """`sample_weight` holds sampling weights, whose scale changes nothing; `counts`, how often each row
-        is repeated; `clusters`, a label for each row, where rows of one cluster may depend on each other."""
+        """Fit the rule, and estimate its covariance.
+
+        Parameters
+        ----------
+        X : array or data frame of shape (n, p)
+        y : array of two labels
+        sample_weight : array, optional
+            Sampling weights, whose scale changes nothing.
+        counts : array, optional
+            How often each row is repeated.
+        clusters : array, optional
+            A label for each row. Rows of one cluster may depend on each other.
+
+        Examples
+        --------
+        >>> MarginClassifier().fit(X, y, counts=[2] * len(y)).n_observations_ == 2 * len(y)
+        True
+        """
         loss, ridge, kind = self._settings()
         x, labels = self._validated(X, y)
         self.classes_, signs = two_classes(labels)
@@ -147,20 +170,63 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         return self._inference().standard_errors
 
     def conf_int(self, alpha: float = 0.05) -> np.ndarray:
-        """A row (lower, upper) for each term, the intercept first."""
+        """A row (lower, upper) for each term, the intercept first.
+
+        Parameters
+        ----------
+        alpha : float
+            The chance that an interval misses.
+
+        Examples
+        --------
+        >>> model.conf_int(0.1).shape
+        (3, 2)
+        """
         return self._inference().intervals(alpha)
 
     def decision_function_se(self, X: ArrayLike) -> np.ndarray:
-        """The standard error of `decision_function` at each row."""
+        """The standard error of `decision_function` at each row.
+
+        Parameters
+        ----------
+        X : array of shape (m, p)
+
+        Examples
+        --------
+        >>> model.decision_function_se([[0, 0]]).shape
+        (1,)
+        """
         return self._inference().decision_errors(validate_data(self, X, dtype=float, reset=False))
 
     def wald_test(self, terms: str | int | Sequence[str | int], value: ArrayLike = 0.0) -> WaldTest:
-        """Tests that the coefficients of these terms all equal `value`. A term is a name, or a row of
-        `conf_int()`: 0 is the intercept and 1 the first column."""
+        """Test that some coefficients all equal a value.
+
+        Parameters
+        ----------
+        terms : name or index, or a sequence of them
+            0 is the intercept, and 1 the first column.
+        value : float or array
+
+        Examples
+        --------
+        >>> model.wald_test(["x0", "x1"]).df
+        2
+        """
         chosen = [terms] if isinstance(terms, str | int | np.integer) else list(terms)
         return self._inference().wald_test(chosen, np.asarray(value, dtype=float))
 
     def summary(self, alpha: float = 0.05) -> Summary:
+        """The table of coefficients, with tests, intervals and notes.
+
+        Parameters
+        ----------
+        alpha : float
+
+        Examples
+        --------
+        >>> [term.name for term in model.summary().terms][1:]
+        ['x0', 'x1']
+        """
         estimates, (loss, ridge, kind, kernel) = self._inference(), self._fitted_with
         negative, positive = self.classes_.tolist()
         notes = (
@@ -180,9 +246,20 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         groups: Mapping[str, Sequence[str]] | None = None,
         **fit_arguments: Any,
     ) -> Elimination:
-        """Fits copies of this classifier, dropping a column at a time while a p-value is above `alpha`.
+        """Fit copies of this classifier, dropping a column at a time while a p-value is above `alpha`.
 
-        `groups` names sets of columns, such as a factor's indicators, that stay or go together.
+        Parameters
+        ----------
+        X, y, **fit_arguments
+            As for `fit`.
+        alpha : float
+        groups : mapping, optional
+            Named sets of columns, such as a factor's indicators, that stay or go together.
+
+        Examples
+        --------
+        >>> [name for name, test in model.backward_eliminate(X, y).dropped]
+        ['x1']
         """
         whole = clone(self).fit(X, y, **fit_arguments)
         names, position = whole._names(), whole._inference().position

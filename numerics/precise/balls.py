@@ -9,6 +9,7 @@ import mpmath
 import sympy
 from flint import arb, arb_mat, ctx, fmpq
 
+from derivations.errors import Unresolved
 from derivations.frame import Frame, frame_of
 from derivations.population import Population
 from derivations.program import Arithmetic, Program
@@ -17,14 +18,6 @@ from numerics.precise.chi_square import chi2_cdf
 
 BITS_PER_DIGIT = 3.3219280948873626
 _CONSTANTS = {sympy.pi: arb.pi, sympy.E: arb.const_e}
-
-
-class Undefined(Exception):
-    """A quantity does not exist, or cannot be found; the message says why."""
-
-
-class Unresolved(Undefined):
-    """It may well exist, but this route cannot find it. That contradicts no other route."""
 
 
 def ball(number: sympy.Expr) -> arb:

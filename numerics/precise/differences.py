@@ -17,8 +17,8 @@ from numerics.precise.balls import from_mpfr, to_mpfr
 SENSITIVITY = 1000
 
 
-def _with_error(matrix: arb_mat, relative: arb) -> arb_mat:
-    sizes = [abs(matrix[i, i].mid()) for i in range(matrix.nrows())]
+def _with_error(matrix: arb_mat, relative: arb, sizes: list[arb]) -> arb_mat:
+    """`sizes` has the natural size of each diagonal entry."""
     scale = [(size + max(sizes) * relative).sqrt() for size in sizes]
     return matrix.mid() + arb_mat([[arb(0, (a * b * relative).upper()) for b in scale] for a in scale])
 
@@ -70,7 +70,10 @@ def error_hessian(frame: Frame, beta: arb_mat) -> arb_mat:
                     hessian[i, j] += side * c.weight * _normal_tail(to_mpfr(distance), ctx.prec) / (4 * a * b)
                 hessian[j, i] = hessian[i, j]
     uncertainty = max(entry.rad() for entry in beta.entries()) / unit + arb(2) ** -bits
-    return _with_error(hessian, uncertainty * SENSITIVITY)
+    # The error ignores β's scale, so a diagonal entry may cancel to 0. Its error is that of its terms.
+    moments = [frame.second_moment[i, i].mid() for i in range(size)]
+    curvature = max(abs(hessian[i, i].mid() / moments[i]).mid() for i in range(size))
+    return _with_error(hessian, uncertainty * SENSITIVITY, [(curvature * moment).mid() for moment in moments])
 
 
 def lda_covariance(frame: Frame) -> arb_mat:
@@ -83,7 +86,8 @@ def lda_covariance(frame: Frame) -> arb_mat:
         step = arb(2) ** -bits
         moves = [((rule(label, x.mid(), step) - rule.beta) / step, weight) for label, x, weight in points]
         covariance = total(outer(move, move) * weight for move, weight in moves)
-    return _with_error(covariance, arb(2) ** -bits * SENSITIVITY)
+    sizes = [abs(covariance[i, i].mid()) for i in range(covariance.nrows())]
+    return _with_error(covariance, arb(2) ** -bits * SENSITIVITY, sizes)
 
 
 class _ContaminatedRule:

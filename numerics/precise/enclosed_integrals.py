@@ -11,9 +11,9 @@ from operator import mul
 import sympy
 from flint import arb, arb_mat, ctx
 
+from derivations.errors import Undefined
 from derivations.loss import Loss
 from derivations.pieces import Piece
-from numerics.precise.balls import Undefined
 from numerics.precise.growth import growth
 from numerics.precise.panels import (
     ELLIPSE_IMAGINARY,

@@ -4,8 +4,8 @@ from functools import cached_property, lru_cache
 
 from flint import arb, arb_mat
 
+from derivations.errors import Undefined
 from derivations.population import Population
-from numerics.precise.balls import Undefined
 from numerics.precise.line_mixture import boundary
 from numerics.precise.optimal_rules import OptimalRules
 from numerics.precise.route import Route

@@ -1,19 +1,17 @@
 """The influence of one observation on the fitted coefficients."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
-import sympy
-from flint import arb, arb_mat, ctx
+from flint import arb, arb_mat
 
 from derivations.frame import dot
 from derivations.loss import Loss
+from derivations.problem import Problem
 from derivations.program import Program
+from derivations.scalar import exact
 from derivations.special import s
-from numerics.precise.balls import BITS_PER_DIGIT, REAL, ball
-
-if TYPE_CHECKING:
-    from numerics.precise.result import Asymptotics
+from numerics.precise.balls import REAL, ball
 
 
 def slope_at(loss: Loss, margin: arb) -> arb:
@@ -22,30 +20,9 @@ def slope_at(loss: Loss, margin: arb) -> arb:
     return Program([piece.expression.diff(s)], [s], REAL)(margin)[0]
 
 
-def observation_influence(
-    loss: Loss, ridge: arb, beta: arb_mat, hessian: arb_mat, x: arb_mat, y: int
-) -> arb_mat:
-    """−H⁻¹ times the gradient of the observation's penalised loss; `x` starts with the intercept's 1."""
-    pull = arb_mat([[0], *beta.tolist()[1:]]) * ridge
-    return -hessian.solve(x * (slope_at(loss, dot(beta, x) * y) * y) + pull)
-
-
-def with_noise(leading: arb_mat, noise: arb | None, size: int) -> arb_mat:
-    """A leading block, padded to `size` rows with zeros and, for a matrix, `noise` on the diagonal."""
-    whole = arb_mat(size, 1 if leading.ncols() == 1 else size)
-    for i, row in enumerate(leading.tolist()):
-        for j, entry in enumerate(row):
-            whole[i, j] = entry
-    for i in range(leading.nrows(), size if leading.ncols() > 1 else 0):
-        whole[i, i] = noise
-    return whole
-
-
-def influence(result: "Asymptotics", x: Sequence[sympy.Expr], y: int) -> arb_mat:
-    assert isinstance(result.rule, Loss)
-    with ctx.workprec(int(2 * result.digits * BITS_PER_DIGIT)):
-        beta, hessian = (
-            with_noise(result.balls[n], result.noise_balls.get(n), 1 + len(x)) for n in ("beta", "H")
-        )
-        point = arb_mat([[1], *([ball(entry)] for entry in x)])
-        return observation_influence(result.rule, ball(result.ridge), beta, hessian, point, y)
+def influence(problem: Problem, beta: arb_mat, hessian: arb_mat, x: Sequence[Any], y: int) -> arb_mat:
+    """−H⁻¹ times the gradient of the observation's penalised loss."""
+    assert isinstance(problem.rule, Loss)
+    point = arb_mat([[1], *([ball(exact(entry))] for entry in x)])
+    pull = arb_mat([[0], *beta.tolist()[1:]]) * ball(problem.ridge)
+    return -hessian.solve(point * (slope_at(problem.rule, dot(beta, point) * y) * y) + pull)

@@ -1,6 +1,4 @@
-"""`asymptotics`: every quantity of a rule, at a precision that is raised until the digits asked for are
-sure.
-"""
+"""`asymptotics`: every quantity of a rule, at a precision that rises until the digits are sure."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -8,15 +6,19 @@ from typing import Any
 
 from flint import arb, arb_mat, ctx
 
-from derivations.errors import BadPopulation, Refusal
-from derivations.loss import Loss, as_loss
-from derivations.method import METHODS, Method
+from derivations.doubts import collecting
+from derivations.errors import BadPopulation, Refusal, Undefined, Unresolved
+from derivations.loss import Loss
+from derivations.method import Method
 from derivations.population import Population
-from derivations.problem import Problem, ridge_of
-from numerics.precise.balls import BITS_PER_DIGIT, Undefined, Unresolved, is_sharp
-from numerics.precise.influence import with_noise
-from numerics.precise.result import QUANTITIES, Asymptotics
-from numerics.precise.theory import GUARD_BITS, NOT_ENCLOSED, Theory
+from derivations.problem import Problem
+from derivations.quantities import OF_THE_PROBLEM
+from derivations.rule import read_rule
+from numerics.precise.balls import BITS_PER_DIGIT, is_sharp
+from numerics.precise.noise_block import split_noise, with_noise
+from numerics.precise.result import Asymptotics
+from numerics.precise.route import route_named
+from numerics.precise.theory import GUARD_BITS, NOT_ENCLOSED, BallTheory
 
 MAX_DIGITS = 300
 # Each step of Newton's method solves a system of this size in multiple precision.
@@ -36,16 +38,8 @@ def precisions(digits: int) -> Iterator[int]:
         bits = bits * 3 // 2 + 16
 
 
-def as_rule(rule: Loss | Method | str) -> Loss | Method:
-    if isinstance(rule, str) and rule in METHODS:
-        return Method(rule)
-    return rule if isinstance(rule, Method) else as_loss(rule).require_values()
-
-
 def check_tractable(problem: Problem) -> None:
     population = problem.population
-    if not isinstance(population, Population):
-        raise Refusal(f"Expected a Population, such as Population.canonical(2), not {population!r}.")
     if population.dimension > MAX_INFORMATIVE_DIMENSIONS:
         raise Refusal(
             f"The high-precision routes take up to {MAX_INFORMATIVE_DIMENSIONS} informative dimensions, not "
@@ -68,74 +62,82 @@ def asymptotics(
     ridge: Any = 0,
     near: Sequence[Asymptotics] | None = None,
 ) -> Asymptotics:
-    """The limit theory of a loss or a method. `near` is the earlier results of a sweep, newest last."""
+    """The limit theory of a loss or a method, to as many digits as are asked for.
+
+    Parameters
+    ----------
+    loss : Loss, Method or str
+    population : Population
+    route : {"symbolic", "quadrature"}
+    digits : int
+        Significant digits, up to 300.
+    ridge : number or str
+        λ, in the penalty (λ/2)‖β‖² on the slopes.
+    near : sequence of Asymptotics, optional
+        The earlier results of a sweep, newest last, from which the search for β* starts.
+
+    Examples
+    --------
+    >>> result = asymptotics("exponential", Population.canonical(2))
+    >>> result.text("beta", 4), result.text("are", 4), result.basis
+    (['0', '1.000'], '0.7358', 'certified')
+    """
+    return limit_theory(Problem(read_rule(loss), population, ridge), route, digits, near or ())
+
+
+def limit_theory(problem: Problem, route: str, digits: int, near: Sequence[Asymptotics] = ()) -> Asymptotics:
     if not (isinstance(digits, int) and 1 <= digits <= MAX_DIGITS):
         raise Refusal(f"The digits must be a whole number from 1 to {MAX_DIGITS}, not {digits!r}.")
-    problem = Problem(as_rule(loss), population, ridge_of(ridge))
     check_tractable(problem)
     needed = next(precisions(digits)) - 4
     with ctx.workprec(needed + GUARD_BITS):
-        guess = _extrapolate((near or ())[-EXTRAPOLATION_ORDER:], population, route)
+        guess = _extrapolate(near[-EXTRAPOLATION_ORDER:], problem.population, route)
     for bits in precisions(digits):
-        theory = Theory(problem, route, bits, guess)
-        values, reasons = _collect(theory)
+        theory = BallTheory(problem, route_named(route), bits, guess)
+        with collecting() as doubts:
+            values, reasons = _collect(theory)
         estimated = theory.get("estimated")
         balls = [x for name, x in values.items() if name not in estimated and _has_digits(name, x, needed)]
-        if NOT_ENCLOSED not in theory.doubts and all(is_sharp(value, needed) for value in balls):
+        if NOT_ENCLOSED not in doubts and all(is_sharp(value, needed) for value in balls):
             break
         guess = values.get("beta")
     else:
-        theory.doubts.add(f"Some quantities could not be had to {digits} digits, and are shown with fewer.")
+        doubts.add(f"Some quantities could not be had to {digits} digits, and are shown with fewer.")
         for name in [name for name in EXCESSES if name in values and not is_sharp(values[name], LEAST_BITS)]:
             del values[name]
             reasons[name] = Unresolved("The excess errors are too small to be resolved.")
-    return _record(problem, theory, digits, values, reasons)
+    why = " ".join(sorted(doubts))
+    if estimated and "bayes_error" in values:
+        why += f" The Bayes error is within {float(values['bayes_error'].rad()):.1e} of its estimate."
+    parts = {name: split_noise(value, problem.population) for name, value in values.items()}
+    return Asymptotics(
+        problem,
+        route,
+        digits,
+        "numeric" if why else "certified",
+        why,
+        {name: leading for name, (leading, _) in parts.items()},
+        {name: noise for name, (_, noise) in parts.items() if noise is not None},
+        {name: str(reason) for name, reason in reasons.items()},
+        tuple(name for name, reason in reasons.items() if isinstance(reason, Unresolved)),
+    )
 
 
 def _has_digits(name: str, value: Any, bits: int) -> bool:
-    """S is zero at β*, and a* or the risk may be: a zero has no digits to be sure of."""
+    """S is zero at β*, ∇²R is along it, and a* or the risk may be: a zero has no digits to be sure of."""
     if name in ("a_star", "risk") and value.contains(0):
         return not value.rad() < arb(2) ** -(2 * bits)
-    return name != "S" and isinstance(value, arb | arb_mat)
+    return name not in ("S", "error_hessian") and isinstance(value, arb | arb_mat)
 
 
-def _collect(theory: Theory) -> tuple[dict[str, Any], dict[str, Undefined]]:
+def _collect(theory: BallTheory) -> tuple[dict[str, Any], dict[str, Undefined]]:
     values, reasons = {}, {}
-    for name in QUANTITIES:
+    for name in OF_THE_PROBLEM:
         try:
             values[name] = theory.get(name)
         except Undefined as undefined:
             reasons[name] = undefined
     return values, reasons
-
-
-def leading_block(matrix: arb_mat, size: int) -> arb_mat:
-    return arb_mat([row[:size] for row in matrix.tolist()[:size]])
-
-
-def _record(
-    problem: Problem, theory: Theory, digits: int, values: dict[str, Any], reasons: dict[str, Undefined]
-) -> Asymptotics:
-    size, noise = 1 + problem.population.dimension, {}
-    for name, value in values.items():
-        if isinstance(value, arb_mat) and value.nrows() > size:
-            values[name] = leading_block(value, size)
-            if value.ncols() > 1:
-                noise[name] = value[size, size]
-    doubts = " ".join(sorted(theory.doubts))
-    if theory.get("estimated") and "bayes_error" in values:
-        doubts += f" The Bayes error is within {float(values['bayes_error'].rad()):.1e} of its estimate."
-    return Asymptotics(
-        *problem,
-        theory.route_name,
-        digits,
-        "numeric" if doubts else "certified",
-        doubts,
-        values,
-        noise,
-        {name: str(reason) for name, reason in reasons.items()},
-        tuple(name for name, reason in reasons.items() if isinstance(reason, Unresolved)),
-    )
 
 
 def _extrapolate(near: Sequence[Asymptotics], population: Population, route: str) -> arb_mat | None:
@@ -145,7 +147,7 @@ def _extrapolate(near: Sequence[Asymptotics], population: Population, route: str
         if (
             result.route != route
             or "H" not in result.balls
-            or result.population.dimension != population.dimension
+            or result.problem.population.dimension != population.dimension
         ):
             break
         history.append(result.balls["beta"].mid())

@@ -5,6 +5,7 @@ from itertools import pairwise
 import mpmath
 from flint import arb, ctx
 
+from derivations.bracket import narrowed
 from derivations.population import Population
 from derivations.program import mpmath_number
 from numerics.precise.balls import from_mpmath
@@ -40,6 +41,6 @@ def boundary(population: Population) -> tuple[int, list[arb]]:
         with mpmath.workprec(64):
             signs = [(x, 1 if log_odds(x) > 0 else -1) for x in points]
         brackets = [(a, b) for (a, left), (b, right) in pairwise(signs) if left != right]
-        cuts = [mpmath.findroot(log_odds, bracket, solver="anderson", verify=False) for bracket in brackets]
+        cuts = [narrowed(log_odds, bracket, share=16 * mpmath.eps)[0] for bracket in brackets]
         slack = from_mpmath(max(abs(points[0]), abs(points[-1])) / REACH) * arb(2) ** (LOST_BITS - ctx.prec)
         return signs[0][1], [from_mpmath(cut) + arb(0, slack.upper()) for cut in cuts]

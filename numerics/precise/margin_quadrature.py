@@ -18,8 +18,9 @@ import mpmath
 import sympy
 from gmpy2 import mpfr
 
+from derivations.errors import Unresolved
 from derivations.program import mpmath_number
-from numerics.precise.balls import Unresolved, to_mpfr
+from numerics.precise.balls import to_mpfr
 from numerics.precise.gauss_rule import gauss_rule
 from numerics.precise.original_expression import OriginalExpression, as_mpfr
 

@@ -8,13 +8,13 @@ from functools import lru_cache
 import sympy
 from flint import arb, arb_mat, ctx
 
-from derivations.errors import BadLoss, InfiniteMoment
+from derivations.errors import Absent, BadLoss, InfiniteMoment, Undefined, Unresolved
 from derivations.fisher import fisher_rule
 from derivations.frame import Frame, dot, outer
 from derivations.loss import Loss
 from derivations.population import Population
 from derivations.properties import properties
-from numerics.precise.balls import Undefined, Unresolved, ball, ball_frame
+from numerics.precise.balls import ball, ball_frame
 from numerics.precise.growth import growth
 from numerics.precise.newton import NoConvergence, Runaway, enclose, newton
 from numerics.precise.route import Route
@@ -78,7 +78,7 @@ class PenalisedRisk:
             return arb("inf")
 
 
-class ConstantRule(Undefined):
+class ConstantRule(Absent):
     """The minimiser has no slope."""
 
     def __init__(self, intercept: sympy.Expr, risk: sympy.Expr) -> None:

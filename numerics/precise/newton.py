@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from flint import arb, arb_mat, ctx
 
+from derivations.errors import Undefined, Unresolved
 from derivations.frame import Frame, dot
-from numerics.precise.balls import Undefined, Unresolved
 
 Objective = Callable[[arb_mat], tuple[arb, arb_mat, arb_mat]]
 """β to (L, S, H). It raises `Undefined` where the risk is infinite."""

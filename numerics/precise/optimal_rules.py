@@ -6,10 +6,11 @@ from functools import cached_property
 import sympy
 from flint import arb, arb_mat
 
+from derivations.errors import Undefined
 from derivations.fisher import fisher_rule
 from derivations.frame import dot, outer
 from derivations.population import Population
-from numerics.precise.balls import Undefined, ball, ball_frame
+from numerics.precise.balls import ball, ball_frame
 from numerics.precise.route import Route
 
 

@@ -10,9 +10,10 @@ import sympy
 from flint import arb, ctx
 from gmpy2 import mpfr
 
+from derivations.errors import Undefined
 from derivations.program import MPMATH, Arithmetic, Program, mpmath_number
 from derivations.special import s
-from numerics.precise.balls import Undefined, from_mpmath, to_mpmath
+from numerics.precise.balls import from_mpmath, to_mpmath
 
 
 def derivative(expression: sympy.Expr) -> sympy.Expr:

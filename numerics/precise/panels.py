@@ -5,10 +5,11 @@ from functools import cached_property
 
 from flint import acb, arb, arb_mat, ctx
 
+from derivations.errors import Unresolved
 from derivations.pieces import Piece, one_sided
 from derivations.program import Program
 from derivations.special import s
-from numerics.precise.balls import REAL, Unresolved, ball
+from numerics.precise.balls import REAL, ball
 from numerics.precise.continuation import ANALYTIC, continuations
 from numerics.precise.gauss_rule import gauss_rule
 
@@ -86,7 +87,7 @@ class GaussPanel:
             return next((value.abs_upper() for value in values if value.is_finite()), arb("inf"))
 
     @cached_property
-    def halves(self) -> list["Panel"]:
+    def halves(self) -> list["GaussPanel"]:
         middle = self.integrand.point(self.centre)
         return [GaussPanel(self.integrand, self.left, middle), GaussPanel(self.integrand, middle, self.right)]
 

@@ -10,9 +10,10 @@ from collections.abc import Iterator, Sequence
 import gmpy2
 from flint import arb, arb_mat, ctx
 
+from derivations.errors import Undefined
 from derivations.frame import Frame, Gaussian, outer, total
 from derivations.loss import Loss
-from numerics.precise.balls import Undefined, from_mpfr, to_mpfr
+from numerics.precise.balls import from_mpfr, to_mpfr
 from numerics.precise.differences import error_hessian as error_hessian
 from numerics.precise.differences import error_rate as error_rate
 from numerics.precise.differences import lda_covariance as lda_covariance

@@ -5,45 +5,26 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import mpmath
-import sympy
-from flint import arb, arb_mat
+from flint import arb, arb_mat, ctx
 
 from derivations.errors import Refusal
-from derivations.loss import Loss
-from derivations.method import Method
-from derivations.population import Population
-from derivations.scalar import exact
-from numerics.precise.balls import to_mpmath, to_text
-
-QUANTITIES = (
-    *(
-        "beta",
-        "risk",
-        "S",
-        "H",
-        "G",
-        "V",
-        "a_star",
-        "consistent",
-        "excess_constant",
-        "limit_error",
-        "limit_excess",
-    ),
-    *("lda_limit_error", "lda_limit_excess", "best_linear_error", "bayes_error", "are_regime", "are"),
-)
+from derivations.problem import Problem
+from derivations.quantities import OF_THE_PROBLEM
+from numerics.precise.balls import BITS_PER_DIGIT, to_mpmath, to_text
+from numerics.precise.influence import influence
+from numerics.precise.noise_block import with_noise
 
 
 @dataclass(frozen=True)
 class Asymptotics:
-    """Each name of `QUANTITIES` is an attribute: an mpmath number or matrix, or None with `reasons[name]`.
+    """The limit theory of one problem, as `asymptotics` returns it.
 
-    Index 0 is the intercept. Matrices are the leading block, over the informative dimensions; the rest is
-    diagonal, with the entries `noise_diagonal`. With a ridge, the risk, S, H and G include the penalty.
+    Each quantity is an attribute: an mpmath number or matrix, or None with `reasons[name]`. Index 0 is the
+    intercept. Matrices are the leading block, over the informative dimensions; the rest is diagonal, with
+    the entries `noise_diagonal`. With a ridge, the risk, S, H and G include the penalty.
     """
 
-    rule: Loss | Method
-    population: Population = field(repr=False)
-    ridge: sympy.Expr
+    problem: Problem = field(repr=False)
     route: str
     digits: int
     basis: Literal["certified", "numeric"]
@@ -55,21 +36,32 @@ class Asymptotics:
     """The quantities that may exist, but that this route could not find."""
 
     def __getattr__(self, name: str) -> Any:
-        if name not in QUANTITIES:
+        if name not in OF_THE_PROBLEM:
             raise AttributeError(f"Asymptotics has no attribute {name!r}")
         value = self.balls.get(name)
         return to_mpmath(value) if isinstance(value, arb | arb_mat) else value
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *QUANTITIES]
+        return [*super().__dir__(), *OF_THE_PROBLEM]
 
     @property
     def noise_diagonal(self) -> dict[str, mpmath.mpf]:
         return {name: to_mpmath(value) for name, value in self.noise_balls.items()}
 
     def text(self, name: str, digits: int | None = None) -> Any:
-        """A quantity, or `noise_diagonal`, as JSON holds it: decimal strings, in lists for a vector or a
-        matrix.
+        """A quantity as JSON holds it: a decimal string, or lists of them for a vector or a matrix.
+
+        Parameters
+        ----------
+        name : str
+            A quantity, or "noise_diagonal".
+        digits : int, optional
+            Fewer digits than were computed.
+
+        Examples
+        --------
+        >>> asymptotics("squared", Population.canonical(2)).text("are", 3)
+        '1.00'
         """
         if name == "noise_diagonal":
             return {key: to_text(value, digits or self.digits) for key, value in self.noise_balls.items()}
@@ -77,14 +69,29 @@ class Asymptotics:
         return to_text(value, digits or self.digits) if isinstance(value, arb | arb_mat) else value
 
     def influence(self, x: Sequence[Any], y: int) -> mpmath.matrix:
-        """−H⁻¹ρ′(s)·y·x̃, by which one observation moves n(β̂ − β*). `x` may leave out noise dimensions."""
-        from numerics.precise.influence import influence
+        """−H⁻¹ρ′(s)·y·x̃, by which one observation moves n(β̂ − β*).
 
+        Parameters
+        ----------
+        x : sequence of numbers
+            The predictors; noise dimensions may be left out.
+        y : {1, -1}
+
+        Examples
+        --------
+        >>> [float(entry) for entry in asymptotics("hinge", Population.canonical(2)).influence([3], 1)]
+        [0.0, 0.0]
+        """
+        population = self.problem.population
         if self.H is None:
             raise Refusal(self.reasons["H"])
-        if y not in (1, -1) or not self.population.dimension <= len(x) <= self.population.p:
-            raise Refusal(f"An observation is x with {self.population.p} entries, and a label of 1 or -1.")
-        return to_mpmath(influence(self, [exact(entry) for entry in x], y))
+        if y not in (1, -1) or not population.dimension <= len(x) <= population.p:
+            raise Refusal(f"An observation is x with {population.p} entries, and a label of 1 or -1.")
+        with ctx.workprec(int(2 * self.digits * BITS_PER_DIGIT)):
+            beta, hessian = (
+                with_noise(self.balls[n], self.noise_balls.get(n), 1 + len(x)) for n in ("beta", "H")
+            )
+            return to_mpmath(influence(self.problem, beta, hessian, x, y))
 
     def _repr_latex_(self) -> str:
         def shown(value: Any) -> str:

@@ -8,13 +8,14 @@ from flint import arb, arb_mat, ctx
 
 from derivations import error_rate as rates
 from derivations.chain_rule import value_gradient_hessian, weighted_second_moment
+from derivations.errors import Undefined
 from derivations.frame import Frame
 from derivations.gaussian import Expectation, NormalIntegral, m, sigma
 from derivations.lda_law import lda_covariance as lda_covariance
 from derivations.loss import Loss
 from derivations.program import Program
 from derivations.risk import evaluated, margin_moment
-from numerics.precise.balls import REAL, Undefined, ball, identity_of
+from numerics.precise.balls import REAL, ball, identity_of
 from numerics.precise.enclosed_integrals import piece_integrals
 from numerics.precise.growth import growth
 
@@ -40,16 +41,22 @@ class ClosedForm:
 
     def __call__(self, mean: arb, spread: arb) -> list[arb]:
         # The two classes of a symmetric population have one margin law.
-        key = identity_of(mean), identity_of(spread)
+        key = self._identity(mean), self._identity(spread)
         last_key, values = self._last
         if key != last_key:
-            if not (spread > 0 and mean.is_finite()):
-                raise Undefined("The rule has no slope, so its margin has no density.")
-            integrals = {lower: integrate(mean, spread) for lower, integrate in self._pieces.items()}
+            integrals = self._integrals(mean, spread)
             slots = (integrals[lower][order] for lower, order in self._slots)
             values = self._program(mean, spread, *self._values, *slots)
             self._last = key, values
         return values
+
+    def _identity(self, value: Any) -> Any:
+        return identity_of(value)
+
+    def _integrals(self, mean: Any, spread: Any) -> dict[Any, Any]:
+        if not (spread > 0 and mean.is_finite()):
+            raise Undefined("The rule has no slope, so its margin has no density.")
+        return {lower: integrate(mean, spread) for lower, integrate in self._pieces.items()}
 
 
 closed_form = lru_cache(maxsize=256)(ClosedForm)

@@ -30,8 +30,12 @@ def _log_ratio(delta: mpmath.mpf, prior: mpmath.mpf, ratio: mpmath.mpf, p: int) 
 
 
 def _zeros(parabola: list[mpmath.mpf]) -> list[mpmath.mpf]:
-    roots = mpmath.polyroots(parabola, maxsteps=500, extraprec=mpmath.mp.prec)
-    return sorted(root for root in roots if isinstance(root, mpmath.mpf))
+    a, b, c = parabola
+    if (discriminant := b * b - 4 * a * c) <= 0:
+        return []
+    # The root of larger size comes without cancellation, and the product c/a gives the other.
+    larger = -(b + mpmath.sqrt(discriminant) * (-1 if b < 0 else 1)) / 2
+    return sorted([larger / a, c / larger])
 
 
 def stationary_cuts(delta: arb, prior: arb, ratio: arb) -> list[arb]:

@@ -25,6 +25,9 @@ class ModelMatrix:
     def ncols(self) -> int:
         return len(self.rows[0])
 
+    def tolist(self) -> list[list[Any]]:
+        return self.rows
+
     def entries(self) -> list[Any]:
         return [entry for row in self.rows for entry in row]
 

@@ -17,26 +17,15 @@ from numerics.ranges.taylor import Sloped, TaylorModel, TooWide
 
 
 class MovingForm(ClosedForm):
-    def __call__(self, mean: Any, spread: Any) -> list[Any]:
-        # The two classes of a symmetric population have one margin law.
-        key = _identity(mean), _identity(spread)
-        last_key, values = self._last
-        if key != last_key:
-            if not spread > 0:
-                raise TooWide("The rule may have no slope.")
-            integrals = {
-                lower: moving_integrals(piece, mean, spread) for lower, piece in self._pieces.items()
-            }
-            slots = (integrals[lower][order] for lower, order in self._slots)
-            values = self._program(mean, spread, *self._values, *slots)
-            self._last = key, values
-        return values
+    def _identity(self, value: Any) -> Any:
+        if isinstance(value, Sloped):
+            return self._identity(value.value), self._identity(value.slope)
+        return tuple(map(identity_of, TaylorModel.of(value).polynomial.coeffs()))
 
-
-def _identity(value: Any) -> tuple[Any, ...]:
-    if isinstance(value, Sloped):
-        return _identity(value.value), _identity(value.slope)
-    return tuple(map(identity_of, TaylorModel.of(value).polynomial.coeffs()))
+    def _integrals(self, mean: Any, spread: Any) -> dict[Any, Any]:
+        if not spread > 0:
+            raise TooWide("The rule may have no slope.")
+        return {lower: moving_integrals(piece, mean, spread) for lower, piece in self._pieces.items()}
 
 
 moving_form = lru_cache(maxsize=64)(MovingForm)

@@ -3,21 +3,21 @@
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from operator import methodcaller
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import sympy
-from flint import arb, arb_poly, ctx
+from flint import arb, arb_poly
 
+from derivations.doubts import remembered
 from derivations.fisher import fisher_rule
 from derivations.frame import Frame, frame_of
-from derivations.loss import Loss
-from derivations.method import Method
+from derivations.method import BAYES, LDA
 from derivations.population import Population
 from derivations.problem import Problem
 from derivations.program import Program
 from numerics.precise.balls import REAL, ball
-from numerics.precise.minimiser import PenalisedRisk
-from numerics.precise.theory import GUARD_BITS, LDA, Theory
+from numerics.precise.route import Route, route_named
+from numerics.precise.theory import GUARD_BITS, BallTheory
 from numerics.ranges import model_route
 from numerics.ranges.implicit import moving_minimiser, with_slope
 from numerics.ranges.matrix import ModelMatrix
@@ -57,7 +57,7 @@ class Sweep(NamedTuple):
 
 
 class _MovingOptimum:
-    """What `Theory` asks of `OptimalRules`, where the Bayes rule is linear."""
+    """What `BallTheory` asks of `OptimalRules`, where the Bayes rule is linear."""
 
     doubt, is_estimated = "", False
 
@@ -82,36 +82,32 @@ class _MovingOptimum:
         return self.bayes_rule, self.bayes_error
 
 
-class SweptTheory(Theory):
+class SweptTheory(BallTheory):
     """Each quantity encloses its values on the whole interval, or raises `TooWide` or `NotCovered`.
 
     `central` is the problem at the interval's centre, from whose β* Newton's method starts.
     """
 
     def __init__(self, problem: Problem, central: Problem, sweep: Sweep) -> None:
-        self.rule, self.population, self.ridge = self._problem = problem
-        if self.population.dimension > MAX_DIMENSION:
+        if problem.population.dimension > MAX_DIMENSION:
             raise NotCovered(f"more than {MAX_DIMENSION} informative dimensions")
         self._central, self._sweep = central, sweep
-        self.route, self.bits, self._at, self._failure = model_route, BITS, None, None  # type: ignore[assignment]
-        self.doubts = {self.route.doubt(self.rule if isinstance(self.rule, Loss) else None)} - {""}
-        with ctx.workprec(BITS + GUARD_BITS):
-            self.frame = sweep.frame(self.population)
+        super().__init__(problem, cast(Route, model_route), BITS)
 
-    @cached_property
-    def _optimal(self) -> Any:
+    def _frame_of(self, population: Population) -> Frame:
+        return self._sweep.frame(population)
+
+    def _number(self, value: Any) -> Any:
+        return self._sweep.model(sympy.S(value))
+
+    @remembered
+    def optimal(self) -> Any:
         return _optimum(self.population.test, self._sweep)
 
-    @cached_property
-    def _lda(self) -> Theory:
-        problems = (Problem(LDA, each.population) for each in (self._problem, self._central))
+    @remembered
+    def _lda(self) -> BallTheory:
+        problems = (Problem(LDA, each.population) for each in (self.problem, self._central))
         return swept_theory(*problems, self._sweep)
-
-    @cached_property
-    def _objective(self) -> PenalisedRisk:
-        if not isinstance(self.rule, Loss):
-            raise NotCovered(f"the risk of {self.rule}, which minimises no loss")
-        return PenalisedRisk(self.route, self.rule, self.frame, self._sweep.model(self.ridge))
 
     @cached_property
     def _free(self) -> list[int]:
@@ -121,26 +117,19 @@ class SweptTheory(Theory):
         is_centred = population.is_symmetric and all(sympy.cancel(a + b) == 0 for a, b in means)
         return list(range(int(is_centred), 1 + population.dimension))
 
-    @cached_property
-    def _minimiser(self) -> ModelMatrix:
+    @remembered
+    def regular_beta(self) -> ModelMatrix:
         if self._sweep.sloped:
-            plain = swept_theory(self._problem, self._central, self._sweep._replace(sloped=False))
+            plain = swept_theory(self.problem, self._central, self._sweep._replace(sloped=False))
             return with_slope(self._objective, plain.beta, plain.H, self._free)
-        start = Theory(self._central, "symbolic", START_BITS).get("beta").mid()
+        start = BallTheory(self._central, route_named("symbolic"), START_BITS).get("beta").mid()
         entries = ([start[i, 0] if i in self._free else 0] for i in range(start.nrows()))
         return moving_minimiser(self._objective, ModelMatrix(entries), self._free)
 
-    def _limit_of_method(self, method: Method) -> ModelMatrix:
-        if method.diagonal_weight is None:
-            return self._optimal.bayes_rule
-        if method.diagonal_weight and self.population.dimension > 1:
-            raise NotCovered(f"the method {method}")
-        return fisher_rule(self.frame)
-
-    @cached_property
+    @remembered
     def consistent(self) -> bool:
         """True by a proof; false where some 2 by 2 minor of β and the Bayes rule is nowhere zero."""
-        if self.rule == Method("bayes"):
+        if self.rule == BAYES:
             return True
         beta = self.beta.entries()
         if self._must_be_consistent:
@@ -150,7 +139,7 @@ class SweptTheory(Theory):
         if self.population.test.cov_ratio != 1:
             pairs = [(self._sweep.model(self.population.test.cov_ratio) - 1) * slope for slope in beta[1:]]
         else:
-            bayes = self._optimal.bayes_rule.entries()
+            bayes = self.optimal.bayes_rule.entries()
             pairs = [beta[i] * bayes[j] - beta[j] * bayes[i] for i in range(len(beta)) for j in range(i)]
         if all(bound(value).contains(0) for value in pairs):
             raise TooWide("The rule may be consistent somewhere in the interval.")
@@ -160,12 +149,10 @@ class SweptTheory(Theory):
     def limit_excess(self) -> Any:
         return arb(0) if self._must_be_consistent and self.consistent else self.limit_error - self.bayes_error
 
-    @property
-    def a_star(self) -> Any:
-        half = self.population.test.components[0].mean[0]
+    def _half_delta(self) -> Any:
         if not self.population.test.is_balanced_canonical:
             raise NotCovered("a* outside the balanced canonical setting")
-        return 1 / self.beta[1, 0] - self._sweep.model(half)
+        return super()._half_delta()
 
 
 # Intervals lie on a binary grid, so that statements about one loss share them.

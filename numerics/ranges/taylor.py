@@ -10,7 +10,7 @@ from typing import Any
 
 from flint import arb, arb_poly, arb_series, ctx
 
-from numerics.precise.balls import Undefined
+from derivations.errors import Undefined
 
 TERMS = 12
 UNIT = arb(0, 1)

@@ -69,10 +69,11 @@ def audit(
     """cvxpy's status for each fit, and whether it beat the engine. `first` numbers the first replicate.
 
     The choice depends on a replicate's number alone, so it is the same however a study is cut into blocks.
+    With no `ridges`, nothing is refitted.
     """
     status = np.full(fits.status.shape, NOT_AUDITED, np.int8)
     beaten = np.zeros(fits.status.shape, bool)
-    if fits.fitter != "cvxpy":
+    if fits.fitter != "cvxpy" and len(ridges):
         penalties = np.unique(np.linspace(0, len(ridges) - 1, AUDITED_PENALTIES).astype(int))
         numbers = np.arange(first, first + len(x))
         for i in np.flatnonzero((numbers % AUDIT_STRIDE == 0) | (numbers == EARLY_AUDIT)).tolist():

@@ -2,7 +2,7 @@
 
 import contextlib
 import hashlib
-import os
+import io
 import zipfile
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from derivations.loss import Loss
+from numerics.atomic import write_file
 from numerics.cache import cache_folder
 from numerics.simulation.experiment import Experiment
 
@@ -58,14 +59,9 @@ class Checkpoint:
             return None
 
     def save(self, arrays: Sequence[np.ndarray]) -> None:
-        draft = self.path.with_suffix(f".{os.getpid()}.npz")
+        np.savez(archive := io.BytesIO(), *arrays)
         with contextlib.suppress(OSError):
-            try:
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                np.savez(draft, *arrays)
-                draft.replace(self.path)
-            finally:
-                draft.unlink(missing_ok=True)
+            write_file(self.path, archive.getvalue())
 
     def discard(self) -> None:
         with contextlib.suppress(OSError):

@@ -52,6 +52,7 @@ class Task(NamedTuple):
     n: int
     keep_beta: bool = True
     score_at: tuple[float, ...] = ()
+    is_audited: bool = True
 
 
 class Outcome(NamedTuple):
@@ -151,7 +152,7 @@ def _run(task: Task, experiment: Experiment, first: int, x: np.ndarray, y: np.nd
         status = np.zeros(beta.shape[:2], np.int8)
         records = status, status + NOT_AUDITED, status.astype(bool)
     else:
-        beta, records = _minimise(rule, task.learner, experiment.fitter, first, x, y)
+        beta, records = _minimise(rule, task, experiment.fitter, first, x, y)
         if task.score_at:
             score = _mean_score(rule, np.array(task.score_at), x, y)
     return Outcome(
@@ -160,15 +161,15 @@ def _run(task: Task, experiment: Experiment, first: int, x: np.ndarray, y: np.nd
 
 
 def _minimise(
-    loss: Loss, learner: Learner, fitter: str, first: int, x: np.ndarray, y: np.ndarray
+    loss: Loss, task: Task, fitter: str, first: int, x: np.ndarray, y: np.ndarray
 ) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    ridges = np.array(learner.path)
+    learner, ridges = task.learner, np.array(task.learner.path)
     if learner.standardise:
         # The intercept is free, so centring would change nothing.
         deviation = x.std(axis=2)
         x = x / deviation[..., None]
     fits = fit_path(loss, x, y, ridges, fitter=fitter)
-    records = fits.status, *audit(loss, x, y, ridges, fits, first)
+    records = fits.status, *audit(loss, x, y, ridges if task.is_audited else ridges[:0], fits, first)
     if learner.standardise:
         fits.beta[..., 1:] /= deviation[:, None]
     return fits.beta, records

@@ -3,75 +3,79 @@
 It is only compared with: no sample, fit or simulated error depends on it.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import sympy
 
 from derivations.errors import Refusal
-from derivations.loss import Loss
-from derivations.method import Method
+from derivations.method import BAYES
 from derivations.population import Population
+from derivations.problem import Problem
+from derivations.quantities import QUANTITIES
 from numerics.simulation.sampling import gaussians
 
+if TYPE_CHECKING:
+    from numerics.precise.result import Asymptotics
+
 DIGITS = 15
-MATRICES = ("H", "G", "V")
-QUANTITIES = ("beta", *MATRICES, "are", "excess_constant", "limit_error", "limit_excess")
 
 
 @dataclass(frozen=True)
-class Theory:
-    """`values` has each of `QUANTITIES` that exists, and `reasons` says why each of the others does not."""
+class Prediction:
+    """`leading` has each quantity that exists, without the noise dimensions; `reasons` has the others."""
 
-    values: dict[str, Any]
-    reasons: dict[str, str]
+    problem: Problem
+    leading: dict[str, Any]
+    noise_diagonal: dict[str, float]
+    reasons: Mapping[str, str]
+
+    @classmethod
+    def of(cls, limit: "Asymptotics") -> "Prediction":
+        leading = {name: _floats(name, getattr(limit, name)) for name in limit.balls}
+        noise = {name: float(value) for name, value in limit.noise_diagonal.items()}
+        return cls(limit.problem, leading, noise, limit.reasons)
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        """The same, with vectors and matrices in all p dimensions."""
+        count, whole = int(self.problem.population.noise_dimensions), dict(self.leading)
+        for name in (name for name in whole if QUANTITIES[name].indices and count):
+            whole[name] = np.pad(whole[name], (0, count))
+            if name in self.noise_diagonal:
+                np.fill_diagonal(whole[name][-count:, -count:], self.noise_diagonal[name])
+        return whole
 
     def mean_excess_error(self, n: int) -> float | None:
         """excess_constant/n for a consistent rule, and the limiting excess for any other."""
-        if "excess_constant" in self.values:
-            return self.values["excess_constant"] / n
+        if "excess_constant" in self.leading:
+            return self.leading["excess_constant"] / n
         # An excess of 0 is a consistent rule whose constant is not derived.
-        return self.values.get("limit_excess") or None
+        return self.leading.get("limit_excess") or None
 
 
-def theory(rule: Loss | Method, population: Population, ridge: sympy.Expr, route: str = "symbolic") -> Theory:
-    from numerics import asymptotics
+def _floats(name: str, value: Any) -> Any:
+    if indices := QUANTITIES[name].indices:
+        array = np.array(value.tolist(), dtype=float)
+        return array.ravel() if indices == 1 else array
+    return float(value) if QUANTITIES[name].shape == "number" else value
+
+
+def predict(problem: Problem, route: str = "symbolic") -> Prediction:
+    from numerics.precise.limit_theory import limit_theory
 
     try:
-        limit = asymptotics(rule, population, route=route, digits=DIGITS, ridge=ridge)
+        return Prediction.of(limit_theory(problem, route, DIGITS))
     except Refusal as refusal:
-        return Theory({}, dict.fromkeys(QUANTITIES, str(refusal)))
-    found = {name: getattr(limit, name) for name in QUANTITIES}
-    if not limit.consistent:
-        found["excess_constant"] = None
-    noise = int(population.noise_dimensions)
-    values = {name: _floats(name, value, noise, limit) for name, value in found.items() if value is not None}
-    missing = [name for name in QUANTITIES if name not in values]
-    return Theory(values, {name: limit.reasons.get(name, "The rule is not consistent.") for name in missing})
-
-
-def _floats(name: str, value: Any, noise: int, limit: Any) -> Any:
-    if name == "beta":
-        return np.pad([float(entry) for entry in value], (0, noise))
-    if name not in MATRICES:
-        return float(value)
-    matrix = np.pad(np.array(value.tolist(), dtype=float), (0, noise))
-    if noise:
-        np.fill_diagonal(matrix[-noise:, -noise:], float(limit.noise_diagonal[name]))
-    return matrix
+        return Prediction(problem, {}, {}, dict.fromkeys(QUANTITIES, str(refusal)))
 
 
 def bayes_error(population: Population) -> float | None:
     """Of the test population. With one covariance it is the error of Fisher's rule at the true parameters."""
     if population.test.cov_ratio != 1:
-        from numerics import asymptotics
-
-        try:
-            found = asymptotics(Method("bayes"), population.test, digits=DIGITS).bayes_error
-        except Refusal:
-            return None
-        return None if found is None else float(found)
+        return predict(Problem(BAYES, population.test)).leading.get("bayes_error")
     test = gaussians(population.test)
     slope = np.linalg.solve(test.roots[0] @ test.roots[0].T, test.labels @ test.means)
     intercept = test.labels @ np.log(test.weights) - slope @ test.means.mean(axis=0)

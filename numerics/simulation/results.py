@@ -10,7 +10,7 @@ from derivations.loss import Loss
 from derivations.method import Method
 from derivations.population import Population
 from numerics.simulation.audit import Tally
-from numerics.simulation.prediction import Theory
+from numerics.simulation.prediction import Prediction
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Result:
     mean_error_se: float
     bayes_error: float | None
     tally: Tally
-    theory: Theory
+    theory: Prediction
 
     @property
     def mean_excess_error(self) -> float | None:

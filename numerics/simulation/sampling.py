@@ -1,8 +1,7 @@
 """Samples from a population, and the exact error of linear rules on it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,7 +38,9 @@ class Gaussians:
             member += chance >= threshold
         x = np.empty((replicates, self.p, n))
         if compiled:
-            _compiled_normals()(rng, x.reshape(-1))
+            from numerics.fitting.engine.normals import fill_with_normals
+
+            fill_with_normals(rng, x.reshape(-1))
         else:
             rng.standard_normal(out=x)
         informative = self.means.shape[1]
@@ -72,18 +73,6 @@ class Gaussians:
             with np.errstate(divide="ignore", invalid="ignore"):
                 total += weight * ndtr(np.where(mean == 0, 0.0, -mean / np.sqrt(variance)))
         return total.reshape(beta.shape[:-1])
-
-
-@cache
-def _compiled_normals() -> Callable[[np.random.Generator, np.ndarray], None]:
-    import numba
-
-    @numba.njit
-    def fill(rng: np.random.Generator, out: np.ndarray) -> None:
-        for i in range(len(out)):
-            out[i] = rng.standard_normal()
-
-    return fill
 
 
 @lru_cache(maxsize=64)

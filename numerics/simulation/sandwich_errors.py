@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from derivations.loss import Loss
-from numerics.fitting import Status, fit_many
-from numerics.fitting.lda import fit_lda
+from derivations.method import LDA
+from derivations.problem import Problem
+from numerics.fitting import Status
+from numerics.simulation.experiment import Block, Experiment, Learner, Task, run_block
 from numerics.simulation.sampling import Gaussians
 from numerics.simulation.sandwich_plan import SamplePlan
 from numerics.simulation.sandwich_sample import Estimate
 
-BLOCK_NUMBERS = 2**18
 # Measured: the relative bias of the mean excess error is below (roughness + terms²)/n times this.
 BIAS_PER_ROUGHNESS = 0.6
 # What is allowed at any n; a kink's remainder fades more slowly than 1/n.
@@ -47,19 +47,18 @@ def excess_bias(plan: SamplePlan) -> float:
 
 
 def replicate(
-    loss: Loss, train: Gaussians, ridge: float, plan: SamplePlan, n: int, count: int, rng: np.random.Generator
+    problem: Problem, train: Gaussians, plan: SamplePlan, n: int, count: int, seed: int
 ) -> Replicates:
-    block = max(1, BLOCK_NUMBERS // (n * train.p))
-    fits, lda = [], []
-    for start in range(0, count, block):
-        x, y = train.draw(n, min(block, count - start), rng)
-        fits.append(fit_many(loss, x, y, ridge))
-        lda.append(fit_lda(x, y))
-    status = np.concatenate([each.status for each in fits])
-    inaccurate = int((status == Status.INACCURATE).sum())
-    unusable = int((status != Status.OPTIMAL).sum()) - inaccurate
-    betas, bias = np.concatenate([each.beta for each in fits]), LEAST_BIAS + excess_bias(plan) / n
-    return Replicates(n, betas, np.concatenate(lda), fits[0].fitter, inaccurate, unusable, bias)
+    # These fits are themselves set against the theory, which is their audit.
+    learners = Learner(problem.rule, (float(problem.ridge),)), Learner(LDA, (0.0,))
+    experiment = Experiment(
+        train, train, n, tuple(Task(each, n, is_audited=False) for each in learners), seed, "engine"
+    )
+    own, lda = run_block(Block(experiment, 0, count))
+    inaccurate = int((own.status == Status.INACCURATE).sum())
+    unusable = int((own.status != Status.OPTIMAL).sum()) - inaccurate
+    bias = LEAST_BIAS + excess_bias(plan) / n
+    return Replicates(n, own.beta[:, 0], lda.beta[:, 0], experiment.fitter, inaccurate, unusable, bias)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ import numpy as np
 
 from derivations.loss import Loss
 from derivations.population import Population
+from derivations.problem import Problem
 from numerics.simulation.sampling import Gaussians, gaussians
 from numerics.simulation.sandwich_errors import Replicates, bayes_error, excess_bias, replicate
 from numerics.simulation.sandwich_plan import BATCHES, SamplePlan, plan
@@ -69,24 +70,27 @@ def simulated_bayes_error(population: Population, seed: int, stage: int) -> Esti
 class SandwichExperiment:
     """`near` is roughly β*. It sizes the samples, and no fit starts from it."""
 
-    loss: Loss
-    population: Population
-    ridge: float
+    problem: Problem
     near: tuple[float, ...]
     seed: int
 
+    @property
+    def loss(self) -> Loss:
+        assert isinstance(self.problem.rule, Loss)
+        return self.problem.rule
+
     @cached_property
     def train(self) -> Gaussians:
-        return gaussians(with_noise_dimensions(self.population, 1))
+        return gaussians(with_noise_dimensions(self.problem.population, 1))
 
     @cached_property
     def test(self) -> Gaussians:
-        return gaussians(with_noise_dimensions(self.population.test, 1))
+        return gaussians(with_noise_dimensions(self.problem.population.test, 1))
 
     @cached_property
     def plan(self) -> SamplePlan:
-        _require_few_dimensions(self.population)
-        if found := plan(self.loss, self.train, self.ridge, np.array(self.near)):
+        _require_few_dimensions(self.problem.population)
+        if found := plan(self.loss, self.train, float(self.problem.ridge), np.array(self.near)):
             return found
         raise OutOfReach("n is not yet large enough: points too rare to be drawn carry H or G")
 
@@ -97,7 +101,9 @@ class SandwichExperiment:
     def sample(self, stage: int) -> LargeSample:
         if not isinstance(found := self._drawn.get(("sample", stage)), LargeSample):
             n, rng = self._sample_size() * GROWTH**stage, self._generator("sample", stage)
-            found = large_sample(self.loss, self.train, self.test, self.ridge, self.plan, n, rng)
+            found = large_sample(
+                self.loss, self.train, self.test, float(self.problem.ridge), self.plan, n, rng
+            )
             self._drawn["sample", stage] = found
         return found
 
@@ -105,12 +111,12 @@ class SandwichExperiment:
         if not isinstance(found := self._drawn.get(("replicates", stage)), Replicates):
             n, count = (size * 2**stage for size in self._replicate_sizes())
             rng = self._generator("replicates", stage)
-            found = replicate(self.loss, self.train, self.ridge, self.plan, n, count, rng)
+            found = replicate(self.problem, self.train, self.plan, n, count, int(rng.integers(2**63)))
             self._drawn["replicates", stage] = found
         return found
 
     def _generator(self, purpose: str, stage: int) -> np.random.Generator:
-        problem = self.loss.expression, self.population.components, self.ridge
+        problem = self.loss.expression, self.problem.population.components, float(self.problem.ridge)
         return _generator(self.seed, purpose, stage, *problem)
 
     def _sample_size(self) -> int:

@@ -8,20 +8,18 @@ from typing import Any
 import sympy
 
 from derivations.errors import Refusal, UnknownName
+from derivations.interval import in_range
 from derivations.loss import Loss
-from derivations.method import Method
 from derivations.population import Population
-from derivations.problem import ridge_of
+from derivations.problem import Problem
+from derivations.rule import Rule, read_rule
 from numerics.fitting.fitters import FITTERS
-from numerics.precise.limit_theory import as_rule
 from numerics.simulation.experiment import Experiment, Learner, Task
 from numerics.simulation.moments import Moments
-from numerics.simulation.prediction import bayes_error, theory
+from numerics.simulation.prediction import bayes_error, predict
 from numerics.simulation.results import Difference, Result, Study
 from numerics.simulation.sampling import gaussians
 from numerics.simulation.streaming import Sums, stream
-
-Rule = Loss | Method
 
 MAX_RULES = 200
 # Each result keeps a few (p + 1)-square matrices; this many entries in all is about 1 GB.
@@ -49,13 +47,32 @@ def simulate(
     scheduler: str | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Study:
-    """Fit each loss or method to `replicates` samples of each size from each population, at each ridge.
+    """A Monte Carlo study of rules on shared samples, beside their limit theory.
 
-    Rules share their samples, and smaller samples are the first points of the largest. The numbers depend on
-    `seed`, and not on `jobs`, on a Dask `scheduler` or on an interruption, from which the same call resumes.
+    The numbers depend on `seed`, and not on `jobs`, on a `scheduler` or on an interruption, from which the
+    same call resumes.
+
+    Parameters
+    ----------
+    loss, population, n, ridge
+        Each is one value or several. Smaller samples are the first points of the largest.
+    replicates, seed : int
+    jobs : int
+        Processes; -1 is every core.
+    fitter : {"engine", "cvxpy"}
+    scheduler : str, optional
+        The address of a Dask cluster.
+    progress : callable, optional
+        Called with the replicates that are done, and their total.
+
+    Examples
+    --------
+    >>> study = simulate(["lda", "hinge"], Population.canonical(2), n=100, replicates=200)
+    >>> [round(result.mean_error, 2) for result in study]
+    [0.16, 0.16]
     """
-    rules = [as_rule(each) for each in _several(loss)]
-    populations, ridges = _several(population), [ridge_of(each) for each in _several(ridge)]
+    rules = [read_rule(each).require_values() for each in _several(loss)]
+    populations, ridges = _several(population), [in_range("ridge", each) for each in _several(ridge)]
     sizes = list(dict.fromkeys(_whole("n", each, 1) for each in _several(n)))
     replicates, seed = _whole("replicates", replicates, 2), _whole("seed", seed, 0)
     _check(rules, populations, sizes, ridges, jobs, fitter)
@@ -137,7 +154,11 @@ def _limits(rules: list[Rule], population: Population, ridge: sympy.Expr) -> lis
     """The fields of each rule's result that need no sample."""
     shared = {"population": population, "ridge": float(ridge), "bayes_error": bayes_error(population)}
     return [
-        {"rule": rule, "theory": theory(rule, population, ridge * int(isinstance(rule, Loss))), **shared}
+        {
+            "rule": rule,
+            "theory": predict(Problem(rule, population, ridge * int(isinstance(rule, Loss)))),
+            **shared,
+        }
         for rule in rules
     ]
 

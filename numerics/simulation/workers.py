@@ -4,7 +4,6 @@ import os
 import signal
 import threading
 import time
-import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
@@ -16,10 +15,11 @@ from typing import Any, TypeVar
 from threadpoolctl import ThreadpoolController
 
 from derivations.errors import Refusal
+from numerics.processes import in_parallel
 from numerics.simulation.checkpoint import code_version
 from numerics.simulation.experiment import Block
 
-Result = TypeVar("Result")
+Answer = TypeVar("Answer")
 
 # Processes take seconds to import and load the engine, so they start only with more than this left to do.
 WORTH_A_POOL_SECONDS = 5.0
@@ -32,8 +32,8 @@ WORKER_SECONDS = 60
 
 
 def in_order(
-    work: Callable[[Block], Result], blocks: Iterable[Block], count: int, jobs: int, scheduler: str | None
-) -> Generator[Result, None, None]:
+    work: Callable[[Block], Answer], blocks: Iterable[Block], count: int, jobs: int, scheduler: str | None
+) -> Generator[Answer, None, None]:
     """`work(block)` for each of `count` blocks. Only a few are in hand at any time."""
     waiting = iter(blocks)
     if scheduler is not None:
@@ -53,34 +53,30 @@ def in_order(
 _thread_pools = cache(ThreadpoolController)
 
 
-def _on_one_thread(work: Callable[[Block], Result], block: Block) -> Result:
+def _on_one_thread(work: Callable[[Block], Answer], block: Block) -> Answer:
     # BLAS sums in another order on several threads, which would make the last bits depend on the machine.
     with _thread_pools().limit(limits=1, user_api="blas"):
         return work(block)
 
 
-def _in_worker(parent: int, work: Callable[[Block], Result], block: Block) -> Result:
+def _in_worker(parent: int, work: Callable[[Block], Answer], block: Block) -> Answer:
     # Ctrl-C reaches every process. The parent alone answers it, and then stops its workers.
     if os.getpid() != parent and threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     return _on_one_thread(work, block)
 
 
-def _on_cores(work: Callable[[Block], Result], blocks: Iterator[Block], jobs: int) -> Iterator[Result]:
-    from joblib import delayed
-
-    from numerics.processes import in_parallel
-
+def _on_cores(work: Callable[[Block], Answer], blocks: Iterator[Block], jobs: int) -> Iterator[Answer]:
     unanswered: deque[Block] = deque()
 
     def calls(again: list[Block]) -> Iterator[Any]:
-        yield from (delayed(_in_worker)(os.getpid(), work, block) for block in again)
+        yield from ((os.getpid(), work, block) for block in again)
         for block in blocks:
             unanswered.append(block)
-            yield delayed(_in_worker)(os.getpid(), work, block)
+            yield (os.getpid(), work, block)
 
     for _ in range(MAX_RESTARTS + 1):
-        results = in_parallel(jobs, calls(list(unanswered)))
+        results = in_parallel(_in_worker, calls(list(unanswered)), jobs)
         try:
             for result in results:
                 unanswered.popleft()
@@ -89,15 +85,13 @@ def _on_cores(work: Callable[[Block], Result], blocks: Iterator[Block], jobs: in
         except BrokenExecutor:
             continue
         finally:
-            # joblib warns of the blocks that an interruption leaves unread.
-            with warnings.catch_warnings(action="ignore"):
-                results.close()
+            results.close()
     raise Refusal(
         f"A worker process was killed {MAX_RESTARTS + 1} times, perhaps for lack of memory. Use fewer --jobs."
     )
 
 
-def _on_cluster(work: Callable[[Block], Result], blocks: Iterator[Block], address: str) -> Iterator[Result]:
+def _on_cluster(work: Callable[[Block], Answer], blocks: Iterator[Block], address: str) -> Iterator[Answer]:
     with _connect(address) as client:
         version, futures = code_version(), deque[Any]()
         while True:
@@ -142,7 +136,7 @@ def _answer(future: Any, address: str) -> Any:
         ) from None
 
 
-def _with_same_code(version: str, work: Callable[[Block], Result], block: Block) -> Result:
+def _with_same_code(version: str, work: Callable[[Block], Answer], block: Block) -> Answer:
     if code_version() != version:
         raise Refusal(
             "A Dask worker has another version of margin-verify or of its libraries, so its numbers could "

@@ -5,7 +5,7 @@ from latex2mathml.converter import convert
 
 from derivations.errors import BadPopulation, Refusal
 from derivations.population import Component, Population
-from derivations.problem import population
+from derivations.problem import population_at
 
 
 def test_the_canonical_setting_is_general_lda():
@@ -26,22 +26,22 @@ def test_label_noise_touches_training_only():
 @pytest.mark.parametrize(
     ("setting", "cause"),
     [
-        ({"delta": 2, "prior": 1}, "strictly between"),
-        ({"delta": 0}, "positive"),
-        ({"delta": "inf"}, "finite"),
+        ({"delta": 2, "prior": 1}, "prior must be in"),
+        ({"delta": 0}, "delta must be in"),
+        ({"delta": "inf"}, "not inf"),
         ({"delta": 2, "p": "1.5"}, "whole number"),
         ({"delta": 2, "noise": "0.5"}, "sum to less than 1"),
         ({"mu_pos": [1, 0], "mu_neg": [0, 0], "covariance": [[1, 1], [1, 1]]}, "singular"),
         ({"mu_pos": [1, 0], "mu_neg": [0, 0], "covariance": [[1, 0], [1, 2]]}, "not symmetric"),
         ({"mu_pos": [1, 0], "mu_neg": [0]}, "2 entries"),
-        ({"mu_pos": [1], "mu_neg": [0], "delta": 1}, "cannot also have delta"),
+        ({"mu_pos": [1], "mu_neg": [0], "delta": 1}, "cannot also have mu_pos"),
         ({"components": [{"weight": 1, "label": 1, "mean": 0}]}, "each label"),
         ({"components": [{"weight": 1, "label": 1, "mean": 0, "covar": 1}]}, "Did you mean 'covariance'"),
     ],
 )
 def test_bad_settings_are_refused(setting, cause):
     with pytest.raises(Refusal, match=cause):
-        population(setting)
+        population_at(setting)
 
 
 def test_weights_must_sum_to_one():

@@ -1,23 +1,18 @@
 """Runs each claim through the check of its kind."""
 
-import os
-import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
-from typing import Any
 
 from derivations.errors import Refusal
 from derivations.scalar import exact
-from verify.claims.entry import located
-from verify.claims.reader import ClaimsFile, read_claims
-from verify.claims.selection import select
+from numerics.processes import in_parallel
+from verify.claims.migration import migrated
 from verify.model.claim import Claim
 from verify.model.figure import Figure
 from verify.model.finding import Finding, Report
-from verify.model.options import Options
-from verify.report.baseline import read_baseline, regressions
+from verify.model.options import Options, no_progress
+from verify.model.place import located
 
 # Starting other processes takes about a second, which fewer claims than this would not win back.
 FEWEST_IN_PARALLEL = 24
@@ -25,54 +20,9 @@ FEWEST_IN_PARALLEL = 24
 BATCH_SIZE = 8
 
 
-def check(
-    path: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
-    only: str | Sequence[str] = (),
-    strict: bool = False,
-    baseline: str | os.PathLike[str] | None = None,
-    **options: Any,
-) -> Report:
-    """Checks one or more claims files. `options` are the fields of `Options`, such as `routes` and
-    `digits`.
-    """
-    paths = [Path(path)] if isinstance(path, str | os.PathLike) else list(map(Path, path))
-    patterns = [only] if isinstance(only, str) else list(only)
-    command = shlex.join(["check", *map(str, paths)])
-    files = [read_claims(path).require_claims() for path in paths]
-    return check_files(
-        files, patterns, strict, None if baseline is None else Path(baseline), Options(**options), command
-    )
-
-
-def check_files(
-    files: Sequence[ClaimsFile],
-    only: Sequence[str],
-    strict: bool,
-    baseline: Path | None,
-    options: Options,
-    command: str,
-    with_figures: bool = False,
-) -> Report:
-    """Without the simulation route, the claims that only it can judge are left out, unless they are all."""
-    if baseline is not None:
-        # A mistyped path should not cost the whole run.
-        read_baseline(baseline)
-    everything = [claim for file in files for claim in file.claims]
-    claims = select(everything, only)
-    judged = [claim for claim in claims if claim.kind != "simulated" or "simulation" in options.routes]
-    report = run(judged or claims, options, everything)
-    figures: list[Figure] = []
-    for file in (file for file in files if with_figures and file.figures and not only):
-        from verify.checks.figures import draw_declared
-
-        figures += draw_declared(file.figures, file.definitions, options, define=file.define)
-    title = "; ".join(dict.fromkeys(file.title for file in files if file.title))
-    report = replace(report, title=title, figures=(*figures, *report.figures), command=command, strict=strict)
-    return report if baseline is None else replace(report, regressions=regressions(report, baseline, only))
-
-
 def run(claims: Sequence[Claim], options: Options, context: Sequence[Claim] = ()) -> Report:
     """`context` is the claims among which the root cause of an inherited error is sought."""
+    as_written, claims, context = claims, list(map(migrated, claims)), list(map(migrated, context))
     deterministic = [claim for claim in claims if claim.kind != "simulated"]
     simulated = [claim for claim in claims if claim.kind == "simulated"]
     findings = _deterministic(deterministic, context or claims, options)
@@ -90,26 +40,17 @@ def run(claims: Sequence[Claim], options: Options, context: Sequence[Claim] = ()
         reason = "Only a simulation can judge it, and that route was not run."
         findings += [Finding(claim, "not tested", "undecided", None, reason=reason) for claim in simulated]
     by_id = {finding.id: finding for finding in findings}
-    ordered = tuple(by_id[claim.id] for claim in claims)
+    ordered = tuple(replace(by_id[claim.id], claim=claim) for claim in as_written)
     return Report(ordered, figures=tuple(figures), seed=options.seed, digits=options.digits)
 
 
 def _deterministic(claims: Sequence[Claim], context: Sequence[Claim], options: Options) -> list[Finding]:
     formulas = [claim for claim in context if claim.kind == "formula"]
-    batches = [claims[start : start + BATCH_SIZE] for start in range(0, len(claims), BATCH_SIZE)]
-    results: Iterator[Finding]
-    if options.jobs == 1 or len(claims) < FEWEST_IN_PARALLEL:
-        results = (check_claim(claim, options, formulas) for claim in claims)
-    else:
-        from joblib import delayed
-
-        from numerics.processes import in_parallel
-
-        quiet = replace(options, progress=Options().progress)
-        tasks = (delayed(_check_batch)(batch, quiet, formulas) for batch in batches)
-        results = chain.from_iterable(in_parallel(options.jobs, tasks))
+    jobs = options.jobs if len(claims) >= FEWEST_IN_PARALLEL else 1
+    size, quiet = 1 if jobs == 1 else BATCH_SIZE, replace(options, progress=no_progress)
+    calls = ((claims[start : start + size], quiet, formulas) for start in range(0, len(claims), size))
     findings = []
-    for finding in results:
+    for finding in chain.from_iterable(in_parallel(_check_batch, calls, jobs)):
         findings.append(finding)
         options.progress("Claims", len(findings), len(claims))
     return findings

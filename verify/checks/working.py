@@ -4,11 +4,14 @@ from functools import lru_cache
 
 import sympy
 
+from derivations.derivation import derive
 from derivations.errors import BadLoss
 from derivations.loss import Loss
 from derivations.method import METHODS, Method
-from derivations.risk import ASSEMBLY, derive
-from verify.language.question import Question, is_quantity
+from derivations.risk import ASSEMBLY
+from derivations.rule import rule_at
+from verify.language.abbreviations import is_quantity
+from verify.language.question import Question
 from verify.model.finding import Step
 
 _NEEDS_G = {"G", "V", "are", "excess_constant"}
@@ -46,8 +49,9 @@ def derivation_steps(question: Question) -> tuple[Step, ...]:
     names = frozenset(node.label for node in question.nodes() if is_quantity(node))
     rule = question.rule
     if isinstance(rule, Loss):
-        given = {name: value for name, value in question.claim.setting.items() if name in rule.parameters}
-        steps = _loss_steps(rule.bind(**given), bool(names & _NEEDS_H), bool(names & _NEEDS_G))
+        steps = _loss_steps(
+            rule_at(rule, question.claim.setting), bool(names & _NEEDS_H), bool(names & _NEEDS_G)
+        )
     else:
         steps = (Step(f"The rule is {rule}: {METHODS[rule.name]}."),) if isinstance(rule, Method) else ()
     return (*steps, *(step for name, step in _FURTHER.items() if name in names))

@@ -3,20 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from derivations.catalogue import ALIASES, CATALOGUE, Definition
+from derivations.catalogue import ALIASES, CATALOGUE, Definition, named_loss
 from derivations.errors import Refusal, UnknownName
-from derivations.method import METHODS
-from derivations.settings import SETTING_KEYS
+from derivations.method import method_name
+from derivations.quantities import QUANTITIES, quantity_parts
+from derivations.settings import SETTINGS
 from derivations.syntax import canonical_name, parse
-from verify.claims.entry import located
-from verify.claims.fields import Keys, abbreviation_name
 from verify.claims.inputs import names_used
-from verify.claims.vocabulary import named_loss, needs_rule, quantity_parts, setting_words, title_words
-from verify.language.names import ARRAYS, QUANTITIES, SCALARS
-from verify.model.claim import Cell, Claim
+from verify.claims.values import Keys
+from verify.language.names import ARRAYS, NUMBERS, needs_rule
+from verify.model.claim import FORMAT_VERSION, Cell, Claim
+from verify.model.place import located
+from verify.model.wording import setting_words, title_words
 
 # Beside a population's keys: whole scopes, the weight of wlda, and the point at which an influence is taken.
-_SCOPE_KEYS = (*SETTING_KEYS, "means", "beta", "weight", "x", "y")
+_SCOPE_KEYS = (*SETTINGS, "means", "beta", "weight", "x", "y")
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Shared:
 
     definitions: Mapping[str, Definition] = field(default_factory=dict)
     define: Mapping[str, str] = field(default_factory=dict)
-    studies: Mapping[str, Keys] = field(default_factory=dict)
+    format_version: int = FORMAT_VERSION
 
 
 def merged(general: Keys, special: Keys) -> Keys:
@@ -53,7 +54,9 @@ def assemble(
         _check_form(keys)
     define = _with_own(shared.define, keys["define"]) if "define" in keys else shared.define
     keys = {**keys, "define": define}
-    claim = Claim(**keys, definitions=shared.definitions, cell=cell, source=source)
+    claim = Claim(
+        **keys, definitions=shared.definitions, cell=cell, source=source, format_version=shared.format_version
+    )
     # A study has names of its own, which are checked when it is planned.
     if claim.study is None:
         with located(place("loss")):
@@ -66,6 +69,11 @@ def assemble(
             with located(place(scope)):
                 claim = _with_scope_spelled(claim, scope)
     return claim if claim.title else replace(claim, title=_title(claim))
+
+
+def abbreviation_name(head: str) -> str:
+    """Theta, for "Theta(z)"."""
+    return parse(head).label
 
 
 def _with_own(define: Mapping[str, str], own: dict[str, str]) -> dict[str, str]:
@@ -96,14 +104,14 @@ def _check_form(keys: Keys) -> None:
 
 def _with_loss_spelled(claim: Claim) -> Claim:
     """Only a lone name is looked up here; the names within an expression are known to `Loss`."""
+    if claim.loss and method_name(claim.loss) and parse(claim.loss).label not in claim.definitions:
+        raise Refusal(f'{claim.loss} is a method and not a loss. Write method = "{claim.loss}".')
     if claim.loss is None or (node := parse(claim.loss)).kind != "name" or node.label == "s":
         return claim
     if named_loss(node.label, claim.definitions):
         return claim
     if own := [name for name in claim.definitions if name.lower() == node.label.lower()]:
         return replace(claim, loss=own[0])
-    if node.label.lower() in METHODS:
-        raise Refusal(f'{node.label} is a method and not a loss. Write method = "{node.label.lower()}".')
     raise UnknownName(f"Unknown loss {node.label!r}.", node.label, [*CATALOGUE, *ALIASES, *claim.definitions])
 
 
@@ -115,7 +123,7 @@ def _with_quantity_spelled(claim: Claim) -> Claim:
     node = node.children[0] if node.kind == "index" else node
     if node.kind != "name" or node.label in QUANTITIES:
         return claim
-    if node.label in {*map(abbreviation_name, claim.define), *claim.setting, *claim.over, *SCALARS, *ARRAYS}:
+    if node.label in {*map(abbreviation_name, claim.define), *claim.setting, *claim.over, *NUMBERS, *ARRAYS}:
         return claim
     if (parts := quantity_parts(claim.quantity)) is None:
         raise UnknownName(f"Unknown quantity {node.label!r}.", node.label, QUANTITIES)
@@ -123,7 +131,7 @@ def _with_quantity_spelled(claim: Claim) -> Claim:
 
 
 def _check_rule(claim: Claim) -> None:
-    if claim.quantity and not claim.loss and not claim.method and needs_rule(claim.quantity):
+    if claim.quantity and not claim.rule and needs_rule(claim.quantity):
         raise Refusal(f'{claim.quantity} belongs to a loss or a method. Name one, such as loss = "hinge".')
 
 
@@ -134,7 +142,7 @@ def _with_scope_spelled(claim: Claim, scope: str) -> Claim:
         return claim
     used = names_used(claim)
     losses = filter(None, (named_loss(name, claim.definitions) for name in sorted(used)))
-    parameters = [parameter for loss in losses for parameter in loss.parameters]
+    parameters = [parameter for _, loss in losses for parameter in loss.parameters]
     spelled = {}
     for key, value in given.items():
         if key not in _SCOPE_KEYS and key not in parameters and canonical_name(key) not in used:
@@ -148,4 +156,4 @@ def _with_scope_spelled(claim: Claim, scope: str) -> Claim:
 def _title(claim: Claim) -> str:
     if claim.quantity is None:
         return " ".join(claim.text.split()) or claim.id
-    return title_words(claim.quantity, claim.loss or claim.method, setting_words(claim.setting))
+    return title_words(claim.quantity, claim.rule, setting_words(claim.setting))

@@ -5,15 +5,16 @@ from pathlib import Path
 
 from derivations.catalogue import Definition
 from derivations.errors import Refusal
-from verify.claims import fields
+from derivations.settings import SETTINGS
 from verify.claims.assembly import Shared, merged
-from verify.claims.entry import Entry
-from verify.claims.fields import Keys
+from verify.claims.document import Document
 from verify.claims.reader import ClaimsFile, read_population
+from verify.claims.schema import CellKeys
 from verify.claims.tables.formats import read_table
 from verify.claims.tables.headings import Headings
 from verify.claims.tables.markup import plain
 from verify.claims.tables.reading import read_grid
+from verify.claims.values import Keys
 
 
 def read_bare_table(
@@ -35,7 +36,7 @@ def read_bare_table(
     grid = read_table(path, headings, table)
     keys |= {"id": name, "title": grid.caption or path.name, "location": path.name}
     reading = read_grid(grid, keys, headings, Shared(headings.definitions))
-    return ClaimsFile(path.name, reading.claims, headings.definitions, readings=(reading,))
+    return ClaimsFile(path.name, reading.claims, readings=(reading,))
 
 
 def _mapped(mappings: Sequence[str], headings: Headings) -> Headings:
@@ -50,13 +51,15 @@ def _mapped(mappings: Sequence[str], headings: Headings) -> Headings:
 
 def _flag_keys(key: str, text: str, headings: Headings) -> Keys:
     """A quantity or a loss may be given in a heading's words, such as "a*" or "Smooth SVM"."""
-    flag = "--" + key.replace("_", "-")
-    entry = Entry(text, flag, ("its value",))
-    if key not in fields.CLAIM_KEYS:
+    if key in SETTINGS:
         if "," in text or ":" in text:
-            raise Refusal(f"{flag} takes one number here, such as 0.5, not {text!r}.")
-        return {"setting": {key: fields.number(entry)}}
+            raise Refusal(f"{SETTINGS[key].flag} takes one number here, such as 0.5, not {text!r}.")
+        return Document(SETTINGS[key].flag, {"setting": {key: text}}).read_as(CellKeys).given()
     meant: Keys = {}
     for term in headings.meaning(text) or ():
         meant = merged(meant, term.keys)
-    return meant if meant.keys() - {"setting"} == {key} else fields.claim_keys({key: entry}, {})
+    return (
+        meant
+        if meant.keys() - {"setting"} == {key}
+        else Document(f"--{key}", {key: text}).read_as(CellKeys).given()
+    )

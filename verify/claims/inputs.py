@@ -8,8 +8,6 @@ from typing import Any
 from derivations.syntax import canonical_name, parse
 from verify.model.claim import Claim
 
-FORMAT_VERSION = 1
-
 _STATED = ("loss", "method", "setting", "over", "limit", "quantity", "printed", "formula", "holds")
 _NAME = re.compile(r"[^\W\d]\w*")
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
@@ -68,7 +66,7 @@ def claim_toml(claim: Claim) -> str:
     if claim.study is not None:
         sections.append(("[claim.study]", study or {}))
     blocks = ("\n".join([heading, *_pairs(keys)]) for heading, keys in sections)
-    return "\n\n".join([f"format_version = {FORMAT_VERSION}", *blocks]) + "\n"
+    return "\n\n".join([f"format_version = {claim.format_version}", *blocks]) + "\n"
 
 
 def _pairs(keys: dict[str, Any]) -> list[str]:

@@ -1,35 +1,33 @@
 """Reads claims files, and the files of `--defs` and `--population`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from derivations.catalogue import Definition
 from derivations.errors import Refusal
-from derivations.settings import SETTING_KEYS
-from verify.claims import fields
+from derivations.settings import SETTINGS
 from verify.claims.assembly import Shared, assemble
-from verify.claims.entry import Entry, read_toml
-from verify.claims.inputs import FORMAT_VERSION
+from verify.claims.document import Document, read_toml
+from verify.claims.figure_schema import FigurePlan
+from verify.claims.schema import CellKeys, FileKeys
 from verify.claims.selection import require_distinct
 from verify.claims.tables.reading import TableReading
 from verify.claims.tables.section import read_table_section
-from verify.model.claim import Claim
-
-_SECTIONS = ("format_version", "title", "loss", "define", "study", "claim", "table", "figure")
+from verify.claims.values import BadKey, respelled, spelled_key
+from verify.model.claim import FORMAT_VERSION, Claim
+from verify.model.place import refusal_at
 
 
 @dataclass(frozen=True)
 class ClaimsFile:
-    """`figures` are the raw `[[figure]]` tables; `readings` say how each table was understood."""
+    """`readings` say how each table was understood."""
 
     title: str
     claims: tuple[Claim, ...]
-    definitions: Mapping[str, Definition] = field(default_factory=dict)
-    define: Mapping[str, str] = field(default_factory=dict)
-    figures: tuple[Mapping[str, Any], ...] = ()
-    studies: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    shared: Shared = field(default_factory=Shared)
+    figures: tuple[FigurePlan, ...] = ()
     readings: tuple[TableReading, ...] = ()
     source: str = ""
 
@@ -44,99 +42,65 @@ class ClaimsFile:
 
 def read_claims(path: Path | str, definitions: Mapping[str, Definition] | None = None) -> ClaimsFile:
     """`definitions` are losses from elsewhere; the file's own take precedence."""
-    path = Path(path)
-    sections = _sections(path)
-    studies = sections["study"].table(spelled=str) if "study" in sections else {}
-    shared = Shared(
-        {**(definitions or {}), **_definitions(sections)},
-        fields.abbreviations(sections["define"]) if "define" in sections else {},
-        {name: _raw_table(entry) for name, entry in studies.items()},
-    )
+    document, version = _versioned(Path(path))
+    keys = document.read_as(FileKeys)
+    shared = Shared({**(definitions or {}), **cast(dict, keys.loss)}, keys.define, version)
     claims: list[Claim] = []
     readings: list[TableReading] = []
-    blocks = [(entry, kind) for kind in ("claim", "table") for entry in _repeated(sections, kind)]
-    for entry, kind in sorted(blocks, key=lambda block: block[0].line):
+    blocks = [(kind, i) for kind in ("claim", "table") for i in range(len(getattr(keys, kind)))]
+    for kind, i in sorted(blocks, key=lambda block: document.line(*block)):
         if kind == "claim":
-            claims.append(_claim(entry, shared))
+            given = keys.claim[i].given()
+            sources = {key: document.source(kind, i, key) for key in given}
+            claims.append(assemble(given, shared, document.source(kind, i), sources=sources))
         else:
-            readings.append(read_table_section(entry, shared, path.parent))
+            readings.append(read_table_section(keys.table[i], document, i, shared))
             claims += readings[-1].claims
     require_distinct(claims)
-    return ClaimsFile(
-        sections["title"].text() if "title" in sections else path.name,
-        tuple(claims),
-        shared.definitions,
-        shared.define,
-        tuple(map(_raw_table, _repeated(sections, "figure"))),
-        shared.studies,
-        tuple(readings),
-        str(path),
-    )
+    title = keys.title or Path(path).name
+    return ClaimsFile(title, tuple(claims), shared, tuple(keys.figure), tuple(readings), str(path))
 
 
 def read_definitions(path: Path | str | None) -> dict[str, Definition]:
     """The `[loss.name]` tables of a file, which may be a whole claims file. No file gives none."""
     if path is None:
         return {}
-    if not (definitions := _definitions(_sections(Path(path)))):
+    document, _ = _versioned(Path(path))
+    losses = {
+        key: value for key, value in document.value.items() if key.lower() not in ("claim", "table", "figure")
+    }
+    if not (definitions := replace(document, value=losses).read_as(FileKeys).loss):
         raise Refusal(f'{path} defines no loss. Write [loss.my_loss], and below it expression = "...".')
-    return definitions
+    return cast(dict, definitions)
 
 
 def read_population(path: Path | str) -> dict[str, Any]:
     """A setting, from its keys at the top of the file or in a `[population]` table."""
-    document = read_toml(Path(path))
-    outer = document.table()
-    _check_version(outer)
-    holder = next((name for name in ("population", "setting") if name in outer), None)
-    if holder:
-        document = document.table(("format_version", holder))[holder]
-    entries = document.table((*SETTING_KEYS, "format_version"), _population_key)
-    entries.pop("format_version", None)
-    if not entries:
+    document, _ = _versioned(Path(path))
+    given = {key: value for key, value in document.value.items() if key.lower() != "format_version"}
+    holder = [key for key in given if key.lower() in ("population", "setting") and len(given) == 1]
+    try:
+        given = respelled(given[holder[0]] if holder else given, _population_key, SETTINGS)
+    except BadKey as mistake:
+        raise refusal_at(document.source(*holder, *mistake.path), str(mistake)) from None
+    if not given:
         raise Refusal(f"{path} describes no population. Give delta, or mu_pos and mu_neg, or [[components]].")
-    return {key: fields.value(entry) for key, entry in entries.items()}
+    lines = {("setting", *place[len(holder) :]): line for place, line in document.lines.items()}
+    return Document(document.file, {"setting": given}, lines).read_as(CellKeys).setting
 
 
 def _population_key(name: str) -> str:
-    spellings = {"component": "components", "format_version": "format_version"}
-    return spellings.get(name.lower()) or fields.spelled_key(name)
+    return "components" if name.lower() == "component" else spelled_key(name)
 
 
-def _sections(path: Path) -> dict[str, Entry]:
+def _versioned(path: Path) -> tuple[Document, int]:
+    """The version comes first, since a later one may well have keys that this one lacks."""
     document = read_toml(path)
-    # First, since a later version may well have keys that this one lacks.
-    _check_version(document.table())
-    return document.table(_SECTIONS)
-
-
-def _check_version(sections: Mapping[str, Entry]) -> None:
-    version = sections.get("format_version")
-    if version is not None and str(version.value) != str(FORMAT_VERSION):
-        raise version.refusal(
-            f"This margin-verify reads format_version = {FORMAT_VERSION}, not {version.value!r}. "
-            "Correct the number, or upgrade margin-verify."
+    version = next((value for key, value in document.value.items() if key.lower() == "format_version"), 1)
+    if str(version) not in map(str, range(1, FORMAT_VERSION + 1)):
+        raise refusal_at(
+            document.source("format_version"),
+            f"This margin-verify reads up to format_version = {FORMAT_VERSION}, not {version!r}. "
+            "Correct the number, or upgrade margin-verify.",
         )
-
-
-def _repeated(sections: Mapping[str, Entry], name: str) -> list[Entry]:
-    return sections[name].array() if name in sections else []
-
-
-def _raw_table(entry: Entry) -> dict[str, Any]:
-    return {key: item.plain() for key, item in entry.table(spelled=str).items()}
-
-
-def _definitions(sections: Mapping[str, Entry]) -> dict[str, Definition]:
-    entries = sections["loss"].table(spelled=str) if "loss" in sections else {}
-    if len(entries) > fields.MAX_DEFINITIONS:
-        raise sections["loss"].refusal(
-            f"There are {len(entries)} losses; the limit is {fields.MAX_DEFINITIONS}."
-        )
-    return {name: fields.definition(entry) for name, entry in entries.items()}
-
-
-def _claim(entry: Entry, shared: Shared) -> Claim:
-    entries = entry.table(fields.CLAIM_KEYS)
-    sources = {key: item.source for key, item in entries.items()}
-    return assemble(fields.claim_keys(entries, shared.studies), shared, entry.source, sources=sources)
+    return document, int(version)

@@ -10,6 +10,7 @@ from importlib import import_module
 import typer
 
 from derivations.errors import Refusal
+from verify.commands.flags import with_groups
 
 BAD_INPUT, OUR_FAULT = 2, 3
 COLLECT_AFTER = 100_000
@@ -46,7 +47,9 @@ def application(only: str | None = None) -> typer.Typer:
                 "ignore_unknown_options": name in ("formula", "loss"),
                 "help_option_names": ["--help"],
             }
-            app.command(name, context_settings=settings)(import_module(f"{__name__}.{module}").command)
+            app.command(name, context_settings=settings)(
+                with_groups(import_module(f"{__name__}.{module}").command)
+            )
     return app
 
 

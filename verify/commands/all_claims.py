@@ -14,14 +14,10 @@ TITLE = "Lee and Wang's study of relative efficiency, and Lee's slides on the li
 
 
 def command(
+    *,
     context: Context,
     only: flags.Only = None,
-    routes: flags.Routes = flags.ALL_ROUTES,
-    digits: flags.Digits = 30,
-    seed: flags.Seed = 0,
-    jobs: flags.Jobs = -1,
-    fitter: flags.Fitter = "engine",
-    scheduler: flags.Scheduler = None,
+    options: Options,
     strict: flags.Strict = False,
     baseline: flags.Baseline = None,
     junit: flags.Junit = None,
@@ -29,10 +25,9 @@ def command(
     as_json: flags.Json = False,
 ) -> None:
     """Check both bundled papers and write the report."""
-    from verify.checks.runner import check_files
     from verify.claims.bundled import bundled
+    from verify.run import check_files
 
-    options = Options(flags.route_names(routes), digits, seed, jobs, fitter, scheduler)
     if out is None and not only and set(options.routes) == set(Options().routes):
         out = DEFAULT_FOLDER
     with progress_bar() as progress:

@@ -7,11 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from derivations.errors import Refusal
 from verify.commands import flags
 from verify.commands.conclude import conclude
+from verify.commands.invocation import command_line
 from verify.commands.progress import progress_bar
 from verify.model.options import Options
 
@@ -24,11 +25,8 @@ Files = Annotated[
         metavar="FILE...", help="Claims files (.toml), or tables: CSV, TSV, xlsx, Markdown, LaTeX or text."
     ),
 ]
-Quantity = Annotated[str | None, Option("--quantity", help="What a table's cells hold, such as are.")]
-Loss = Annotated[str | None, Option("--loss", help="The loss, where no heading names one.")]
-Method = Annotated[str | None, Option("--method", help="A rule that is no loss, such as lda.")]
-Delta = Annotated[str | None, Option("--delta", help="The distance Δ, where no heading gives it.")]
-Heading = Annotated[
+CellQuantity = Annotated[str | None, Option("--quantity", help="What a table's cells hold, such as are.")]
+HeadingMaps = Annotated[
     list[str] | None,
     Option(
         "--heading", metavar="HEADING=MEANING", help="Such as 'Ours=dwd(q=1)' or 'Notes=ignore'; may repeat."
@@ -40,29 +38,19 @@ Which = Annotated[
 
 
 def command(
+    *,
+    context: Context,
     files: Files,
-    quantity: Quantity = None,
-    loss: Loss = None,
-    method: Method = None,
-    delta: Delta = None,
-    prior: flags.Prior = None,
-    p: flags.Dimension = None,
-    noise: flags.Noise = None,
-    noise_pos: flags.NoisePos = None,
-    noise_neg: flags.NoiseNeg = None,
-    cov_ratio: flags.CovRatio = None,
-    ridge: flags.Ridge = None,
+    quantity: CellQuantity = None,
+    loss: flags.LossText = None,
+    method: flags.MethodText = None,
+    setting: dict[str, str],
     population: flags.PopulationFile = None,
-    heading: Heading = None,
+    heading: HeadingMaps = None,
     table: Which = None,
     defs: flags.Defs = None,
     only: flags.Only = None,
-    routes: flags.Routes = flags.ALL_ROUTES,
-    digits: flags.Digits = 30,
-    seed: flags.Seed = 0,
-    jobs: flags.Jobs = -1,
-    fitter: flags.Fitter = "engine",
-    scheduler: flags.Scheduler = None,
+    options: Options,
     strict: flags.Strict = False,
     baseline: flags.Baseline = None,
     junit: flags.Junit = None,
@@ -72,42 +60,22 @@ def command(
     """Check your own claims files, or a bare table with --quantity."""
     from verify.report import escape
 
-    options = Options(flags.route_names(routes), digits, seed, jobs, fitter, scheduler)
-    for_tables = {
-        "quantity": quantity,
-        "loss": loss,
-        "method": method,
-        "delta": delta,
-        "prior": prior,
-        "p": p,
-    }
-    for_tables |= {"noise": noise, "noise_pos": noise_pos, "noise_neg": noise_neg, "cov_ratio": cov_ratio}
-    given = _given(
-        for_tables | {"ridge": ridge, "population": population, "heading": heading, "table": table}
-    )
+    for_tables: dict[str, Any] = {"quantity": quantity, "loss": loss, "method": method, **setting}
+    for_tables |= {"population": population, "heading": heading, "table": table}
+    given = {name: value for name, value in for_tables.items() if value}
     _keep_inputs([*files, defs, population, baseline], junit)
     read = _read(files, given, defs)
     for line in (line for file in read for reading in file.readings for line in reading.account):
         print(escape.terminal(line), file=sys.stderr if as_json else sys.stdout, flush=True)
 
-    from verify.checks.runner import check_files
+    from verify.run import check_files
 
-    words = escape.shell("check", *map(str, files), *_flag_words(given | _given({"defs": defs})))
     with progress_bar() as progress:
         options = replace(options, progress=progress)
-        report = check_files(read, only or (), strict, baseline, options, words, with_figures=out is not None)
+        report = check_files(
+            read, only or (), strict, baseline, options, command_line(context), with_figures=out is not None
+        )
     conclude(report, as_json, out, junit)
-
-
-def _given(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value not in (None, [])}
-
-
-def _flag_words(given: Mapping[str, Any]) -> list[str]:
-    lists = {name: value if isinstance(value, list) else [value] for name, value in given.items()}
-    return [
-        word for name in lists for each in lists[name] for word in (f"--{name.replace('_', '-')}", str(each))
-    ]
 
 
 def _keep_inputs(inputs: list[Path | None], junit: Path | None) -> None:
@@ -123,7 +91,9 @@ def _read(paths: list[Path], given: Mapping[str, Any], defs: Path | None) -> lis
     paths = list(dict.fromkeys(paths))
     tables = [path for path in paths if path.suffix.lower() != ".toml"]
     if given and not tables:
-        raise Refusal(f"{_flag_words(given)[0]} applies to a bare table. A claims file states this itself.")
+        raise Refusal(
+            f"--{min(given).replace('_', '-')} applies to a bare table. A claims file states this itself."
+        )
     stems = Counter(path.stem for path in tables)
     return [
         read_bare_table(path, path.stem if stems[path.stem] == 1 else path.as_posix(), definitions, **given)

@@ -1,15 +1,19 @@
 """The options that several commands share."""
 
+import inspect
+import re
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
+from derivations.settings import SETTINGS
 from verify.model.finding import ROUTES
-from verify.model.options import route_names as route_names
+from verify.model.options import Options
 
 ALL_ROUTES = ",".join(ROUTES)
-_SWEEP = " A sweep is 1,2,3 or 1:4:0.5."
 
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
 Out = Annotated[Path | None, Option("--out", metavar="DIR", help="Write the report to this folder.")]
@@ -33,17 +37,64 @@ Defs = Annotated[Path | None, Option("--defs", metavar="FILE", help="A TOML file
 Format = Annotated[str, Option("--format", metavar="text|csv|latex", help="How to print the table.")]
 Plot = Annotated[Path | None, Option("--plot", metavar="FILE", help="Draw the results as PDF, SVG or PNG.")]
 
-Delta = Annotated[str | None, Option("--delta", help="The distance Δ between the classes." + _SWEEP)]
-Prior = Annotated[str | None, Option("--prior", help="π₊, the share of the positive class; 1/2 by default.")]
-Dimension = Annotated[str | None, Option("--p", help="The dimension; 1 by default.")]
-Noise = Annotated[str | None, Option("--noise", help="The rate at which training labels are flipped.")]
-NoisePos = Annotated[str | None, Option("--noise-pos", help="That rate in the positive class.")]
-NoiseNeg = Annotated[str | None, Option("--noise-neg", help="That rate in the negative class.")]
-CovRatio = Annotated[
-    str | None, Option("--cov-ratio", help="C: the negative class has C times the covariance.")
+Parameters = Annotated[
+    list[str] | None, Option("--param", metavar="NAME=VALUES", help="Values of a loss's free parameter.")
 ]
-Ridge = Annotated[str | None, Option("--ridge", help="λ, in the penalty (λ/2)‖β‖².")]
+Methods = Annotated[
+    list[str] | None,
+    Option("--method", metavar="NAME", help="A rule that is no loss: lda, wlda(weight=1/4), …; may repeat."),
+]
+LossText = Annotated[str | None, Option("--loss", help="A named loss, or an expression in s.")]
+MethodText = Annotated[str | None, Option("--method", help="A rule that is no loss, such as lda.")]
 PopulationFile = Annotated[
     Path | None,
     Option("--population", metavar="FILE", help="A TOML file of means, covariances or components."),
 ]
+
+
+def _setting_flag(key: str) -> tuple[Any, None]:
+    setting = SETTINGS[key]
+    default = (
+        f"; by default {'--' * (setting.default in SETTINGS)}{setting.default}" if setting.default else ""
+    )
+    text = re.sub("^[a-z]", lambda first: first[0].upper(), f"{setting.meaning}{default}.")
+    return Annotated[
+        str | None, Option(setting.flag, metavar="|".join(setting.choices) or "VALUES", help=text)
+    ], None
+
+
+# For each parameter that stands for several flags: their types and defaults, and what their values make.
+_GROUPS: dict[str, tuple[dict[str, tuple[Any, Any]], Callable[..., Any]]] = {
+    "setting": (
+        {key: _setting_flag(key) for key, setting in SETTINGS.items() if setting.range or setting.choices},
+        lambda **given: {key: text for key, text in given.items() if text is not None},
+    ),
+    "options": (
+        {"routes": (Routes, ALL_ROUTES), "digits": (Digits, 30), "seed": (Seed, 0), "jobs": (Jobs, -1)}
+        | {"fitter": (Fitter, "engine"), "scheduler": (Scheduler, None)},
+        Options,
+    ),
+}
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """A command's parameter `setting` becomes a flag for each setting, and `options` those of `Options`."""
+    own = inspect.signature(command).parameters
+
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        for name in own.keys() & _GROUPS.keys():
+            flags, make = _GROUPS[name]
+            given[name] = make(**{key: given.pop(key) for key in flags})
+        command(**given)
+
+    parameters = []
+    for name, parameter in own.items():
+        group = _GROUPS[name][0] if name in _GROUPS else {name: (parameter.annotation, parameter.default)}
+        parameters += [
+            inspect.Parameter(key, parameter.KEYWORD_ONLY, annotation=kind, default=default)
+            for key, (kind, default) in group.items()
+        ]
+    gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return gathered

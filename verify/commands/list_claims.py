@@ -13,8 +13,8 @@ Patterns = Annotated[list[str] | None, Argument(metavar="[PATTERN]", help="A glo
 def command(patterns: Patterns = None, as_json: flags.Json = False) -> None:
     """List the bundled claims, a line each."""
     from verify.claims.bundled import bundled_claims
-    from verify.claims.inputs import FORMAT_VERSION
     from verify.claims.selection import select
+    from verify.report.document import FORMAT_VERSION
 
     claims = select(bundled_claims(), patterns)
     if as_json:

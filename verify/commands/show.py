@@ -10,13 +10,10 @@ from verify.model.options import Options
 
 
 def command(
+    *,
     claim_id: Annotated[str, Argument(metavar="ID", help="A bundled claim, as `list` prints it.")],
     toml: Annotated[bool, Option("--toml", help="Print the claim as a file to copy and edit.")] = False,
-    routes: flags.Routes = flags.ALL_ROUTES,
-    digits: flags.Digits = 30,
-    seed: flags.Seed = 0,
-    jobs: flags.Jobs = -1,
-    fitter: flags.Fitter = "engine",
+    options: Options,
     strict: flags.Strict = False,
     out: flags.Out = None,
     as_json: flags.Json = False,
@@ -39,7 +36,5 @@ def command(
     from verify.checks.runner import run
 
     with progress_bar() as progress:
-        report = run(
-            claims, Options(flags.route_names(routes), digits, seed, jobs, fitter, None, progress), everything
-        )
+        report = run(claims, replace(options, progress=progress), everything)
     conclude(replace(report, title=claims[0].title, command="all", strict=strict), as_json, out, audit=True)

@@ -5,12 +5,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from derivations.errors import BadExpression
+from derivations.quantities import QUANTITIES
 from derivations.syntax import Node, parse
-from verify.language.names import ARRAYS, QUANTITIES, SCALARS
+from verify.language.names import ARRAYS, NUMBERS
 
 # Abbreviations that use one another can double a formula at each step.
 MAX_EXPANDED_SIZE = 20_000
 MAX_EXPANDED_DEPTH = 150
+
+
+def is_quantity(node: Node) -> bool:
+    return node.kind in ("name", "call") and node.label in QUANTITIES
 
 
 class Abbreviation(NamedTuple):
@@ -22,11 +27,7 @@ def read_abbreviations(define: Mapping[str, str]) -> dict[str, Abbreviation]:
     abbreviations = {}
     for heading, body in define.items():
         head = parse(heading)
-        if head.kind not in ("name", "call") or any(child.kind != "name" for child in head.children):
-            raise BadExpression(
-                f"{heading!r} cannot be defined. Define a name, a_p, or a function, Theta(z)."
-            )
-        if head.label in (*SCALARS, *ARRAYS):
+        if head.label in (*NUMBERS, *ARRAYS):
             raise BadExpression(
                 f"{head.label} belongs to the setting and cannot be defined. Use another name."
             )
@@ -52,6 +53,10 @@ class Expander:
     def __call__(self, node: Node) -> Node:
         return self._expand(node, {}, ()).node
 
+    def names_a_rule(self, node: Node) -> bool:
+        """A rule's text has names of its own, and only a function's arguments reach into it."""
+        return is_quantity(node)
+
     def _expand(self, node: Node, arguments: Mapping[str, _Expanded], trail: tuple[str, ...]) -> _Expanded:
         if node.kind == "name" and node.label in arguments:
             return arguments[node.label]
@@ -65,12 +70,9 @@ class Expander:
             raise BadExpression(f"The abbreviation {node.label} is defined in terms of itself.")
         if not node.children:
             return _Expanded(node, 1, 1)
-        # A quantity's rule is the text of a loss, whose names are its own; only a function's arguments
-        # reach it.
-        is_quantity = node.kind == "call" and node.label in QUANTITIES
         parts = [
             _Expanded(child.substitute({name: given.node for name, given in arguments.items()}), 1, 1)
-            if is_quantity and child.kind != "keyword"
+            if self.names_a_rule(node) and child.kind != "keyword"
             else self._expand(child, arguments, trail)
             for child in node.children
         ]

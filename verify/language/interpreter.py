@@ -1,4 +1,4 @@
-"""What each operation of a formula means, whatever the numbers are: balls at a point, or exact symbols."""
+"""What each operation of a formula means, whatever the numbers are: balls, exact symbols or replicates."""
 
 import operator
 from abc import ABC, abstractmethod
@@ -11,10 +11,10 @@ import sympy
 
 from derivations.errors import BadExpression, UnknownName
 from derivations.program import Arithmetic, Program
+from derivations.quantities import QUANTITIES
 from derivations.scalar import CONSTANTS, FUNCTIONS, MAX_EXPONENT
 from derivations.syntax import Node
-from verify.language.names import ARRAYS, MATRIX_FUNCTIONS, QUANTITIES, SCALARS
-from verify.language.question import Question
+from verify.language.names import ARRAYS, MATRIX_FUNCTIONS, NUMBERS
 
 _ARGUMENT = sympy.Dummy(real=True)
 _ARGUMENT_COUNTS = {"eye": (1,), "zeros": (1, 2), "chi2_cdf": (3,), "log": (1, 2)}
@@ -36,8 +36,8 @@ class Interpreter(ABC):
     arithmetic: Arithmetic
     matrix_type: Any
 
-    def __init__(self, question: Question) -> None:
-        self.question = question
+    def __init__(self, own_names: Sequence[str]) -> None:
+        self._own_names = own_names
         # By identity, so that an edited formula recomputes only the way to its edit.
         self._known: dict[int, tuple[Node, Any]] = {}
 
@@ -100,7 +100,7 @@ class Interpreter(ABC):
             return name == "True"
         if name in CONSTANTS:
             return self.arithmetic["constant"](CONSTANTS[name])
-        known = [*QUANTITIES, *SCALARS, *ARRAYS, *self.question.abbreviations, *self.question.loss_parameters]
+        known = [*QUANTITIES, *NUMBERS, *ARRAYS, *self._own_names]
         raise UnknownName(f"Unknown name {name!r}. Define it, or give it a range in `over`.", name, known)
 
     def _binary(self, node: Node, sign: str) -> Any:
@@ -176,9 +176,7 @@ class Interpreter(ABC):
     def _call(self, node: Node) -> Any:
         name, parts = node.label, node.children
         if name not in (known := (*FUNCTIONS, *MATRIX_FUNCTIONS, *_ARGUMENT_COUNTS, *_VARIADIC)):
-            raise UnknownName(
-                f"Unknown function {name!r}.", name, [*known, *QUANTITIES, *self.question.abbreviations]
-            )
+            raise UnknownName(f"Unknown function {name!r}.", name, [*known, *QUANTITIES, *self._own_names])
         if not parts or (name not in _VARIADIC and len(parts) not in _ARGUMENT_COUNTS.get(name, (1,))):
             raise BadExpression(f"{name} has the wrong number of arguments in {node}.")
         if name in MATRIX_FUNCTIONS:

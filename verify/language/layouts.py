@@ -1,6 +1,4 @@
-"""Values for the vectors that a scope leaves free. Layout 0 is canonical, 1 is shifted, and the rest
-general.
-"""
+"""Values for the vectors that a scope leaves free. Layout 0 is canonical, 1 shifted, and the rest general."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -9,7 +7,8 @@ from typing import Any
 import sympy
 
 from derivations.errors import Refusal
-from derivations.population import Component, Matrix, Vector
+from derivations.population import Component, Coordinates, Square
+from verify.language.names import SHAPING
 from verify.language.scope import Scope
 
 LAYOUTS = 6
@@ -26,7 +25,10 @@ def setting_at(scope: Scope, point: Mapping[str, Any]) -> dict[str, Any]:
     size = _dimension(setting)
     if "covariance" in general:
         setting["covariance"] = _covariance(size, layout)
-    if "mu_pos" not in setting and "components" not in setting and "delta" in setting:
+    has_means = setting.keys() & {"mu_pos", "components"} or (
+        setting.keys() & SHAPING and not general & {"means", "covariance"}
+    )
+    if "delta" in setting and not has_means:
         covariance = Component(1, 1, [0] * size, setting.get("covariance", 1)).covariance
         centre, unit = _axis(covariance, layout * ("means" in general), layout * ("covariance" in general))
         for name, side in (("mu_pos", 1), ("mu_neg", -1)):
@@ -67,13 +69,13 @@ def _root(size: int, layout: int) -> sympy.Matrix:
 
 
 @lru_cache(maxsize=128)
-def _covariance(size: int, layout: int) -> Matrix:
+def _covariance(size: int, layout: int) -> Square:
     root = _root(size, layout)
     return tuple(map(tuple, (root * root.T).tolist()))
 
 
 @lru_cache(maxsize=128)
-def _axis(covariance: Matrix, layout: int, covariance_layout: int) -> tuple[Vector, Vector]:
+def _axis(covariance: Square, layout: int, covariance_layout: int) -> tuple[Coordinates, Coordinates]:
     """The midpoint of the means, and the direction between them with Mahalanobis length 1."""
     size = len(covariance)
     direction = sympy.eye(size)[:, 0]

@@ -2,7 +2,7 @@
 
 from flint import arb, arb_mat, ctx
 
-from verify.language.outcomes import NotReal, Unresolved
+from derivations.errors import Absent, Unresolved
 
 MAX_ITERATIONS = 200
 
@@ -16,7 +16,7 @@ def _require_positive(matrix: arb_mat) -> None:
     for size in range(1, len(rows) + 1):
         minor = arb_mat([row[:size] for row in rows[:size]]).det()
         if not minor > 0:
-            raise (NotReal if minor < 0 else Unresolved)(
+            raise (Absent if minor < 0 else Unresolved)(
                 "sqrtm is taken of a matrix that is not positive definite."
             )
 
@@ -24,7 +24,7 @@ def _require_positive(matrix: arb_mat) -> None:
 def symmetric_root(matrix: arb_mat) -> arb_mat:
     """Denman and Beavers's iteration finds X, and ‖X − √A‖ ≤ ‖X² − A‖·‖X⁻¹‖ for positive definite X and A."""
     if not matrix.overlaps(matrix.transpose()):
-        raise NotReal("sqrtm is taken of a matrix that is not symmetric.")
+        raise Absent("sqrtm is taken of a matrix that is not symmetric.")
     _require_positive(matrix)
     root, inverse_root = matrix.mid(), matrix.mid() ** 0
     for _ in range(MAX_ITERATIONS):

@@ -10,18 +10,20 @@ from typing import Any
 import sympy
 from flint import arb, arb_mat, ctx, fmpq
 
-from derivations.errors import BadExpression, UnknownName
+from derivations.doubts import collecting
+from derivations.errors import Absent, BadExpression, Undefined, UnknownName, Unresolved
 from derivations.frame import dot
-from derivations.method import Method
+from derivations.method import BAYES
+from derivations.population import Population
+from derivations.rule import Rule
 from derivations.scalar import ScalarReader, exact
-from derivations.settings import SETTING_KEYS, setting_key
+from derivations.settings import SETTINGS, changed, formula_name, setting_key, value_of
 from derivations.syntax import Node
-from numerics.precise.balls import REAL, ball, normal_cdf
-from numerics.precise.theory import GUARD_BITS, Theory
+from numerics.precise.balls import REAL, ball, ball_frame, normal_cdf
+from numerics.precise.theory import GUARD_BITS, BallTheory
 from verify.language.interpreter import Interpreter, ShapeError
 from verify.language.matrix_root import symmetric_root
-from verify.language.names import SCALARS
-from verify.language.outcomes import NotReal, Unresolved
+from verify.language.names import ARRAYS, NUMBERS, is_number
 from verify.language.quantities import (
     MAX_MATRIX_DIMENSION,
     column,
@@ -49,10 +51,10 @@ _DEPARTURE = {
 
 
 class AtPoint(Interpreter):
-    """Use `evaluate`. It raises `NotReal` or `Unresolved` where there is no value.
+    """Use `evaluate`. It raises `Absent` or `Unresolved` where there is no value.
 
-    `theories` are those it has used. With `watch`, `branches` records which way each choice went, and
-    `faintness` how small each term was beside what it was added to.
+    `theories` are those it has used, and `doubts` theirs. With `watch`, `branches` records which way each
+    choice went, and `faintness` how small each term was beside what it was added to.
     """
 
     arithmetic, matrix_type = REAL, arb_mat
@@ -60,9 +62,10 @@ class AtPoint(Interpreter):
     def __init__(
         self, question: Question, setting: Mapping[str, Any], route: str, bits: int, watch: bool = False
     ) -> None:
-        super().__init__(question)
+        super().__init__(question.own_names)
+        self.question, self.doubts = question, set[str]()
         self.setting, self.route, self.bits, self.watch = setting, route, bits, watch
-        self._theories: dict[tuple[Any, ...], Theory] = {}
+        self._theories: dict[tuple[Any, ...], BallTheory] = {}
         self.branches: set[tuple[Any, bool]] = set()
         self.faintness: dict[int, arb] = {}
         self._quantities: dict[Node, Any] = {}
@@ -73,6 +76,13 @@ class AtPoint(Interpreter):
                 return self.value(node)
             except ZeroDivisionError:
                 raise Unresolved("A matrix is singular to the working precision.") from None
+
+    def outcome(self, node: Node) -> Any:
+        """The value, or the `Absent` or `Unresolved` that says why there is none."""
+        try:
+            return self.evaluate(node)
+        except Undefined as failure:
+            return failure
 
     def constant(self, value: arb) -> Node:
         """A leaf that has this value here."""
@@ -88,11 +98,7 @@ class AtPoint(Interpreter):
         sizes = [abs(x).mid() for x in entries if isinstance(x, arb) and x != 0 and x.is_finite()]
         return min(arb(1), max(sizes, default=arb(1)))
 
-    @property
-    def doubts(self) -> set[str]:
-        return {doubt for theory in self.theories for doubt in theory.doubts}
-
-    def theory(self, node: Node) -> Theory:
+    def theory(self, node: Node) -> BallTheory:
         """That of a quantity's rule, under the setting as its keywords change it."""
         key = node.children, self.question.rule is None and node.label
         if key not in self._theories:
@@ -100,21 +106,26 @@ class AtPoint(Interpreter):
         return self._theories[key]
 
     @property
-    def theories(self) -> list[Theory]:
+    def theories(self) -> list[BallTheory]:
         return list(self._theories.values())
 
-    def _make_theory(self, node: Node) -> Theory:
-        scalars = {
-            _formula_name(key): value for key, value in self.setting.items() if isinstance(value, sympy.Expr)
-        }
-        rule, setting = self.question.rule_of(node, scalars), dict(self.setting)
+    def problem_of(self, node: Node) -> tuple[Rule, dict[str, Any]]:
+        """A quantity's rule, and the setting as its keywords change it."""
+        scalars = {formula_name(k): v for k, v in self.setting.items() if isinstance(v, sympy.Expr)}
+        rule, changes = self.question.rule_of(node, scalars), dict[str, Any]()
         for _, name, (value,) in (child for child in node.children if child.kind == "keyword"):
-            key = setting_key(name)
-            if key not in (known := [*SETTING_KEYS, *getattr(rule, "parameters", ())]):
+            if (key := setting_key(name)) not in (known := [*SETTINGS, *rule.parameters]):
                 raise UnknownName(f"Unknown setting {name!r} in {node}.", name, known)
-            if key == "delta" and "mu_pos" in setting:
+            if key == "delta" and "mu_pos" in self.setting:
                 raise BadExpression(f"{node} sets Δ, which the means fix here.")
-            setting[key] = sympy.oo if value == Node("name", "inf") else ScalarReader(scalars).read(value)
+            if key in SETTINGS and SETTINGS[key].choices:
+                changes[key] = value.label
+            else:
+                changes[key] = sympy.oo if value == Node("name", "inf") else ScalarReader(scalars).read(value)
+        return rule, changed(self.setting, changes)
+
+    def _make_theory(self, node: Node) -> BallTheory:
+        rule, setting = self.problem_of(node)
         beta = (
             tuple(map(exact, setting["beta"])) if "beta" in setting and rule == self.question.rule else None
         )
@@ -122,28 +133,30 @@ class AtPoint(Interpreter):
 
     def quantity(self, node: Node) -> Any:
         if node not in self._quantities:
-            self._quantities[node] = derived(self.theory(node), node.label, self.setting)
+            with collecting(self.doubts):
+                self._quantities[node] = self._derive(node)
         return self._quantities[node]
 
+    def _derive(self, node: Node) -> Any:
+        return derived(self.theory(node), node.label, self.setting)
+
     @cached_property
-    def _population(self) -> Theory:
-        return theory_of(
-            problem_at(Method("bayes"), self.setting)._replace(ridge=sympy.S.Zero), self.route, self.bits
-        )
+    def _population(self) -> Population:
+        return problem_at(BAYES, self.setting).population.test
 
     def variable(self, name: str) -> Any:
-        key, default = SCALARS.get(name, (name, None))
-        if key in self.setting and key not in ("mu_pos", "mu_neg"):
+        key = NUMBERS.get(name, name)
+        if key in self.setting and (is_number(key) or key == "x"):
             return column(self.setting[key]) if key == "x" else ball(exact(self.setting[key]))
-        if name == "inf":
-            return arb("inf")
-        if name in ("Delta", "prior", "p", "mu_pos", "mu_neg", "Sigma", "e1"):
+        if name in ("Delta", "prior", "p", *ARRAYS):
             return self._of_population(name)
-        return None if default is None else ball(exact(default))
+        if name in NUMBERS:
+            return ball(exact(value_of(key, self.setting)))
+        return arb("inf") if name == "inf" else None
 
     def _of_population(self, name: str) -> Any:
-        theory = self._population
-        population, frame = theory.population, theory._optimal.frame
+        population = self._population
+        frame = ball_frame(population)
         if name in ("prior", "p"):
             return frame.priors[1] if name == "prior" else arb(population.p)
         positive = next(component for component in frame.components if component.label == 1)
@@ -152,9 +165,9 @@ class AtPoint(Interpreter):
             return dot(gap, (positive.covariance + corner).solve(gap)).sqrt()
         self.size(arb(population.p))
         if name == "e1":
-            return column([1, *[0] * (matrix_size(theory) - 1)])
+            return column([1, *[0] * (matrix_size(population) - 1)])
         value = positive.covariance if name == "Sigma" else frame.class_means[1 if name == "mu_pos" else -1]
-        return arb_mat([row[name == "Sigma" :] for row in whole_matrix(theory, value).tolist()[1:]])
+        return arb_mat([row[name == "Sigma" :] for row in whole_matrix(population, value).tolist()[1:]])
 
     def number(self, value: Fraction) -> arb:
         return arb(fmpq(value.numerator, value.denominator))
@@ -180,16 +193,16 @@ class AtPoint(Interpreter):
 
     def function(self, node: Node, name: str, argument: arb) -> arb:
         if name.startswith("log") and argument + (name == "log1p") <= 0:
-            raise NotReal(f"{node} is the logarithm of a number that is not positive.")
+            raise Absent(f"{node} is the logarithm of a number that is not positive.")
         if self.watch and name in _DEPARTURE and argument != 0:
             self._note(node, _DEPARTURE[name](argument).mid())
         return _finite(node, super().function(node, name, argument))
 
     def power(self, node: Node, base: arb, exponent: arb) -> arb:
         if base.is_zero() and exponent < 0:
-            raise NotReal(f"{_brief(node)} divides by zero.")
+            raise Absent(f"{_brief(node)} divides by zero.")
         if base < 0 and not exponent.contains_integer():
-            raise NotReal(f"{_brief(node)} is a root of a negative number, so it is complex.")
+            raise Absent(f"{_brief(node)} is a root of a negative number, so it is complex.")
         if self.watch and exponent != 0 and not exponent.is_integer():
             self._note(node, abs(exponent).mid())
         if base.contains(0) and exponent.is_integer() and exponent > 0:
@@ -237,7 +250,7 @@ class AtPoint(Interpreter):
         for value, test in cases:
             if self.truth(test):
                 return self.value(value)
-        raise NotReal("No case of a Piecewise applies.")
+        raise Absent("No case of a Piecewise applies.")
 
     def shape(self, value: Any) -> tuple[int, int]:
         return (value.nrows(), value.ncols()) if isinstance(value, arb_mat) else (1, 1)
@@ -279,10 +292,6 @@ class AtPoint(Interpreter):
     def _require_whole_matrices(self) -> None:
         for theory in self.theories:
             self.size(arb(theory.population.p))
-
-
-def _formula_name(key: str) -> str:
-    return "Delta" if key == "delta" else key
 
 
 def _brief(node: Node) -> str:

@@ -7,19 +7,20 @@ from typing import Any
 import sympy
 from flint import arb, arb_mat
 
-from derivations.errors import InfiniteMoment, Refusal
+from derivations.doubts import collecting
+from derivations.errors import Absent, InfiniteMoment, Refusal, Undefined, Unresolved
 from derivations.loss import Loss
-from derivations.method import Method
-from derivations.problem import Problem, problem
+from derivations.population import Population
+from derivations.problem import Problem
+from derivations.quantities import QUANTITIES
+from derivations.rule import Rule
 from derivations.scalar import exact
-from derivations.settings import SETTING_KEYS
-from numerics.precise.balls import Undefined, ball
-from numerics.precise.balls import Unresolved as GaveUp
-from numerics.precise.influence import observation_influence, with_noise
-from numerics.precise.limit_theory import check_tractable, leading_block
-from numerics.precise.minimiser import ConstantRule
-from numerics.precise.theory import NOT_ENCLOSED, Theory
-from verify.language.outcomes import NotReal, Unresolved
+from numerics.precise.balls import ball
+from numerics.precise.influence import influence
+from numerics.precise.limit_theory import check_tractable
+from numerics.precise.noise_block import split_noise, with_noise
+from numerics.precise.route import route_named
+from numerics.precise.theory import NOT_ENCLOSED, BallTheory
 
 # Matrices are written out up to this p. Past it only their first entries can be asked for.
 MAX_MATRIX_DIMENSION = 60
@@ -28,73 +29,54 @@ FIRST_NOISE_DIMENSIONS = 3
 REACH = (1e-8, 200)
 
 
-def problem_at(rule: Loss | Method, setting: Mapping[str, Any]) -> Problem:
-    """A formula's setting also has variables, and Δ beside the means that it came from."""
-    known = {*SETTING_KEYS} - ({"delta"} if "mu_pos" in setting else set())
-    if isinstance(rule, Loss) and rule.parameters:
-        rule = _bound(
-            rule, rule.name, tuple((name, setting[name]) for name in rule.parameters if name in setting)
-        )
-    return problem(rule, {key: value for key, value in setting.items() if key in known})
-
-
-@lru_cache(maxsize=512)
-def _bound(loss: Loss, name: str, values: tuple[tuple[str, Any], ...]) -> Loss:
-    """Equal losses may have different names, so the name is part of the key."""
-    return loss.bind(**dict(values))
+def problem_at(rule: Rule, setting: Mapping[str, Any]) -> Problem:
+    """A formula's setting keeps Δ beside the means that it came from."""
+    return Problem.at(rule, {k: v for k, v in setting.items() if k != "delta" or "mu_pos" not in setting})
 
 
 @lru_cache(maxsize=2048)
-def theory_of(posed: Problem, route: str, bits: int, beta: tuple[sympy.Expr, ...] | None = None) -> Theory:
+def theory_of(
+    problem: Problem, route: str, bits: int, beta: tuple[sympy.Expr, ...] | None = None
+) -> BallTheory:
     """Call it at the theory's precision. Many claims share a setting, and so its minimiser."""
-    check_tractable(posed)
-    if beta is None:
-        return Theory(posed, route, bits)
-    if len(beta) != 1 + posed.population.dimension or posed.population.noise_dimensions:
+    check_tractable(problem)
+    population = problem.population
+    if beta is not None and (len(beta) != 1 + population.dimension or population.noise_dimensions):
         raise Refusal(
-            f"beta needs {1 + posed.population.p} entries, the intercept first, and means of that length."
+            f"beta needs {1 + population.p} entries, the intercept first, and means of that length."
         )
-    return Theory(posed, route, bits, at=column(beta))
+    return BallTheory(problem, route_named(route), bits, at=None if beta is None else column(beta))
 
 
 def column(entries: Any) -> arb_mat:
     return arb_mat([[ball(exact(entry))] for entry in entries])
 
 
-def matrix_size(theory: Theory) -> int:
-    population = theory.population
-    return int(
-        population.p
-        if population.p <= MAX_MATRIX_DIMENSION
-        else population.dimension + FIRST_NOISE_DIMENSIONS
-    )
+def matrix_size(population: Population) -> int:
+    is_short = population.p <= MAX_MATRIX_DIMENSION
+    return int(population.p if is_short else population.dimension + FIRST_NOISE_DIMENSIONS)
 
 
-def whole_matrix(theory: Theory, value: arb_mat) -> arb_mat:
+def whole_matrix(population: Population, value: arb_mat) -> arb_mat:
     """With the one noise coordinate repeated for each noise dimension."""
-    leading = 1 + theory.population.dimension
-    if value.nrows() == leading:
-        return value
-    noise = value[leading, leading] if value.ncols() > 1 else None
-    return with_noise(leading_block(value, leading), noise, 1 + matrix_size(theory))
+    leading, noise = split_noise(value, population)
+    return with_noise(leading, noise, leading.nrows() + matrix_size(population) - population.dimension)
 
 
-def derived(theory: Theory, name: str, setting: Mapping[str, Any]) -> arb | arb_mat | bool:
-    if isinstance(theory.rule, Method) and name in ("risk", "S", "H", "G", "influence"):
-        raise Refusal(f"{theory.rule} minimises no loss, so it has no {name}. Name a loss.")
+def derived(theory: BallTheory, name: str, setting: Mapping[str, Any]) -> arb | arb_mat | bool:
+    """It raises `Absent` or `Unresolved` where there is no value."""
+    require_in_formula(name, theory.rule)
     low, high = REACH
-    if isinstance(theory.rule, Loss) and "beta" not in setting and not low <= setting.get("delta", 1) <= high:
+    if isinstance(theory.rule, Loss) and theory.at is None and not low <= setting.get("delta", 1) <= high:
         raise Unresolved(f"A minimiser is sought only for Δ from {low:g} to {high:g}.")
     try:
-        value = _derived(theory, name, setting)
-    except (ConstantRule, InfiniteMoment) as absent:
-        raise NotReal(str(absent)) from None
-    except GaveUp as failure:
+        with collecting() as doubts:
+            value = _derived(theory, name, setting)
+    except (Absent, InfiniteMoment) as absent:
+        raise Absent(str(absent)) from None
+    except Undefined as failure:
         raise Unresolved(str(failure)) from None
-    except Undefined as undefined:
-        by_definition = name == "a_star" or (name == "excess_constant" and _is_inconsistent(theory))
-        raise (NotReal if by_definition else Unresolved)(str(undefined)) from None
-    if NOT_ENCLOSED in theory.doubts:
+    if NOT_ENCLOSED in doubts:
         raise Unresolved(NOT_ENCLOSED)
     balls = value.entries() if isinstance(value, arb_mat) else [value] if isinstance(value, arb) else []
     if not all(entry.is_finite() or (entry.is_exact() and not entry.is_nan()) for entry in balls):
@@ -102,24 +84,18 @@ def derived(theory: Theory, name: str, setting: Mapping[str, Any]) -> arb | arb_
     return value
 
 
-def _is_inconsistent(theory: Theory) -> bool:
-    try:
-        return not theory.get("consistent")
-    except Undefined:
-        return False
+def require_in_formula(name: str, rule: Rule) -> None:
+    if QUANTITIES[name].shape == "word":
+        raise Refusal(f"{name} is a word, and a formula holds numbers. Use consistent and consistent(lda).")
+    if QUANTITIES[name].of in ("loss", "observation") and not isinstance(rule, Loss):
+        raise Refusal(f"{rule} minimises no loss, so it has no {name}. Name a loss.")
 
 
-def _derived(theory: Theory, name: str, setting: Mapping[str, Any]) -> Any:
-    if name == "slope":
-        return arb_mat(_derived(theory, "beta", setting).tolist()[1:])
-    if name == "error_hessian":
-        return whole_matrix(theory, theory.route.error_hessian(theory.frame, theory.get("beta")))
+def _derived(theory: BallTheory, name: str, setting: Mapping[str, Any]) -> Any:
     if name == "influence":
         hessian, beta = (_derived(theory, part, setting) for part in ("H", "beta"))
-        assert isinstance(theory.rule, Loss)
-        point = column([1, *setting["x"]])
-        return observation_influence(theory.rule, ball(theory.ridge), beta, hessian, point, int(setting["y"]))
+        if len(setting.get("x", ())) != beta.nrows() - 1 or "y" not in setting:
+            raise Refusal(f"influence needs an observation: x with {beta.nrows() - 1} entries, and y.")
+        return influence(theory.problem, beta, hessian, setting["x"], int(setting["y"]))
     value = theory.get(name)
-    if name == "a_star" and theory.get("beta")[1, 0].is_zero():
-        raise Undefined("The rule has no slope.")
-    return whole_matrix(theory, value) if isinstance(value, arb_mat) else value
+    return whole_matrix(theory.population, value) if isinstance(value, arb_mat) else value

@@ -10,12 +10,13 @@ import sympy
 
 from derivations.errors import BadExpression, Refusal
 from derivations.interval import Interval
-from derivations.loss import Loss, as_loss
-from derivations.method import METHODS, Method
+from derivations.loss import Loss
+from derivations.method import BAYES, Method
+from derivations.quantities import OF_THE_POPULATION, QUANTITIES
+from derivations.rule import Rule, read_rule
 from derivations.scalar import ScalarReader, decimal_text, power
 from derivations.syntax import Node, parse
-from verify.language.abbreviations import Abbreviation, Expander, read_abbreviations
-from verify.language.names import OF_THE_POPULATION, QUANTITIES
+from verify.language.abbreviations import Abbreviation, Expander, is_quantity, read_abbreviations
 from verify.model.claim import Claim
 
 
@@ -92,12 +93,11 @@ class Question:
             pending += [child for child in node.children if not is_quantity(node) or child.kind == "keyword"]
 
     @cached_property
-    def rule(self) -> Loss | Method | None:
+    def rule(self) -> Rule | None:
         """The claim's own loss or method, perhaps with free parameters."""
-        text = self.claim.loss or self.claim.method
-        return None if text is None else self._read_rule(parse(text))
+        return None if self.claim.rule is None else read_rule(self.claim.rule, self.claim.definitions)
 
-    def rule_of(self, quantity: Node, variables: Mapping[str, Any] | None = None) -> Loss | Method:
+    def rule_of(self, quantity: Node, variables: Mapping[str, Any] | None = None) -> Rule:
         """The rule that a quantity is about. `variables` give values to the scope's names inside it."""
         named = [child for child in quantity.children if child.kind != "keyword"]
         if len(named) > 1:
@@ -108,31 +108,36 @@ class Question:
         if self.rule is not None:
             return self.rule
         if quantity.label in OF_THE_POPULATION:
-            return Method("bayes")
+            return BAYES
         raise Refusal(
             f"{quantity.label} of which rule? Give a loss or a method, or write {quantity.label}(hinge)."
         )
 
-    def _read_rule(self, node: Node) -> Loss | Method:
-        if node.label in METHODS and node.label not in self.claim.definitions:
-            weights = [child.children[0] if child.kind == "keyword" else child for child in node.children]
-            if any(weight.kind != "number" for weight in weights):
-                raise BadExpression(f"The weight in {node} must be a decimal number.")
-            return Method(node.label, *(weight.value for weight in weights[:1]))
-        mine = node.names() & self.claim.definitions.keys()
-        return Loss(str(node), definitions=self.claim.definitions) if mine else as_loss(str(node))
+    def _read_rule(self, node: Node) -> Rule:
+        return read_rule(str(node), self.claim.definitions)
+
+    @cached_property
+    def _open_rules(self) -> list[Rule | None]:
+        """Every rule that the claim names, but for those that are written in the scope's variables."""
+        own = {*self.claim.setting, *self.claim.over}
+        named = (child for node in self.nodes() if is_quantity(node) for child in node.children)
+        return [
+            self.rule,
+            *(self._read_rule(c) for c in named if c.kind != "keyword" and not c.names() & own),
+        ]
 
     @cached_property
     def loss_parameters(self) -> dict[str, Interval]:
-        """The free parameters of every loss that the claim names."""
-        own = {*self.claim.setting, *self.claim.over}
-        rules = [self.rule]
-        for node in self.nodes():
-            named = [child for child in node.children if child.kind != "keyword"] if is_quantity(node) else []
-            # A rule that is written in the scope's variables has no parameters of its own left.
-            rules += [self._read_rule(child) for child in named if not child.names() & own]
-        return {k: v for rule in rules if isinstance(rule, Loss) for k, v in rule.parameters.items()}
+        """The free parameters of its losses."""
+        return {
+            k: v for rule in self._open_rules if isinstance(rule, Loss) for k, v in rule.parameters.items()
+        }
 
+    @property
+    def method_parameters(self) -> list[str]:
+        """Those of its methods, which have defaults and so are free only if the scope says so."""
+        return [name for rule in self._open_rules if isinstance(rule, Method) for name in rule.parameters]
 
-def is_quantity(node: Node) -> bool:
-    return node.kind in ("name", "call") and node.label in QUANTITIES
+    @property
+    def own_names(self) -> list[str]:
+        return [*self.abbreviations, *self.loss_parameters]

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from derivations.catalogue import Definition
 from derivations.syntax import parse
 
+FORMAT_VERSION = 2
 Kind = Literal["number", "formula", "statement", "simulated"]
 
 
@@ -58,6 +59,11 @@ class Claim:
     cell: Cell | None = None
     source: str = ""
     """The file and line, for messages."""
+    format_version: int = FORMAT_VERSION
+
+    @property
+    def rule(self) -> str | None:
+        return self.loss or self.method
 
     @property
     def kind(self) -> Kind:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+# A band around a simulated curve is this many standard errors on each side.
+BAND_ERRORS = 2
 Style = Literal["line", "theory", "faint", "bars", "area", "reference"]
 
 

@@ -1,10 +1,13 @@
 """LaTeX as MathML that holds nothing but mathematics."""
 
 import html
+import inspect
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from typing import Any
 from xml.etree.ElementTree import Element
 
+from latex2mathml import exceptions
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
@@ -19,6 +22,12 @@ _ATTRIBUTES = {
     "mathvariant", "stretchy", "fence", "form", "width", "linethickness", "accent", "displaystyle",
     "columnalign", "lspace", "rspace",
 }  # fmt: skip
+# latex2mathml's errors share no base class, and it runs out of tokens or of stack on some LaTeX.
+_UNREADABLE: tuple[Any, ...] = (
+    StopIteration,
+    RecursionError,
+    *(kind for _, kind in inspect.getmembers(exceptions, inspect.isclass)),
+)
 _BREAKS = {"+", "−", "="}
 _TALL = {"mfrac", "mtable", "munderover", "msqrt"}
 
@@ -28,12 +37,10 @@ def mathml(latex: str) -> Markup | None:
     """None where the LaTeX cannot be read. A boxed part has the class `changed`."""
     try:
         (row,) = convert_to_element(latex)
-        _space_as_tex(row)
-        terms = [
-            [_math(factor) for factor in _split(term, _starts_factor)] for term in _split(row, _starts_term)
-        ]
-    except Exception:  # Its errors share no base class, and the caller has the plain text to show.
+    except _UNREADABLE:
         return None
+    _space_as_tex(row)
+    terms = [[_math(factor) for factor in _split(term, _starts_factor)] for term in _split(row, _starts_term)]
     return Markup("".join(f'<span class="term">{"".join(factors)}</span>' for factors in terms))
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from derivations.errors import UnknownName
+from derivations.settings import SETTINGS
 from verify.report import escape
 
 FORMATS = ("text", "csv", "latex")
@@ -24,30 +25,22 @@ class Typeset(NamedTuple):
         return self.text
 
 
-Cell = str | Typeset
-
-_SETTING_SYMBOLS = {
-    "delta": r"\Delta",
-    "prior": r"\pi_+",
-    "p": "p",
-    "n": "n",
-    "cov_ratio": "C",
-    "ridge": r"\lambda",
-}
+Entry = str | Typeset
 
 
 @dataclass(frozen=True)
 class Table:
     """CSV holds the headings and the rows alone; print `title` and `notes` on standard error beside it."""
 
-    headings: Sequence[Cell]
-    rows: Sequence[Sequence[Cell]]
+    headings: Sequence[Entry]
+    rows: Sequence[Sequence[Entry]]
     title: str = ""
     notes: Sequence[str] = ()
 
 
-def setting_heading(key: str) -> Cell:
-    return Typeset(key, f"${_SETTING_SYMBOLS[key]}$") if key in _SETTING_SYMBOLS else key
+def setting_heading(key: str) -> Entry:
+    latex = SETTINGS[key].latex if key in SETTINGS else key * (key == "n")
+    return Typeset(key, f"${latex}$") if latex else key
 
 
 def checked_format(name: str) -> str:
@@ -76,7 +69,7 @@ def _csv(table: Table) -> str:
     return out.getvalue().removesuffix("\n")
 
 
-def _latex_cell(cell: Cell) -> str:
+def _latex_cell(cell: Entry) -> str:
     if isinstance(cell, Typeset):
         return cell.latex
     if number := _NUMBER.fullmatch(cell):

@@ -3,6 +3,8 @@
 import re
 
 from derivations.errors import BadExpression
+from derivations.quantities import QUANTITIES
+from derivations.settings import SETTINGS
 from derivations.syntax import Node, parse
 from verify.model.finding import Finding
 from verify.report import escape
@@ -12,14 +14,10 @@ _SUM, _PRODUCT, _SIGNED, _POWER, _ATOM = range(5, 10)
 _LEVELS = {"or": 1, "and": 2, "not": 3, "+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _POWER, "^": _POWER}
 _RELATIONS = {"==": "=", "<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
 _NAMES = {
-    "prior": r"\pi_{+}",
+    **{name: each.latex for name, each in (SETTINGS | QUANTITIES).items() if each.latex},
     "inf": r"\infty",
-    "slope": r"\beta_{1:p}",
     "trace": r"\mathrm{tr}",
     "e1": "e_{1}",
-    "cov_ratio": "C",
-    "ridge": r"\lambda",
-    "are": r"\mathrm{ARE}",
     "Max": r"\max",
     "Min": r"\min",
     "exp": r"\exp",

@@ -2,14 +2,12 @@
 
 import glob
 import re
-from collections.abc import Mapping
 from decimal import Context, Decimal, InvalidOperation
-from typing import Any
 
 from verify.claims.inputs import claim_inputs
-from verify.claims.vocabulary import setting_words
 from verify.model.claim import Claim
 from verify.model.finding import Correction, Finding, Report, Step
+from verify.model.wording import setting_text
 from verify.report import escape
 
 PROGRAM = "margin-verify"
@@ -49,7 +47,6 @@ _CHECKED = {
     "statistical": "checked by simulation",
 }
 _PREDICATES = {"last_digit": "off in the last digit", "conflict": "in conflict"}
-_SYMBOLS = {"mu_pos": "μ₊", "mu_neg": "μ₋", "covariance": "Σ"}
 _TRAILING_ZEROS = re.compile(r"\.0+$")
 # Enough beyond a printed value's digits to show which way it rounds.
 SHORT_DIGITS = 8
@@ -80,18 +77,11 @@ def rounded(value: str | None, digits: int = SHORT_DIGITS) -> str:
     return format(Context(prec=digits).create_decimal(number), "g")
 
 
-def _setting_in_full(setting: Mapping[str, Any]) -> str:
-    """With its vectors and matrices written out, so that a reader can check it."""
-    return setting_words(
-        {_SYMBOLS.get(name, name): str(value).replace("'", "") for name, value in setting.items()}
-    )
-
-
 def counterexample_text(finding: Finding) -> str:
     example, claim = finding.counterexample, finding.claim
     if example is None:
         return ""
-    where = f"At {_setting_in_full(example.setting)}" if example.setting else "Here"
+    where = f"At {setting_text(example.setting)}" if example.setting else "Here"
     if example.entry:
         where += f", in {'entry ' * (claim.kind == 'formula')}{example.entry}"
     printed, true = (_TRAILING_ZEROS.sub("", each) for each in rounded_apart(example.printed, example.true))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numerics.fitting.engine.compiling import kernel
-from numerics.fitting.engine.lanes import Indices, Matrix, Row, shifted
+from numerics.fitting.engine.lanes import Doubles, Indices, Rows, shifted
 from numerics.fitting.engine.linear import (
     add_multiple,
     add_projections,
@@ -41,15 +41,15 @@ REGULARISATION = 1e-13
 
 
 class Dual(NamedTuple):
-    products: Matrix  # of the entries' predictors
+    products: Rows  # of the entries' predictors
     factors: Factors
     free: Indices  # the entries whose margin is held on the kink
-    alpha: Row
-    side: Row  # 1 where α = 0, −1 where α = cap, 0 where it is free
-    residual: Row
-    change: Row
-    response: Row
-    linear: Row  # c
+    alpha: Doubles
+    side: Doubles  # 1 where α = 0, −1 where α = cap, 0 where it is free
+    residual: Doubles
+    change: Doubles
+    response: Doubles
+    linear: Doubles  # c
 
 
 @kernel
@@ -136,7 +136,7 @@ def _most_violated(dual: Dual, count: int) -> int:
 
 
 @kernel
-def _newton_step(dual: Dual, y: Row, size: int, ridge: float, excess: float) -> float:
+def _newton_step(dual: Dual, y: Doubles, size: int, ridge: float, excess: float) -> float:
     """Find the change in α that puts the free margins on their kinks; return that of the intercept.
 
     Adding a multiple of yy′ to the products makes them definite, and the constraint accounts for it.
@@ -163,7 +163,7 @@ def _newton_step(dual: Dual, y: Row, size: int, ridge: float, excess: float) -> 
 
 
 @kernel
-def _move(dual: Dual, cap: Row, size: int) -> tuple[int, float]:
+def _move(dual: Dual, cap: Doubles, size: int) -> tuple[int, float]:
     """Step as far as the bounds allow. Returns the free entry that reached one (or −1), and how far."""
     blocking, fraction = -1, 1.0
     for a in range(size if size > 1 else 0):  # a lone free α cannot move, but for rounding

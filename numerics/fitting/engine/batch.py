@@ -17,7 +17,7 @@ from numerics.fitting.engine.kinks import (
     smoothed_start,
     whole_objective,
 )
-from numerics.fitting.engine.lanes import Indices, Row, as_row
+from numerics.fitting.engine.lanes import Doubles, Indices, as_row
 from numerics.fitting.engine.linear import dot, fill
 from numerics.fitting.engine.loading import has_one_class, has_wild_value, is_in_range, load, thin
 from numerics.fitting.engine.newton import newton
@@ -64,6 +64,10 @@ OBJECTIVE, GAP, OBSTACLE, FIRMNESS = range(4)
 IS_SEPARATED, ONE_CLASS, OUT_OF_RANGE = 1.0, 2.0, 3.0
 
 
+Wanted = bool | None
+"""True for a method that may be needed. None is a type of its own, for which Numba compiles nothing."""
+
+
 class Memory(NamedTuple):
     sample: PackedSample
     pilot: PackedSample
@@ -72,8 +76,8 @@ class Memory(NamedTuple):
     entries: Entries
     dual: Dual
     kept: Indices
-    centre: Row
-    previous: Row
+    centre: Doubles
+    previous: Doubles
 
 
 def fit_batch(
@@ -86,8 +90,13 @@ def fit_batch(
     arena: np.ndarray,
     beta: np.ndarray,
     found: np.ndarray,
+    exact: Wanted,
+    dual: Wanted,
 ) -> None:
-    """Fit each sample at each of its penalties, which must fall. On a dry run of `arena`, only measure it."""
+    """Fit each sample at each of its penalties, which must fall. On a dry run of `arena`, only measure it.
+
+    A loss with kinks needs the `exact` steps, and a path of a piecewise linear one the `dual` method.
+    """
     knots, jumps = as_row(kinks[0].ctypes.data), as_row(kinks[1].ctypes.data)
     loss = CompiledLoss(*(description + (knots, jumps, kinks.shape[1])))  # noqa: RUF005 (Numba unpacks only one tuple)
     memory = _new_memory(arena, loss, x.shape[1] + 1, x.shape[2], ridges.shape[1])
@@ -99,7 +108,7 @@ def fit_batch(
         sample = load(
             memory.sample, x[r % len(x)], y[r % len(y)], weights[r % len(weights)], memory.kept, memory.centre
         )
-        _fit_path(loss, sample, memory, ridges[r % len(ridges)], beta[r], found[r])
+        _fit_path(loss, sample, memory, ridges[r % len(ridges)], beta[r], found[r], exact, dual)
 
 
 @kernel
@@ -129,6 +138,8 @@ def _fit_path(
     ridges: np.ndarray,
     beta: np.ndarray,
     found: np.ndarray,
+    exact: Wanted,
+    dual: Wanted,
 ) -> None:
     work, terms = memory.work, sample.terms
     fill(work.beta, 0.0, terms)
@@ -144,12 +155,12 @@ def _fit_path(
         objective = Objective(sample, loss.smooth_part, LAST_ROUNDING, ridge, loss.never_rises and ridge == 0)
         if not obstacle:
             warm = k > 0 and dual_path and ridge > 0
-            if warm:
+            if dual is not None and warm:
                 outcome = _follow(loss, objective, memory, adopted)
             adopted = warm and outcome.gap <= GAP_ENOUGH * max(abs(outcome.objective), LEAST_OBJECTIVE)
             if not adopted:
                 _extrapolate(work.beta, memory.previous, ridges, k, terms)
-                outcome = _fit(loss, objective, memory, k == 0, few)
+                outcome = _fit(loss, objective, memory, k == 0, few, exact)
         for j in range(terms):
             beta[k, j] = work.beta[j]
         beta[k, 0] -= dot(work.beta, memory.centre, terms)
@@ -160,7 +171,7 @@ def _fit_path(
 
 
 @kernel
-def _extrapolate(beta: Row, previous: Row, ridges: np.ndarray, k: int, terms: int) -> None:
+def _extrapolate(beta: Doubles, previous: Doubles, ridges: np.ndarray, k: int, terms: int) -> None:
     """Continue the last two fits in a straight line against log(ridge)."""
     ahead = math.log(ridges[k] / ridges[k - 1]) / math.log(ridges[k - 1] / ridges[k - 2]) if k > 1 else 0.0
     for j in range(terms):
@@ -183,24 +194,30 @@ def _follow(loss: CompiledLoss, objective: Objective, memory: Memory, adopted: b
 
 
 @kernel
-def _fit(loss: CompiledLoss, objective: Objective, memory: Memory, cold: bool, few: bool) -> Descent:
+def _fit(
+    loss: CompiledLoss, objective: Objective, memory: Memory, cold: bool, few: bool, exact: Wanted
+) -> Descent:
     """With `few` points, every one is an entry."""
     work, factors, sample = memory.work, memory.factors, objective.sample
     band = math.inf
     pairs = sample.n * loss.kinks
-    if objective.ridge == 0 and 0 < pairs <= min(memory.entries.tabled, FEW_FOR_VERTICES):
+    if (
+        exact is not None
+        and objective.ridge == 0
+        and 0 < pairs <= min(memory.entries.tabled, FEW_FOR_VERTICES)
+    ):
         quick_start(loss, objective, work, factors)
     elif loss.linear and few:
         fill(work.beta, 0.0, sample.terms)
     else:
-        width = _pilot(loss, objective, memory) if cold else FIRST_WIDTH
-        if loss.kinks and (cold or not few):
+        width = _pilot(loss, objective, memory, exact) if cold else FIRST_WIDTH
+        if exact is not None and (cold or not few):
             width = smoothed_start(loss, objective, work, factors, width)
             band = math.inf if few else BAND_MARGIN * width
     rounding = FIRST_ROUNDING if loss.has_cusps else LAST_ROUNDING
     while True:
         rounded = Objective(sample, loss.smooth_part, rounding, objective.ridge, objective.stop_if_separated)
-        if loss.kinks:
+        if exact is not None:
             outcome = exact_steps(loss, rounded, work, factors, memory.entries, band)
         else:
             error = min(LAST_ERROR, rounding**2) if loss.has_cusps else LAST_ERROR
@@ -212,7 +229,7 @@ def _fit(loss: CompiledLoss, objective: Objective, memory: Memory, cold: bool, f
 
 
 @kernel
-def _pilot(loss: CompiledLoss, objective: Objective, memory: Memory) -> float:
+def _pilot(loss: CompiledLoss, objective: Objective, memory: Memory, exact: Wanted) -> float:
     """Start a large sample from rough fits to ever larger parts of it. Returns the last smoothing's width."""
     sample, spacing, width = objective.sample, 1, FIRST_WIDTH
     while sample.n >= spacing * THINNING * PILOT_POINTS_PER_TERM * sample.terms:
@@ -222,7 +239,7 @@ def _pilot(loss: CompiledLoss, objective: Objective, memory: Memory) -> float:
         rough = Objective(
             part, loss.smooth_part, FIRST_ROUNDING, objective.ridge, objective.stop_if_separated
         )
-        if loss.kinks:
+        if exact is not None:
             width = smoothed_start(loss, rough, memory.work, memory.factors, width)
         else:
             noise = sample.terms / part.n

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from numerics.fitting.engine.compiling import kernel
-from numerics.fitting.engine.lanes import Row, every, lanes, larger, largest, root, total
+from numerics.fitting.engine.lanes import Doubles, every, lanes, larger, largest, root, total
 from numerics.fitting.engine.linear import (
     add_gram,
     add_multiple,
@@ -38,18 +38,18 @@ WORKING_ROWS = 7
 class _Point(NamedTuple):
     """Rows of lanes: the variables, and the changes that the current direction makes in them."""
 
-    cap: Row
-    residual: Row
-    share: Row
-    rest: Row
-    above: Row
-    below: Row
-    stiffness: Row
-    pull: Row
-    d_margin: Row
-    d_share: Row
-    d_above: Row
-    d_below: Row
+    cap: Doubles
+    residual: Doubles
+    share: Doubles
+    rest: Doubles
+    above: Doubles
+    below: Doubles
+    stiffness: Doubles
+    pull: Doubles
+    d_margin: Doubles
+    d_share: Doubles
+    d_above: Doubles
+    d_below: Doubles
     blocks: int
 
 
@@ -144,7 +144,9 @@ def _aim(at: _Point, mu: float, reached: float) -> None:
 
 
 @kernel
-def _direction(programme: Programme, at: _Point, factors: Factors, slope: Row, direction: Row) -> float:
+def _direction(
+    programme: Programme, at: _Point, factors: Factors, slope: Doubles, direction: Doubles
+) -> float:
     """Newton's direction, from the changes aimed at for fixed shares. Returns the room to the boundary."""
     z, terms = programme.entries.z, programme.terms
     for b in range(at.blocks):

@@ -8,7 +8,7 @@ import math
 
 from numerics.fitting.engine.compiling import kernel
 from numerics.fitting.engine.interior import interior_point
-from numerics.fitting.engine.lanes import Row, every, if_positive, lanes, larger, total
+from numerics.fitting.engine.lanes import Doubles, every, if_positive, lanes, larger, total
 from numerics.fitting.engine.linear import add_gram, add_multiple, add_projections, fill, multiple
 from numerics.fitting.engine.newton import newton
 from numerics.fitting.engine.objective import Objective, damp, length, penalty_hessian, sweep
@@ -141,7 +141,9 @@ def _next_damping(damping: float, as_promised: bool, fraction: float, finished: 
 
 
 @kernel
-def whole_objective(loss: CompiledLoss, objective: Objective, work: Work, beta: Row) -> tuple[float, float]:
+def whole_objective(
+    loss: CompiledLoss, objective: Objective, work: Work, beta: Doubles
+) -> tuple[float, float]:
     """A sweep of g, with the kinks added to its value but not to its gradient."""
     value, least = sweep(objective, work, beta)
     kinks, weight = every(0.0), lanes(objective.sample.weight)
@@ -215,7 +217,7 @@ def _pick_near(loss: CompiledLoss, sample: PackedSample, work: Work, entries: En
 
 
 @kernel
-def _widen_by_leverage(sample: PackedSample, band: Row) -> None:
+def _widen_by_leverage(sample: PackedSample, band: Doubles) -> None:
     """A point far from the rest, such as one of a rare category, has the least settled margin."""
     for b in range(blocks_of(sample.n)):
         squares = every(0.0)

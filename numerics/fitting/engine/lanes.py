@@ -16,8 +16,8 @@ from numerics.fitting.engine import vector_math
 from numerics.fitting.engine.vector_math import DOUBLE, DOUBLES, INTEGER, WIDTH, Vector
 
 # Numba infers the kernels' types. These names say what an argument is.
-Row = Any
-Matrix = Any
+Doubles = Any
+Rows = Any
 Indices = Any
 Lanes = Any
 # The longest row whose numbers can carry their places.

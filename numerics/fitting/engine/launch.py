@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import types
+from numba import typeof, types
 
 from derivations.loss import Loss
 from numerics.fitting.engine import batch
@@ -19,31 +19,37 @@ UNWEIGHTED = np.empty((1, 0))
 
 
 @cache
-def compiled() -> Any:
+def compiled(exact: batch.Wanted, dual: batch.Wanted) -> Any:
+    """The loop with only the methods that are wanted, since each takes seconds to compile."""
+
     def given(dimensions: int) -> Any:
         return types.Array(types.float64, dimensions, "A", readonly=True)
 
     description = types.Tuple([types.intp] * 2 + [types.boolean] * 4 + [types.float64])
     kinks, arena, results = types.float64[:, ::1], types.intp[::1], types.float64[:, :, ::1]
     inputs = (given(3), given(2), given(2), given(2))
-    return entry_point(batch.fit_batch, (description, kinks, *inputs, arena, results, results))
+    return entry_point(
+        batch.fit_batch, (description, kinks, *inputs, arena, results, results, typeof(exact), typeof(dual))
+    )
 
 
 def launch(
     loss: Loss, samples: int, x: np.ndarray, y: np.ndarray, weights: np.ndarray, ridges: np.ndarray
 ) -> tuple[Fits, np.ndarray]:
     """The fits, in the loss's own units, and their firmness. `ridges` has one row, or one for each sample."""
-    kernel, fit_batch = loss_kernel(loss), compiled()
+    kernel = loss_kernel(loss)
+    methods = bool(loss.jumps) or None, (kernel.is_linear and ridges.shape[1] > 1) or None
+    fit_batch = compiled(*methods)
     beta, found = (
         np.empty((samples, ridges.shape[1], x.shape[1] + 1)),
         np.empty((samples, ridges.shape[1], 4)),
     )
     arena = np.zeros(2, np.intp)
     problem = (kernel.description, kernel.kinks, x, y, weights, ridges * (kernel.unit**2 / kernel.size))
-    fit_batch(*problem, arena, beta, found)
+    fit_batch(*problem, arena, beta, found, *methods)
     memory = np.zeros(arena[0] + BLOCK_BYTES, np.uint8)
     arena[:] = -(-memory.ctypes.data // BLOCK_BYTES) * BLOCK_BYTES, True
-    fit_batch(*problem, arena, beta, found)
+    fit_batch(*problem, arena, beta, found, *methods)
     objective, gap, obstacle = found[..., batch.OBJECTIVE], found[..., batch.GAP], found[..., batch.OBSTACLE]
     status = np.zeros(gap.shape, np.int8)
     unfinished = ~(gap <= ACCEPTED_GAP * np.maximum(np.abs(objective), 1))

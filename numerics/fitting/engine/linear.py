@@ -2,9 +2,9 @@
 
 from numerics.fitting.engine.compiling import kernel
 from numerics.fitting.engine.lanes import (
+    Doubles,
     Lanes,
-    Matrix,
-    Row,
+    Rows,
     every,
     if_positive,
     lanes,
@@ -22,26 +22,26 @@ GRAM_CHUNK = 64
 
 
 @kernel
-def fill(row: Row, value: float, count: int) -> None:
+def fill(row: Doubles, value: float, count: int) -> None:
     for b in range(blocks_of(count)):
         lanes(row)[b] = every(value)
 
 
 @kernel
-def add_multiple(target: Row, base: Row, factor: float, row: Row, count: int) -> None:
+def add_multiple(target: Doubles, base: Doubles, factor: float, row: Doubles, count: int) -> None:
     """target = base + factor·row."""
     for b in range(blocks_of(count)):
         lanes(target)[b] = lanes(base)[b] + factor * lanes(row)[b]
 
 
 @kernel
-def multiple(target: Row, factor: float, row: Row, count: int) -> None:
+def multiple(target: Doubles, factor: float, row: Doubles, count: int) -> None:
     for b in range(blocks_of(count)):
         lanes(target)[b] = factor * lanes(row)[b]
 
 
 @kernel
-def dot(first: Row, second: Row, count: int) -> float:
+def dot(first: Doubles, second: Doubles, count: int) -> float:
     summed = every(0.0)
     for b in range(blocks_of(count)):
         summed += lanes(first)[b] * lanes(second)[b]
@@ -49,7 +49,7 @@ def dot(first: Row, second: Row, count: int) -> float:
 
 
 @kernel
-def combine(target: Row, rows: Matrix, factors: Row, count: int, start: int, stop: int) -> None:
+def combine(target: Doubles, rows: Rows, factors: Doubles, count: int, start: int, stop: int) -> None:
     """Blocks [start, stop) of Σⱼ factors[j]·rows[j]; four at a time, so that the sums overlap."""
     out = lanes(target)
     while start + 4 <= stop:
@@ -71,7 +71,7 @@ def combine(target: Row, rows: Matrix, factors: Row, count: int, start: int, sto
 
 
 @kernel
-def add_projections(target: Row, rows: Matrix, row: Row, count: int, start: int, stop: int) -> None:
+def add_projections(target: Doubles, rows: Rows, row: Doubles, count: int, start: int, stop: int) -> None:
     """target[j] += rows[j]·row, over blocks [start, stop)."""
     for j in range(0, count, 3):
         sums = (every(0.0), every(0.0), every(0.0))
@@ -86,7 +86,7 @@ def add_projections(target: Row, rows: Matrix, row: Row, count: int, start: int,
 
 
 @kernel
-def _three_rows(rows: Matrix, j: int, count: int) -> tuple[Lanes, Lanes, Lanes]:
+def _three_rows(rows: Rows, j: int, count: int) -> tuple[Lanes, Lanes, Lanes]:
     """Past the end, the last row stands in, and its sums are dropped."""
     return lanes(rows[j]), lanes(rows[min(j + 1, count - 1)]), lanes(rows[min(j + 2, count - 1)])
 
@@ -97,7 +97,7 @@ def _add_products(sums: Lanes, factor: Lanes, values: Lanes) -> Lanes:
 
 
 @kernel
-def _add_totals(target: Row, at: int, count: int, sums: Lanes) -> None:
+def _add_totals(target: Doubles, at: int, count: int, sums: Lanes) -> None:
     target[at] += total(sums[0])
     if at + 1 < count:
         target[at + 1] += total(sums[1])
@@ -106,7 +106,7 @@ def _add_totals(target: Row, at: int, count: int, sums: Lanes) -> None:
 
 
 @kernel
-def add_gram(target: Matrix, rows: Matrix, weight: Row, count: int, blocks: int) -> None:
+def add_gram(target: Rows, rows: Rows, weight: Doubles, count: int, blocks: int) -> None:
     """The upper triangle of target += rows·diag(weight)·rows′, in tiles of three by three."""
     for start in range(0, blocks, GRAM_CHUNK):
         stop = min(start + GRAM_CHUNK, blocks)
@@ -125,7 +125,7 @@ def add_gram(target: Matrix, rows: Matrix, weight: Row, count: int, blocks: int)
 
 
 @kernel
-def _tile(left: Lanes, right: Lanes, weight: Row, start: int, stop: int) -> tuple[Lanes, Lanes, Lanes]:
+def _tile(left: Lanes, right: Lanes, weight: Doubles, start: int, stop: int) -> tuple[Lanes, Lanes, Lanes]:
     top = middle = low = (every(0.0), every(0.0), every(0.0))
     for b in range(start, stop):
         w, values = lanes(weight)[b], (right[0][b], right[1][b], right[2][b])
@@ -136,7 +136,7 @@ def _tile(left: Lanes, right: Lanes, weight: Row, start: int, stop: int) -> tupl
 
 
 @kernel
-def _diagonal_tile(rows: Lanes, weight: Row, start: int, stop: int) -> tuple[Lanes, Lanes, Lanes]:
+def _diagonal_tile(rows: Lanes, weight: Doubles, start: int, stop: int) -> tuple[Lanes, Lanes, Lanes]:
     """The products below the diagonal go unused, so the compiler drops them."""
     top, middle, low = _tile(rows, rows, weight, start, stop)
     return top, (every(0.0), middle[1], middle[2]), (every(0.0), every(0.0), low[2])
@@ -165,7 +165,7 @@ def factorise(factors: Factors, size: int) -> int:
 
 
 @kernel
-def solve(factors: Factors, vector: Row, size: int) -> None:
+def solve(factors: Factors, vector: Doubles, size: int) -> None:
     """vector ← A⁻¹·vector, with 0 for the columns that were left out."""
     x, blocks = lanes(vector), blocks_of(size)
     for j in range(size - 1):
@@ -181,7 +181,7 @@ def solve(factors: Factors, vector: Row, size: int) -> None:
 
 
 @kernel
-def firmness(factors: Factors, scale: Row, size: int) -> float:
+def firmness(factors: Factors, scale: Doubles, size: int) -> float:
     """The least pivot, as if every column had scale 1."""
     least = 1.0
     for j in range(size):

@@ -6,8 +6,8 @@ import numpy as np
 
 from numerics.fitting.engine.compiling import kernel
 from numerics.fitting.engine.lanes import (
+    Doubles,
     Indices,
-    Row,
     as_row,
     every,
     if_positive,
@@ -28,7 +28,7 @@ UNDERFLOW, LEAST_SCALE = 1e-300, 1e-120
 
 @kernel
 def load(
-    room: PackedSample, x: np.ndarray, y: np.ndarray, weights: np.ndarray, kept: Indices, centre: Row
+    room: PackedSample, x: np.ndarray, y: np.ndarray, weights: np.ndarray, kept: Indices, centre: Doubles
 ) -> PackedSample:
     """Points of weight 0 are left out. A column is centred on a median of three, which no outlier can be.
 
@@ -54,7 +54,7 @@ def load(
 
 
 @kernel
-def _load_weights(target: Row, weights: np.ndarray, count: int, kept: Indices) -> int:
+def _load_weights(target: Doubles, weights: np.ndarray, count: int, kept: Indices) -> int:
     """With no weights, `kept` stays every point, and `target` is filled once for the whole batch."""
     n, summed = count, 0.0
     if len(weights):
@@ -72,7 +72,7 @@ def _load_weights(target: Row, weights: np.ndarray, count: int, kept: Indices) -
 
 
 @kernel
-def _column(spare: Row, source: np.ndarray, kept: Indices, n: int, start: int, stop: int) -> Row:
+def _column(spare: Doubles, source: np.ndarray, kept: Indices, n: int, start: int, stop: int) -> Doubles:
     """A row with blocks [start, stop) of the kept points: the source itself, or else a copy in `spare`."""
     if n == len(source) and source.strides[0] == source.itemsize:
         return as_row(source.ctypes.data)
@@ -82,7 +82,7 @@ def _column(spare: Row, source: np.ndarray, kept: Indices, n: int, start: int, s
 
 
 @kernel
-def _load_labels(sample: PackedSample, y: Row, start: int, stop: int) -> float:
+def _load_labels(sample: PackedSample, y: Doubles, start: int, stop: int) -> float:
     """Returns how far they are from ±1."""
     target, error, last = sample.z[0], every(0.0), _padding(y, sample.n, stop)
     for b in range(start, stop):
@@ -93,7 +93,7 @@ def _load_labels(sample: PackedSample, y: Row, start: int, stop: int) -> float:
 
 
 @kernel
-def _sign_and_centre(sample: PackedSample, j: int, x: Row, centre: float, start: int, stop: int) -> float:
+def _sign_and_centre(sample: PackedSample, j: int, x: Doubles, centre: float, start: int, stop: int) -> float:
     """Returns the weighted sum of squares."""
     target, squares, last = sample.z[j], every(0.0), _padding(x, sample.n, stop)
     y, weight = lanes(sample.z[0]), lanes(chunk_weights(sample, start, stop))
@@ -106,7 +106,7 @@ def _sign_and_centre(sample: PackedSample, j: int, x: Row, centre: float, start:
 
 
 @kernel
-def _padding(row: Row, n: int, stop: int) -> float:
+def _padding(row: Doubles, n: int, stop: int) -> float:
     """The last point, which changes no least or greatest margin."""
     return row[min(stop * WIDTH, n) - 1]
 

@@ -35,6 +35,11 @@ class LossKernel:
     kinks: np.ndarray
     machine_code: Any
 
+    @property
+    def is_linear(self) -> bool:
+        """Whether each piece is."""
+        return self.description[2]
+
 
 @lru_cache(maxsize=256)
 def loss_kernel(loss: Loss) -> LossKernel:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from numerics.fitting.engine.compiling import kernel
 from numerics.fitting.engine.lanes import (
-    Matrix,
-    Row,
+    Doubles,
+    Rows,
     call_loss,
     every,
     lanes,
@@ -42,7 +42,7 @@ class Objective(NamedTuple):
 
 
 @kernel
-def sweep(objective: Objective, work: Work, beta: Row) -> tuple[float, float]:
+def sweep(objective: Objective, work: Work, beta: Doubles) -> tuple[float, float]:
     """The objective, and a number that is positive if separation was asked about and `beta` separates.
 
     Leaves the gradient and wρ″ in `work`, and the margins if it keeps them.
@@ -68,7 +68,7 @@ def sweep(objective: Objective, work: Work, beta: Row) -> tuple[float, float]:
 
 
 @kernel
-def _least(row: Row, blocks: int) -> float:
+def _least(row: Doubles, blocks: int) -> float:
     least = every(math.inf)
     for b in range(blocks):
         least = smaller(least, lanes(row)[b])
@@ -76,20 +76,20 @@ def _least(row: Row, blocks: int) -> float:
 
 
 @kernel
-def penalty_hessian(target: Matrix, ridge: float, terms: int) -> None:
+def penalty_hessian(target: Rows, ridge: float, terms: int) -> None:
     for j in range(terms):
         fill(target[j], 0.0, terms)
         target[j][j] = ridge if j else 0.0
 
 
 @kernel
-def damp(matrix: Matrix, damping: float, scale: Row, terms: int) -> None:
+def damp(matrix: Rows, damping: float, scale: Doubles, terms: int) -> None:
     for j in range(terms):
         matrix[j][j] += damping * scale[j] * scale[j]
 
 
 @kernel
-def length(step: Row, scale: Row, terms: int) -> float:
+def length(step: Doubles, scale: Doubles, terms: int) -> float:
     """About the root mean square of the change that a step makes in the margins."""
     squares = every(0.0)
     for b in range(blocks_of(terms)):

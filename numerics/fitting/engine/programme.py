@@ -7,7 +7,7 @@ The multiplier of each residual r = shortfall − z′Δ is cap·share, with a s
 from typing import NamedTuple
 
 from numerics.fitting.engine.compiling import kernel
-from numerics.fitting.engine.lanes import Row, every, lanes, larger, total
+from numerics.fitting.engine.lanes import Doubles, every, lanes, larger, total
 from numerics.fitting.engine.linear import add_multiple, add_projections, combine, dot, multiple
 from numerics.fitting.engine.records import Entries, Work, blocks_of
 
@@ -23,14 +23,14 @@ class Programme(NamedTuple):
     entries: Entries
     size: int  # how many entries
     terms: int
-    scale: Row
+    scale: Doubles
     ridge: float
     curved: bool  # Q is more than the ridge
     offset: float
 
 
 @kernel
-def assess(programme: Programme, work: Work, step: Row, slope: Row) -> tuple[float, float]:
+def assess(programme: Programme, work: Work, step: Doubles, slope: Doubles) -> tuple[float, float]:
     """The objective and duality gap, from the entries' residuals and shares.
 
     `slope` becomes minus the Lagrangian's gradient.
@@ -55,7 +55,7 @@ def assess(programme: Programme, work: Work, step: Row, slope: Row) -> tuple[flo
 
 
 @kernel
-def _imbalance(slope: Row, beta: Row, step: Row, scale: Row, terms: int) -> float:
+def _imbalance(slope: Doubles, beta: Doubles, step: Doubles, scale: Doubles, terms: int) -> float:
     """What a Lagrangian with this gradient could still lose, over a move as large as β itself."""
     lost = 0.0
     for j in range(terms):

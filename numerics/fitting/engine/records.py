@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numerics.fitting.engine.compiling import kernel
-from numerics.fitting.engine.lanes import Indices, Matrix, Row, as_indices, as_matrix, as_row, shifted
+from numerics.fitting.engine.lanes import Doubles, Indices, Rows, as_indices, as_matrix, as_row, shifted
 from numerics.fitting.engine.vector_math import WIDTH
 
 # Points go through a sweep in chunks of this many blocks, which stay in the fastest cache.
@@ -18,22 +18,22 @@ class CompiledLoss(NamedTuple):
 
     smooth_part: int
     smoothed: int
-    linear: bool  # g is
+    linear: bool  # whether g is linear, so that ρ is piecewise linear
     has_breaks: bool
     has_cusps: bool  # breaks at which ρ″ is unbounded
     never_rises: bool
     at_zero: float
-    knots: Row
-    jumps: Row
+    knots: Doubles
+    jumps: Doubles
     kinks: int
 
 
 class PackedSample(NamedTuple):
     """Row j of z holds yᵢ·(1, xᵢ − centre)ⱼ. The weights sum to 1, and are 0 in the padding."""
 
-    z: Matrix
-    weight: Row
-    scale: Row
+    z: Rows
+    weight: Doubles
+    scale: Doubles
     n: int
     terms: int
     even: bool  # the weights are all the same
@@ -42,44 +42,44 @@ class PackedSample(NamedTuple):
 class Factors(NamedTuple):
     """A = L·diag(pivot)·L′, with L's strict lower triangle kept by rows and by columns."""
 
-    matrix: Matrix
-    lower: Matrix
-    upper: Matrix
-    pivot: Row
-    reciprocal: Row
-    scratch: Row
+    matrix: Rows
+    lower: Rows
+    upper: Rows
+    pivot: Doubles
+    reciprocal: Doubles
+    scratch: Doubles
 
 
 class Work(NamedTuple):
     """The coefficients, and what the last sweep found."""
 
-    beta: Row
-    trial: Row
-    step: Row
-    gradient: Row
-    margin: Row
-    slope: Row
-    curvature: Row
-    band: Row  # how near a kink each point must be to become an entry
+    beta: Doubles
+    trial: Doubles
+    step: Doubles
+    gradient: Doubles
+    margin: Doubles
+    slope: Doubles
+    curvature: Doubles
+    band: Doubles  # how near a kink each point must be to become an entry
     keeps_margins: bool  # if not, each chunk overwrites the last one's
 
 
 class Entries(NamedTuple):
     """The pairs (point, kink) that a step treats exactly."""
 
-    z: Matrix
-    cap: Row  # the point's weight times the kink's jump
-    shortfall: Row  # knot − margin
-    residual: Row  # the shortfall after the step
-    share: Row  # the multiplier, as a share of its cap
-    rest: Row  # 1 − share, kept apart so that it is accurate near 0
-    pull: Row
+    z: Rows
+    cap: Doubles  # the point's weight times the kink's jump
+    shortfall: Doubles  # knot − margin
+    residual: Doubles  # the shortfall after the step
+    share: Doubles  # the multiplier, as a share of its cap
+    rest: Doubles  # 1 − share, kept apart so that it is accurate near 0
+    pull: Doubles
     point: Indices
     pinned: Indices
-    tableau: Matrix
-    by_entry: Matrix  # working rows
-    by_term: Matrix
-    hessian: Matrix
+    tableau: Rows
+    by_entry: Rows  # working rows
+    by_term: Rows
+    hessian: Rows
     capacity: int
     tabled: int
 
@@ -99,7 +99,7 @@ def blocks_of(count: int) -> int:
 
 
 @kernel
-def chunk_weights(sample: PackedSample, start: int, stop: int) -> Row:
+def chunk_weights(sample: PackedSample, start: int, stop: int) -> Doubles:
     """The weights from block `start` on. Even ones are read from the first chunk, which is in cache."""
     return shifted(sample.weight, 0 if sample.even and stop * WIDTH <= sample.n else start * WIDTH)
 
@@ -114,7 +114,7 @@ def _reserve(arena: np.ndarray, count: int) -> int:
 
 
 @kernel
-def new_row(arena: np.ndarray, count: int) -> Row:
+def new_row(arena: np.ndarray, count: int) -> Doubles:
     return as_row(_reserve(arena, count))
 
 
@@ -124,7 +124,7 @@ def new_indices(arena: np.ndarray, count: int) -> Indices:
 
 
 @kernel
-def new_matrix(arena: np.ndarray, rows: int, columns: int) -> Matrix:
+def new_matrix(arena: np.ndarray, rows: int, columns: int) -> Rows:
     matrix = as_matrix(_reserve(arena, rows))
     for j in range(rows):
         row = new_row(arena, columns)

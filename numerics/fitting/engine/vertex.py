@@ -11,9 +11,9 @@ from typing import NamedTuple
 from numerics.fitting.engine.compiling import kernel
 from numerics.fitting.engine.lanes import (
     PLACES,
+    Doubles,
     Indices,
-    Matrix,
-    Row,
+    Rows,
     every,
     if_positive,
     lanes,
@@ -46,12 +46,12 @@ class _Vertex(NamedTuple):
     One more row holds the residuals, then −Δ, which an exchange updates in the same way.
     """
 
-    tableau: Matrix
+    tableau: Rows
     pinned: Indices  # the entry that each edge frees
-    cap: Row  # that entry's; 0 for an axis
-    slope: Row  # the objective's along each edge, apart from that entry: its multiplier
-    side: Row  # each entry's: 1 short of its kink, −1 beyond it, 0 if pinned
-    distance: Row  # to each entry's kink, along the edge being followed
+    cap: Doubles  # that entry's; 0 for an axis
+    slope: Doubles  # the objective's along each edge, apart from that entry: its multiplier
+    side: Doubles  # each entry's: 1 short of its kink, −1 beyond it, 0 if pinned
+    distance: Doubles  # to each entry's kink, along the edge being followed
     terms: int
     padded: int  # where the changes in β start
 
@@ -105,7 +105,7 @@ def _steepest_edge(at: _Vertex) -> tuple[int, float]:
 
 
 @kernel
-def _follow_edge(at: _Vertex, cap: Row, edge: int, fall: float, crossings: int) -> tuple[int, int]:
+def _follow_edge(at: _Vertex, cap: Doubles, edge: int, fall: float, crossings: int) -> tuple[int, int]:
     """Cross kinks, nearest first, until the fall is spent. Returns the last, and the crossings left."""
     way, change, residual = math.copysign(1.0, -at.slope[edge]), at.tableau[edge], at.tableau[at.terms]
     nearest = every(math.inf)
@@ -139,7 +139,7 @@ def _release(at: _Vertex, entry: int, pull: float, side: float) -> None:
 
 
 @kernel
-def _least_above(row: Row, floor: float, count: int) -> float:
+def _least_above(row: Doubles, floor: float, count: int) -> float:
     least = every(math.inf)
     for b in range(blocks_of(count)):
         least = smaller(least, if_positive(lanes(row)[b] - floor, lanes(row)[b], math.inf))

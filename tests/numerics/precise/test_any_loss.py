@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from derivations import Loss, Population
 from derivations.risk import margin_moment
 from numerics import asymptotics
-from numerics.precise.agreement import agree, disagreements
+from numerics.precise.agreement import agree
 from numerics.precise.symbolic import closed_form
 from verify import battery
+from verify.checks.routes.comparison import compare_theories
 
 DIGITS = 20
 # Each group is one loss in several spellings.
@@ -47,7 +48,7 @@ POPULATION = Population.canonical("1.7", "0.55")
 
 def both_routes(loss, population):
     results = [asymptotics(loss, population, route, DIGITS) for route in ("symbolic", "quadrature")]
-    assert disagreements(*results) == []
+    assert compare_theories(*results).status != "disagrees"
     assert not any(result.unresolved or "fewer" in result.basis_reason for result in results)
     return results[0]
 
@@ -56,7 +57,7 @@ def both_routes(loss, population):
 def test_untried_losses_in_any_spelling(spellings):
     first, *others = (both_routes(text, POPULATION) for text in spellings)
     assert first.V is not None
-    assert all(disagreements(first, other) == [] for other in others)
+    assert all(compare_theories(first, other).status != "disagrees" for other in others)
 
 
 @pytest.mark.parametrize("member", [{"k": "-1.5"}, {"k": "1/3"}])
@@ -64,7 +65,10 @@ def test_a_member_of_a_family_is_the_loss_written_out(member):
     bound = Loss("huberized_hinge").bind(**member)
     assert margin_moment(bound, 1)[1]
     written_out = Loss(bound.expression + 1)
-    assert disagreements(both_routes(bound, POPULATION), both_routes(written_out, POPULATION)) == ["risk"]
+    assert (
+        "differ on risk"
+        in compare_theories(both_routes(bound, POPULATION), both_routes(written_out, POPULATION)).reason
+    )
 
 
 def test_a_constant_rule_on_an_irrational_kink_is_weighed():
@@ -105,7 +109,7 @@ def two_spellings(draw):
 @settings(max_examples=4, phases=[Phase.generate])  # Shrinking would take minutes.
 def test_random_convex_piecewise_losses(spellings, delta, prior):
     first, second = (both_routes(text, Population.canonical(delta, prior)) for text in spellings)
-    assert disagreements(first, second) == []
+    assert compare_theories(first, second).status != "disagrees"
     assert Loss(spellings[1]).convexity == "proved"
     assert 0 <= first.are <= 1
 

@@ -6,7 +6,7 @@ from derivations import Component, Population
 from derivations.errors import BadPopulation
 from numerics import asymptotics
 from numerics.precise import estimated_rules
-from numerics.precise.agreement import disagreements
+from verify.checks.routes.comparison import compare_theories
 
 UNEQUAL = Population.gaussian([1, 0], [-1, "0.5"], [[1, "0.3"], ["0.3", 2]], "0.6", covariance_neg=[2, "0.5"])
 LINE = Population.mixture([Component("0.3", 1, 1), Component("0.1", 1, -4, "0.5"), Component("0.6", -1, -1)])
@@ -39,7 +39,7 @@ def test_the_least_errors_match_brute_force(population):
     first, second = (
         asymptotics("best_linear", population, route, 20) for route in ("symbolic", "quadrature")
     )
-    assert disagreements(first, second) == []
+    assert compare_theories(first, second).status != "disagrees"
     assert float(first.bayes_error) == pytest.approx(on_a_grid(population), abs=3e-5)
     rules = np.random.default_rng(0).normal(size=(50_000, 1 + population.dimension))
     assert 0 <= linear_errors(population, rules).min() - float(first.best_linear_error) < 1e-3
@@ -59,7 +59,7 @@ def test_the_contour_integral_is_within_its_stated_error_of_the_chi_square_formu
 def test_excess_errors_far_below_the_working_precision_still_give_a_ratio():
     population = Population.canonical("0.3", "0.1", cov_ratio=2)
     first, second = (asymptotics("exponential", population, route) for route in ("symbolic", "quadrature"))
-    assert disagreements(first, second) == [] and first.basis == "certified"
+    assert compare_theories(first, second).status != "disagrees" and first.basis == "certified"
     assert 0 < first.lda_limit_excess < 1e-15 and first.are > 0
 
 

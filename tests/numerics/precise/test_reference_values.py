@@ -9,7 +9,7 @@ from mpmath import mpf
 from derivations import Population
 from derivations.errors import BadLoss, InfiniteMoment, Refusal
 from numerics import asymptotics
-from numerics.precise.agreement import disagreements
+from verify.checks.routes.comparison import compare_theories
 
 ROUTES = ["symbolic", "quadrature"]
 
@@ -75,7 +75,7 @@ def test_boosting_over_the_whole_range(delta, prior, route):
 )
 def test_the_routes_agree_at_the_ends_of_the_range(loss, delta, prior):
     first, second = (asymptotics(loss, Population.canonical(delta, prior, 1000), route) for route in ROUTES)
-    assert disagreements(first, second) == [] and not first.unresolved + second.unresolved
+    assert compare_theories(first, second).status != "disagrees" and not first.unresolved + second.unresolved
     assert len(first.text("limit_error").split("e")[0].replace(".", "").lstrip("0")) == 30
     if loss == "logistic":
         assert close(second.beta[1], delta)

@@ -7,9 +7,10 @@ import sympy
 from flint import arb, ctx
 
 from derivations.loss import as_loss
-from derivations.problem import problem
+from derivations.problem import Problem
 from numerics.precise.balls import ball, normal_cdf
-from numerics.precise.theory import Theory
+from numerics.precise.route import route_named
+from numerics.precise.theory import BallTheory
 from numerics.ranges.swept import Sweep, swept_theory
 from numerics.ranges.taylor import TooWide
 
@@ -82,10 +83,10 @@ def test_a_pole_in_the_interval_gives_no_model():
 )
 def test_a_swept_quantity_holds_the_values_at_points(loss, key, centre, radius, setting, quantity):
     def posed(value):
-        return problem(as_loss(loss), setting | {key: value})
+        return Problem.at(as_loss(loss), setting | {key: value})
 
     def truth(value):
-        return Theory(posed(value), "symbolic", 110).get(quantity)
+        return BallTheory(posed(value), route_named("symbolic"), 110).get(quantity)
 
     sweep = Sweep(T, Fraction(centre), Fraction(radius), sloped=True)
     model = swept_theory(posed(T), posed(sweep.centre), sweep).get(quantity)
@@ -96,6 +97,6 @@ def test_a_swept_quantity_holds_the_values_at_points(loss, key, centre, radius, 
 
 def test_no_minimiser_is_enclosed_across_the_threshold_of_the_constant_rule():
     sweep, hinge = Sweep(T, Fraction(72, 100), Fraction(1, 100)), as_loss("hinge")
-    posed = [problem(hinge, {"delta": 1, "prior": prior}) for prior in (T, sweep.centre)]
+    posed = [Problem.at(hinge, {"delta": 1, "prior": prior}) for prior in (T, sweep.centre)]
     with pytest.raises(TooWide):
         swept_theory(*posed, sweep).get("beta")

@@ -4,16 +4,24 @@ from statistics import NormalDist
 import pytest
 
 from derivations.errors import Refusal
-from verify.checks.figures import draw_declared
+from verify.checks.figure import Plotted, draw
+from verify.claims.assembly import Shared
 from verify.claims.bundled import bundled
+from verify.claims.document import Document
+from verify.claims.figure_schema import FigurePlan
 from verify.claims.reader import read_claims
-from verify.model.options import Options
 
 PLAIN = {"id": "mine", "sweep": {"delta": "1:3"}, "series": [{"y": "bayes_error"}]}
 
 
 def drawn(**keys):
-    return draw_declared([PLAIN | keys], {}, Options())[0]
+    return draw(
+        Document("The figure 'mine'", PLAIN | keys).read_as(FigurePlan), Plotted(Shared(), "symbolic")
+    )
+
+
+def figures_of(file):
+    return [draw(plan, Plotted(file.shared, "symbolic")) for plan in file.figures]
 
 
 def test_a_users_figure_with_their_own_loss_and_abbreviation(tmp_path):
@@ -30,7 +38,7 @@ def test_a_users_figure_with_their_own_loss_and_abbreviation(tmp_path):
         panels = [{ title = "Balanced" }, { setting = { prior = 0.75 }, series = [{ y = "beta[0]" }] }]
     """)
     file = read_claims(tmp_path / "mine.toml")
-    (figure,) = draw_declared(file.figures, file.definitions, Options(), file.define)
+    (figure,) = figures_of(file)
     balanced, unbalanced = figure.panels
     assert (balanced.title, balanced.x_label, balanced.series[0].x) == ("Balanced", "delta", [1, 2.5])
     assert balanced.series[0].y == pytest.approx([0.25, 0.625])
@@ -55,7 +63,7 @@ def test_a_vertical_line_spans_the_curves():
         ({"sweep": {"delta": "1:2", "prior": "0.5"}}, "one key"),
         ({"sweep": {"delta": "1:1000"}}, "at most 500"),
         ({"sweep": {"t": "1:2"}}, "delta"),
-        ({"series": []}, "from 1 to 20"),
+        ({"series": []}, "at least 1"),
         ({"series": [{"label": "a"}]}, "either y"),
         ({"series": [{"y": "V(hinge)"}]}, "one number"),
         ({"series": [{"y": "aer(hinge)"}]}, "aer"),
@@ -71,11 +79,7 @@ def test_a_mistake_is_refused_with_the_figures_name(keys, message):
 
 
 def test_the_bundled_figures_have_every_point():
-    figures = {
-        figure.id: figure
-        for file in bundled()
-        for figure in draw_declared(file.figures, file.definitions, Options(), file.define)
-    }
+    figures = {figure.id: figure for file in bundled() for figure in figures_of(file)}
     assert len(figures) == 4
     series = [each for figure in figures.values() for panel in figure.panels for each in panel.series]
     assert all(math.isfinite(y) for each in series for y in each.y)

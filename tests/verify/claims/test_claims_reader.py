@@ -111,7 +111,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(saved, saving):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 1", "version = 2", ":1: .*format_version = 1"),
+        ("version = 1", "version = 3", ":1: .*format_version = 2"),
         ("[define]", "[defines]", ":10: Unknown key 'defines'. Did you mean 'define'"),
         ('quantity = "are"', 'quantitiy = "are"', ":20: .*Did you mean 'quantity'"),
         ('"huberized_hinge"', '"huberised_hing"', ":18: .*Did you mean 'huberized_hinge'"),

@@ -3,8 +3,17 @@ import csv
 import pytest
 
 from derivations.errors import Refusal
-from verify.language.sweeps import rule_label, rules, settings, sweep, swept_keys, whole_numbers
+from verify.commands.arguments import families, setting_axes
+from verify.language.sweeps import grid, sweep, swept_keys, whole_numbers
 from verify.report.tabulate import Table, setting_heading, tabulate
+
+
+def settings(population=None, **flags):
+    return grid(setting_axes(flags, population))
+
+
+def rules(*texts, **named):
+    return [rule for family in families(*texts, **named) for rule in family.members()]
 
 
 @pytest.mark.parametrize(
@@ -38,7 +47,7 @@ def test_sizes_are_whole_and_grids_limited():
 def test_flags_override_a_population_file(tmp_path):
     path = tmp_path / "population.toml"
     path.write_text("mu_pos = [1, 0]\nmu_neg = [0, 0]\nprior = 0.1\n")
-    found = settings(path, prior="0.5,0.6", noise=None)
+    found = settings(path, prior="0.5,0.6")
     assert [setting["prior"] for setting in found] == ["0.5", "0.6"]
     assert swept_keys(found) == ["prior"]
 
@@ -47,7 +56,7 @@ def test_rules_with_swept_parameters_and_definitions(tmp_path):
     path = tmp_path / "defs.toml"
     path.write_text('[loss.power]\nexpression = "Max(0, 1 - s)^q"\nparameters = { q = "[1, inf)" }\n')
     found = rules(["huberized_hinge(k=-1:0:1)", "power"], ["lda,wlda(weight=0.25)"], path, ["q=2"])
-    assert list(map(rule_label, found)) == [
+    assert list(map(str, found)) == [
         "huberized_hinge(k=-1)",
         "huberized_hinge(k=0)",
         "power(q=2)",

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator
 
+import mpmath
 import sympy
 
-from verify.checks.formula.comparison import PointComparison
-from verify.checks.formula.limits import compare
+from derivations.bracket import narrowed
+from derivations.settings import in_order, symbol
+from verify.checks.formula.comparison import PointComparison, compare
 from verify.checks.formula.trial import Trial
 from verify.language.points import Point, ladder
-from verify.language.scope import setting_text, symbol
+from verify.model.wording import setting_text
 
 # A threshold is given to this many significant digits.
 DIGITS = 6
-BISECTIONS = 60
 
 
 def failing_part(trial: Trial, failure: PointComparison) -> str:
@@ -28,26 +29,25 @@ def failing_part(trial: Trial, failure: PointComparison) -> str:
         states = [fails(point | {key: value}) for value in values]
         if any(states) and not all(states):
             edges = [
-                _threshold(
-                    lambda value, key=key: fails(point | {key: value}), values[i], values[i + 1], states[i]
-                )
+                _threshold(lambda value, key=key: fails(point | {key: value}), values[i], values[i + 1])
                 for i in range(len(values) - 1)
                 if states[i] != states[i + 1]
             ]
             others = {k: v for k, v in point.items() if k not in (key, "layout", *trial.scope.fixed)}
-            where = f" (at {setting_text(others)})" if others else ""
+            where = f" (at {setting_text(in_order(others))})" if others else ""
             return f"for {' and for '.join(_ranges(symbol(key), edges, states[0]))}{where}"
-    return f"at {setting_text(failure.at.setting)}"
+    return f"at {setting_text(in_order(failure.at.setting))}"
 
 
-def _threshold(fails: Callable[..., bool], lower: sympy.Expr, upper: sympy.Expr, lower_fails: bool) -> str:
-    for _ in range(BISECTIONS):
-        if upper - lower < max(abs(lower), abs(upper)) / 10 ** (DIGITS + 1):
-            break
-        middle = (lower + upper) / 2
-        lower, upper = (middle, upper) if fails(middle) == lower_fails else (lower, middle)
-    middle = float((lower + upper) / 2)
-    return f"{middle if abs(middle) > upper - lower else 0:.{DIGITS}g}"
+def _threshold(fails: Callable[..., bool], lower: sympy.Expr, upper: sympy.Expr) -> str:
+    # The ends keep their exact values, which may be the edge of the variable's range.
+    exactly = {mpmath.mpf(float(end)): end for end in (lower, upper)}
+    ends = narrowed(
+        lambda x: 1 if fails(exactly.get(x, sympy.Rational(float(x)))) else -1,
+        exactly,
+        share=10.0 ** -(DIGITS + 3),
+    )
+    return f"{0 if ends[0] <= 0 <= ends[1] else float(sum(ends) / 2):.{DIGITS}g}"
 
 
 def _ranges(name: str, edges: list[str], starts_failing: bool) -> Iterator[str]:

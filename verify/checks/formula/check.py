@@ -1,26 +1,30 @@
 """A formula or an equation: proved, tested on points, or refuted and repaired."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from derivations.settings import in_order
 from numerics.precise.balls import BITS_PER_DIGIT, to_text
 from verify.checks.formula.boundary import failing_part
 from verify.checks.formula.comparison import PointComparison, constant_rule
 from verify.checks.formula.correction import basis_of, from_repair, without_repair
-from verify.checks.formula.cross_check import cross_check
 from verify.checks.formula.dimensions import with_dimensions
 from verify.checks.formula.repair import failing_points, repair
 from verify.checks.formula.rescaling import rescaling
 from verify.checks.formula.root_cause import root_cause
 from verify.checks.formula.trial import Trial
+from verify.checks.routes.comparison import compare_evaluations
 from verify.checks.working import derivation_steps
+from verify.language.numeric import AtPoint
+from verify.language.points import MIXED_POINTS, mixed_point
 from verify.language.question import Question
-from verify.language.scope import exact_setting, in_order, plain, scope_of, setting_text
+from verify.language.scope import exact_setting, scope_of
 from verify.model.claim import Claim
-from verify.model.finding import Basis, Correction, Counterexample, Finding, Step
+from verify.model.finding import Basis, Correction, Counterexample, Finding, RouteFinding, Step
 from verify.model.options import Options
+from verify.model.wording import plain, setting_text
 
 # A counterexample shows this many digits, and more if the two values agree that far.
 SHOWN_DIGITS, MOST_SHOWN_DIGITS = 10, 40
@@ -33,7 +37,7 @@ def check_formula(claim: Claim, options: Options, formulas: Sequence[Claim] = ()
     question = Question.of(claim)
     scope = with_dimensions(question, scope_of(question))
     trial = Trial(question, scope, options.precise_routes[0], options.digits).run()
-    routes = cross_check(trial, options)
+    routes = _routes(trial, options)
     finding = Finding(claim, str(scope), "undecided", None, routes=routes, steps=derivation_steps(question))
     if disagreement := next((route.reason for route in routes.values() if route.status == "disagrees"), None):
         return replace(finding, verdict="conflict", reason=disagreement)
@@ -42,6 +46,29 @@ def check_formula(claim: Claim, options: Options, formulas: Sequence[Claim] = ()
     if trial.of_kind("undefined"):
         return _undefined(finding, trial)
     return _unrefuted(finding, trial)
+
+
+def _routes(trial: Trial, options: Options) -> Mapping[str, RouteFinding]:
+    """At the point that decides the claim and, if it holds, at an irregular one."""
+    held, irregular = (
+        trial.of_kind("same"),
+        [mixed_point(trial.scope, count) for count in range(MIXED_POINTS)],
+    )
+    spread = [*trial.of_kind("undefined")[:1], *(held or trial.results)[:1]]
+    deciding = (
+        [trial.differing] if trial.differing else spread + [c for c in held[1:] if c.point in irregular][:1]
+    )
+    places = [
+        [
+            c.at,
+            *(
+                AtPoint(trial.question, c.at.setting, route, c.at.bits)
+                for route in options.precise_routes[1:]
+            ),
+        ]
+        for c in deciding
+    ]
+    return compare_evaluations(places, options.digits, trial.question.sides[0], deciding[0].index)
 
 
 def _shown_setting(failure: PointComparison) -> dict[str, Any]:
@@ -61,7 +88,7 @@ def counterexample(failure: PointComparison) -> Counterexample:
 
 def _refuted(finding: Finding, failure: PointComparison, reason: str) -> Finding:
     example, doubts = counterexample(failure), " ".join(sorted(failure.at.doubts))
-    in_limit = "The limit was read off two distant points." if finding.claim.limit else ""
+    in_limit = "The limit was read off points that approach it." if finding.claim.limit else ""
     basis: Basis = "numeric" if doubts or in_limit else "certified"
     value = None if failure.true is None else to_text(failure.true, int(failure.at.bits / BITS_PER_DIGIT) - 2)
     reason = " ".join(filter(None, [reason, in_limit, doubts]))
@@ -132,7 +159,8 @@ def _unrefuted(finding: Finding, trial: Trial) -> Finding:
         scope += ", wherever the quantities exist"
         remarks.append(f"Its quantities do not exist {failing_part(trial, absent[0])}. {absent[0].reason}")
     remarks += [
-        f"It is undefined at the single point {setting_text(c.at.setting)}." for c in trial.isolated[:1]
+        f"It is undefined at the single point {setting_text(in_order(c.at.setting))}."
+        for c in trial.isolated[:1]
     ]
     steps = (*finding.steps, Step(_support(trial)))
     return replace(

@@ -5,18 +5,21 @@ from typing import Any, Literal
 
 from flint import arb, arb_mat, ctx
 
+from derivations.errors import Absent, Undefined, Unresolved
 from derivations.method import Method
-from numerics.precise.balls import BITS_PER_DIGIT, Undefined
+from numerics.precise.balls import BITS_PER_DIGIT
 from numerics.precise.limit_theory import precisions
 from numerics.precise.minimiser import ConstantRule
 from numerics.precise.theory import GUARD_BITS
 from verify.language.interpreter import ShapeError
+from verify.language.layouts import setting_at
+from verify.language.limits import CANCELLED_DIGITS, approaches, limits_of
 from verify.language.numeric import AtPoint
-from verify.language.outcomes import NotReal, Unresolved
 from verify.language.points import Point
 from verify.language.question import Question
+from verify.language.scope import Scope
 
-Result = Literal["same", "differs", "undefined", "absent", "unresolved"]
+Likeness = Literal["same", "differs", "undefined", "absent", "unresolved"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class PointComparison:
     `true` and `printed` are the entry `index` of the two sides: the one that differs, if any does.
     """
 
-    result: Result
+    result: Likeness
     point: Point
     at: AtPoint
     reason: str = ""
@@ -50,7 +53,40 @@ def entries(at: AtPoint, question: Question) -> list[tuple[tuple[int, ...], arb,
     return [(index[: 1 + (left.ncols() > 1)], left[index], right[index]) for index in indices]
 
 
-def compare_at(
+def compare(question: Question, scope: Scope, point: Point, route: str, digits: int) -> PointComparison:
+    """At a point of the scope, and in the scope's limit if it has one."""
+
+    def at(end: Point) -> PointComparison:
+        spare = CANCELLED_DIGITS if end else 0
+        return _compare_at(question, point, setting_at(scope, point | end), route, digits + spare)
+
+    if not scope.limit:
+        return at({})
+    found = [
+        _in_limit(question, each) for each in approaches(scope.limit, at, lambda c: c.result != "unresolved")
+    ]
+    return next((each for each in found if each.result != "same"), found[0])
+
+
+def _in_limit(question: Question, approach: list[PointComparison]) -> PointComparison:
+    far, unsettled = approach[-1], "The difference neither vanishes nor settles."
+    if far.result == "unresolved" or {each.result for each in approach[-3:]} in ({"absent"}, {"undefined"}):
+        return far
+    if any(each.result not in ("same", "differs") for each in approach[-3:]):
+        return replace(far, result="unresolved", reason=unsettled)
+    with ctx.workprec(far.at.bits + GUARD_BITS):
+        valued = (entries(each.at, question) for each in approach if each.result in ("same", "differs"))
+        for along in zip(*valued, strict=True):
+            if (limits := limits_of([(true, printed) for _, true, printed in along])) is None:
+                return replace(far, result="unresolved", reason=unsettled)
+            if not limits.difference.contains(0):
+                return replace(
+                    far, result="differs", true=along[-1][1], printed=along[-1][2], index=along[-1][0]
+                )
+    return replace(far, result="same")
+
+
+def _compare_at(
     question: Question, point: Point, setting: dict[str, Any], route: str, digits: int
 ) -> PointComparison:
     for bits in precisions(digits):
@@ -74,7 +110,7 @@ def _missing(question: Question, point: Point, at: AtPoint) -> PointComparison |
         values.append(None)
         try:
             values[-1] = at.evaluate(side)
-        except NotReal as failure:
+        except Absent as failure:
             reasons.append(str(failure))
         except Unresolved as failure:
             obstacle = failure

@@ -1,14 +1,19 @@
 """The true formula for one entry in the canonical setting, in the language of claims."""
 
+from typing import cast
+
 import sympy
 
+from derivations.derivation import derive
 from derivations.errors import Refusal
 from derivations.fisher import fisher_rule
 from derivations.frame import frame_of
 from derivations.lda_law import lda_covariance
 from derivations.loss import Loss
 from derivations.population import Population
-from derivations.risk import derive, readable
+from derivations.risk import readable
+from derivations.rule import rule_at
+from derivations.settings import SETTINGS
 from derivations.special import Phi, phi
 from verify.language.question import Question
 from verify.language.scope import Scope
@@ -19,18 +24,15 @@ MAX_LENGTH = 700
 
 def derived_formula(question: Question, scope: Scope, index: tuple[int, ...]) -> str | None:
     """None where the scope is general, or the quantity has no short closed form."""
-    target, rule, named = question.quantity, question.rule, {*scope.intervals, *scope.lists, *scope.fixed}
+    target, rule, named = question.quantity, question.rule, scope.named
     if target is None or not isinstance(rule, Loss) or not scope.is_canonical or scope.limit:
         return None
-    if named & {"noise", "noise_pos", "noise_neg", "ridge", "cov_ratio"} or "beta" in {
-        *named,
-        *scope.general,
-    }:
+    if named & SETTINGS.keys() - {"delta", "prior", "p"} or "beta" in {*named, *scope.general}:
         return None
     if target.kind == "index" and all(child.kind == "number" for child in target.children[1:]):
         target, index = target.children[0], tuple(int(child.value) for child in target.children[1:])
     try:
-        loss = rule.bind(**{name: scope.fixed[name] for name in rule.parameters if name in scope.fixed})
+        loss = cast(Loss, rule_at(rule, scope.fixed))
         is_balanced = "prior" not in named or scope.fixed.get("prior") == sympy.S.Half
         expression = _entry(loss, target.label if target.kind == "name" else "", index, is_balanced)
     except Refusal:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import sympy
 
 from derivations.interval import Interval
-from verify.checks.formula.limits import compare
+from verify.checks.formula.comparison import compare
 from verify.language.interpreter import ShapeError
 from verify.language.names import ARRAYS
 from verify.language.points import base_point, ladder

@@ -5,9 +5,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from derivations.syntax import Node, parse
-from verify.language.question import Question, is_quantity
+from verify.language.abbreviations import is_quantity
+from verify.language.question import Question
 
-Path = tuple[int, ...]
+TreePath = tuple[int, ...]
 ONE = Node("number", "1")
 MAX_SMALL_PARTS = 30
 _RELATED = {
@@ -24,7 +25,7 @@ class Site(NamedTuple):
     """A place in the formula, or in the body of the abbreviation `within`."""
 
     within: str
-    path: Path
+    path: TreePath
     node: Node
 
 
@@ -38,7 +39,7 @@ class Edit(NamedTuple):
         return question.rewritten(within, replaced(question.tree(within), self.site.path, self.replacement))
 
 
-def replaced(tree: Node, path: Path, node: Node) -> Node:
+def replaced(tree: Node, path: TreePath, node: Node) -> Node:
     if not path:
         return node
     i, children = path[0], tree.children
@@ -47,14 +48,14 @@ def replaced(tree: Node, path: Path, node: Node) -> Node:
     )
 
 
-def part_at(tree: Node, path: Path) -> Node:
+def part_at(tree: Node, path: TreePath) -> Node:
     return part_at(tree.children[path[0]], path[1:]) if path else tree
 
 
 def sites(question: Question) -> list[Site]:
     """Every value in the formula, and then in the abbreviations that it uses, the outermost first."""
 
-    def walk(within: str, path: Path, node: Node) -> Iterator[Site]:
+    def walk(within: str, path: TreePath, node: Node) -> Iterator[Site]:
         if node.kind not in ("list", "compare", "logic", "keyword") and node.label not in ("True", "False"):
             yield Site(within, path, node)
         # Sizes, indices and the names of rules are not values.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from flint import arb, ctx
 
-from derivations.errors import Refusal
+from derivations.errors import Refusal, Undefined
 from numerics.precise.theory import GUARD_BITS
 from verify.checks.formula.comparison import PointComparison, entries
 from verify.checks.formula.edits import (
@@ -23,7 +23,6 @@ from verify.checks.formula.edits import (
 )
 from verify.checks.formula.solving import Vocabulary, coefficient_edit, lacking_factor
 from verify.checks.formula.trial import Trial
-from verify.language.outcomes import NoValue
 from verify.language.points import MIXED_POINTS, mixed_point
 from verify.language.question import Question
 
@@ -46,7 +45,7 @@ def holds_at(question: Question, comparison: PointComparison) -> bool:
     try:
         with ctx.workprec(comparison.at.bits + GUARD_BITS):
             return all(true.overlaps(printed) for _, true, printed in entries(comparison.at, question))
-    except (NoValue, Refusal):
+    except (Undefined, Refusal):
         return False
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import sympy
 
 from derivations.loss import Loss
+from derivations.quantities import QUANTITIES
 from derivations.scalar import exact
 from derivations.syntax import Node
 from numerics.precise.balls import ball
@@ -16,9 +17,6 @@ from verify.language.numeric import AtPoint
 
 LOSS_SCALES = ("1", "1/2", "2", "1/4", "4", "1/3", "1/log(2)", "log(2)")
 MARGIN_SCALES = ("1", "2", "1/2")
-# The powers of c and d by which each quantity changes. The errors and the efficiency do not.
-_POWERS = {"risk": (1, 0), "S": (1, 1), "H": (1, 2), "G": (2, 2), "V": (0, -2), "error_hessian": (0, 2)}
-_POWERS |= {"beta": (0, -1), "slope": (0, -1), "influence": (0, -1)}
 
 
 class _Rescaled(AtPoint):
@@ -33,8 +31,8 @@ class _Rescaled(AtPoint):
         if node.label == "a_star":
             half = self.variable("Delta") / 2
             return (value + half) * ball(d) - half
-        powers = _POWERS.get(node.label)
-        return value if powers is None else value * ball(c ** powers[0] * d ** powers[1])
+        of_loss, of_margin = QUANTITIES[node.label].scaling
+        return value * ball(c**of_loss * d**of_margin) if of_loss or of_margin else value
 
 
 def rescaling(failures: Sequence[PointComparison]) -> str:

@@ -13,12 +13,11 @@ from typing import NamedTuple
 
 from flint import arb
 
-from derivations.errors import Refusal
+from derivations.errors import Refusal, Undefined
 from derivations.syntax import Node, parse
 from verify.checks.formula.comparison import PointComparison, entries
 from verify.checks.formula.edits import ONE, Edit, Site, binary, number, scaled, times
 from verify.language.abbreviations import Expander
-from verify.language.outcomes import NoValue
 from verify.language.question import Question
 
 SECANT_STEPS = 14
@@ -54,7 +53,7 @@ def lacking_factor(question: Question, site: Site, failure: PointComparison, cha
             old, before, new = new, after, (new - step).mid()
             if abs(step) <= SOLVED * min(abs(new), abs(new - 1)):
                 return new
-    except (NoValue, Refusal, KeyError):
+    except (Undefined, Refusal, KeyError):
         return None
     return None
 
@@ -168,7 +167,7 @@ class Vocabulary:
     def values(self, node: Node) -> list[float] | None:
         try:
             found = [failure.at.evaluate(self._expander(node)) for failure in self.failures]
-        except (NoValue, Refusal):
+        except (Undefined, Refusal):
             return None
         return (
             [float(value) for value in found]

@@ -9,18 +9,18 @@ from functools import cached_property
 import sympy
 from flint import arb
 
-from derivations.errors import Refusal
+from derivations.errors import Absent, Refusal, Unresolved
 from derivations.scalar import ScalarReader
 from derivations.syntax import Node
-from verify.checks.formula.comparison import PointComparison
-from verify.checks.formula.limits import approaches, compare
+from verify.checks.formula.comparison import PointComparison, compare
 from verify.checks.proof.field import NoProof, NotAnIdentity
 from verify.checks.proof.prove import Proof, prove
+from verify.language.abbreviations import is_quantity
 from verify.language.layouts import setting_at
+from verify.language.limits import paths
 from verify.language.numeric import AtPoint
-from verify.language.outcomes import NotReal, Unresolved
 from verify.language.points import MIXED_POINTS, Point, mixed_point, points, remote_points
-from verify.language.question import Question, is_quantity
+from verify.language.question import Question
 from verify.language.scope import Scope
 
 # Without a proof, a few points are tested again at this many times the digits.
@@ -115,7 +115,7 @@ class Trial:
             for node in plain:
                 try:
                     at.evaluate(node)
-                except NotReal:
+                except Absent:
                     self._test(point)
                     break
                 except Unresolved:
@@ -130,7 +130,7 @@ class Trial:
         try:
             if not inner:
                 raise NoProof("no inner point of the scope could be tested")
-            self.proof = prove(self.question, self.scope, inner[0] | next(approaches(self.scope)))
+            self.proof = prove(self.question, self.scope, inner[0] | next(paths(self.scope.limit))[-1])
         except NoProof as stopped:
             self.no_proof = str(stopped)
             if isinstance(stopped, NotAnIdentity):

@@ -1,59 +1,28 @@
 """A printed number against the value that the deterministic routes find."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
-from fractions import Fraction
 from typing import Any
 
-import sympy
 from flint import arb, ctx
 
-from derivations.errors import Refusal
+from derivations.errors import Refusal, Undefined, Unresolved
 from derivations.scalar import exact
-from numerics.precise.agreement import agree
 from numerics.precise.balls import BITS_PER_DIGIT, ball, to_text
 from verify.checks.number.near_miss import explain_miss
-from verify.checks.routes.second_opinion import contradicts
+from verify.checks.number.rounding import Printed, fraction_ball
+from verify.checks.routes.comparison import compare_evaluations
 from verify.checks.working import derivation_steps
 from verify.language.layouts import setting_at
-from verify.language.numeric import AtPoint
-from verify.language.outcomes import NoValue, Unresolved
 from verify.language.question import Question
 from verify.language.scope import Scope, exact_setting
-from verify.language.values import sharp_value
+from verify.language.values import sharply
 from verify.model.claim import Claim
-from verify.model.finding import Basis, Correction, Finding, RouteFinding, Status, Verdict
+from verify.model.finding import Basis, Correction, Finding, Verdict
 from verify.model.options import MAX_DIGITS, Options
 
 # The truth is found to this many digits beyond the printed ones, so that its rounding is seldom in doubt.
 SPARE_DIGITS = 10
-
-
-@dataclass(frozen=True)
-class Printed:
-    """A number as it was printed: its value, and one unit of its last place."""
-
-    value: Fraction
-    unit: Fraction
-    places: int
-
-    @classmethod
-    def read(cls, text: str) -> "Printed":
-        places = -int(Decimal(text).as_tuple().exponent)
-        return cls(Fraction(Decimal(text)), Fraction(10) ** -places, places)
-
-    def distance(self, truth: arb) -> arb:
-        """(printed − true), in units of the last place."""
-        return (_ball(self.value) - truth) / _ball(self.unit)
-
-    def rounding_of(self, truth: arb) -> str:
-        units = int((truth / _ball(self.unit) + 0.5).mid().floor().unique_fmpz())
-        return format(Decimal(f"{units}e{-self.places}"), "f" if 0 <= self.places <= 12 else "e")
-
-
-def _ball(number: Fraction) -> arb:
-    return ball(sympy.Rational(number))
 
 
 def number_setting(claim: Claim) -> tuple[dict[str, Any], Scope]:
@@ -72,51 +41,27 @@ def check_number(claim: Claim, options: Options) -> Finding:
     digits = min(
         MAX_DIGITS, max(options.digits, len(Decimal(claim.printed).as_tuple().digits) + SPARE_DIGITS)
     )
-    values: dict[str, arb | NoValue] = {}
-    evaluations: list[AtPoint] = []
-    for route in options.precise_routes:
-        try:
-            values[route], at = sharp_value(question, question.quantity, setting, route, digits)
-            at.scalar(question.quantity)
-            evaluations.append(at)
-        except NoValue as failure:
-            values[route] = failure
-    routes = _route_findings(values, evaluations, options.digits)
-    finding = Finding(claim, str(scope), "undecided", None, routes=routes, steps=derivation_steps(question))
-    if not values:
+    finding = Finding(claim, str(scope), "undecided", None, steps=derivation_steps(question))
+    if not options.precise_routes:
         return replace(finding, reason="A printed number is judged by the symbolic or the quadrature route.")
+    evaluations = [sharply(question, setting, route, digits) for route in options.precise_routes]
+    routes = compare_evaluations([evaluations], options.digits, question.quantity)
+    finding = replace(finding, routes=routes)
     if any(route.status == "disagrees" for route in routes.values()):
         return replace(finding, verdict="conflict", reason="The symbolic and the quadrature route disagree.")
-    truth = min(values.values(), key=lambda value: isinstance(value, Unresolved))
-    if isinstance(truth, NoValue):
-        if isinstance(truth, Unresolved):
-            return replace(finding, reason=str(truth))
+    # A route that gave up yields to one that did not.
+    outcomes = ((at.outcome(question.quantity), at) for at in evaluations)
+    truth, at = min(outcomes, key=lambda pair: isinstance(pair[0], Unresolved))
+    if isinstance(truth, Unresolved):
+        return replace(finding, reason=str(truth))
+    if isinstance(truth, Undefined):
         return replace(finding, verdict="refuted", basis="numeric", reason=f"No such value exists. {truth}")
-    doubts = " ".join(sorted(evaluations[0].doubts))
+    at.scalar(question.quantity)
+    doubts = " ".join(sorted(at.doubts))
     basis: Basis = "numeric" if doubts else "certified"
     finding = replace(finding, basis=basis, value=to_text(truth, options.digits), reason=doubts)
     with ctx.workprec(int(2 * digits * BITS_PER_DIGIT)):
-        return _judge(finding, truth, question, evaluations[0].route)
-
-
-def _route_findings(
-    values: Mapping[str, Any], evaluations: list[AtPoint], digits: int
-) -> dict[str, RouteFinding]:
-    """Each deterministic route's value or failure, and whether the other one bears it out."""
-    gave_up = [route for route, value in values.items() if isinstance(value, Unresolved)]
-    found = [None if isinstance(v, NoValue) else v for route, v in values.items() if route not in gave_up]
-    status: Status = "inconclusive"
-    if len(found) == 2:
-        status = "agrees" if agree(found[0], found[1], digits) else "disagrees"
-    elif any(contradicts(route, at) for route in gave_up for at in evaluations):
-        status = "disagrees"
-    alone = "No other deterministic route gave a value." if len(found) < 2 else ""
-    return {
-        route: RouteFinding(status, None, str(value))
-        if isinstance(value, NoValue)
-        else RouteFinding(status, str(to_text(value, digits)).replace("'", ""), alone)
-        for route, value in values.items()
-    }
+        return _judge(finding, truth, question, at.route)
 
 
 def _judge(finding: Finding, truth: arb, question: Question, route: str) -> Finding:
@@ -147,7 +92,7 @@ def _judge(finding: Finding, truth: arb, question: Question, route: str) -> Find
 
 def _verdict(distance: arb, tolerance: str | None, printed: Printed) -> tuple[Verdict, str]:
     if tolerance is not None:
-        allowed = ball(exact(tolerance)) / _ball(printed.unit)
+        allowed = ball(exact(tolerance)) / fraction_ball(printed.unit)
         if distance <= allowed or distance > allowed:
             within = bool(distance <= allowed)
             remark = f"It is {'within' if within else 'outside'} the stated tolerance of {tolerance}."

@@ -3,39 +3,35 @@
 from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 import sympy
 from flint import arb
 
-from derivations.errors import Refusal
-from verify.language.outcomes import NoValue
+from derivations.errors import Refusal, Undefined
+from derivations.settings import symbol
+from verify.checks.number.rounding import Printed
 from verify.language.question import Question
-from verify.language.scope import exact_setting, symbol
+from verify.language.scope import exact_setting
 from verify.language.values import sharp_value
-
-if TYPE_CHECKING:
-    from verify.checks.number.check import Printed
 
 # 0.667 may stand for 2/3; a fraction with a larger denominator than this is no likelier than any other value.
 LARGEST_DENOMINATOR = 12
 DIGITS = 15
 
 
-def explain_miss(question: Question, printed: "Printed", truth: arb, route: str) -> str:
+def explain_miss(question: Question, printed: Printed, truth: arb, route: str) -> str:
     towards_zero = printed.distance(truth) * (-1 if truth > 0 else 1)
     found = ["It is the true value truncated, not rounded."] if 0 < towards_zero < 1 else []
     found += _rounded_settings(question, printed, truth, route)
     return " ".join(found) or "Neither truncation nor a rounded setting explains it."
 
 
-def _rounded_settings(question: Question, printed: "Printed", truth: arb, route: str) -> Iterator[str]:
+def _rounded_settings(question: Question, printed: Printed, truth: arb, route: str) -> Iterator[str]:
     def distance_at(key: str, value: Fraction) -> arb:
-        assert question.quantity is not None
         setting = exact_setting(question.claim.setting) | {key: sympy.Rational(value)}
         try:
-            return printed.distance(sharp_value(question, question.quantity, setting, route, DIGITS)[0])
-        except (NoValue, Refusal):
+            return printed.distance(sharp_value(question, setting, route, DIGITS))
+        except (Undefined, Refusal):
             return arb.nan()
 
     for key, text in question.claim.setting.items():
@@ -43,8 +39,7 @@ def _rounded_settings(question: Question, printed: "Printed", truth: arb, route:
             written = Decimal(text) if isinstance(text, str) else Decimal(0)
         except InvalidOperation:
             continue
-        # A setting such as 2.0 or 0.75 was chosen; only a longer one looks like the rounding of something
-        # else.
+        # A setting such as 2.0 or 0.75 was chosen; only a longer one looks rounded.
         if (
             not written.is_finite()
             or len(written.normalize().as_tuple().digits) < 2

@@ -9,7 +9,7 @@ import sympy
 from flint import ctx, fmpq_mpoly
 
 from derivations.errors import Refusal
-from derivations.interval import Interval
+from derivations.interval import range_of
 from numerics.precise.theory import GUARD_BITS
 from verify.checks.proof.field import Exact, Field, NoProof, NotAnIdentity
 from verify.checks.proof.functions import Functions, Subdivide
@@ -17,9 +17,10 @@ from verify.checks.proof.matrices import Matrix
 from verify.checks.proof.quantities import Workspace
 from verify.checks.proof.stationarity import Stationarity
 from verify.checks.proof.symbols import WITNESS_BITS, Throughout
+from verify.language.names import is_number
 from verify.language.points import combinations
 from verify.language.question import Question
-from verify.language.scope import ARRAY_KEYS, NATURAL_RANGES, Scope
+from verify.language.scope import Scope
 
 MAX_CASES = 40
 MAX_EXPLICIT_DIMENSION = 6
@@ -40,7 +41,7 @@ def prove(question: Question, scope: Scope, witness: Mapping[str, Any]) -> Proof
     """Raises `NoProof`. `witness` is an inner point of the scope at which β* has a slope."""
     failure = None
     for attempt in (attempt for wider in _ranges(scope) for attempt in _attempts(wider)):
-        listed = {key: values for key, values in attempt.lists.items() if key not in ARRAY_KEYS}
+        listed = {key: values for key, values in attempt.lists.items() if is_number(key)}
         if len(cases := combinations(listed)) > MAX_CASES:
             raise NoProof(f"its lists make more than {MAX_CASES} cases")
         try:
@@ -63,7 +64,7 @@ def prove(question: Question, scope: Scope, witness: Mapping[str, Any]) -> Proof
 
 def _ranges(scope: Scope) -> Iterator[Scope]:
     """For every Δ first: the ends of an interval only swell the algebra, unless a branch depends on them."""
-    every = Interval.parse(NATURAL_RANGES["delta"])
+    every = range_of("delta")
     if scope.intervals.get("delta", every) != every:
         yield replace(scope, intervals={**scope.intervals, "delta": every})
     yield scope
@@ -76,7 +77,7 @@ def _attempts(scope: Scope) -> Iterator[Scope]:
         yield scope
         return
     others = {key: values for key, values in scope.lists.items() if key != "p"}
-    every_p = replace(scope, lists=others, intervals={**scope.intervals, "p": Interval.parse("[1, inf)")})
+    every_p = replace(scope, lists=others, intervals={**scope.intervals, "p": range_of("p")})
     in_turn = [scope] if max(listed) <= MAX_EXPLICIT_DIMENSION and "mu_pos" not in scope.fixed else []
     yield from [*in_turn, every_p] if len(listed) == 1 else [every_p, *in_turn]
 

@@ -1,10 +1,8 @@
-"""The derived quantities as exact expressions, from the same closed forms that the symbolic route
-evaluates.
-"""
+"""The derived quantities as exact expressions, from the closed forms of the symbolic route."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, partial
 from typing import Any
@@ -20,14 +18,14 @@ from derivations.frame import Frame, dot
 from derivations.gaussian import NormalIntegral, m, sigma
 from derivations.lda_law import lda_covariance
 from derivations.loss import Loss
-from derivations.method import Method
+from derivations.method import BAYES, BEST_LINEAR, LDA, Method
 from derivations.named_losses import parameter_symbol
 from derivations.program import Program
 from derivations.properties import fisher_scale
 from derivations.risk import evaluated, margin_risk, margin_score
 from derivations.special import s
+from derivations.theory import Theory
 from numerics.precise.enclosed_integrals import piece_integrals
-from numerics.precise.theory import LDA, sandwich
 from verify.checks.proof.field import Exact, NoProof
 from verify.checks.proof.functions import Functions
 from verify.checks.proof.matrices import Matrix
@@ -44,8 +42,8 @@ class Workspace:
     minimisers: list[tuple[Exact, ...]] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class ExactTheory:
+@dataclass
+class ExactTheory(Theory):
     """`values` has the prior, cov_ratio, p and the loss's parameters. `at` is a free β, and `witness` gives
     the canonical β* at one point of the scope.
     """
@@ -107,9 +105,7 @@ class ExactTheory:
     def beta(self) -> Matrix:
         if self.at is not None:
             return self.at
-        if self.rule == LDA or (
-            self.rule in (Method("bayes"), Method("best_linear")) and self._is_lda_setting
-        ):
+        if self.rule == LDA or (self.rule in (BAYES, BEST_LINEAR) and self._is_lda_setting):
             return fisher_rule(self.frame)
         if not self._is_lda_setting:
             raise NoProof("the minimiser is characterised only where the classes share a covariance")
@@ -166,33 +162,19 @@ class ExactTheory:
         shared.minimisers.append(unknowns)
         return unknowns
 
-    @property
-    def slope(self) -> Matrix:
-        return self.space.lift.transpose() * self.beta
+    def _without_intercept(self, vector: Matrix) -> Matrix:
+        return self.space.lift.transpose() * vector
 
     @cached_property
-    def _risk(self) -> tuple[Exact, Matrix, Matrix]:
+    def _risk_derivatives(self) -> tuple[Exact, Matrix, Matrix]:
         return value_gradient_hessian(self.frame, self.beta, self._derivatives(1, 4))
-
-    @property
-    def risk(self) -> Exact:
-        return self._risk[0]
-
-    @property
-    def S(self) -> Matrix:
-        return self._risk[1]
-
-    @property
-    def H(self) -> Matrix:
-        return self._risk[2]
 
     @cached_property
     def G(self) -> Matrix:
         return weighted_second_moment(self.frame, self.beta, self._derivatives(2, 2))
 
-    @cached_property
-    def V(self) -> Matrix:
-        return lda_covariance(self.frame) if self.rule == LDA else sandwich(self.H, self.G)
+    def _lda_covariance(self) -> Matrix:
+        return lda_covariance(self.frame)
 
     def influence(self, x: Matrix, y: Exact) -> Matrix:
         point = self.space.intercept + self.space.lift * x
@@ -203,32 +185,27 @@ class ExactTheory:
             slope += (left - right) * self.workspace.functions.step(self._run([piece.upper], {})[0] - margin)
         return self.H.inv() * point * (-slope * y)
 
-    @property
-    def a_star(self) -> Exact:
+    def _half_delta(self) -> Exact:
         if not (self.space.is_canonical and self._is_balanced and self._is_lda_setting):
             raise NoProof("a* exists only in the balanced canonical setting")
-        return 1 / self.beta[1, 0] - self.space.delta / 2
+        return self.space.delta / 2
 
     @cached_property
     def _error(self) -> tuple[Exact, Matrix, Matrix]:
         return value_gradient_hessian(self.frame, self.beta, self._derivatives(0, 4))
 
-    @property
+    @cached_property
     def error_hessian(self) -> Matrix:
         return self._error[2]
 
-    @property
+    @cached_property
     def limit_error(self) -> Exact:
-        return self.bayes_error if self.rule == Method("bayes") and self.at is None else self._error[0]
-
-    @property
-    def limit_excess(self) -> Exact:
-        return self.limit_error - self.bayes_error
+        return self.bayes_error if self.rule == BAYES and self.at is None else self._error[0]
 
     @cached_property
     def bayes_error(self) -> Exact:
         if self._is_lda_setting:
-            return self._for(LDA).limit_error
+            return self.lda_limit_error
         side = (self.values["cov_ratio"] - 1).sign()
         if not side or self.p_is_infinite:
             raise NoProof("the Bayes rule changes its form within the scope")
@@ -236,31 +213,31 @@ class ExactTheory:
         inputs |= {rates.ratio: self.values["cov_ratio"], rates.dimension: self.values["p"]}
         return self._run([rates.bayes_error(side > 0)], inputs)[0]
 
-    @property
+    @cached_property
     def best_linear_error(self) -> Exact:
-        return self._for(Method("best_linear")).limit_error
+        return self._for(BEST_LINEAR).limit_error
 
     def _for(self, method: Method) -> "ExactTheory":
-        return ExactTheory(
-            self.workspace, self.space, method, self.values, None, self.witness, self.p_is_infinite
-        )
+        return replace(self, rule=method, at=None)
 
     @cached_property
-    def _excess_matrix(self) -> Matrix:
-        """½·∇²R·V, for a rule that is known to be consistent."""
+    def _lda(self) -> "ExactTheory":
+        return self._for(LDA)
+
+    @cached_property
+    def consistent(self) -> bool:
         by_theory = self.rule == LDA or self._is_balanced or fisher_scale(self._loss) is not None
         if not (self._is_lda_setting and self.at is None and by_theory):
             raise NoProof("the rule is not known to be consistent throughout the scope")
-        return self.error_hessian * self.V / 2
+        return True
 
-    @property
-    def excess_constant(self) -> Exact:
+    def _trace(self, matrix: Matrix) -> Exact:
         if self.p_is_infinite:
             raise NoProof("the excess constant is infinite with p")
-        return self._excess_matrix.trace()
+        return matrix.trace()
 
-    @property
-    def are(self) -> Exact:
-        if self.p_is_infinite:
-            return self._for(LDA)._excess_matrix.powers[0] / self._excess_matrix.powers[0]
-        return self._for(LDA).excess_constant / self.excess_constant
+    def _noise_entry(self, matrix: Matrix) -> Exact:
+        return matrix.powers[0]
+
+    def _number(self, value: Any) -> Exact:
+        return self.workspace.functions.constant(sympy.S(value))

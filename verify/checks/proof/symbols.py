@@ -1,6 +1,6 @@
 """A formula's value throughout a scope, as an exact expression."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from fractions import Fraction
 from functools import cache, cached_property, reduce
 from operator import mul
@@ -9,25 +9,36 @@ from typing import Any
 import sympy
 from flint import arb
 
-from derivations.interval import Interval
+from derivations.errors import Undefined
+from derivations.interval import range_of
 from derivations.loss import Loss
 from derivations.population import Population
 from derivations.problem import Problem
-from derivations.settings import setting_key
+from derivations.quantities import QUANTITIES
+from derivations.rule import rule_at
+from derivations.scalar import exact
+from derivations.settings import SETTINGS, setting_key, value_of
 from derivations.syntax import Node
-from numerics.precise.balls import Undefined, ball
-from numerics.precise.theory import Theory
+from numerics.precise.balls import ball
 from verify.checks.proof.field import Exact, NoProof
 from verify.checks.proof.matrices import Matrix, Size, WithTail, explicit_count
 from verify.checks.proof.quantities import ExactTheory, Workspace
 from verify.checks.proof.space import Space
 from verify.language.interpreter import Interpreter
-from verify.language.names import SCALARS
+from verify.language.names import NUMBERS, is_number
+from verify.language.quantities import theory_of
 from verify.language.question import Question
-from verify.language.scope import ARRAY_KEYS, NATURAL_RANGES, Scope
+from verify.language.scope import Scope
 
 WITNESS_BITS = 80
-_NOT_COVERED = {"components", "covariance_neg", "noise", "noise_pos", "noise_neg", "ridge"}
+# Any other setting must be at its default, so that a new one stops a proof until it is taught here.
+_COVERED = {"delta", "prior", "p", "cov_ratio", "mu_pos", "mu_neg", "covariance"}
+
+
+def _require_covered(values: Mapping[str, Any], free: Container[str] = ()) -> None:
+    for key in sorted(values.keys() & SETTINGS.keys() - _COVERED):
+        if key in free or not (SETTINGS[key].range and values[key] == exact(value_of(key, {}))):
+            raise NoProof(f"proofs cover two Gaussian classes, and not the setting {key}")
 
 
 class Throughout(Interpreter):
@@ -38,18 +49,19 @@ class Throughout(Interpreter):
     def __init__(
         self, question: Question, scope: Scope, point: Mapping[str, Any], workspace: Workspace
     ) -> None:
-        super().__init__(question)
+        super().__init__(question.own_names)
+        self.question = question
         self.scope, self.point, self.workspace = scope, point, workspace
         self.functions, self.field = workspace.functions, workspace.functions.field
         self.arithmetic = self.functions.arithmetic
-        if any(point.get(key, 0) != 0 for key in _NOT_COVERED) or _NOT_COVERED & scope.intervals.keys():
-            raise NoProof("proofs cover two Gaussian classes with no label noise and no penalty")
-        defaults = {key: self.functions.constant(sympy.Rational(v)) for key, v in SCALARS.values() if v}
+        _require_covered(point, {*scope.intervals, *scope.limit})
+        numbers = (key for key in NUMBERS.values() if SETTINGS[key].default)
+        defaults = {key: self.functions.constant(exact(value_of(key, {}))) for key in numbers}
         if "delta" not in point:
             # Means that are given are proved as any means, at any distance.
             defaults["delta"] = self.field.generator("delta", positive=True, witness=arb(2))
         self.values = defaults | {
-            key: self._symbol(key) for key in point if key not in (*ARRAY_KEYS, "layout")
+            key: self._symbol(key) for key in point if is_number(key) and key != "layout"
         }
         self._theory = cache(self._make_theory)
         self._space = cache(self._make_space)
@@ -78,9 +90,7 @@ class Throughout(Interpreter):
     def _tending(self, key: str, target: sympy.Expr) -> Exact:
         if self.functions.growing is not None or target.is_finite:
             raise NoProof("proofs cover one variable that tends to infinity")
-        interval = self.question.loss_parameters.get(key) or Interval.parse(
-            NATURAL_RANGES.get(key, "(-inf, inf)")
-        )
+        interval = self.question.loss_parameters.get(key) or range_of(key)
         start = interval.lower if target > 0 else interval.upper
         self.functions.growing = self.field.generator(key, positive=True)
         return self.functions.growing * int(sympy.sign(target)) + self.functions.constant(
@@ -94,8 +104,7 @@ class Throughout(Interpreter):
             values[setting_key(name)] = (
                 self.field.generator("p", positive=True) if is_infinite else self.scalar(value)
             )
-        if any(values.get(key) for key in _NOT_COVERED):
-            raise NoProof("proofs cover no label noise and no penalty")
+        _require_covered({setting_key(c.label): values[setting_key(c.label)].constant() for c in changes})
         free = bool(given & {"means", "mu_pos"}), "covariance" in given
         if changes and any(free):
             raise NoProof("it changes the setting where the means are free")
@@ -116,9 +125,7 @@ class Throughout(Interpreter):
         free = {*self.scope.intervals, *self.scope.limit}
         fixed = {key: v for key, v in self.point.items() if key not in free and isinstance(v, sympy.Expr)}
         rule = self.question.rule_of(node, fixed)
-        if isinstance(rule, Loss):
-            changed = {child.label for child in changes}
-            rule = rule.bind(**{key: fixed[key] for key in rule.parameters if key in fixed.keys() - changed})
+        rule = rule_at(rule, {key: fixed[key] for key in fixed.keys() - {child.label for child in changes}})
         is_infinite = self.point.get("p") == sympy.oo
         for _, name, (value,) in changes:
             is_infinite = value == Node("name", "inf") if name == "p" else is_infinite
@@ -130,7 +137,7 @@ class Throughout(Interpreter):
             loss = rule.bind(**{name: self.point[name] for name in rule.parameters})
             population = Population.canonical(self.point.get("delta", 2), self.point.get("prior", "1/2"))
             try:
-                beta = Theory(Problem(loss, population), "symbolic", WITNESS_BITS).get("_regular_beta")
+                beta = theory_of(Problem(loss, population), "symbolic", WITNESS_BITS).get("regular_beta")
             except Undefined:
                 raise NoProof("β* has no slope at the point that was to check the reduction") from None
             return beta[0, 0], beta[1, 0]
@@ -147,21 +154,23 @@ class Throughout(Interpreter):
         )
 
     def quantity(self, node: Node) -> Any:
-        if node.label == "consistent" or (node.children and "beta" in {*self.scope.general, *self.point}):
+        if QUANTITIES[node.label].shape in ("truth", "word") or (
+            node.children and "beta" in {*self.scope.general, *self.point}
+        ):
             raise NoProof(f"{node} is outside what the algebra covers")
         theory = self._theory(node.children)
         if node.label == "influence":
             return theory.influence(self._observation, self.values["y"])
         try:
             return getattr(theory, node.label)
-        except NoProof:
+        except (NoProof, Undefined) as stopped:
             if not node.label.endswith(("error", "excess")) or self.functions.growing is not None:
-                raise
+                raise NoProof(str(stopped)) from None
             # An error rate with no closed form is still one number wherever it is named.
             return self.functions.atom(("quantity", node.label, node.children), (), None)
 
     def variable(self, name: str) -> Any:
-        key = SCALARS.get(name, (name,))[0]
+        key = NUMBERS.get(name, name)
         if key in self.values:
             if key == "p" and self.point.get("p") == sympy.oo:
                 raise NoProof("p is infinite")

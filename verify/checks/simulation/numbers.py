@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from derivations.errors import Refusal
 from derivations.problem import Problem
-from numerics.precise.limit_theory import asymptotics
+from numerics.precise.limit_theory import limit_theory
 from verify.checks.number.check import number_setting
+from verify.language.abbreviations import is_quantity
 from verify.language.quantities import problem_at
-from verify.language.question import Question, is_quantity
+from verify.language.question import Question
 from verify.model.finding import Finding
 from verify.model.options import Options
 
@@ -35,7 +36,7 @@ def with_simulation(findings: Sequence[Finding], options: Options) -> list[Findi
     for posed in dict.fromkeys(filter(None, problems)):
         try:
             route = (*options.precise_routes, "symbolic")[0]
-            theories[posed] = asymptotics(posed.rule, posed.population, route, DIGITS, posed.ridge)
+            theories[posed] = limit_theory(posed, route, DIGITS)
         except Refusal:
             # The finding already says that G is infinite, and then there is nothing to simulate against.
             continue

@@ -5,20 +5,20 @@ It agrees only where cvxpy's coefficients and plug-in sandwich accept the theory
 """
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-from joblib import delayed
 from threadpoolctl import threadpool_limits
 
 from derivations.loss import Loss
 from numerics.processes import in_parallel
+from numerics.simulation.prediction import Prediction
 from numerics.simulation.sandwich_experiment import SandwichExperiment, with_noise_dimensions
 from verify.checks.simulation.stages import (
     MISMATCH,
     Contrast,
-    Prediction,
     StagedTest,
     bayes_trial,
     excess_trial,
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 
 Key = TypeVar("Key", bound=Hashable)
 
-NUMBERS = ("are", "excess_constant", "limit_error", "lda_limit_error", "bayes_error")
 # A worker takes seconds to import cvxpy, and an experiment less than one to run.
 PARALLEL_FROM = 8
 SHOWN_COMPARISONS = 24
@@ -43,11 +42,11 @@ def simulation_routes(theories: "Mapping[Key, Asymptotics]", options: Options) -
     """Theories that differ only in their number of noise dimensions share their fits."""
     groups: dict[SandwichExperiment | Key, dict[Key, Prediction]] = {}
     for key, theory in theories.items():
-        prediction = _prediction(theory)
+        prediction = Prediction.of(theory)
         groups.setdefault(_experiment(prediction, options.seed) or key, {})[key] = prediction
     experiments = sum(isinstance(group, SandwichExperiment) for group in groups)
-    tasks = (delayed(_judge_all)(list(group.values()), options.seed) for group in groups.values())
-    batches = in_parallel(options.jobs if experiments >= PARALLEL_FROM else 1, tasks)
+    calls = ((list(group.values()), options.seed) for group in groups.values())
+    batches = in_parallel(_judge_all, calls, options.jobs if experiments >= PARALLEL_FROM else 1)
     findings: dict[Key, RouteFinding] = {}
     options.progress("simulation", 0, len(groups))
     for done, (batch, group) in enumerate(zip(batches, groups.values(), strict=True), start=1):
@@ -56,36 +55,23 @@ def simulation_routes(theories: "Mapping[Key, Asymptotics]", options: Options) -
     return {key: findings[key] for key in theories}
 
 
-def _prediction(theory: "Asymptotics") -> Prediction:
-    loss = theory.rule if isinstance(theory.rule, Loss) else None
-    beta = variance = None
-    if loss is None:
-        no_sandwich = f"{theory.rule} minimises no loss, so there is no sandwich to compare"
-    elif theory.V is None or theory.beta is None:
-        no_sandwich = f"there is no sandwich to compare. {theory.reasons.get('V', '')}".rstrip(". ")
-    else:
-        no_sandwich, beta = "", np.array(theory.beta.tolist(), dtype=float).ravel()
-        variance = np.pad(np.array(theory.V.tolist(), dtype=float), (0, 1))
-        noise = theory.noise_diagonal if theory.population.noise_dimensions else None
-        variance[-1, -1] = float((noise or {}).get("V") or "nan")
-    values = {name: float(value) for name in NUMBERS if (value := getattr(theory, name)) is not None}
-    numbers = {name: value for name, value in values.items() if np.isfinite(value)}
-    regime, consistent = theory.are_regime, bool(theory.consistent)
-    return Prediction(
-        loss, theory.population, float(theory.ridge), beta, variance, numbers, regime, consistent, no_sandwich
+def _why_no_sandwich(theory: Prediction) -> str:
+    if not isinstance(theory.problem.rule, Loss):
+        return f"{theory.problem.rule} minimises no loss, so there is no sandwich to compare"
+    return (
+        ""
+        if "V" in theory.leading
+        else f"there is no sandwich to compare. {theory.reasons['V']}".rstrip(". ")
     )
 
 
 def _experiment(theory: Prediction, seed: int) -> SandwichExperiment | None:
-    if theory.loss is None or theory.beta is None:
+    if _why_no_sandwich(theory):
         return None
     # Rounded, so that the routes' last digits change no sample size.
-    near = tuple(
-        float(f"{value:.9g}") if abs(value) > 1e-15 * abs(theory.beta).max() else 0.0 for value in theory.beta
-    )
-    return SandwichExperiment(
-        theory.loss, with_noise_dimensions(theory.population, 1), theory.ridge, near, seed
-    )
+    beta, population = theory.leading["beta"], with_noise_dimensions(theory.problem.population, 1)
+    near = tuple(float(f"{value:.9g}") if abs(value) > 1e-15 * abs(beta).max() else 0.0 for value in beta)
+    return SandwichExperiment(replace(theory.problem, population=population), near, seed)
 
 
 def _judge_all(theories: list[Prediction], seed: int) -> list[RouteFinding]:
@@ -99,9 +85,9 @@ def _outcomes(theory: Prediction, experiment: SandwichExperiment | None, seed: i
     outcomes = {}
     if experiment:
         outcomes["sandwich"] = in_stages(partial(sandwich_trial, theory, experiment))
-        if theory.consistent and "limit_error" in theory.numbers:
+        if theory.leading.get("consistent") and "limit_error" in theory.leading:
             outcomes["excess error"] = in_stages(partial(excess_trial, theory, experiment))
-    if "bayes_error" in theory.numbers:
+    if "bayes_error" in theory.leading:
         outcomes["Bayes error"] = in_stages(partial(bayes_trial, theory, seed))
     return outcomes
 
@@ -115,7 +101,7 @@ def _finding(theory: Prediction, outcomes: dict[str, StagedTest]) -> RouteFindin
     also = f" The simulated {' and '.join(accepted)} accept{'s' * (len(accepted) == 1)} the theory." * bool(
         accepted
     )
-    if doubt := theory.no_sandwich or outcomes["sandwich"].doubt:
+    if doubt := _why_no_sandwich(theory) or outcomes["sandwich"].doubt:
         return RouteFinding("inconclusive", reason=f"Simulation cannot tell: {doubt}.{also}", details=details)
     n = outcomes["sandwich"].trials[-1].fits[0]["n"]
     reason = f"cvxpy's fit to {n:,} points accepts β* and V, and would have rejected 1.25·V.{also}"

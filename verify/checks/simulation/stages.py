@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from derivations.loss import Loss
-from derivations.population import Population
 from numerics.fitting import Status
+from numerics.simulation.prediction import Prediction
 from numerics.simulation.sandwich_errors import excess
 from numerics.simulation.sandwich_experiment import OutOfReach, SandwichExperiment, simulated_bayes_error
 from numerics.simulation.sandwich_sample import ErrorRate, Estimate
@@ -23,19 +22,8 @@ LARGEST_BIAS = 0.2
 MISMATCH = "objective"
 
 
-@dataclass(frozen=True)
-class Prediction:
-    """A theory in floating point. `V` has one noise dimension last, which is NaN if the theory has none."""
-
-    loss: Loss | None
-    population: Population
-    ridge: float
-    beta: np.ndarray | None
-    V: np.ndarray | None
-    numbers: dict[str, float]
-    are_regime: str | None
-    consistent: bool
-    no_sandwich: str
+def finite_numbers(theory: Prediction) -> dict[str, float]:
+    return {name: x for name, x in theory.leading.items() if isinstance(x, float) and np.isfinite(x)}
 
 
 @dataclass(frozen=True)
@@ -99,29 +87,35 @@ def sandwich_trial(theory: Prediction, experiment: SandwichExperiment, stage: in
         return Stage([], fits, fault=fault)
     if not found:
         return Stage([], fits, weak=f"cvxpy did not reach a minimiser on {sample.n:,} points")
-    assert theory.beta is not None and theory.V is not None
-    coefficients = [Contrast(f"beta[{j}]", found["beta"][j], value) for j, value in enumerate(theory.beta)]
-    variances = list(_variances(found["V"], theory.V))
+    coefficients = [
+        Contrast(f"beta[{j}]", found["beta"][j], value) for j, value in enumerate(theory.leading["beta"])
+    ]
+    variances = list(_variances(found["V"], theory))
     powerful = any(each.rejects(TOO_LARGE) for each in variances)
     weak = "" if powerful else f"{sample.n:,} points lack the power to reject a V that is 25% too large"
     return Stage([*coefficients, *variances, *_limits(theory, sample.rates)], fits, weak)
 
 
-def _variances(measured: Estimate, theory: np.ndarray) -> Iterator[Contrast]:
-    last = len(theory) - 1
-    for i, j in combinations_with_replacement(range(last), 2):
-        yield Contrast(f"V[{i}, {j}]", measured[i, j], theory[i, j])
-    if np.isfinite(theory[last, last]):
-        yield Contrast("noise_diagonal.V", measured[last, last], theory[last, last])
+def _variances(measured: Estimate, theory: Prediction) -> Iterator[Contrast]:
+    """A sample has one noise dimension, last."""
+    size = len(leading := theory.leading["V"])
+    for i, j in combinations_with_replacement(range(size), 2):
+        yield Contrast(f"V[{i}, {j}]", measured[i, j], leading[i, j])
+    if "V" in theory.noise_diagonal:
+        yield Contrast("noise_diagonal.V", measured[size, size], theory.noise_diagonal["V"])
 
 
 def _limits(theory: Prediction, found: dict[str, ErrorRate]) -> Iterator[Contrast]:
     """The limiting errors; and, where neither rule is consistent, the ratio of their excesses."""
-    numbers = theory.numbers
+    numbers = finite_numbers(theory)
     for name in found:
         if name in numbers:
             yield Contrast(name, found[name].limit(), numbers[name])
-    if theory.are_regime == "neither" and len(found) == 2 and {"are", "bayes_error"} <= numbers.keys():
+    if (
+        theory.leading.get("are_regime") == "neither"
+        and len(found) == 2
+        and {"are", "bayes_error"} <= numbers.keys()
+    ):
         # As a product, since the loss's excess may be too small to divide by.
         are, measured = numbers["are"], found["lda_limit_error"].minus(numbers["are"], found["limit_error"])
         yield Contrast(
@@ -131,7 +125,7 @@ def _limits(theory: Prediction, found: dict[str, ErrorRate]) -> Iterator[Contras
 
 def excess_trial(theory: Prediction, experiment: SandwichExperiment, stage: int) -> Stage:
     """For a consistent rule: n times its mean excess error, LDA's, and their ratio."""
-    numbers, count = theory.numbers, theory.population.noise_dimensions
+    numbers, count = finite_numbers(theory), theory.problem.population.noise_dimensions
     fits = experiment.replicates(stage)
     if fits.unusable:
         raise OutOfReach(f"{fits.unusable} samples of {fits.n:,} points had no minimiser")
@@ -143,7 +137,12 @@ def excess_trial(theory: Prediction, experiment: SandwichExperiment, stage: int)
     comparisons = []
     if constant := numbers.get("excess_constant") if count != float("inf") else None:
         comparisons.append(Contrast("excess_constant", own.mean(), constant))
-    if theory.are_regime == "both" and "are" in numbers and lda is not None and lda.bias <= LARGEST_BIAS:
+    if (
+        theory.leading.get("are_regime") == "both"
+        and "are" in numbers
+        and lda is not None
+        and lda.bias <= LARGEST_BIAS
+    ):
         comparisons.append(Contrast("are", lda.over(own), numbers["are"]))
         if constant:
             comparisons.append(Contrast("are*excess_constant", lda.mean(), numbers["are"] * constant))
@@ -154,8 +153,8 @@ def excess_trial(theory: Prediction, experiment: SandwichExperiment, stage: int)
 
 
 def bayes_trial(theory: Prediction, seed: int, stage: int) -> Stage:
-    measured = simulated_bayes_error(theory.population, seed, stage)
-    return Stage([Contrast("bayes_error", measured, theory.numbers["bayes_error"])])
+    measured = simulated_bayes_error(theory.problem.population, seed, stage)
+    return Stage([Contrast("bayes_error", measured, theory.leading["bayes_error"])])
 
 
 def _fits(fitter: str, n: int, count: int, inaccurate: int, note: str = "") -> dict[str, Any]:

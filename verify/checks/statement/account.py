@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from flint import arb
 
 from derivations.scalar import decimal_text
+from derivations.settings import in_order, symbol
 from numerics.precise.balls import to_text
-from verify.checks.statement.cross_check import point_text
 from verify.checks.statement.holding import holding_ranges, ranges_text
 from verify.checks.statement.line import Line
 from verify.checks.statement.numbers import rounded
@@ -15,13 +15,19 @@ from verify.checks.statement.open_ends import is_closing
 from verify.checks.statement.reading import Reading
 from verify.checks.statement.survey import Survey, is_proved_on
 from verify.language.layouts import setting_at
-from verify.language.scope import plain, setting_text, symbol, value_text
 from verify.model.finding import Basis, Correction, Counterexample
+from verify.model.wording import plain, setting_text, value_text
 
 SHOWN_DIGITS, EXAMPLE_DIGITS = 6, 15
 MAX_LISTED = 12
 # A longer side would bury the sentence that gives its range.
 LONGEST_NAMED = 45
+
+
+def point_text(survey: Survey, reading: Reading) -> str:
+    free = {key: value for key, value in reading.point.items() if key not in ("layout", *survey.scope.fixed)}
+    only = "the limit" if survey.scope.limit else "the one setting"
+    return setting_text(in_order(free or survey.scope.fixed)) or only
 
 
 def counterexample(survey: Survey, reading: Reading) -> Counterexample:
@@ -91,7 +97,7 @@ def correction(survey: Survey) -> Correction | None:
 
 def _others(survey: Survey, line: Line) -> str:
     free = {k: v for k, v in line.through.items() if k not in (line.key, "layout", *survey.scope.fixed)}
-    return f" at {setting_text(free)}" if free else ""
+    return f" at {setting_text(in_order(free))}" if free else ""
 
 
 def tested_text(survey: Survey) -> str:

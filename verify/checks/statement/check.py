@@ -1,24 +1,33 @@
 """A statement, such as an ordering or a range, decided over its whole scope."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import product
 
+from derivations.settings import symbol
 from numerics.precise.balls import to_text
+from verify.checks.routes.comparison import compare_evaluations
 from verify.checks.statement import account
-from verify.checks.statement.cross_check import cross_check, point_text
+from verify.checks.statement.account import point_text
 from verify.checks.statement.forms import Statement
 from verify.checks.statement.open_ends import is_closing
-from verify.checks.statement.reading import TIE_DIGITS, Reading
+from verify.checks.statement.reading import FIRST_BITS, TIE_DIGITS, Reading
 from verify.checks.statement.survey import Survey, is_proved_on, statement_scope
 from verify.checks.working import derivation_steps
+from verify.language.abbreviations import is_quantity
+from verify.language.layouts import setting_at
+from verify.language.limits import paths
+from verify.language.numeric import AtPoint
 from verify.language.question import Question
-from verify.language.scope import symbol, value_text
 from verify.model.claim import Claim
-from verify.model.finding import Basis, Finding, Step
+from verify.model.finding import Basis, Finding, RouteFinding, Step
 from verify.model.options import Options
+from verify.model.wording import value_text
 
 # A value is far out beyond this size, or this near an open end.
 FAR, NEAR = 10, 0.011
+# Readings have 16 digits and more; a wrong formula is not right to this many.
+COMPARED_DIGITS = 13
 
 
 def check_statement(claim: Claim, options: Options) -> Finding:
@@ -26,7 +35,7 @@ def check_statement(claim: Claim, options: Options) -> Finding:
     statement, scope = Statement(question), statement_scope(question)
     survey = Survey(statement, scope, options.precise_routes[0])
     failure = survey.counterexample
-    routes = cross_check(survey, _deciding(survey), options.precise_routes)
+    routes = _routes(survey, options.precise_routes)
     finding = Finding(claim, str(scope), "undecided", None, routes=routes)
     if conflict := survey.contradiction or next(
         (r.reason for r in routes.values() if r.status == "disagrees"), ""
@@ -43,11 +52,19 @@ def check_statement(claim: Claim, options: Options) -> Finding:
     return replace(finding, steps=(*derivation_steps(question), *_steps(survey)))
 
 
-def _deciding(survey: Survey) -> list[Reading]:
-    """The counterexample or the closest call, and the simplest point. Quadrature is slow at far ends."""
+def _routes(survey: Survey, routes: tuple[str, ...]) -> Mapping[str, RouteFinding]:
+    """At the counterexample or the closest call, and the simplest point. Quadrature is slow at far ends."""
     margin = account.least_margin(survey) if _is_bounded(survey) else None
     closest = survey.counterexample or (margin and margin[1])
-    return [*([closest] if closest else []), survey.readings[0]]
+    # A limit is checked on the way to it, where quadrature is still quick.
+    on_the_way, question = next(paths(survey.scope.limit))[0], survey.statement.question
+    deciding = dict.fromkeys(filter(None, [closest, survey.readings[0]]))
+    settings = [setting_at(survey.scope, reading.point | on_the_way) for reading in deciding]
+    places = [[AtPoint(question, setting, route, FIRST_BITS) for route in routes] for setting in settings]
+    sides = (side for atom in survey.statement.atoms for side in (atom.left, atom.right))
+    return compare_evaluations(
+        places, COMPARED_DIGITS, next((s for s in sides if any(map(is_quantity, s.walk()))), None)
+    )
 
 
 def _is_bounded(survey: Survey) -> bool:

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import sympy
 from flint import arb, ctx
 
+from derivations.errors import Undefined
 from derivations.syntax import canonical_name
-from numerics.precise.balls import Undefined, ball
+from numerics.precise.balls import ball
 from numerics.precise.theory import GUARD_BITS
 from numerics.ranges.matrix import ModelMatrix
 from numerics.ranges.swept import BITS, Sweep
@@ -21,7 +22,6 @@ from verify.checks.statement.gaps import as_number
 from verify.checks.statement.on_interval import OnInterval
 from verify.checks.statement.reading import Reader
 from verify.language.layouts import setting_at
-from verify.language.outcomes import NoValue
 from verify.language.points import Point
 
 # The budgets of one interval: boxes on which the theory is enclosed, and the far cheaper ones inside them.
@@ -91,7 +91,7 @@ class Cover:
                 gaps, evaluations = self._gaps(setting_at(self.reader.scope, through), key, box)
                 stretches = _joined(list(self._decide(gaps, box)))
             lacks_theory = any(on.lacks_theory for on in evaluations)
-            theories |= {box.outer} if lacks_theory or any(on.theories for on in evaluations) else set()
+            theories |= {box.outer} if lacks_theory or any(on.used_theory for on in evaluations) else set()
             unknown = [stretch for stretch in stretches if stretch.truth is None]
             error = max(math.inf if gap is None else float(TaylorModel.of(gap).error) for gap in gaps)
             if unknown and _can_halve(
@@ -131,7 +131,7 @@ class Cover:
                 raise NotCovered("a trend in another variable")
             try:
                 gaps.append(_gap(atom, sloped if atom.kind == "trend" else plain))
-            except (Undefined, NoValue):
+            except Undefined:
                 gaps.append(None)
         self.doubts |= plain.doubts | sloped.doubts
         return gaps, [plain, sloped]

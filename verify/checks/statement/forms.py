@@ -11,8 +11,8 @@ from derivations.errors import BadExpression, Refusal
 from derivations.scalar import exact
 from derivations.settings import setting_key
 from derivations.syntax import Node
-from verify.language.abbreviations import Expander
-from verify.language.question import Question, is_quantity
+from verify.language.abbreviations import Expander, is_quantity
+from verify.language.question import Question
 
 Truth = bool | None
 """None where we cannot tell."""

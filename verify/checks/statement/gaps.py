@@ -1,24 +1,17 @@
 """One atom's gap at one setting, and in a limit."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from flint import arb, arb_mat
 
-from derivations.errors import BadExpression, Refusal
+from derivations.errors import Absent, Unresolved
 from numerics.precise.balls import ball
 from verify.checks.statement.forms import Atom, Truth
 from verify.language.interpreter import ShapeError
+from verify.language.limits import approaches, limits_of
 from verify.language.numeric import AtPoint
-from verify.language.outcomes import NotReal, Unresolved
-
-# A sequence has settled if each step is at most this share of the one before; its last step bounds the rest.
-CONVERGENCE_RATIO = 0.25
-# A limit that is 0 to within this share of the sequence's size is 0.
-LIMIT_RESOLUTION = 1e-10
-# So is a sequence of nothing but rounding errors, which stay below this.
-ROUNDING = 1e-40
 
 
 @dataclass(frozen=True)
@@ -60,7 +53,10 @@ def between(atom: Atom, left: arb, right: arb) -> Gap:
 
 
 def measure(atom: Atom, at: AtPoint, before: AtPoint) -> Gap:
-    """Call it at their precision. `before` is `at`, but for a trend, where its variable is smaller."""
+    """The left side is evaluated by `at` and the right by `before`, which differ only for a trend.
+
+    The working precision must already be theirs.
+    """
     try:
         if atom.kind == "flag":
             return _of_truth(atom, at.truth(atom.left))
@@ -70,7 +66,7 @@ def measure(atom: Atom, at: AtPoint, before: AtPoint) -> Gap:
         if atom.kind == "equality":
             return between(atom, *_furthest_entries(at, at.value(atom.left), at.value(atom.right)))
         return between(atom, at.scalar(atom.left), before.scalar(atom.right))
-    except NotReal as absent:
+    except Absent as absent:
         if atom.kind == "exists":
             return replace(_of_truth(atom, False), reason=str(absent))
         return Gap(None, reason=str(absent), is_absent=True)
@@ -96,52 +92,21 @@ def _furthest_entries(at: AtPoint, left: Any, right: Any) -> tuple[arb, arb]:
     return max(pairs, key=lambda pair: ((pair[0] - pair[1]).abs_lower(), (pair[0] - pair[1]).abs_upper()))
 
 
-def in_limit(atom: Atom, paths: Iterable[Iterable[Any]], gap_at: Callable[[Any], Gap]) -> Gap:
-    """Each path approaches the limit from one side, and is followed for as long as it has values."""
-    limits, refusal = [], None
-    for path in paths:
-        try:
-            limits.append(_along(atom, path, gap_at))
-        except BadExpression:
-            raise
-        except Refusal as outside:
-            # A limit at the end of a range has only one side.
-            refusal = outside
-    if not limits:
-        raise refusal or Refusal("The limit cannot be approached.")
-    return min(limits, key=lambda gap: (False, None, True).index(gap.truth(atom)))
+def in_limit(atom: Atom, limit: Mapping[str, Any], gap_at: Callable[[Any], Gap]) -> Gap:
+    """The least favourable, of those that the paths to the limit give."""
+    found = approaches(limit, gap_at, lambda gap: gap.sign is not None or gap.is_absent)
+    return min(
+        (_along(atom, gaps) for gaps in found), key=lambda gap: (False, None, True).index(gap.truth(atom))
+    )
 
 
-def _along(atom: Atom, path: Iterable[Any], gap_at: Callable[[Any], Gap]) -> Gap:
-    gaps: list[Gap] = []
-    for step in path:
-        gap = gap_at(step)
-        if gap.sign is None and not gap.is_absent:
-            break
-        gaps.append(gap)
+def _along(atom: Atom, gaps: list[Gap]) -> Gap:
     if len(gaps) < 3:
-        return Gap(None, reason=f"The limit could not be approached. {gap.reason}")
+        return Gap(None, reason=f"The limit could not be approached. {gaps[-1].reason}")
     unsettled = Gap(None, reason=f"{atom.text} does not settle quickly enough for its limit to be told.")
-    last = gaps[-3:]
-    if any(gap.size is None for gap in last):
-        return last[-1] if len({(gap.sign, gap.is_absent) for gap in last}) == 1 else unsettled
-    left, right, size = (_limit([getattr(gap, name) for gap in last]) for name in ("left", "right", "size"))
-    if size is None:
+    if any(gap.size is None for gap in gaps[-3:]):
+        return gaps[-1] if len({(gap.sign, gap.is_absent) for gap in gaps[-3:]}) == 1 else unsettled
+    if (limits := limits_of([(gap.left, gap.right) for gap in gaps if gap.size is not None])) is None:
         return unsettled
-    scale = max(abs(value).mid() for gap in gaps for value in (gap.size, gap.left) if value is not None)
-    if size.contains(0) and not size.rad() <= scale * LIMIT_RESOLUTION + ROUNDING:
-        return unsettled
-    left, right = (last[-1].left if left is None else left), (last[-1].right if right is None else right)
-    return Gap(int(size > 0) - int(size < 0), size, left, right, doubts=last[-1].doubts)
-
-
-def _limit(values: list[arb]) -> arb | None:
-    first, second, third = values
-    if second == third:
-        return third
-    step, earlier = third - second, second - first
-    if step.contains(0) or abs(step) < abs(earlier) * CONVERGENCE_RATIO:
-        return third + arb(0, step.abs_upper())
-    if step * earlier > 0 and step * third > 0 and abs(step) > abs(earlier) * (1 - CONVERGENCE_RATIO):
-        return arb("inf") if step > 0 else arb("-inf")
-    return None
+    size = limits.difference * atom.direction + ball(atom.allowance)
+    return Gap(int(size > 0) - int(size < 0), size, limits.left, limits.right, doubts=gaps[-1].doubts)

@@ -8,17 +8,18 @@ from itertools import groupby
 import sympy
 
 from derivations.interval import Interval
+from derivations.settings import symbol
 from verify.checks.statement.line import Line
 from verify.checks.statement.numbers import rounded, shortest
 from verify.checks.statement.open_ends import is_closing
 from verify.checks.statement.reading import Reading
-from verify.language.scope import symbol, value_text
+from verify.model.wording import value_text
 
 THRESHOLD_DIGITS = 7
 # Enough to part the ends of any range that the search can find.
 MAX_THRESHOLD_DIGITS = 30
 
-Place = tuple[Fraction, Reading]
+PlacedReading = tuple[Fraction, Reading]
 
 
 def holding_ranges(line: Line) -> list[Interval]:
@@ -53,7 +54,11 @@ def holding_ranges(line: Line) -> list[Interval]:
 
 
 def _end(
-    line: Line, inside: Place, outside: Place | None, inwards: Callable[[Fraction], int], digits: int
+    line: Line,
+    inside: PlacedReading,
+    outside: PlacedReading | None,
+    inwards: Callable[[Fraction], int],
+    digits: int,
 ) -> tuple[sympy.Expr, bool] | None:
     """A threshold, and whether it belongs to the range. One at which the two sides meet is exact."""
     if outside is None:

@@ -6,21 +6,19 @@ from typing import Any, NoReturn
 import sympy
 from flint import arb
 
-from derivations.errors import Refusal
-from derivations.scalar import ScalarReader
-from derivations.settings import setting_key
-from derivations.syntax import Node, canonical_name
-from numerics.precise.balls import Undefined
+from derivations.errors import Refusal, Undefined
+from derivations.quantities import QUANTITIES
+from derivations.scalar import exact
+from derivations.settings import formula_name, setting_key, value_of
+from derivations.syntax import Node
 from numerics.ranges.matrix import ModelMatrix
 from numerics.ranges.swept import BITS, Sweep, swept_theory
 from numerics.ranges.taylor import Enclosure, NotCovered, Sloped, TaylorModel, TooWide, bound, reciprocal
 from verify.language.interpreter import Interpreter
+from verify.language.names import ARRAYS
 from verify.language.numeric import AtPoint
-from verify.language.outcomes import NoValue
-from verify.language.quantities import problem_at
+from verify.language.quantities import problem_at, require_in_formula
 from verify.language.question import Question
-
-_NAMES_OF_THE_POPULATION = ("mu_pos", "mu_neg", "Sigma", "e1", "x")
 
 
 class OnInterval(AtPoint):
@@ -36,61 +34,46 @@ class OnInterval(AtPoint):
     ) -> None:
         super().__init__(question, {**setting, key: sweep.symbol}, "symbolic", BITS)
         self.key, self.sweep, self.outer = key, sweep, outer
-        self.lacks_theory = False
+        self.lacks_theory = self.used_theory = False
         self._central = AtPoint(question, {**setting, key: sympy.Rational(outer.centre)}, "symbolic", BITS)
-
-    @property
-    def doubts(self) -> set[str]:
-        return super().doubts | self._central.doubts
+        self._central.doubts = self.doubts
 
     def variable(self, name: str) -> Any:
-        if name in _NAMES_OF_THE_POPULATION:
+        if name in (*ARRAYS, "x"):
             _no_matrices()
         return (
             self.sweep.model(self.sweep.symbol)
-            if setting_key(name) == self.key
+            if value_of(setting_key(name), self.setting) is self.sweep.symbol
             else self._central.variable(name)
         )
 
-    def quantity(self, node: Node) -> Any:
-        if node not in self._quantities:
-            try:
-                self._quantities[node] = self._swept(node)
-            except (Refusal, Undefined, NoValue) as failure:
-                # The interval may also reach past the scope, to a setting that is not allowed.
-                self.lacks_theory = True
-                raise TooWide(str(failure)) from None
-        return self._quantities[node]
+    def _derive(self, node: Node) -> Any:
+        try:
+            return self._swept(node)
+        except (Refusal, Undefined) as failure:
+            # The interval may also reach past the scope, to a setting that is not allowed.
+            self.lacks_theory = True
+            raise TooWide(str(failure)) from None
 
     def _swept(self, node: Node) -> Any:
-        scalars = {canonical_name(k): v for k, v in self.setting.items() if isinstance(v, sympy.Expr)}
-        name, parts = canonical_name(self.key), node.children
-        if self.key in self.question.loss_parameters or any(
-            p.kind != "keyword" and name in p.names() for p in parts
-        ):
+        in_rule = any(c.kind != "keyword" and formula_name(self.key) in c.names() for c in node.children)
+        if in_rule or "beta" in self.setting or QUANTITIES[node.label].of == "observation":
+            raise NotCovered("a loss whose parameter varies" if in_rule else f"{node.label} here")
+        rule, setting = self.problem_of(node)
+        if any(exact(setting[k]).has(self.sweep.symbol) for k in setting.keys() & {*rule.parameters, "p"}):
             raise NotCovered("a loss whose parameter varies")
-        if "beta" in self.setting or node.label in ("influence", "error_hessian"):
-            raise NotCovered(f"{node.label} here")
-        rule, setting = self.question.rule_of(node, scalars), dict(self.setting)
-        for _, label, (given,) in (part for part in parts if part.kind == "keyword"):
-            is_infinite = given == Node("name", "inf")
-            setting[setting_key(label)] = moving = (
-                sympy.oo if is_infinite else ScalarReader(scalars).read(given)
-            )
-            if moving.has(self.sweep.symbol) and label in (*getattr(rule, "parameters", ()), "p"):
-                raise NotCovered("a loss whose parameter varies")
-        posed, central = problem_at(rule, setting), self._central.theory(node)
-        if posed == (at_centre := type(posed)(central.rule, central.population, central.ridge)):
+        posed, central = problem_at(rule, setting), self._central.theory(node).problem
+        if posed == central:
             return self._fixed(node)
-        theory = swept_theory(posed, at_centre, self.outer)
-        value = theory.get("beta" if node.label == "slope" else node.label)
-        self.theories.append(theory)
+        require_in_formula(node.label, rule)
+        self.used_theory = True
+        value = swept_theory(posed, central, self.outer).get(node.label)
         if not isinstance(value, ModelMatrix):
             return self._cut_down(value)
         value = value.map(self._cut_down)
         if posed.population.noise_dimensions > 1:
             raise NotCovered("matrices with several noise dimensions")
-        return ModelMatrix(value.rows[1:]) if node.label == "slope" else value
+        return value
 
     def _cut_down(self, value: Any) -> Any:
         if self.sweep == self.outer or not isinstance(value, Enclosure):

@@ -1,15 +1,15 @@
 """A statement's truth at a point of its scope, at a precision that rises until each comparison is told."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 
 import sympy
 from flint import arb, ctx
 
+from derivations.derivation import derive
 from derivations.errors import Refusal
 from derivations.loss import Loss
-from derivations.risk import derive
+from derivations.settings import symbol
 from numerics.precise.balls import BITS_PER_DIGIT
 from numerics.precise.route import route_named
 from numerics.precise.theory import GUARD_BITS
@@ -18,7 +18,7 @@ from verify.checks.statement.gaps import Gap, in_limit, measure
 from verify.checks.statement.signals import Key, Watchful, side_signals
 from verify.language.layouts import setting_at
 from verify.language.points import Point, base_point
-from verify.language.scope import Scope, symbol
+from verify.language.scope import Scope
 
 FIRST_BITS, TIE_BITS = 56, 256
 TIE_DIGITS = int(TIE_BITS / BITS_PER_DIGIT)
@@ -31,7 +31,7 @@ FADING_GAP = 2.0**-30
 NUDGE = sympy.Rational(1, 1000)
 # Beyond this distance errors are below 1e-500, and minimisers slow to find.
 FURTHEST_DELTA = 100
-APPROACH = (2, 4, 8, 16, 32, 64, 10**3, 10**5, 10**8, 10**12, 10**18, 10**32)
+
 
 _Made = dict[tuple[str, int], Watchful]
 """The evaluations that one reading has made, by point and precision."""
@@ -58,12 +58,11 @@ class Reading:
 
 
 class Reader:
-    """`readings` holds every point that was read, in order; `on_the_way` is a first step to the limit."""
+    """`readings` holds every point that was read, in order."""
 
     def __init__(self, statement: Statement, scope: Scope, route: str) -> None:
         self.statement, self.scope, self.route = statement, scope, route
         self.readings: dict[str, Reading] = {}
-        self.on_the_way: Point = {}
         self._fades: set[int] = set()
         self._ties_deeply: set[int] = set()
         for atom in statement.atoms:
@@ -160,11 +159,10 @@ class Reader:
             gap = measure(atom, first, second)
             if self.route != "symbolic" and atom.is_derived:
                 gap = gap.blurred(bits)
-            self.on_the_way = self.on_the_way or extra
             return replace(gap, doubts=frozenset(first.doubts | second.doubts))
 
         with ctx.workprec(bits + GUARD_BITS):
-            return in_limit(atom, _approaches(self.scope), gap_at) if self.scope.limit else gap_at({})
+            return in_limit(atom, self.scope.limit, gap_at) if self.scope.limit else gap_at({})
 
     def pair(self, atom: Atom, point: Point) -> tuple[Point, Point]:
         """Where the atom's left and right sides are taken: the point, but for a trend."""
@@ -182,18 +180,6 @@ class Reader:
         if value + step in interval:
             return point | {key: value + step}, point
         return point, point | {key: value - step}
-
-
-def _approaches(scope: Scope) -> Iterator[list[Point]]:
-    """The paths to the scope's limit, from above and from below."""
-    for side in (1, -1)[: 1 + any(target.is_finite for target in scope.limit.values())]:
-        yield [
-            {
-                key: t + sympy.Rational(side, 16 * n) if t.is_finite else n * sympy.sign(t)
-                for key, t in scope.limit.items()
-            }
-            for n in APPROACH
-        ]
 
 
 @cache

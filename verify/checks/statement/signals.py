@@ -1,4 +1,8 @@
-"""Positive numbers, met while a formula is evaluated, whose dips show where it may do something sudden."""
+"""Early warnings for the search along a line.
+
+A formula can change suddenly where a Max, Min or Piecewise is about to switch, or where a negligible term
+grows. A signal measures how far off each such event is, and the search descends into its dips.
+"""
 
 from typing import Any
 

@@ -10,6 +10,7 @@ import sympy
 
 from derivations.interval import Interval
 from derivations.scalar import decimal_text
+from derivations.settings import symbol
 from numerics.ranges.taylor import NotCovered
 from verify.checks.statement.cover import Cover
 from verify.checks.statement.forms import Statement
@@ -18,9 +19,10 @@ from verify.checks.statement.line import MAX_READINGS, Line
 from verify.checks.statement.numbers import fraction, middle, shortest
 from verify.checks.statement.reading import FURTHEST_DELTA, Reader, Reading
 from verify.checks.statement.valley import follow_valley
+from verify.language.abbreviations import is_quantity
 from verify.language.points import Point, base_point, combinations, ladder, points
-from verify.language.question import Question, is_quantity
-from verify.language.scope import Scope, scope_of, symbol
+from verify.language.question import Question
+from verify.language.scope import Scope, scope_of
 
 # With more lines than this, only those through the worst points are searched.
 MAX_LINES = 24

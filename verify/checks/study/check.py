@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 
+from verify.checks.figure import draw
 from verify.checks.study.design import SampledPopulation, StudyDesign
-from verify.checks.study.drawing import figure
 from verify.checks.study.finding import finding
-from verify.checks.study.protocol import FigurePlan, read_protocol
+from verify.checks.study.plotted import PlottedStudy
 from verify.checks.study.quantities import Quantities
 from verify.checks.study.store import Need, Store
 from verify.checks.study.trial import StudyTrial
-from verify.claims.entry import located
+from verify.claims.figure_schema import FigurePlan
+from verify.claims.study_schema import read_protocol
 from verify.model.claim import Claim
 from verify.model.figure import Figure
 from verify.model.finding import Finding
 from verify.model.options import Options
+from verify.model.place import located
 
 Drawing = tuple[FigurePlan, StudyTrial]
 
@@ -27,7 +29,7 @@ def check_simulated(claims: Sequence[Claim], options: Options) -> tuple[list[Fin
     trials, drawings = [], dict[str, Drawing]()
     for claim in claims:
         with located(claim.source):
-            protocol = read_protocol(claim.study or {})
+            protocol = read_protocol(claim.study or {}, claim.source)
             trials.append(StudyTrial(claim, StudyDesign(protocol, claim.definitions, sites), store))
         for plan in protocol.figure:
             drawings.setdefault(plan.id, (plan, trials[-1]))
@@ -50,10 +52,11 @@ def _fill(store: Store, trials: list[StudyTrial], others: Iterable[tuple[Need, i
 def _figure_needs(plan: FigurePlan, trial: StudyTrial) -> list[tuple[Need, int]]:
     rehearsal = Quantities(trial.design, trial.store)
     with located(trial.claim.source):
-        figure(plan, rehearsal, trial.claim.define)
+        draw(plan, PlottedStudy(rehearsal, trial.claim.define))
     return [(need, trial.design.protocol.replicates) for need in rehearsal.needs]
 
 
 def _draw(plan: FigurePlan, trial: StudyTrial) -> Figure:
     rows = slice(trial.design.protocol.replicates)
-    return figure(plan, Quantities(trial.design, trial.store, rows), trial.claim.define)
+    plotted = PlottedStudy(Quantities(trial.design, trial.store, rows), trial.claim.define)
+    return draw(plan, plotted, trial.design.protocol.assumed)

@@ -1,220 +1,269 @@
-"""Evaluates a study's expressions, such as mean(excess(hinge, n=100)) / mean(excess(lda, n=100)).
+"""The formula language on a study's replicates, as in mean(excess(hinge, n=100)) / excess_constant(hinge).
 
-Within mean, var, sd, cov or skewness, a value is an array over replicates. Outside, it is a plain number, or
+Within mean, var, sd, cov or skewness, a number is an array over replicates. Outside, it is a plain number, or
 an estimate followed by its values on resamples; arithmetic on all of those at once carries the error along.
 """
 
-from collections.abc import Callable, Mapping
+import operator
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from functools import reduce
+from itertools import count
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import chndtr, ndtr
 
 from derivations.errors import BadExpression, UnknownName
-from derivations.settings import setting_key
+from derivations.population import MAX_DIMENSION
+from derivations.program import Arithmetic
+from derivations.settings import changed, setting_key, value_of
 from derivations.syntax import Node, parse
-from verify.checks.study.design import KEYS, PATH_KEYS, Place, Scope, Unbound, number
-from verify.checks.study.quantities import DERIVED, SAMPLED, Quantities
+from verify.checks.study.design import KEYS, PATH_KEYS, Names, Place, Unbound, number
+from verify.checks.study.quantities import SAMPLED, Quantities
 from verify.checks.study.resampling import Means
+from verify.checks.study.stack import Stack
 from verify.checks.study.statistics import ACROSS, REDUCTIONS, REGRESSIONS
+from verify.language.abbreviations import Expander, is_quantity, read_abbreviations
+from verify.language.interpreter import Interpreter
+from verify.language.names import ARRAYS
 
-# Abbreviations and sweeps within sweeps can multiply the work at each level.
+# Sweeps within sweeps multiply the work at each level.
 MAX_STEPS = 100_000
-MAX_DEPTH = 100
 
-_OPERATORS: dict[str, Callable[..., Any]] = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
-    "^": np.power,
-    "<": np.less,
-    "<=": np.less_equal,
-    ">": np.greater,
-    ">=": np.greater_equal,
-    "==": np.equal,
-    "!=": np.not_equal,
-    "and": np.logical_and,
-    "or": np.logical_or,
-    "Max": np.maximum,
-    "Min": np.minimum,
-}
-_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
-    "sqrt": np.sqrt,
-    "exp": np.exp,
-    "log": np.log,
-    "Abs": np.abs,
+_TESTS: dict[str, Any] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_TESTS |= {"==": operator.eq, "!=": operator.ne, "and": np.logical_and, "or": np.logical_or}
+_ARRAYWISE: Arithmetic = {
+    **{name: getattr(np, name) for name in ("power", "exp", "log", "log1p", "cosh", "sinh", "tanh", "atan")},
+    "constant": np.float64,
     "Phi": ndtr,
     "phi": lambda z: np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi),
+    "chi2_cdf": chndtr,
 }
-_INDICES = {"beta": 1, "beta_hat": 1, "mean_influence": 1, "H": 2, "G": 2, "V": 2}
-_KNOWN = (*SAMPLED, *DERIVED, *REDUCTIONS, *ACROSS, *REGRESSIONS, *_FUNCTIONS, "Max", "Min", "pi")
+
+
+def _is_regression(node: Node) -> bool:
+    """slope(y, x) is that of a line, and slope(hinge) a quantity."""
+    return node.label in REGRESSIONS and sum(child.kind != "keyword" for child in node.children) == 2
+
+
+class _StudyExpander(Expander):
+    """An abbreviation may be called with settings, which stay around its body as a call with no name."""
+
+    def names_a_rule(self, node: Node) -> bool:
+        return (is_quantity(node) and not _is_regression(node)) or node.label in SAMPLED
+
+    def _apply(self, node: Node, arguments: Any, trail: tuple[str, ...]) -> Any:
+        given = [
+            self._expand(child, arguments, trail).node for child in node.children if child.kind == "keyword"
+        ]
+        plain = node._replace(children=tuple(child for child in node.children if child.kind != "keyword"))
+        body = super()._apply(plain, arguments, trail)
+        return body._replace(node=Node("call", "", (body.node, *given))) if given else body
 
 
 class Evaluator:
+    """The expressions of one claim, on one set of replicates."""
+
     def __init__(self, quantities: Quantities, means: Means, define: Mapping[str, str]) -> None:
         self.quantities, self.design, self.means = quantities, quantities.design, means
-        self.define = {parse(head).label: (parse(head), parse(body)) for head, body in define.items()}
-        self.steps = self.depth = 0
+        self.expand = _StudyExpander(read_abbreviations(define), {})
 
-    def value(self, node: Node, scope: Scope, each: bool = False) -> Any:
+    def value(self, node: Node, scope: Names, each: bool = False) -> Any:
         """With `each`, the value in each replicate."""
-        self.steps = self.steps + 1 if self.depth else 0
-        if self.steps > MAX_STEPS or self.depth > MAX_DEPTH:
-            raise BadExpression("The expression is too large, or an abbreviation is defined by itself.")
-        self.depth += 1
-        try:
-            with np.errstate(all="ignore"):
-                return 1.0 * self._value(node, scope, each)
-        finally:
-            self.depth -= 1
+        with np.errstate(all="ignore"):
+            return InStudy(self, scope, each, count()).scalar(self.expand(node))
 
-    def expanded(self, node: Node, scope: Scope) -> tuple[Node, Scope]:
-        """An abbreviation's body, and the scope with the values that its call gives."""
-        head, body = self.define[node.label]
-        arguments, scope = self._arguments(node, scope)
-        _expect(node, arguments, len(head.children))
-        return body.substitute(
-            {name.label: a for name, a in zip(head.children, arguments, strict=True)}
-        ), scope
+    def along(self, x: Node, y: Node, scope: Names, each: bool) -> list[Names]:
+        with np.errstate(all="ignore"):
+            return InStudy(self, scope, each, count()).along(self.expand(x), self.expand(y))
 
-    def _value(self, node: Node, scope: Scope, each: bool) -> Any:
-        match node.kind, node.label, node.children:
-            case "number", text, _:
-                return np.float64(text)
-            case "negative", _, (operand,):
-                return -self.value(operand, scope, each)
-            case "logic", "not", (operand,) if each:
-                return self.value(operand, scope, each) == 0
-            case kind, sign, operands if kind == "binary" or (each and kind in ("compare", "logic")):
-                return reduce(_OPERATORS[sign], [self.value(operand, scope, each) for operand in operands])
-            case "index", _, (base, *indices) if base.label in _INDICES and base.label not in self.define:
-                return self._quantity(base, indices, scope, each)
-            case (("name" | "call"), name, _) if name in self.define:
-                return self.value(*self.expanded(node, scope), each)
-            case (("name" | "call"), name, _) if name in SAMPLED or name in DERIVED:
-                return self._quantity(node, [], scope, each)
-            case "name", name, _:
-                return self._variable(name, scope)
-            case "call", _, _:
-                return self._call(node, scope, each)
-        raise BadExpression(f"Expected a number, not {node}.")
 
-    def _arguments(self, node: Node, scope: Scope) -> tuple[list[Node], Scope]:
+class InStudy(Interpreter):
+    """At one value of each name. `steps` counts the scopes that one expression has opened."""
+
+    arithmetic, matrix_type = _ARRAYWISE, Stack
+
+    def __init__(self, evaluator: Evaluator, scope: Names, each: bool, steps: Iterator[int]) -> None:
+        super().__init__(
+            [*SAMPLED, *REDUCTIONS, *ACROSS, *REGRESSIONS, *scope, *evaluator.expand.abbreviations]
+        )
+        self.evaluator, self.design, self.scope, self.each, self.steps = (
+            evaluator,
+            evaluator.design,
+            scope,
+            each,
+            steps,
+        )
+        if next(steps) > MAX_STEPS:
+            raise BadExpression(f"The expression runs over more than {MAX_STEPS:,} settings.")
+
+    def _within(self, scope: Names, each: bool | None = None) -> "InStudy":
+        return InStudy(self.evaluator, scope, self.each if each is None else each, self.steps)
+
+    def _evaluate(self, node: Node) -> Any:
+        if node.kind == "call" and any(child.kind == "keyword" for child in node.children):
+            plain = node._replace(children=tuple(child for child in node.children if child.kind != "keyword"))
+            return self._within(self._changed_by(node)).value(plain if node.label else plain.children[0])
+        if node.kind in ("name", "call") and node.label in SAMPLED:
+            return self.quantity(node)
+        if node.kind == "call" and (node.label in (*REDUCTIONS, *ACROSS) or _is_regression(node)):
+            return self._summary(node)
+        return super()._evaluate(node)
+
+    def _changed_by(self, node: Node) -> Names:
         """Any call may give values to names, as in excess(hinge, n=100), for all that it encloses."""
         given = {setting_key(c.label): c.children[0] for c in node.children if c.kind == "keyword"}
         for key in given:
-            if key not in (known := [*KEYS, *scope, *self.design.axes]):
+            if key not in (known := [*KEYS, *self.scope, *self.design.axes]):
                 raise UnknownName(f"Unknown name {key!r} in {node}.", key, known)
-        values = {key: self._given(key, value, scope) for key, value in given.items()}
-        return [child for child in node.children if child.kind != "keyword"], {**scope, **values}
+        return changed(self.scope, {key: self._given(key, value) for key, value in given.items()})
 
-    def _given(self, key: str, node: Node, scope: Scope) -> Any:
+    def _given(self, key: str, node: Node) -> Any:
         if node.kind == "list":
-            return [self._given(key, child, scope) for child in node.children]
+            return [self._given(key, child) for child in node.children]
         if key in ("rule", "signal", "ridge"):
             return str(node)
-        values = {name: self.design.value(scope, setting_key(name)) for name in node.names()}
+        values = {name: self.design.value(self.scope, setting_key(name)) for name in node.names()}
         return str(node.substitute({name: parse(str(v)) for name, v in values.items() if v is not None}))
 
-    def _variable(self, name: str, scope: Scope) -> Any:
-        key = setting_key(name)
-        given = self.design.value(scope, key)
+    def variable(self, name: str) -> Any:
+        key, design, scope = setting_key(name), self.design, self.scope
+        if name in ARRAYS:
+            return self.evaluator.quantities.of_population(name, scope)
+        given = design.value(scope, key)
         if isinstance(given, Place):
-            learner = self.design.learner(scope)
-            return np.float64(learner.path[self.design.place(scope, learner) or 0])
-        if given is not None:
-            return np.float64(number(given, self.design.size(scope) if key == "ridge" else None))
-        if key in ("p", "prior"):
-            return np.float64(getattr(self.design.site(scope).population.test, key))
-        if name == "pi":
-            return np.float64(np.pi)
-        raise UnknownName(f"Unknown name {name!r} in a study.", name, [*_KNOWN, *scope, *self.define])
+            learner = design.learner(scope)
+            return np.float64(learner.path[design.place(scope, learner) or 0])
+        if given is None and key in ("p", "prior"):
+            return np.float64(getattr(design.site(scope).population.test, key))
+        given = value_of(key, {"noise": design.value(scope, "noise") or 0}) if given is None else given
+        return (
+            None
+            if given is None
+            else np.float64(number(given, design.size(scope) if key == "ridge" else None))
+        )
 
-    def _quantity(self, node: Node, indices: list[Node], scope: Scope, each: bool) -> Any:
-        name = node.label
-        arguments, scope = self._arguments(node, scope)
-        if arguments:
-            _expect(node, arguments, 1)
-            scope = {**scope, "rule": str(arguments[0])}
-        if name in SAMPLED and not each:
+    def quantity(self, node: Node) -> Any:
+        name, quantities = node.label, self.evaluator.quantities
+        _expect(node, min(1, len(node.children)))
+        scope = {**self.scope, "rule": str(node.children[0])} if node.children else self.scope
+        if name not in SAMPLED:
+            return quantities.derived(name, scope)
+        if not self.each:
             raise BadExpression(f"{name} differs from sample to sample. Summarise it, as in mean({name}).")
-        if len(indices) != (count := _INDICES.get(name, 0)):
-            raise BadExpression(f"Choose one entry of {name}, as in {name}[{', '.join('1' * count)}].")
-        found = (self.quantities.sampled if name in SAMPLED else self.quantities.derived)(name, scope)
-        place = tuple(self._whole(index, scope) for index in indices)
-        if not all(0 <= index < len(found) for index in place):
-            raise BadExpression(f"An index of {name} runs from 0, the intercept, to p = {len(found) - 1}.")
-        return np.asarray(found)[place]
+        return quantities.sampled(name, scope)
 
-    def _whole(self, node: Node, scope: Scope) -> int:
-        value = self.value(node, scope)
-        if np.ndim(value) or not float(value).is_integer():
-            raise BadExpression(f"{node} must be a whole number.")
-        return int(value)
-
-    def _call(self, node: Node, scope: Scope, each: bool) -> Any:
-        name = node.label
-        arguments, scope = self._arguments(node, scope)
-        if name in _FUNCTIONS:
-            _expect(node, arguments, 1)
-            return _FUNCTIONS[name](self.value(arguments[0], scope, each))
-        if name in ("Max", "Min") and arguments:
-            return reduce(_OPERATORS[name], [self.value(argument, scope, each) for argument in arguments])
+    def _summary(self, node: Node) -> Any:
+        name, parts = node.label, node.children
         if name in REDUCTIONS:
-            _expect(node, arguments, 2 if name == "cov" else 1)
-            values = [self.value(argument, scope, True) for argument in arguments]
-            if each or not all(map(np.ndim, values)):
+            _expect(node, 2 if name == "cov" else 1)
+            values = list(map(self._within(self.scope, each=True).scalar, parts))
+            if self.each or not all(map(np.ndim, values)):
                 raise BadExpression(
                     f"{node} must summarise values of single samples, outside any other summary."
                 )
-            return REDUCTIONS[name](self.means, *values)
+            return REDUCTIONS[name](self.evaluator.means, *values)
         if name in ACROSS:
-            scopes = self._range(node, arguments, scope, each)
-            return ACROSS[name](self._stacked(arguments[0], scopes, each), axis=0)
-        if name in REGRESSIONS:
-            _expect(node, arguments, 2)
-            y, x = arguments
-            scopes = self.along(self.axis_of(x), y, scope, each)
-            return REGRESSIONS[name](
-                np.array([self.value(x, at) for at in scopes]), self._stacked(y, scopes, each)
-            )
-        raise UnknownName(f"Unknown function {name!r} in a study.", name, [*_KNOWN, *self.define])
+            scopes = self._range(node)
+            return ACROSS[name](self._stacked(parts[0], scopes), axis=0)
+        scopes = self.along(parts[1], parts[0])
+        return REGRESSIONS[name](self._stacked(parts[1], scopes), self._stacked(parts[0], scopes))
 
-    def _stacked(self, node: Node, scopes: list[Scope], each: bool) -> np.ndarray:
-        return np.array(np.broadcast_arrays(*(self.value(node, scope, each) for scope in scopes)))
+    def _stacked(self, node: Node, scopes: list[Names]) -> np.ndarray:
+        return np.array(np.broadcast_arrays(*(self._within(scope).scalar(node) for scope in scopes)))
 
-    def _range(self, node: Node, arguments: list[Node], scope: Scope, each: bool) -> list[Scope]:
-        if len(arguments) not in (2, 4) or arguments[1].kind != "name":
+    def _range(self, node: Node) -> list[Names]:
+        parts = node.children
+        if len(parts) not in (2, 4) or parts[1].kind != "name":
             raise BadExpression(f"Write {node.label}(value, name), or {node.label}(value, j, first, last).")
-        key = setting_key(arguments[1].label)
-        if len(arguments) == 2:
-            return self.along(self.axis_of(arguments[1]), arguments[0], scope, each)
-        first, last = (self._whole(end, scope) for end in arguments[2:])
-        if not 0 <= last - first < MAX_STEPS:
-            raise BadExpression(f"The range of {node} is empty or too long.")
-        return [{**scope, key: index} for index in range(first, last + 1)]
+        if len(parts) == 2:
+            return self.along(parts[1], parts[0])
+        first, last = (self.whole(self.scalar(end)) for end in parts[2:])
+        if first is None or last is None or not 0 <= last - first < MAX_STEPS:
+            raise BadExpression(
+                f"The range of {node} must run between whole numbers, and not be empty or too long."
+            )
+        return [{**self.scope, setting_key(parts[1].label): index} for index in range(first, last + 1)]
 
-    def axis_of(self, node: Node) -> str:
-        axes = sorted({setting_key(name) for name in node.names()} & {*self.design.axes, *PATH_KEYS})
-        if len(axes) != 1 or node.names() & {*REDUCTIONS, *self.define}:
-            raise BadExpression(f"{node} must be a formula in one name that the study sweeps, such as 1/n.")
-        return axes[0]
-
-    def along(self, axis: str, node: Node, scope: Scope, each: bool) -> list[Scope]:
-        """A scope for each value of a sweep, or for each place on the path of a rule that the node uses."""
-        if axis in self.design.axes:
-            return [{**scope, axis: value} for value in self.design.axes[axis]]
+    def along(self, x: Node, y: Node) -> list[Names]:
+        """A scope for each value of the sweep that x names, or for each place on the path of y's rule."""
+        axes = sorted({setting_key(name) for name in x.names()} & {*self.design.axes, *PATH_KEYS})
+        if len(axes) != 1 or x.names() & REDUCTIONS.keys():
+            raise BadExpression(f"{x} must be a formula in one name that the study sweeps, such as 1/n.")
+        if (axis := axes[0]) in self.design.axes:
+            return [{**self.scope, axis: value} for value in self.design.axes[axis]]
         try:
-            self.value(node, {**scope, axis: Place(None)}, each)
+            self._within({**self.scope, axis: Place(None)}).value(y)
         except Unbound as unbound:
             if unbound.axis != axis:
                 raise
-            return [{**scope, axis: place} for place in unbound.values]
-        raise BadExpression(f"{node} uses no rule with a path of {axis}s.")
+            return [{**self.scope, axis: place} for place in unbound.values]
+        raise BadExpression(f"{y} uses no rule with a path of {axis}s.")
+
+    def number(self, value: Fraction) -> Any:
+        return np.float64(value)
+
+    def whole(self, value: Any) -> int | None:
+        return int(value) if not np.ndim(value) and float(value).is_integer() else None
+
+    def power(self, node: Node, base: Any, exponent: Any) -> Any:
+        return np.power(base, exponent)
+
+    def larger(self, branch: tuple[int, ...], first: Any, second: Any) -> Any:
+        return np.maximum(first, second)
+
+    def condition(self, node: Node) -> Any:
+        """1 where it holds and 0 elsewhere. A test of an estimate would hide that estimate's error."""
+        if node.kind not in ("compare", "logic"):
+            return 1.0 * self.value(node)
+        parts = list(map(self.scalar, node.children))
+        if not self.each and any(map(np.ndim, parts)):
+            raise BadExpression(f"Expected a number, not {node}.")
+        return np.float64(1) * (parts[0] == 0 if node.label == "not" else reduce(_TESTS[node.label], parts))
+
+    def piecewise(self, cases: list[tuple[Node, Node]]) -> Any:
+        tests, values = (
+            [self.condition(test) != 0 for _, test in cases],
+            [self.scalar(value) for value, _ in cases],
+        )
+        return np.select(np.broadcast_arrays(*tests), values, np.nan)[()]
+
+    def shape(self, value: Any) -> tuple[Any, Any]:
+        return (value.array.shape[1], value.array.shape[2]) if isinstance(value, Stack) else (1, 1)
+
+    def size(self, value: Any) -> int:
+        if (size := self.whole(value)) is None or not 0 <= size <= MAX_DIMENSION + 1:
+            raise BadExpression(f"The size of a matrix must be a whole number, up to {MAX_DIMENSION + 1}.")
+        return size
+
+    def identity(self, size: int) -> Stack:
+        return Stack(np.eye(size)[None])
+
+    def blocks(self, grid: list[list[Any]], heights: list[int], widths: list[int]) -> Stack:
+        cells = [[Stack.of(cell).array for cell in row] for row in grid]
+        layers = max(len(cell) for row in cells for cell in row)
+        sized = (
+            [np.broadcast_to(c, (layers, h, w)) for c, w in zip(row, widths, strict=True)]
+            for row, h in zip(cells, heights, strict=True)
+        )
+        return Stack(np.block(list(sized)))
+
+    def inverse(self, matrix: Stack) -> Stack:
+        try:
+            return Stack(np.linalg.inv(matrix.array))
+        except np.linalg.LinAlgError:
+            return matrix * np.nan
+
+    def sqrtm(self, matrix: Stack) -> Stack:
+        values, vectors = np.linalg.eigh(matrix.array)
+        root = Stack(vectors * np.sqrt(values)[:, None] @ vectors.mT)
+        return root if np.allclose(matrix.array, matrix.array.mT) else root * np.nan
+
+    def trace(self, matrix: Stack) -> Any:
+        return Stack.of(np.linalg.trace(matrix.array))[0, 0]
 
 
-def _expect(node: Node, arguments: list[Node], count: int) -> None:
-    if len(arguments) != count:
+def _expect(node: Node, count: int) -> None:
+    if len(node.children) != count:
         raise BadExpression(f"{node.label} takes {count} argument{'s' * (count != 1)}, in {node}.")

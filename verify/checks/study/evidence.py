@@ -11,7 +11,7 @@ from scipy.special import ndtr
 
 from derivations.errors import BadExpression
 from derivations.syntax import Node
-from verify.checks.study.design import Scope
+from verify.checks.study.design import Names
 from verify.checks.study.evaluation import Evaluator
 from verify.checks.study.resampling import estimate
 from verify.checks.study.wording import rounded, with_error
@@ -80,13 +80,15 @@ def printed_evidence(
     return Evidence(beyond <= 0, clear, sentence, rounded(value, own), details)
 
 
-def strength(evaluator: Evaluator, node: Node, scope: Scope, tolerance: float | None) -> tuple[float, str]:
+def strength(evaluator: Evaluator, node: Node, scope: Names, tolerance: float | None) -> tuple[float, str]:
     """The standard errors by which a condition holds (negative if it fails), and the deciding comparison."""
     if node.kind == "logic":
         parts = [strength(evaluator, child, scope, tolerance) for child in node.children]
         if node.label == "not":
             return -parts[0][0], parts[0][1]
         return min(parts) if node.label == "and" else max(parts)
+    if node.label == "consistent":
+        return math.inf if evaluator.value(node, scope) else -math.inf, f"{node} comes from the theory"
     if node.kind != "compare" or node.label == "!=":
         raise BadExpression(f"Expected a comparison such as mean(excess(lda)) < 0.01, not {node}.")
     left, right = (evaluator.value(side, scope) for side in node.children)

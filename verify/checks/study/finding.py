@@ -8,8 +8,8 @@ from derivations.loss import Loss
 from numerics.simulation.experiment import Learner
 from verify.checks.study.trial import StudyTrial
 from verify.checks.study.wording import fit_sentences, fitter_names
-from verify.claims.vocabulary import setting_words
 from verify.model.finding import Correction, Finding, RouteFinding, Status, Step
+from verify.model.wording import setting_words
 
 SHOWN_ENTRIES = 12
 
@@ -104,11 +104,8 @@ def _steps(trial: StudyTrial) -> Iterator[Step]:
 def _learner_words(learner: Learner) -> str:
     path, is_loss = learner.path, isinstance(learner.rule, Loss)
     kind = "ridge" if is_loss else "weight"
-    words = f"{learner.rule}{' on standardised predictors' * learner.standardise}"
+    name = learner.rule.name if len(path) > 1 else learner.rule
+    words = f"{name}{' on standardised predictors' * learner.standardise}"
     if len(path) > 1:
         return f"{words} at {len(path)} {kind}s from {min(path):.3g} to {max(path):.3g}"
-    return (
-        f"{words} with {kind} {path[0]:.3g}"
-        if (path[0] if is_loss else str(learner.rule) == "wlda")
-        else words
-    )
+    return f"{words} with ridge {path[0]:.3g}" if is_loss and path[0] else words

@@ -1,28 +1,25 @@
 """The quantities that a study's expressions may name: those of each replicate, and the theory's."""
 
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
 
-from derivations.errors import Refusal
+from derivations.errors import Refusal, Undefined
 from derivations.loss import Loss
-from derivations.method import Method
-from derivations.scalar import exact
+from derivations.method import LDA, Method
+from derivations.problem import Problem
+from derivations.quantities import OF_THE_POPULATION, QUANTITIES
 from numerics.fitting import Status
-from numerics.simulation import prediction as theory
 from numerics.simulation.experiment import Learner, Outcome, Task
-from verify.checks.study.design import Scope, StudyDesign
+from verify.checks.study.design import Names, StudyDesign
+from verify.checks.study.stack import Stack
 from verify.checks.study.store import Need, Store
 from verify.checks.study.wording import UNKNOWN_BAYES_ERROR
+from verify.language.quantities import require_in_formula
 
 SAMPLED = ("error", "excess", "separable", "beta_hat", "mean_influence")
-DERIVED = (*theory.QUANTITIES, "bayes_error")
 REHEARSED_REPLICATES = 3
-
-
-class Unknowable(Exception):
-    """A quantity that does not exist here, with the reason. The claim is then undecided."""
 
 
 class Quantities:
@@ -32,38 +29,65 @@ class Quantities:
         self.design, self.store, self.rows = design, store, rows
         self.needs: dict[Need, None] = {}
 
-    def derived(self, name: str, scope: Scope) -> Any:
+    def derived(self, name: str, scope: Names) -> Any:
+        """It raises `Undefined` for what does not exist here, and the claim is then undecided."""
+        value = self._predicted(name, scope)
+        return Stack(value.reshape(1, len(value), -1)) if QUANTITIES[name].indices else np.float64(value)
+
+    def of_population(self, name: str, scope: Names) -> Stack:
+        test = self.design.site(scope).test
+        if len(test.labels) != 2:
+            raise Refusal(f"{name} belongs to two Gaussian classes, and this study has a mixture.")
+        k, noise = int(np.argmax(test.labels) ^ (name == "mu_neg")), test.p - test.means.shape[1]
+        if name == "Sigma":
+            return Stack(
+                block_diag(test.roots[k] @ test.roots[k].T, test.noise_scales[k] ** 2 * np.eye(noise))[None]
+            )
+        return Stack(
+            (np.eye(test.p)[0] if name == "e1" else np.pad(test.means[k], (0, noise)))[None, :, None]
+        )
+
+    def _predicted(self, name: str, scope: Names) -> Any:
         site = self.design.site(scope)
         if name == "bayes_error":
             if site.bayes_error is None:
-                raise Unknowable(UNKNOWN_BAYES_ERROR)
+                raise Undefined(UNKNOWN_BAYES_ERROR)
             return site.bayes_error
-        learner = self.design.learner(scope)
-        value = learner.path[self._fixed_place(name, scope, learner)]
-        rule, ridge = learner.rule, exact(value if isinstance(learner.rule, Loss) else 0)
-        if isinstance(rule, Method) and rule.name == "wlda":
-            rule = Method(rule.name, Fraction(str(value)))
-        if learner.standardise and ridge:
-            raise Refusal(f"{name} is not derived for a penalty on standardised predictors.")
-        route = (*self.store.options.precise_routes, "symbolic")[0]
-        limit = self.store.theory(rule, site.population, ridge, route)
+        if QUANTITIES[name].of == "observation":
+            raise Refusal(
+                f"{name} is that of one observation. A study has mean_influence, its mean in a sample."
+            )
+        problem = Problem(LDA, site.population) if name in OF_THE_POPULATION else self._problem(name, scope)
+        require_in_formula(name, problem.rule)
+        limit = self.store.predict(problem, (*self.store.options.precise_routes, "symbolic")[0])
         if name not in limit.values:
-            raise Unknowable(f"{name} does not exist for {rule} here: {limit.reasons[name]}")
+            raise Undefined(f"{name} does not exist for {problem.rule} here: {limit.reasons[name]}")
         return limit.values[name]
 
-    def sampled(self, name: str, scope: Scope) -> np.ndarray:
-        """An array whose last axis runs over the replicates."""
+    def _problem(self, name: str, scope: Names) -> Problem:
+        learner, population = self.design.learner(scope), self.design.site(scope).population
+        value = learner.path[self._fixed_place(name, scope, learner)]
+        if isinstance(learner.rule, Method):
+            return Problem(
+                Method("wlda").bind(value) if learner.rule.name == "wlda" else learner.rule, population
+            )
+        if learner.standardise and value:
+            raise Refusal(f"{name} is not derived for a penalty on standardised predictors.")
+        return Problem(learner.rule, population, value)
+
+    def sampled(self, name: str, scope: Names) -> Any:
+        """A number or a vector for each replicate."""
         learner = self.design.learner(scope)
         if name == "mean_influence":
             if not isinstance(learner.rule, Loss) or any(learner.path):
                 raise Refusal("mean_influence needs a loss with no penalty.")
-            score = self._outcome(scope, learner, tuple(self.derived("beta", scope).tolist())).score
-            return -np.linalg.solve(self.derived("H", scope), score.T)
+            score = self._outcome(scope, learner, tuple(self._predicted("beta", scope).tolist())).score
+            return Stack(-np.linalg.solve(self._predicted("H", scope), score.T).T[..., None])
         outcome = self._outcome(scope, learner)
         if name == "beta_hat":
             if len(learner.path) > 1:
                 raise Refusal("Coefficients are not kept along a path. Fix one, as in beta_hat(ridge=0.1).")
-            return outcome.beta[:, 0].T
+            return Stack(outcome.beta[:, 0, :, None])
         if name == "separable":
             status = outcome.status[:, self._fixed_place(name, scope, learner)]
             return np.isin(status, (Status.SEPARABLE, Status.QUASI_SEPARABLE)).astype(float)
@@ -71,14 +95,14 @@ class Quantities:
         error = outcome.error.min(axis=1) if place is None else outcome.error[:, place]
         return error if name == "error" else error - self.derived("bayes_error", scope)
 
-    def _fixed_place(self, name: str, scope: Scope, learner: Learner) -> int:
+    def _fixed_place(self, name: str, scope: Names, learner: Learner) -> int:
         if (place := self.design.place(scope, learner)) is None:
             raise Refusal(
                 f"{name} needs one penalty or weight, not a path. Fix one, as in {name}(ridge=0.1)."
             )
         return place
 
-    def _outcome(self, scope: Scope, learner: Learner, score_at: tuple[float, ...] = ()) -> Outcome:
+    def _outcome(self, scope: Names, learner: Learner, score_at: tuple[float, ...] = ()) -> Outcome:
         site, n = self.design.site(scope), self.design.size(scope)
         task = Task(learner, n, len(learner.path) == 1, score_at)
         need = Need(site.train, site.test, max([n, *self.design.protocol.n]), task)

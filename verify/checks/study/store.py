@@ -9,7 +9,7 @@ from typing import NamedTuple
 from derivations.errors import Refusal
 from numerics.simulation.audit import Tally
 from numerics.simulation.experiment import Experiment, Outcome, Task, run_block
-from numerics.simulation.prediction import theory
+from numerics.simulation.prediction import predict
 from numerics.simulation.sampling import Gaussians
 from numerics.simulation.workers import in_order
 from verify.model.options import Options
@@ -36,7 +36,7 @@ class Store:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.outcomes: dict[Need, Outcome] = {}
-        self.theory = cache(theory)
+        self.predict = cache(predict)
 
     def count(self, need: Need) -> int:
         return len(self.outcomes[need].error) if need in self.outcomes else 0

@@ -6,19 +6,20 @@ from math import prod
 
 import numpy as np
 
-from derivations.errors import Refusal, UnknownName
+from derivations.errors import Refusal, Undefined, UnknownName
 from derivations.scalar import exact
 from derivations.settings import setting_key
 from derivations.syntax import Node, parse
 from verify.checks.study import resampling
-from verify.checks.study.design import KEYS, Scope, StudyDesign, Unbound
+from verify.checks.study.design import KEYS, Names, StudyDesign, Unbound
 from verify.checks.study.evaluation import Evaluator
 from verify.checks.study.evidence import Evidence, printed_evidence, statement_evidence, strength
-from verify.checks.study.quantities import Quantities, Unknowable
+from verify.checks.study.quantities import Quantities
 from verify.checks.study.store import Need, Store
-from verify.claims.vocabulary import parameters_of, setting_words
+from verify.language.names import parameters_of
 from verify.model.claim import Claim
 from verify.model.finding import Verdict
+from verify.model.wording import setting_words
 
 # Each stage triples the replicates, so its new ones are an independent sample twice the size of the old.
 GROWTH = 3
@@ -43,16 +44,16 @@ class StudyTrial:
         self.alarm_at, self.mismatch = 0, False
         self.verdict: Verdict | None = None
         self.evidence = Evidence(False, False, "")
-        rule = claim.loss or claim.method
+        rule = claim.rule
         self.scope = {**design.base, **({"rule": rule} if rule else {}), **claim.setting}
         _check_keys(claim, design, self.node)
         rehearsal = Quantities(design, store)
-        self.points: list[Scope] = []
+        self.points: list[Names] = []
         try:
             for point in self._rehearse(self._evaluator(rehearsal), _grid(claim)):
                 self.points.append(point)
                 _check_count(len(self.points))
-        except Unknowable as reason:
+        except Undefined as reason:
             self.verdict, self.evidence = "undecided", Evidence(False, False, str(reason))
         self.needs: list[Need] = [] if self.verdict else list(rehearsal.needs)
         if not self.needs and not self.verdict:
@@ -63,7 +64,7 @@ class StudyTrial:
     def _evaluator(self, quantities: Quantities, means: resampling.Means = resampling.jackknife) -> Evaluator:
         return Evaluator(quantities, means, self.claim.define)
 
-    def _rehearse(self, evaluator: Evaluator, points: Iterable[Scope]) -> Iterator[Scope]:
+    def _rehearse(self, evaluator: Evaluator, points: Iterable[Names]) -> Iterator[Names]:
         """A statement must hold at every value of a swept name that it uses and does not fix."""
         for point in points:
             try:
@@ -146,7 +147,7 @@ def _expression(claim: Claim, printed_replicates: int | None) -> Node:
     return Node("compare", "==", (parse(str(claim.quantity)), parse(claim.printed)))
 
 
-def _grid(claim: Claim) -> list[Scope]:
+def _grid(claim: Claim) -> list[Names]:
     for key, values in claim.over.items():
         if not isinstance(values, list):
             raise Refusal(f"A study runs at single settings, so `over` needs a list of values of {key}.")
@@ -173,10 +174,10 @@ def _check_keys(claim: Claim, design: StudyDesign, node: Node) -> None:
         claim.loss,
         *named,
         *claim.define.values(),
-        *(rule.loss for rule in protocol.rules.values()),
+        *(rule.loss or rule.method for rule in protocol.rules.values()),
     ]
     texts += [
-        text for figure in protocol.figure for curve in figure.series for text in (curve.y, curve.variance)
+        text for figure in protocol.figure for curve in figure.curves for text in (curve.y, curve.variance)
     ]
     known = set(KEYS)
     for text in map(str, filter(None, texts)):

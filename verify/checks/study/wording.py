@@ -5,8 +5,6 @@ import math
 from numerics.simulation.audit import Tally
 
 PLAIN_DIGITS = 5
-# A band in a figure is this many standard errors on each side.
-BAND_ERRORS = 2
 UNKNOWN_BAYES_ERROR = "The Bayes error of this population is not known, so neither is an excess error."
 
 

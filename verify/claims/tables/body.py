@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from derivations.errors import Refusal
-from verify.claims.entry import refusal_at
 from verify.claims.printed import from_percent
 from verify.claims.tables.columns import Column, unknown_heading
 from verify.claims.tables.grid import Grid, Row
 from verify.claims.tables.headings import Headings, HeadingTerm, Meaning, contradiction
 from verify.claims.tables.numbers import Numbers, decimal_places, is_dash, looks_numeric, parts_of
 from verify.claims.tables.regions import Regions
+from verify.model.place import refusal_at
 
 MAX_NAMED_CELLS = 20
 _DITTO = ("〃", "''", "”")

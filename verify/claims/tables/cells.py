@@ -5,16 +5,17 @@ from decimal import Context, Decimal
 from typing import Any
 
 from derivations.errors import Refusal
-from derivations.settings import SETTING_KEYS
+from derivations.quantities import OF_THE_POPULATION
+from derivations.settings import SETTINGS
 from derivations.syntax import parse
 from verify.claims.assembly import Shared, assemble, merged
-from verify.claims.entry import located
-from verify.claims.fields import Keys
 from verify.claims.tables.body import Value
 from verify.claims.tables.headings import HeadingTerm, Meaning
-from verify.claims.vocabulary import all_parameters, needs_rule, parameters_of, setting_words, title_words
-from verify.language.names import OF_THE_POPULATION
+from verify.claims.values import Keys
+from verify.language.names import all_parameters, needs_rule, parameters_of
 from verify.model.claim import Cell, Claim
+from verify.model.place import located
+from verify.model.wording import setting_words, title_words
 
 _RULES = ("loss", "method")
 _SCOPES = ("setting", "over", "limit")
@@ -48,7 +49,7 @@ def overridden(general: Keys, special: Keys) -> Keys:
 def _without_others_parameters(keys: Keys, column: Meaning, shared: Shared) -> Keys:
     """A row's k concerns only the columns whose loss has a k."""
     setting = keys.get("setting", {})
-    if setting.keys() <= SETTING_KEYS.keys():
+    if setting.keys() <= SETTINGS.keys():
         return keys
     own = {name for term in column for name in term.keys.get("setting", {})}
     for text in (keys.get("loss"), keys.get("quantity")):
@@ -89,7 +90,7 @@ def _is_named(term: HeadingTerm) -> bool:
 def _settings(terms: Meaning) -> Keys:
     """In one order, wherever each stands in the table: a loss's parameters first."""
     given = {name: value for term in terms for name, value in term.keys.get("setting", {}).items()}
-    order = {name: rank for rank, name in enumerate(SETTING_KEYS)}
+    order = {name: rank for rank, name in enumerate(SETTINGS)}
     return {name: given[name] for name in sorted(given, key=lambda name: (order.get(name, -1), name))}
 
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from derivations.errors import Refusal
-from verify.claims.entry import refusal_at
+from derivations.quantities import OF_THE_POPULATION
 from verify.claims.tables.grid import Grid, Row
 from verify.claims.tables.headings import Headings, Meaning, contradiction
 from verify.claims.tables.numbers import looks_numeric
 from verify.claims.tables.regions import Regions, corner_variable
-from verify.language.names import OF_THE_POPULATION
+from verify.model.place import refusal_at
 
 Role = Literal["setting", "labels", "values", "ignored"]
 

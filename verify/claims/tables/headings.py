@@ -1,32 +1,25 @@
 """What a heading means: a setting, a loss, a method or a quantity, or several of them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from derivations.catalogue import ALIASES, CATALOGUE, Definition
+from derivations.catalogue import ALIASES, CATALOGUE, Definition, named_loss
 from derivations.errors import Refusal, suggestion
-from derivations.method import METHODS
-from derivations.settings import SETTING_KEYS
+from derivations.method import METHODS, method_name
+from derivations.quantities import QUANTITIES, quantity_parts
+from derivations.settings import SETTINGS
 from derivations.syntax import parse
-from verify.claims.fields import Keys
 from verify.claims.tables.markup import plain
 from verify.claims.tables.numbers import Numbers
-from verify.claims.vocabulary import all_parameters, named_loss, quantity_parts
-from verify.language.names import QUANTITIES
+from verify.claims.values import Keys
+from verify.language.names import NUMBERS, all_parameters
 
 MAX_HEADING_LENGTH = 300
 MAX_TERM_WORDS = 8
 
-_SETTINGS = {
-    "delta": "Δ, Mahalanobis distance, distance",
-    "prior": "π+, π₊, π, pi+, pi, pi plus, prior probability",
-    "p": "dimension",
-    "cov_ratio": "covariance ratio",
-    "noise": "noise rate, label noise, mislabeling rate, mislabelling rate",
-    "ridge": "λ, lambda",
-}
 _LOSSES = {
     "logistic": "logistic regression, logit",
     "hinge": "linear SVM, support vector machine",
@@ -37,16 +30,8 @@ _LOSSES = {
     "dwd": "distance weighted discrimination",
 }
 _METHODS = {"lda": "linear discriminant analysis", "dlda": "diagonal LDA", "wlda": "weighted LDA"}
-_QUANTITIES = {
-    "are": "efficiency, relative efficiency, asymptotic relative efficiency",
-    "a_star": "a*",
-    "bayes_error": "Bayes, Bayes error rate, Bayes risk",
-    "limit_error": "limiting error",
-}
 _LABELS = "loss, losses, loss function, method, methods, classifier, rule, quantity, setting, scenario"
 _NEUTRAL = "value, values, printed"
-_NOT_SCALAR = ("mu_pos", "mu_neg", "covariance", "covariance_neg", "components")
-
 _ASSIGNMENT = re.compile(r"(.+?) ?(?:=|→|->) ?(\S+)")
 _COEFFICIENT = re.compile(r"(?:β|beta)\*?([0-9₀-₉])\*?")
 _SEPARATORS = re.compile(r"[();:]|,(?![0-9])| / |(?<=\w)(?=%)(?<![0-9])|\b(?:of|with|at|for|and|in)\b")
@@ -109,8 +94,8 @@ def _built_in(definitions: Mapping[str, Definition]) -> dict[str, HeadingTerm]:
     ]
     for name in METHODS:
         terms += [HeadingTerm(word, {"method": name}) for word in spellings(name, _METHODS)]
-    for name in QUANTITIES:
-        terms += [HeadingTerm(word, {"quantity": name}) for word in spellings(name, _QUANTITIES)]
+    for name, quantity in QUANTITIES.items():
+        terms += [HeadingTerm(word, {"quantity": name}) for word in (name, *quantity.headings)]
     losses = [(word, name) for name in CATALOGUE for word in spellings(name, _LOSSES)]
     for word, name in [*losses, *ALIASES.items(), *((name, name) for name in definitions)]:
         terms += [HeadingTerm(word + ending, {"loss": name}) for ending in ("", " loss")]
@@ -118,8 +103,12 @@ def _built_in(definitions: Mapping[str, Definition]) -> dict[str, HeadingTerm]:
         HeadingTerm(name, role="variable", variable=name) for name in sorted(all_parameters(definitions))
     ]
     terms.append(HeadingTerm("τ", role="variable", variable="tau"))
-    for name in SETTING_KEYS.keys() - _NOT_SCALAR:
-        terms += [HeadingTerm(word, role="variable", variable=name) for word in spellings(name, _SETTINGS)]
+    for key in NUMBERS.values():
+        terms += [HeadingTerm(word, role="variable", variable=key) for word in (key, *SETTINGS[key].headings)]
+    for key, choice in ((key, choice) for key, setting in SETTINGS.items() for choice in setting.choices):
+        terms += [
+            HeadingTerm(word, {"setting": {key: choice}}) for word in (f"{choice} {key}", f"{key} = {choice}")
+        ]
     return {_squeezed(term.text): term for term in terms}
 
 
@@ -188,9 +177,7 @@ class Headings:
         if key in self._known:
             return (replace(self._known[key], text=text),)
         if coefficient := _COEFFICIENT.fullmatch(key):
-            return (
-                HeadingTerm(text, {"quantity": f"beta[{'0123456789₀₁₂₃₄₅₆₇₈₉'.index(coefficient[1]) % 10}]"}),
-            )
+            return (HeadingTerm(text, {"quantity": f"beta[{unicodedata.digit(coefficient[1])}]"}),)
         return self._assignment(text)
 
     def _assignment(self, text: str) -> Meaning | None:
@@ -224,6 +211,8 @@ class Headings:
             node = parse(text)
         except Refusal:
             return None
+        if method_name(text) and node.kind == "call" and node.label not in self.definitions:
+            return (HeadingTerm(text, {"method": text}),)
         of_loss = {name for name in node.names() if name == "s" or named_loss(name, self.definitions)}
         variables = {part.label for part in node.walk() if part.kind == "name"} - {"pi", "e", "E", "True"}
         is_loss = of_loss and variables <= of_loss and node.kind in ("call", "binary", "negative")

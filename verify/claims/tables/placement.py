@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from derivations.errors import Refusal
+from derivations.quantities import OF_THE_POPULATION
 from verify.claims.tables.columns import unknown_heading
 from verify.claims.tables.grid import Row
 from verify.claims.tables.headings import Headings, HeadingTerm
 from verify.claims.tables.numbers import looks_numeric
-from verify.claims.vocabulary import all_parameters, parameters_of
-from verify.language.names import OF_THE_POPULATION
+from verify.language.names import all_parameters, parameters_of
 
 # More pieces than this on a line make a sentence.
 _MAX_WRAPPED = 40

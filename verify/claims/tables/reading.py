@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from derivations.errors import Refusal
+from derivations.settings import SETTINGS
 from verify.claims.assembly import Shared
-from verify.claims.entry import refusal_at
-from verify.claims.fields import Keys
 from verify.claims.selection import require_distinct
 from verify.claims.tables.body import Body, read_body
 from verify.claims.tables.cells import cell_claim, overridden
@@ -15,11 +14,13 @@ from verify.claims.tables.columns import Column, find_columns
 from verify.claims.tables.grid import Grid, require_size
 from verify.claims.tables.headings import Headings, Meaning
 from verify.claims.tables.regions import Regions, find_regions
-from verify.claims.vocabulary import setting_words
+from verify.claims.values import Keys
 from verify.model.claim import Claim
+from verify.model.place import refusal_at
+from verify.model.wording import setting_words
 
 _SHOWN = 12
-_DEFAULTS = {"prior": "1/2", "p": 1}
+_DEFAULTS = {key: SETTINGS[key].default for key in ("prior", "p")}
 _STATED = {
     name: re.compile(rf"(?<!\w)(?:{spellings})\s*=\s*(\d*[./]?\d+)", re.IGNORECASE)
     for name, spellings in (("prior", r"prior|(?:π|pi)_?[+₊]?"), ("p", "p"))

@@ -1,7 +1,6 @@
 """The sheets of an Excel workbook, with each number as its format shows it."""
 
 import re
-import warnings
 import zipfile
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from pathlib import Path
@@ -9,8 +8,7 @@ from typing import Any
 
 import openpyxl
 
-from derivations.errors import Refusal
-from verify.claims.files import MAX_FILE_BYTES, require_file
+from verify.claims.files import MAX_FILE_BYTES, opening_workbook, require_file
 from verify.claims.tables.grid import Grid, Row, require_size
 from verify.claims.tables.markup import plain
 
@@ -24,15 +22,9 @@ _MERGED = re.compile(rb'mergeCell [^>]{0,40}ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d
 
 def workbook_grids(path: Path) -> list[Grid]:
     require_file(path)
-    try:
+    with opening_workbook(path, _MAX_UNPACKED_BYTES) as load:
         _require_small(path)
-        # openpyxl warns of styles and extensions that do not bear on the cells.
-        with warnings.catch_warnings(action="ignore"):
-            values, formulas = (openpyxl.load_workbook(path, data_only=only) for only in (True, False))
-    except Refusal:
-        raise
-    except Exception as error:
-        raise Refusal(f"{path} is not an xlsx workbook that can be read ({error}). Save it again.") from None
+        values, formulas = (load(data_only=only) for only in (True, False))
     return [_grid(str(path), sheet, formulas[sheet.title]) for sheet in values.worksheets]
 
 
@@ -40,10 +32,6 @@ def _require_small(path: Path) -> None:
     """Before loading, since openpyxl makes an object for each cell, even of a merged range."""
     with zipfile.ZipFile(path) as archive:
         parts = [part for part in archive.infolist() if part.filename.endswith(".xml")]
-        if sum(part.file_size for part in parts) > _MAX_UNPACKED_BYTES:
-            raise Refusal(
-                f"{path} unpacks to more than the limit of {_MAX_UNPACKED_BYTES:,} bytes. Split it."
-            )
         for sheet in map(archive.read, parts):
             ranges = (openpyxl.utils.range_boundaries(found.decode()) for found in _MERGED.findall(sheet))
             merged = sum((right - left + 1) * (bottom - top + 1) for left, top, right, bottom in ranges)

@@ -21,7 +21,7 @@ Columns = Annotated[list[str] | None, Option(metavar="A,B", help="The predictors
 Factors = Annotated[
     list[str] | None, Option(metavar="A,B", help="Columns to take as categories, as written.")
 ]
-Ridge = Annotated[str, Option(help="λ, in the penalty (λ/2)‖β‖².")]
+Penalty = Annotated[str, Option(help="λ, in the penalty (λ/2)‖β‖².")]
 Covariance = Annotated[str, Option("--cov", metavar="NAME", help="auto, hc0, hc1, hc2, hc3 or bootstrap.")]
 Cluster = Annotated[str | None, _column("--cluster", "Rows with the same value here may be dependent.")]
 Weights = Annotated[str | None, _column("--weights", "Sampling weights; their scale changes nothing.")]
@@ -46,7 +46,7 @@ def command(
     positive: Positive = None,
     columns: Columns = None,
     factors: Factors = None,
-    ridge: Ridge = "0",
+    ridge: Penalty = "0",
     cov: Covariance = "auto",
     cluster: Cluster = None,
     weights: Weights = None,

@@ -3,8 +3,6 @@
 import csv
 import io
 import unicodedata
-import warnings
-import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
@@ -15,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from derivations.errors import Refusal, UnknownName
-from verify.claims.files import read_text, require_file
+from verify.claims.files import opening_workbook, read_text, require_file
 
 MAX_BYTES = 2_000_000_000
 MAX_UNPACKED_BYTES = 500_000_000
@@ -168,23 +166,8 @@ def _parsed(path: Path, body: str, delimiter: str, width: int, above: int) -> tu
 
 
 def _workbook(path: Path, label: str, chosen: str | None) -> Sheet:
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise Refusal(
-                    f"{path} unpacks to over {MAX_UNPACKED_BYTES:,} bytes. Save it as CSV or Parquet."
-                )
-        # openpyxl warns of styles and extensions that do not bear on the cells.
-        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
-            return _worksheet(
-                path, openpyxl.load_workbook(file, read_only=True, data_only=True), label, chosen
-            )
-    except Refusal:
-        raise
-    except Exception as error:
-        raise Refusal(f"{path} is not an xlsx workbook that can be read ({error}). Save it again.") from None
+    with opening_workbook(path, MAX_UNPACKED_BYTES) as load:
+        return _worksheet(path, load(read_only=True, data_only=True), label, chosen)
 
 
 def _worksheet(path: Path, book: Any, label: str, chosen: str | None) -> Sheet:

@@ -9,6 +9,7 @@ from derivations.errors import BadLoss
 from derivations.loss import Loss
 from derivations.method import METHODS, Method
 from derivations.properties import properties
+from derivations.quantities import QUANTITIES
 from derivations.scalar import decimal_text
 from derivations.write_up import Paragraph, write_up
 from verify.commands.loss.comparison import REGIMES
@@ -18,10 +19,7 @@ Rows = list[tuple[str, str]]
 # A larger block is shown by rows, at fewer digits, and not entry by entry.
 MAX_SIZE_BY_ENTRY = 3
 ROW_DIGITS = 8
-_SCALARS = (
-    *("are", "are_regime", "consistent", "limit_error", "lda_limit_error", "best_linear_error"),
-    *("bayes_error", "excess_constant", "a_star", "risk"),
-)
+_SCALARS = [name for name, quantity in QUANTITIES.items() if not quantity.indices]
 
 
 def formulas_of(rule: Loss | Method) -> list[Paragraph]:

@@ -11,8 +11,8 @@ from verify.commands.invocation import command_line
 from verify.commands.progress import progress_bar
 
 if TYPE_CHECKING:
+    from verify.commands.arguments import Family
     from verify.commands.loss.comparison import Comparison
-    from verify.language.sweeps import Family
 
 DEFAULT_DELTA = "2"
 DEFAULT_DIGITS = 30
@@ -24,16 +24,7 @@ MAX_SIMULATED_UNASKED = 4
 Losses = Annotated[
     list[str] | None, Argument(metavar="LOSS...", help="A name, such as dwd(q=1), or an expression in s.")
 ]
-Methods = Annotated[
-    list[str] | None,
-    Option(
-        "--method", metavar="NAME", help="lda, dlda, wlda(weight=0.25), best_linear or bayes; may repeat."
-    ),
-]
-Parameters = Annotated[
-    list[str] | None, Option("--param", metavar="NAME=VALUES", help="Values of a loss's free parameter.")
-]
-Quantity = Annotated[
+Compared = Annotated[
     str, Option("--quantity", metavar="Q", help="What a table compares, such as limit_error or V[1,1].")
 ]
 Routes = Annotated[
@@ -45,21 +36,15 @@ Latex = Annotated[bool, Option("--latex", help="Print the derived formulas as La
 
 
 def command(
+    *,
     context: Context,
     losses: Losses = None,
-    method: Methods = None,
-    delta: flags.Delta = None,
-    prior: flags.Prior = None,
-    p: flags.Dimension = None,
-    noise: flags.Noise = None,
-    noise_pos: flags.NoisePos = None,
-    noise_neg: flags.NoiseNeg = None,
-    cov_ratio: flags.CovRatio = None,
-    ridge: flags.Ridge = None,
+    method: flags.Methods = None,
+    setting: dict[str, str],
     population: flags.PopulationFile = None,
     defs: flags.Defs = None,
-    param: Parameters = None,
-    quantity: Quantity = "are",
+    param: flags.Parameters = None,
+    quantity: Compared = "are",
     routes: Routes = None,
     digits: Digits = None,
     seed: flags.Seed = 0,
@@ -71,11 +56,11 @@ def command(
     out: flags.Out = None,
 ) -> None:
     """Everything about a loss, cross-checked. Several losses or a sweep give a table. Δ is 2 by default."""
+    from verify.commands import arguments
     from verify.commands.loss import output, plan, table
     from verify.commands.loss.comparison import compare
-    from verify.commands.loss.quantity import Quantity
-    from verify.language import sweeps
-    from verify.model.options import MAX_DIGITS, Options
+    from verify.commands.loss.quantity import QuantityEntry
+    from verify.model.options import MAX_DIGITS, Options, route_names
     from verify.report.tabulate import checked_format
 
     format = checked_format(format)
@@ -85,11 +70,8 @@ def command(
         )
     if digits is not None and not 1 <= digits <= MAX_DIGITS:
         raise Refusal(f"--digits must be from 1 to {MAX_DIGITS}, not {digits}.")
-    families = sweeps.families(losses or (), method or (), defs, param or ())
-    noises = {"noise": noise, "noise_pos": noise_pos, "noise_neg": noise_neg}
-    axes = sweeps.setting_axes(
-        population, delta=delta, prior=prior, p=p, cov_ratio=cov_ratio, **noises, ridge=ridge
-    )
+    families = arguments.families(losses or (), method or (), defs, param or ())
+    axes = arguments.setting_axes(setting, population)
     if latex and not json:
         print(_formulas(families))
         if not (axes or plot or out):
@@ -98,11 +80,11 @@ def command(
     if plot is not None:
         table.check_plot(planned, plot)
     is_small = not planned.swept or len(planned.rows) * len(planned.columns) <= MAX_SIMULATED_UNASKED
-    names = flags.route_names(routes or (flags.ALL_ROUTES if is_small else "symbolic,quadrature"))
+    names = route_names(routes or (flags.ALL_ROUTES if is_small else "symbolic,quadrature"))
     working_digits = max(digits or DEFAULT_DIGITS, LEAST_WORKING_DIGITS)
     with progress_bar() as progress:
         options = Options(names, working_digits, seed, jobs, progress=progress)
-        comparison = compare(planned, Quantity.parse(quantity), options)
+        comparison = compare(planned, QuantityEntry.parse(quantity), options)
     _print(comparison, "json" if json else "latex" if latex else format, digits)
     if plot is not None:
         from verify.report import draw

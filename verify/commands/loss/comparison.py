@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from verify.claims.vocabulary import setting_words
 from verify.commands.loss.crossings import Crossover, crossings
 from verify.commands.loss.evaluation import CheckedTheory, evaluate
 from verify.commands.loss.plan import Plan
-from verify.commands.loss.quantity import Quantity
+from verify.commands.loss.quantity import QuantityEntry
 from verify.model.options import Options
+from verify.model.wording import setting_words
 
 REGIMES = {
     "both": "both rules are consistent, and the ARE is the ratio of their 1/n constants",
@@ -25,7 +25,7 @@ class Comparison:
     """`results` are by column, then by row."""
 
     plan: Plan
-    quantity: Quantity
+    quantity: QuantityEntry
     options: Options
     results: list[list[CheckedTheory]]
     crossings: list[Crossover]
@@ -113,6 +113,6 @@ class Comparison:
         return [f"Routes: {sentence} ({basis}).", *why, simulation]
 
 
-def compare(plan: Plan, quantity: Quantity, options: Options) -> Comparison:
+def compare(plan: Plan, quantity: QuantityEntry, options: Options) -> Comparison:
     results = evaluate(plan, options)
     return Comparison(plan, quantity, options, results, crossings(plan, results, quantity, options))

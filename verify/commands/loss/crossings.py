@@ -5,21 +5,23 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
 
+import mpmath
 from flint import arb
 
+from derivations.bracket import narrowed
 from derivations.scalar import exact
+from numerics.precise.balls import to_mpmath
 from numerics.precise.result import Asymptotics
 from verify.commands.loss.evaluation import CheckedTheory, precise_routes, solve
 from verify.commands.loss.plan import Plan, RuleColumn
-from verify.commands.loss.quantity import Quantity
-from verify.language.sweeps import Setting
+from verify.commands.loss.quantity import QuantityEntry
+from verify.language.sweeps import Values
 from verify.model.options import Options
 
 CROSSING_DIGITS = 10
 # The bracket is narrowed until its ends share two digits more than are shown.
 BRACKET_WIDTH = 10.0 ** -(CROSSING_DIGITS + 2)
 LEAST_SEARCH_DIGITS = 20
-MAX_STEPS = 100
 # Each takes some twenty evaluations. Further crossings are given between their neighbouring settings.
 MAX_LOCATED = 40
 
@@ -33,7 +35,7 @@ class Crossover:
     first: str
     second: str
     along: str
-    beside: Setting
+    beside: Values
     between: tuple[str, str]
     at: str | None = None
     conflict: bool = False
@@ -44,7 +46,7 @@ class _Discontinuous(Exception):
 
 
 def crossings(
-    plan: Plan, results: list[list[CheckedTheory]], quantity: Quantity, options: Options
+    plan: Plan, results: list[list[CheckedTheory]], quantity: QuantityEntry, options: Options
 ) -> list[Crossover]:
     along, found = plan.along, list[Crossover]()
     if along is None:
@@ -65,18 +67,18 @@ def crossings(
     return found
 
 
-def _regimes(theories: Sequence[Asymptotics | None], quantity: Quantity) -> list[str | None]:
+def _regimes(theories: Sequence[Asymptotics | None], quantity: QuantityEntry) -> list[str | None]:
     return [theory.are_regime if theory and quantity.has_regimes else None for theory in theories]
 
 
-def _difference(theories: Sequence[Asymptotics | None], quantity: Quantity) -> arb | None:
+def _difference(theories: Sequence[Asymptotics | None], quantity: QuantityEntry) -> arb | None:
     first, second = map(quantity.of, theories)
     if first is None or second is None or not (first.is_finite() and second.is_finite()):
         return None
     return first - second
 
 
-def _changes_of_order(pairs: Sequence[Pair], quantity: Quantity) -> Iterator[tuple[Pair, Pair, int]]:
+def _changes_of_order(pairs: Sequence[Pair], quantity: QuantityEntry) -> Iterator[tuple[Pair, Pair, int]]:
     """Neighbours with opposite signs and the same regimes, and the lower one's sign. Ties are passed over."""
     last: tuple[Pair, int] | None = None
     last_regimes: list[str | None] = []
@@ -96,7 +98,7 @@ class _Gap:
     """The first rule's quantity less the second's, anywhere on a line of the sweep."""
 
     def __init__(
-        self, columns: Sequence[RuleColumn], start: Pair, along: str, quantity: Quantity, digits: int
+        self, columns: Sequence[RuleColumn], start: Pair, along: str, quantity: QuantityEntry, digits: int
     ) -> None:
         self.columns, self.row, self.along, self.quantity = columns, start[0].setting, along, quantity
         self.digits = max(digits, LEAST_SEARCH_DIGITS)
@@ -115,24 +117,9 @@ class _Gap:
 
 
 def _located(crossing: Crossover, gap: _Gap, routes: Sequence[str]) -> Crossover:
-    """By the Illinois method, which keeps a bracket. Each other route must see the same change of sign."""
-    ends = [float(exact(end)) for end in crossing.between]
-    heights, moved = [gap(end, routes[0]).mid() for end in crossing.between], None
-    for _ in range(MAX_STEPS):
-        least_step = BRACKET_WIDTH * max(map(abs, ends)) / 4
-        if ends[1] - ends[0] <= 4 * least_step:
-            break
-        x = ends[0] + (ends[1] - ends[0]) * float(heights[0] / (heights[0] - heights[1]))
-        x = min(max(x, ends[0] + least_step), ends[1] - least_step)
-        height = gap(x, routes[0])
-        if height.contains(0):
-            ends = [x - least_step, x + least_step]
-            break
-        side = int(height < 0)
-        if side == moved:
-            heights[1 - side] /= 2
-        ends[side], heights[side], moved = x, height.mid(), side
-    else:
-        return crossing
+    """Each other route must see the same change of sign."""
+    typed = {mpmath.mpf(float(exact(end))): end for end in crossing.between}
+    found = narrowed(lambda x: to_mpmath(gap(typed.get(x, float(x)), routes[0])), typed, share=BRACKET_WIDTH)
+    ends = list(map(float, found))
     conflict = any(gap(ends[0], route) < 0 or gap(ends[1], route) > 0 for route in routes[1:])
     return replace(crossing, at=f"{sum(ends) / 2:.{CROSSING_DIGITS}g}", conflict=conflict)

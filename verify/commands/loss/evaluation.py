@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from derivations.errors import BadLoss, InfiniteMoment, Refusal
 from derivations.problem import Problem
-from numerics.precise.agreement import disagreements
-from numerics.precise.limit_theory import asymptotics
+from numerics.precise.limit_theory import limit_theory
 from numerics.precise.result import Asymptotics
+from numerics.processes import in_parallel
+from verify.checks.routes.comparison import ALONE, compare_theories
 from verify.commands.loss.plan import Plan
-from verify.language.sweeps import Setting
+from verify.language.sweeps import Values
 from verify.model.finding import NOT_RUN, ROUTES, RouteFinding
 from verify.model.options import Options
 
@@ -27,7 +27,7 @@ class CheckedTheory:
     """`theory` is the first route's, or None where the rule is refused at this setting."""
 
     problem: Problem
-    setting: Setting
+    setting: Values
     theory: Asymptotics | None
     refusal: Refusal | None = None
     routes: Mapping[str, RouteFinding] = field(default_factory=dict)
@@ -48,7 +48,7 @@ class CheckedTheory:
 def solve(problem: Problem, route: str, digits: int, near: Sequence[Asymptotics] = ()) -> Solution:
     """A risk may be infinite or unbounded in only a part of a sweep, so that refusal is a result."""
     try:
-        return asymptotics(problem.rule, problem.population, route, digits, problem.ridge, near)
+        return limit_theory(problem, route, digits, near)
     except (InfiniteMoment, BadLoss) as refusal:
         return refusal
 
@@ -88,13 +88,7 @@ def _solve_all(
     ]
     total, done = sum(len(rows) for _, rows, _ in tasks), 0
     arguments = (([problems[c][i] for i in rows], route, options.digits) for c, rows, route in tasks)
-    solved: Any = (_solve_stretch(*each) for each in arguments)
-    if total >= PARALLEL_FROM and options.jobs != 1:
-        from joblib import delayed
-
-        from numerics.processes import in_parallel
-
-        solved = in_parallel(options.jobs, (delayed(_solve_stretch)(*a) for a in arguments))
+    solved = in_parallel(_solve_stretch, arguments, options.jobs if total >= PARALLEL_FROM else 1)
     options.progress("settings", 0, total)
     for outcomes, (c, rows, route) in zip(solved, tasks, strict=True):
         yield from (((c, i, route), outcome) for i, outcome in zip(rows, outcomes, strict=True))
@@ -114,10 +108,10 @@ def _solve_stretch(problems: Sequence[Problem], route: str, digits: int) -> list
     return outcomes
 
 
-def _compared(problem: Problem, setting: Setting, outcomes: Mapping[str, Solution]) -> CheckedTheory:
+def _compared(problem: Problem, setting: Values, outcomes: Mapping[str, Solution]) -> CheckedTheory:
     # A route that gave up yields to one that did not.
     first, *others = sorted(outcomes.values(), key=lambda outcome: len(getattr(outcome, "unresolved", ())))
-    finding = _agreement(first, others[0]) if others else _ALONE
+    finding = compare_theories(first, others[0]) if others else ALONE
     routes = dict.fromkeys(ROUTES, NOT_RUN)
     for name, outcome in outcomes.items():
         routes[name] = replace(
@@ -126,24 +120,6 @@ def _compared(problem: Problem, setting: Setting, outcomes: Mapping[str, Solutio
     if isinstance(first, Asymptotics):
         return CheckedTheory(problem, setting, first, None, routes)
     return CheckedTheory(problem, setting, None, first, routes)
-
-
-_ALONE = RouteFinding("inconclusive", reason="The other deterministic route was not run.")
-
-
-def _agreement(first: Solution, second: Solution) -> RouteFinding:
-    if isinstance(first, Asymptotics) and isinstance(second, Asymptotics):
-        if names := disagreements(first, second):
-            return RouteFinding("disagrees", reason=f"The deterministic routes differ on {', '.join(names)}.")
-        for name in second.unresolved:
-            return RouteFinding(
-                "inconclusive", reason=f"{second.route} found no {name}: {second.reasons[name]}"
-            )
-        return RouteFinding("agrees")
-    if type(first) is type(second):
-        return RouteFinding("agrees")
-    refusal = first if isinstance(first, Refusal) else second
-    return RouteFinding("disagrees", reason=f"Only one deterministic route refused: {refusal}")
 
 
 def _simulated(results: list[list[CheckedTheory]], options: Options) -> list[list[CheckedTheory]]:

@@ -5,15 +5,14 @@ from typing import Any
 
 from derivations.loss import Loss
 from derivations.method import Method
+from derivations.quantities import OF_THE_PROBLEM
 from derivations.write_up import as_latex, write_up
-from numerics.precise.result import QUANTITIES
-from verify.claims.vocabulary import setting_words
 from verify.commands.loss import account
 from verify.commands.loss.comparison import Comparison
 from verify.commands.loss.evaluation import CheckedTheory
 from verify.commands.loss.table import MAX_PANELS, figure, table
-from verify.language.sweeps import rule_label
 from verify.model.finding import RouteFinding, Step
+from verify.model.wording import setting_words
 from verify.report import escape, page
 from verify.report.document import FORMAT_VERSION
 from verify.report.tabulate import Table, tabulate
@@ -83,11 +82,11 @@ def document(comparison: Comparison, digits: int | None) -> dict[str, Any]:
 
 def _result_entry(result: CheckedTheory, digits: int | None) -> dict[str, Any]:
     theory = result.theory
-    reasons = {name: reason for name in QUANTITIES if (reason := result.why_no(name))}
+    reasons = {name: reason for name in OF_THE_PROBLEM if (reason := result.why_no(name))}
     return {
-        "loss": rule_label(result.problem.rule),
+        "loss": str(result.problem.rule),
         "setting": result.setting,
-        **{name: theory and theory.text(name, digits) for name in (*QUANTITIES, "noise_diagonal")},
+        **{name: theory and theory.text(name, digits) for name in (*OF_THE_PROBLEM, "noise_diagonal")},
         "reason": " ".join(dict.fromkeys(reasons.values())) or None,
         "reasons": reasons,
         "basis": theory and theory.basis,
@@ -103,7 +102,7 @@ def _route_entry(route: RouteFinding) -> dict[str, Any]:
 def rule_entry(rule: Loss | Method) -> dict[str, Any]:
     paragraphs = account.formulas_of(rule)
     return {
-        "loss": rule_label(rule),
+        "loss": str(rule),
         "expression": str(rule.expression).replace("**", "^") if isinstance(rule, Loss) else None,
         "properties": account.property_entry(rule),
         "formulas": [line.text for paragraph in paragraphs for line in paragraph.equations],

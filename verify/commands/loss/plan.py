@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from derivations.errors import Refusal
-from derivations.loss import Loss
-from derivations.method import Method
-from derivations.problem import Problem, problem
+from derivations.problem import Problem
+from derivations.rule import Rule, rule_at
 from derivations.scalar import exact
-from derivations.settings import SETTING_KEYS
-from verify.language.sweeps import Family, Setting, grid, rule_label
+from derivations.settings import SETTINGS
+from verify.commands.arguments import Family
+from verify.language.sweeps import Values, grid
 
 MAX_COLUMNS = 100
 MAX_RESULTS = 50_000
@@ -19,27 +19,22 @@ MAX_RESULTS = 50_000
 
 def parameter_key(name: str) -> str:
     """A loss's parameters have a namespace of their own: its p is not the dimension."""
-    return f"loss.{name}" if name in SETTING_KEYS else name
+    return f"loss.{name}" if name in SETTINGS else name
 
 
 @dataclass(frozen=True)
 class RuleColumn:
     """A rule. One parameter may still be free, and then takes its value from the row."""
 
-    rule: Loss | Method
+    rule: Rule
 
     @property
     def label(self) -> str:
-        return rule_label(self.rule)
+        return str(self.rule)
 
     def problem(self, row: Mapping[str, Any]) -> Problem:
-        rule = self.rule
-        if isinstance(rule, Loss):
-            rule = rule.bind(
-                **{name: row[key] for name in rule.parameters if (key := parameter_key(name)) in row}
-            )
-            rule.require_values()
-        return problem(rule, {key: value for key, value in row.items() if key in SETTING_KEYS})
+        values = {name: row[key] for name in self.rule.parameters if (key := parameter_key(name)) in row}
+        return Problem.at(rule_at(self.rule, values).require_values(), row)
 
 
 @dataclass(frozen=True)
@@ -48,7 +43,7 @@ class Plan:
     axes: Mapping[str, tuple[Any, ...]]
 
     @cached_property
-    def rows(self) -> list[Setting]:
+    def rows(self) -> list[Values]:
         return grid(self.axes)
 
     @property
@@ -56,7 +51,7 @@ class Plan:
         return [key for key, values in self.axes.items() if len(values) > 1]
 
     @property
-    def fixed(self) -> Setting:
+    def fixed(self) -> Values:
         return {key: values[0] for key, values in self.axes.items() if len(values) == 1}
 
     @property
@@ -76,7 +71,7 @@ class Plan:
             groups.setdefault(tuple(self.beside(row).values()), []).append(index)
         return [sorted(line, key=lambda index: place[self.rows[index][along]]) for line in groups.values()]
 
-    def beside(self, row: Mapping[str, Any]) -> Setting:
+    def beside(self, row: Mapping[str, Any]) -> Values:
         """What tells a row's line from the others."""
         return {key: row[key] for key in self.swept if key != self.along}
 
@@ -91,9 +86,7 @@ def plan(families: Sequence[Family], axes: Mapping[str, tuple[Any, ...]]) -> Pla
     columns = []
     for rule, own in families:
         across = {name: values for name, values in own.items() if down.get(name) != values}
-        columns += [
-            RuleColumn(rule.bind(**values) if isinstance(rule, Loss) else rule) for values in grid(across)
-        ]
+        columns += [RuleColumn(rule_at(rule, values)) for values in grid(across)]
     unique = {column.label: column for column in columns}
     found = Plan(tuple(unique.values()), {**axes, **{parameter_key(name): v for name, v in down.items()}})
     if len(unique) > MAX_COLUMNS or len(found.rows) * len(unique) > MAX_RESULTS:

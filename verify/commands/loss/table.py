@@ -6,26 +6,26 @@ from pathlib import Path
 from derivations.errors import Refusal
 from derivations.scalar import exact
 from numerics.precise.balls import to_text
-from verify.claims.vocabulary import setting_words
 from verify.commands.loss.comparison import Comparison
 from verify.commands.loss.evaluation import CheckedTheory
 from verify.commands.loss.plan import Plan
-from verify.commands.loss.quantity import Quantity
+from verify.commands.loss.quantity import QuantityEntry
 from verify.model.figure import Figure, Panel, Series
-from verify.report.tabulate import Cell, Table, setting_heading
+from verify.model.wording import setting_words
+from verify.report.tabulate import Entry, Table, setting_heading
 
 MAX_PANELS = 12
 # Curves that span more than this factor are drawn on a logarithmic axis.
 LOGARITHMIC_SPAN = 1e3
 
-Columns = list[tuple[Cell, list[str]]]
+Columns = list[tuple[Entry, list[str]]]
 
 
 def table(comparison: Comparison, digits: int, for_programs: bool = False) -> Table:
     """For programs, every cell is one value, so a regime has a column of its own."""
     plan, missing = comparison.plan, "" if for_programs else "-"
 
-    def numbers(quantity: Quantity, results: list[CheckedTheory]) -> list[str]:
+    def numbers(quantity: QuantityEntry, results: list[CheckedTheory]) -> list[str]:
         values = (quantity.of(result.theory) for result in results)
         return [missing if value is None else to_text(value, digits) for value in values]
 
@@ -36,7 +36,7 @@ def table(comparison: Comparison, digits: int, for_programs: bool = False) -> Ta
         max(row, key=lambda result: bool(result.theory)) for row in zip(*comparison.results, strict=True)
     ]
     columns.append(
-        ("bayes_error" if for_programs else "Bayes error", numbers(Quantity("bayes_error"), any_rule))
+        ("bayes_error" if for_programs else "Bayes error", numbers(QuantityEntry("bayes_error"), any_rule))
     )
     for column, results in zip(plan.columns, comparison.results, strict=True):
         cells, regimes = numbers(comparison.quantity, results), [result.regime or "" for result in results]
@@ -51,9 +51,9 @@ def table(comparison: Comparison, digits: int, for_programs: bool = False) -> Ta
             columns.append((column.label, marked))
     if "neither" in comparison.regimes:
         # There the ratio can swing wildly while both errors are negligible.
-        columns.append(("LDA limit_error", numbers(Quantity("lda_limit_error"), any_rule)))
+        columns.append(("LDA limit_error", numbers(QuantityEntry("lda_limit_error"), any_rule)))
         for column, results in zip(plan.columns, comparison.results, strict=True):
-            columns.append((f"{column.label} limit_error", numbers(Quantity("limit_error"), results)))
+            columns.append((f"{column.label} limit_error", numbers(QuantityEntry("limit_error"), results)))
     headings, cells_by_column = zip(*columns, strict=True)
     return Table(headings, list(zip(*cells_by_column, strict=True)), comparison.title, comparison.notes())
 
@@ -88,7 +88,7 @@ def figure(comparison: Comparison) -> Figure:
     return Figure("comparison", comparison.title, caption, tuple(panels))
 
 
-def _curve(label: str, results: list[CheckedTheory], along: str, quantity: Quantity) -> Series:
+def _curve(label: str, results: list[CheckedTheory], along: str, quantity: QuantityEntry) -> Series:
     xs: list[float] = []
     ys: list[float] = []
     for before, result in zip([results[0], *results], results, strict=False):

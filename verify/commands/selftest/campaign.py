@@ -7,21 +7,22 @@ from itertools import chain, islice
 from random import Random
 
 import sympy
-from joblib import delayed
 
 from derivations.errors import Refusal
+from derivations.settings import in_order
 from numerics.processes import in_parallel
 from verify.checks.formula.check import check_formula
+from verify.checks.formula.comparison import compare
 from verify.checks.formula.dimensions import with_dimensions
 from verify.checks.formula.edits import Edit, sites
-from verify.checks.formula.limits import compare
 from verify.commands.selftest.mutations import HIDDEN_ERRORS, SINGLE_EDITS, hidden_errors, slips
 from verify.commands.selftest.rewrites import EQUAL_FORMS, rewritten
 from verify.language.points import MIXED_POINTS, Point, mixed_point
 from verify.language.question import Question
-from verify.language.scope import Scope, scope_of, setting_text
+from verify.language.scope import Scope, scope_of
 from verify.model.claim import Claim
 from verify.model.options import Options
+from verify.model.wording import setting_text
 
 SLIPS_PER_CLAIM, FORMS_PER_CLAIM = 4, 2
 # An edit may leave the value as it is, or the shapes unfit; then another place is tried.
@@ -58,8 +59,9 @@ def campaign(claims: Sequence[Claim], options: Options) -> list[Case]:
     if not formulas:
         raise Refusal("None of the selected claims is a formula, so there is nothing to mutate.")
     quiet, batches = replace(options, progress=Options().progress), []
-    tasks = (delayed(cases_of)(claim, quiet) for claim in formulas)
-    for batch in in_parallel(options.jobs if len(formulas) > 2 else 1, tasks):
+    for batch in in_parallel(
+        cases_of, ((claim, quiet) for claim in formulas), options.jobs if len(formulas) > 2 else 1
+    ):
         batches.append(batch)
         options.progress("Formulas", len(batches), len(formulas))
     return list(chain.from_iterable(batches))
@@ -112,7 +114,7 @@ def _mutant(question: Question, scope: Scope, edits: list[Edit], options: Option
                 finding, within = check_formula(mutant.claim, options), edit.site.within
                 text = f"{within} = " * bool(within) + str(mutant.tree(within))
                 repaired = finding.correction is not None and finding.correction.kind == "edit"
-                place = setting_text(witness.at.setting)
+                place = setting_text(in_order(witness.at.setting))
                 return Case(
                     question.claim.id, edit.description, text, finding.verdict, place or "anywhere", repaired
                 )

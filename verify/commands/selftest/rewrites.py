@@ -1,7 +1,7 @@
 """Ways to write a formula that leave its value as it is."""
 
 from derivations.syntax import Node, parse
-from verify.language.question import is_quantity
+from verify.language.abbreviations import is_quantity
 
 # A pattern's a and b stand for an operation's operands. Each rule holds for matrices too.
 EQUAL_FORMS = {

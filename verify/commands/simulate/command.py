@@ -14,33 +14,21 @@ INTERRUPTED = 130
 Losses = Annotated[
     list[str] | None, Option("--loss", metavar="LOSS", help="A name or an expression in s; may repeat.")
 ]
-Methods = Annotated[
-    list[str] | None, Option("--method", metavar="NAME", help="lda, dlda or wlda(weight=0.25); may repeat.")
-]
-Parameters = Annotated[
-    list[str] | None, Option("--param", metavar="NAME=VALUES", help="Values of a loss's free parameter.")
-]
 Sizes = Annotated[str, Option("--n", metavar="N", help="The sample size. A sweep gives nested samples.")]
-Replicates = Annotated[str, Option("--replicates", metavar="R", help="The samples to draw of each size.")]
+ReplicateText = Annotated[str, Option("--replicates", metavar="R", help="The samples to draw of each size.")]
 
 
 def command(
+    *,
     context: Context,
     n: Sizes,
     loss: Losses = None,
-    method: Methods = None,
-    replicates: Replicates = "1000",
-    delta: flags.Delta = None,
-    prior: flags.Prior = None,
-    p: flags.Dimension = None,
-    noise: flags.Noise = None,
-    noise_pos: flags.NoisePos = None,
-    noise_neg: flags.NoiseNeg = None,
-    cov_ratio: flags.CovRatio = None,
-    ridge: flags.Ridge = None,
+    method: flags.Methods = None,
+    replicates: ReplicateText = "1000",
+    setting: dict[str, str],
     population: flags.PopulationFile = None,
     defs: flags.Defs = None,
-    param: Parameters = None,
+    param: flags.Parameters = None,
     seed: flags.Seed = 0,
     jobs: flags.Jobs = -1,
     fitter: flags.Fitter = "engine",
@@ -51,8 +39,9 @@ def command(
     out: flags.Out = None,
 ) -> None:
     """Run one Monte Carlo study beside its theory. After Ctrl-C, the same command resumes."""
-    from derivations import problem as setting
+    from derivations.problem import population_at
     from numerics.simulation.study import Conflict, simulate
+    from verify.commands.arguments import families, setting_axes
     from verify.commands.invocation import command_line
     from verify.commands.simulate.output import Output
     from verify.language import sweeps
@@ -64,19 +53,18 @@ def command(
         check_plot_path(plot)
     if not (loss or method):
         raise Refusal("Name what to simulate, such as --loss hinge or --method lda.")
-    if delta is None and population is None:
+    if "delta" not in setting and population is None:
         raise Refusal("Give the setting: --delta 2, or --population FILE.")
-    rules = sweeps.rules(loss or (), method or (), defs, param or ())
+    rules = [
+        rule for family in families(loss or (), method or (), defs, param or ()) for rule in family.members()
+    ]
     sizes, counts = sweeps.whole_numbers(n, "--n"), sweeps.whole_numbers(replicates, "--replicates")
     if len(counts) > 1:
         raise Refusal(f"--replicates takes one number, without commas; not {replicates[:80]!r}.")
-    shape = {"delta": delta, "prior": prior, "p": p, "cov_ratio": cov_ratio}
-    axes = sweeps.setting_axes(
-        population, **shape, noise=noise, noise_pos=noise_pos, noise_neg=noise_neg, ridge=ridge
-    )
+    axes = setting_axes(setting, population)
     penalties = {"ridge": axes.pop("ridge")} if "ridge" in axes else {}
     settings = sweeps.grid(axes | penalties | {"n": sizes})
-    populations = [setting.population(each) for each in sweeps.grid(axes)]
+    populations = [population_at(each) for each in sweeps.grid(axes)]
     try:
         with progress_bar() as progress:
             study = simulate(

@@ -14,16 +14,15 @@ from numerics.simulation.audit import Tally
 from numerics.simulation.results import Difference, Result, Study
 from verify import report
 from verify.checks.study.wording import (
-    BAND_ERRORS,
     UNKNOWN_BAYES_ERROR,
     fit_sentences,
     fitter_names,
     rounded,
     with_error,
 )
-from verify.claims.vocabulary import setting_words
-from verify.language.sweeps import rule_label, swept_keys
-from verify.model.figure import Figure, Panel, Series
+from verify.language.sweeps import swept_keys
+from verify.model.figure import BAND_ERRORS, Figure, Panel, Series
+from verify.model.wording import setting_words
 from verify.report.document import FORMAT_VERSION, json_text
 from verify.report.tabulate import Table, setting_heading, tabulate
 
@@ -81,7 +80,7 @@ class Output:
 
     def _result_entry(self, result: Result) -> dict[str, Any]:
         limit = result.theory
-        entry = {"loss": rule_label(result.rule), **self._place(result), "replicates": result.replicates}
+        entry = {"loss": str(result.rule), **self._place(result), "replicates": result.replicates}
         entry |= {key: _plain(getattr(result, key)) for name in ESTIMATES for key in (name, f"{name}_se")}
         if result.bayes_error is None:
             entry["reason"] = UNKNOWN_BAYES_ERROR
@@ -100,8 +99,8 @@ class Output:
 
     def _difference_entry(self, difference: Difference) -> dict[str, Any]:
         return {
-            "loss": rule_label(difference.first.rule),
-            "against": rule_label(difference.second.rule),
+            "loss": str(difference.first.rule),
+            "against": str(difference.second.rule),
             **self._place(difference.first),
             "difference": difference.mean,
             "difference_se": difference.se,
@@ -110,7 +109,7 @@ class Output:
         }
 
     def _row(self, result: Result) -> list[str]:
-        return [*(str(self.setting[result][key]) for key in self.swept), rule_label(result.rule)]
+        return [*(str(self.setting[result][key]) for key in self.swept), str(result.rule)]
 
     def tables(self) -> Iterator[Table]:
         lead = [*map(setting_heading, self.swept), "rule"]
@@ -167,7 +166,7 @@ class Output:
         panels: dict[str, dict[str, list[Result]]] = {}
         for result, setting in self.setting.items():
             title = setting_words({key: setting[key] for key in self.swept if key != axis})
-            panels.setdefault(title, {}).setdefault(rule_label(result.rule), []).append(result)
+            panels.setdefault(title, {}).setdefault(str(result.rule), []).append(result)
         shown = [self._panel(title, curves, axis) for title, curves in list(panels.items())[:MAX_PANELS]]
         left_out = f" (the first {MAX_PANELS} of {len(panels)} panels)" if len(panels) > MAX_PANELS else ""
         return Figure(
@@ -245,7 +244,7 @@ def _term_cells(result: Result) -> Iterator[list[str]]:
 
 def _flat_cells(result: Result) -> dict[str, Any]:
     names = ("replicates", "separable", "mean_error", "mean_excess_error", "mean_excess_error_se")
-    cells = {"loss": rule_label(result.rule), **{name: getattr(result, name) for name in names}}
+    cells = {"loss": str(result.rule), **{name: getattr(result, name) for name in names}}
     cells["theory_excess_error"] = result.theory.mean_excess_error(result.n)
     for j, term in enumerate(_terms(result, None)):
         cells |= {f"{name}_{j}": value for name, value in term.items()}
@@ -255,7 +254,7 @@ def _flat_cells(result: Result) -> dict[str, Any]:
 def _difference_cells(pair: Difference) -> list[str]:
     own, other = (result.theory.mean_excess_error(result.n) for result in (pair.first, pair.second))
     return [
-        rule_label(pair.second.rule),
+        str(pair.second.rule),
         with_error(pair.mean, pair.se),
         "-" if pair.ratio is None else with_error(pair.ratio, pair.ratio_se or 0),
         _beside(other / own if own and other is not None else None, pair.ratio_se),

@@ -29,7 +29,7 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda _: b"", lambda saved: saved[:-50], lambda saved: saved[:-1] + b"?"]
+    "damage", [lambda _: b"", lambda saved: saved[:-50], lambda saved: saved[:900] + b"????" + saved[904:]]
 )
 def test_a_damaged_cache_is_rebuilt(folder, damage):
     assert [compile_double(), compile_double()] == [False, True]

@@ -33,12 +33,12 @@ right = conic.mean_loss
 conic.mean_loss = lambda *arguments, **named: 1.1 * right(*arguments, **named)
 """
 WRONG_SHARED_EXCESS = """
-from numerics.precise import theory
-right = theory.excess_terms
-theory.excess_terms = lambda *arguments: [2 * term for term in right(*arguments)]
+from derivations.theory import Theory
+right = Theory._excess_matrix
+Theory._excess_matrix = property(lambda theory: right.fget(theory) * 2)
 """
 WRONG_SHARED_EFFICIENCY = """
-from numerics.precise.theory import Theory
+from derivations.theory import Theory
 right = Theory.are
 Theory.are = property(lambda theory: 1 / right.fget(theory))
 """

@@ -12,11 +12,11 @@ from verify.checks.study import resampling
 from verify.checks.study.check import check_simulated
 from verify.checks.study.design import StudyDesign
 from verify.checks.study.evidence import printed_evidence
-from verify.checks.study.protocol import read_protocol
 from verify.checks.study.store import Store
 from verify.checks.study.trial import StudyTrial
 from verify.claims.bundled import bundled_claims
 from verify.claims.selection import select
+from verify.claims.study_schema import read_protocol
 from verify.model.claim import Claim
 from verify.model.options import Options
 
@@ -151,9 +151,9 @@ def test_a_figure_has_bands_and_theory():
         ({"holds": "mean(excess) < 1"}, "Name a rule"),
         ({"holds": "mean(excess(lda, nn=3)) < 1"}, "nn"),
         ({"holds": "mean(excess(lda)) == 1"}, "tolerance"),
-        ({"holds": "mean(beta_hat(lda)[4]) < 1"}, "p = 3"),
+        ({"holds": "mean(beta_hat(lda)[4]) < 1"}, "4 by 1"),
         ({"holds": "are(hinge) < 1"}, "nothing that is simulated"),
-        ({"holds": "a < 1", "define": {"a": "a + a"}}, "defined by itself"),
+        ({"holds": "a < 1", "define": {"a": "a + a"}}, "in terms of itself"),
         ({"setting": {"nois": "0.1"}}, "Did you mean 'noise'"),
         ({"over": {"delta": "[1, 2]"}}, "list"),
         ({"study": STUDY | {"replicate": 100}}, "Did you mean 'replicates'"),

@@ -7,11 +7,11 @@ import subprocess
 import pytest
 
 from numerics.precise import quadrature
+from verify.commands.arguments import families, setting_axes
 from verify.commands.loss.comparison import compare
 from verify.commands.loss.plan import plan
-from verify.commands.loss.quantity import Quantity
+from verify.commands.loss.quantity import QuantityEntry
 from verify.commands.loss.table import figure
-from verify.language import sweeps
 from verify.model.options import Options
 
 PRECISE = ("--routes", "symbolic,quadrature")
@@ -55,7 +55,7 @@ def test_a_disagreement_of_routes_is_our_fault(cli, monkeypatch):
     right = quadrature.score_moment
     monkeypatch.setattr(quadrature, "score_moment", lambda *at: right(*at) * (1 + 2.0**-50))
     run = cli("loss", "hinge", "--json", *PRECISE)
-    assert run.status == 3 and "differ on G, V" in run.err
+    assert run.status == 3 and "G, V" in run.err
     assert run.json["results"][0]["routes"]["symbolic"]["status"] == "disagrees"
 
 
@@ -85,10 +85,8 @@ def test_a_parameter_is_swept_down_the_rows_and_is_not_the_dimension(cli):
 
 
 def test_no_curve_or_crossing_runs_across_regimes(cli):
-    planned = plan(
-        sweeps.families(["hinge", "exponential"]), sweeps.setting_axes(delta="2", prior="0.4:0.6:0.1")
-    )
-    comparison = compare(planned, Quantity("are"), Options(routes=("symbolic",)))
+    planned = plan(families(["hinge", "exponential"]), setting_axes({"delta": "2", "prior": "0.4:0.6:0.1"}))
+    comparison = compare(planned, QuantityEntry("are"), Options(routes=("symbolic",)))
     hinge, boosting = figure(comparison).panels[0].series
     assert comparison.crossings == []
     assert list(map(math.isnan, hinge.y)) == [False, True, False, True, False]
@@ -141,7 +139,7 @@ def test_the_latex_compiles(cli, tmp_path):
         (["s.__class__"], "not mathematics"),
         (["higne"], "Did you mean 'hinge'"),
         (["dwd"], "needs a value of q"),
-        (["hinge", "--prior", "1.2"], "strictly between"),
+        (["hinge", "--prior", "1.2"], "prior must be in"),
         (["hinge", "--detla", 2], "Unknown option --detla"),
         (["hinge", "--quantity", "V"], "V[1, 1]"),
         (["hinge", "--plot", "are.png"], "there is none"),

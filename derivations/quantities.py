@@ -1,0 +1,68 @@
+"""The table of quantities: what the limit theory gives. `derivations.theory` has the formula of each.
+
+Claims, studies, tables, commands and reports all take their names from it.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from derivations.syntax import canonical_name
+
+
+@dataclass(frozen=True)
+class Quantity:
+    name: str
+    shape: Literal["number", "vector", "matrix", "truth", "word"] = "number"
+    of: Literal["population", "rule", "loss", "observation"] = "rule"
+    """What it needs: nothing more, any rule, a loss, or a loss and an observation x, y."""
+    words: str = ""
+    """For a title, if not its name with spaces."""
+    latex: str = ""
+    headings: tuple[str, ...] = ()
+    scaling: tuple[int, int] = (0, 0)
+    """The powers of c and d by which it changes when the loss ρ(s) becomes c·ρ(d·s)."""
+
+    @property
+    def indices(self) -> int:
+        return {"vector": 1, "matrix": 2}.get(self.shape, 0)
+
+
+_TABLE = (
+    Quantity(
+        "are", words="ARE", latex=r"\mathrm{ARE}",
+        headings=("efficiency", "relative efficiency", "asymptotic relative efficiency"),
+    ),
+    Quantity("are_regime", "word"),
+    Quantity("consistent", "truth"),
+    Quantity("limit_error", words="limiting error", headings=("limiting error",)),
+    Quantity("limit_excess"),
+    Quantity("lda_limit_error", of="population"),
+    Quantity("lda_limit_excess", of="population"),
+    Quantity("best_linear_error", of="population"),
+    Quantity("bayes_error", of="population", headings=("Bayes", "Bayes error rate", "Bayes risk")),
+    Quantity("excess_constant"),
+    Quantity("a_star", words="a*", headings=("a*",)),
+    Quantity("risk", of="loss", scaling=(1, 0)),
+    Quantity("beta", "vector", words="optimal coefficient beta", scaling=(0, -1)),
+    Quantity("slope", "vector", latex=r"\beta_{1:p}", scaling=(0, -1)),
+    Quantity("S", "vector", "loss", "gradient S", scaling=(1, 1)),
+    Quantity("H", "matrix", "loss", "Hessian H", scaling=(1, 2)),
+    Quantity("G", "matrix", "loss", "score covariance G", scaling=(2, 2)),
+    Quantity("V", "matrix", words="sandwich covariance V", scaling=(0, -2)),
+    Quantity("error_hessian", "matrix", scaling=(0, 2)),
+    Quantity("influence", "vector", "observation", scaling=(0, -1)),
+)  # fmt: skip
+QUANTITIES = {quantity.name: quantity for quantity in _TABLE}
+OF_THE_POPULATION = tuple(quantity.name for quantity in _TABLE if quantity.of == "population")
+OF_THE_PROBLEM = tuple(quantity.name for quantity in _TABLE if quantity.of != "observation")
+
+_BY_LOWER_CASE = {name.lower(): name for name in QUANTITIES}
+_INDEXED = re.compile(r"\s*(\w+)\s*(\[[\d, ]*\])?\s*")
+
+
+def quantity_parts(text: str) -> tuple[str, str] | None:
+    """The name and the index of a quantity written in any case: "v[1, 1]" gives ("V", "[1, 1]")."""
+    parts = _INDEXED.fullmatch(text)
+    name = parts and _BY_LOWER_CASE.get(canonical_name(parts[1]).lower())
+    return (name, parts[2] or "") if parts and name else None

@@ -1,0 +1,136 @@
+"""The keys of a claims file."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, PlainValidator, StrictStr, ValidationInfo, field_validator
+
+from derivations.catalogue import Definition
+from derivations.errors import Refusal, UnknownName
+from verify.claims.figure_schema import FigurePlan
+from verify.claims.values import (
+    BY_SETTING_KEY,
+    Abbreviations,
+    BadKey,
+    Expected,
+    Expression,
+    Freedoms,
+    Identifier,
+    IntervalText,
+    MethodText,
+    NumberText,
+    PrintedText,
+    Text,
+    TomlTable,
+    Values,
+    as_it_stands,
+    at_most,
+    one_of,
+    text,
+)
+from verify.model.claim import Acknowledgement
+
+ACKNOWLEDGEABLE = ("last_digit", "refuted", "undecided")
+
+
+class _Acknowledged(TomlTable):
+    verdict: Annotated[str, one_of(ACKNOWLEDGEABLE, "verdict to acknowledge")]
+    note: Text = ""
+
+
+def _acknowledgement(value: Any) -> Acknowledgement:
+    if not isinstance(value, dict):
+        raise Expected('{ verdict = "refuted", note = "..." }, which a table gives under the id of a cell')
+    if any(str(each).lower() == "conflict" for key, each in value.items() if key.lower() == "verdict"):
+        raise Refusal("A conflict is a fault of margin-verify and cannot be acknowledged. Report it.")
+    return Acknowledgement(**dict(_Acknowledged.model_validate(value)))
+
+
+def _study(value: Any, info: ValidationInfo) -> dict[str, Any]:
+    """A protocol is checked once it is whole, since a table's headings may each give a part."""
+    if isinstance(value, dict):
+        return as_it_stands(value)
+    named = (info.context or {}).get("studies", {})
+    if (name := text(value)) not in named:
+        raise UnknownName(f"There is no [study.{name}] in this file.", name, named)
+    return {**named[name], "name": name}
+
+
+class CellKeys(TomlTable):
+    """What a table, a heading or a flag may say of a printed value."""
+
+    id: Identifier = ""
+    title: Text = ""
+    location: Text = ""
+    quote: Text = ""
+    loss: Expression = ""
+    method: MethodText = ""
+    setting: Values = Field({})
+    over: Freedoms = Field({})
+    limit: Annotated[dict[str, NumberText], BY_SETTING_KEY] = Field({})
+    quantity: Expression = ""
+    tolerance: NumberText = ""
+    define: Abbreviations = Field({})
+    study: Annotated[Any, PlainValidator(_study)] = None
+    acknowledge: Annotated[Any, PlainValidator(_acknowledgement)] = None
+
+
+class ClaimKeys(CellKeys):
+    printed: PrintedText = ""
+    formula: Expression = ""
+    holds: Expression = ""
+
+
+def _heading(value: Any, info: ValidationInfo) -> Any:
+    return (
+        value.strip()
+        if isinstance(value, str)
+        else CellKeys.model_validate(value, context=info.context).given()
+    )
+
+
+class TableKeys(CellKeys):
+    id: Identifier
+    text: StrictStr = ""
+    file: Text = ""
+    which: Annotated[str, PlainValidator(str)] = ""
+    headings: dict[str, Annotated[Any, PlainValidator(_heading)]] = Field({})
+    pair: list[CellKeys] = Field([])
+    acknowledge: dict[str, Annotated[Any, PlainValidator(_acknowledgement)]] = Field({})
+
+    @field_validator("pair")
+    @classmethod
+    def _is_two(cls, pair: list[CellKeys]) -> list[CellKeys]:
+        if len(pair) != 2 or not all(part.id for part in pair):
+            raise Expected('two tables with an id each, such as [{ id = "mean", ... }, { id = "sd", ... }]')
+        return pair
+
+
+class _LossKeys(TomlTable):
+    expression: Expression = ""
+    parameters: dict[str, IntervalText] = Field({})
+
+
+def _definitions(losses: dict[str, _LossKeys]) -> dict[str, Definition]:
+    for name, keys in at_most(losses, "losses").items():
+        if not name.isidentifier() or name == "s":
+            raise BadKey(name, f"{name!r} cannot name a loss. Use one word, such as my_loss.")
+        if not keys.expression:
+            raise BadKey(name, f'The loss {name} needs an expression, such as "Max(0, 1 - s)^3".')
+    return {name: Definition(keys.expression, keys.parameters) for name, keys in losses.items()}
+
+
+def _studies(studies: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+    """They are kept in the context, where the claims that name them look."""
+    assert info.context is not None
+    return info.context.setdefault("studies", as_it_stands(studies))
+
+
+class FileKeys(TomlTable):
+    format_version: Any = 1
+    title: Text = ""
+    loss: Annotated[dict[str, _LossKeys], AfterValidator(_definitions)] = Field({})
+    define: Abbreviations = Field({})
+    study: Annotated[dict[str, dict[str, Any]], AfterValidator(_studies)] = Field({})
+    claim: list[ClaimKeys] = Field([])
+    table: list[TableKeys] = Field([])
+    figure: list[FigurePlan] = Field([])
