@@ -4,7 +4,7 @@ Commands take their flags from it, claims and studies their keys, tables their h
 symbols. `derivations.problem` turns the values into a `Problem`.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -102,13 +102,6 @@ def value_of(key: str, setting: Mapping[str, Any]) -> Any:
         return setting.get(key)
     default = SETTINGS[key].default
     return value_of(default, setting) if default in SETTINGS else default or None
-
-
-def excluded(keys: Iterable[str]) -> set[str]:
-    """The keys that cannot stand beside these."""
-    given = set(keys)
-    theirs = {other for key in given & SETTINGS.keys() for other in SETTINGS[key].excludes}
-    return theirs | {setting.key for setting in _TABLE if given & set(setting.excludes)}
 
 
 def changed(setting: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Arb balls: made from SymPy's and mpmath's numbers, and turned back into numbers and text."""
 
+import copyreg
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -143,3 +144,13 @@ def is_sharp(value: arb | arb_mat, bits: int) -> bool:
         for i, row in enumerate(value.tolist())
         for j, entry in enumerate(row)
     )
+
+
+def _reduced(value: arb) -> tuple[Any, ...]:
+    exactly = (tuple(map(int, part.man_exp())) for part in (value.mid(), value.rad()))
+    return arb, tuple(exactly) if value.is_finite() else (float(value),)
+
+
+# Results travel between processes, and Arb's types do not pickle themselves.
+copyreg.pickle(arb, _reduced)
+copyreg.pickle(arb_mat, lambda matrix: (arb_mat, (matrix.tolist(),)))

@@ -103,39 +103,3 @@ class Asymptotics:
         names = [name for name in ("beta", "H", "G", "V", "limit_error", "are") if name in self.balls]
         lines = (rf"\text{{{name.replace('_', ' ')}}} &= {shown(self.text(name, 8))}" for name in names)
         return r"$$\begin{aligned}" + r" \\ ".join(lines) + r"\end{aligned}$$"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Arb's types cannot be pickled, and results travel between processes.
-        return _restore, ({**vars(self), **{key: _pack(vars(self)[key]) for key in _WITH_BALLS}},)
-
-
-_WITH_BALLS = ("balls", "noise_balls")
-
-
-def _pack(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _pack(entry) for key, entry in value.items()}
-    if isinstance(value, arb_mat):
-        return [[_pack(entry) for entry in row] for row in value.tolist()]
-    if isinstance(value, arb):
-        finite = value.is_finite()
-        return (
-            tuple(tuple(map(int, x.man_exp())) for x in (value.mid(), value.rad()))
-            if finite
-            else (float(value),)
-        )
-    return value
-
-
-def _unpack(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _unpack(entry) for key, entry in value.items()}
-    if isinstance(value, list):
-        return arb_mat([[_unpack(entry) for entry in row] for row in value])
-    return arb(*value) if isinstance(value, tuple) else value
-
-
-def _restore(fields: dict[str, Any]) -> Asymptotics:
-    return Asymptotics(
-        **{key: _unpack(value) if key in _WITH_BALLS else value for key, value in fields.items()}
-    )

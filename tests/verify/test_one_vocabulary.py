@@ -18,6 +18,8 @@ from verify.model.options import Options
 ROOT = Path(verify.__file__).parents[1]
 FLAGGED = [key for key, setting in SETTINGS.items() if setting.range or setting.choices]
 VALUES = {"delta": "1.5", "p": "3", "cov_ratio": "2", "prior": "0.6", "signal": "dense"}
+# It changes with every setting, even one that only turns the axes.
+SUMMARY = "norm(V) + V[1, 1]*V[2, 2]"
 BASE = {"delta": "2", "p": "2"}
 ENTRIES = [
     name + ("", "[1]", "[1, 1]")[quantity.indices]
@@ -56,14 +58,11 @@ def test_a_quantity_has_one_value_everywhere(cli, entry):
 @pytest.mark.parametrize("key", FLAGGED)
 def test_a_setting_has_one_effect_everywhere(cli, tmp_path, key):
     setting = BASE | {key: VALUES.get(key, "0.1")}
-    value = in_claim("trace(V)", setting)
-    assert value != pytest.approx(in_claim("trace(V)", BASE))
-    assert in_claim(f"trace(V({key}={setting[key]}))", BASE) == pytest.approx(value)
-    assert (
-        in_study("trace(V)", value, setting)
-        == in_study(f"trace(V({key}={setting[key]}))", value, BASE)
-        == "confirmed"
-    )
+    value = in_claim(SUMMARY, setting)
+    changed = SUMMARY.replace("V", f"V({key}={setting[key]})")
+    assert value != pytest.approx(in_claim(SUMMARY, BASE))
+    assert in_claim(changed, BASE) == pytest.approx(value)
+    assert in_study(SUMMARY, value, setting) == in_study(changed, value, BASE) == "confirmed"
 
     entry = in_claim("V[1, 1]", setting)
     assert in_loss(cli, "V[1, 1]", setting) == pytest.approx(entry)

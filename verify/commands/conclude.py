@@ -12,8 +12,6 @@ from verify.model.finding import Report
 def conclude(
     report: Report, as_json: bool, out: Path | None = None, junit: Path | None = None, audit: bool = False
 ) -> NoReturn:
-    from verify import report as formats
-
     if as_json:
         from verify.report.document import document, json_text
 
@@ -25,8 +23,10 @@ def conclude(
             print_audit(finding)
         if not audit:
             print_summary(report)
+    if out or junit:
+        from verify.report import files
     if out is not None:
-        print(f"The report is {formats.write_report(report, out)[0]}.", file=sys.stderr)
+        print(f"The report is {files.write_report(report, out)[0]}.", file=sys.stderr)
     if junit is not None:
-        formats.write_junit(report, junit)
+        files.write_junit(report, junit)
     raise typer.Exit(report.exit_status)

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from verify.report import write_report
+from verify.report.files import write_report
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

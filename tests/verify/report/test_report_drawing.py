@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from derivations.errors import Refusal
 from verify.model.figure import Panel, Series
-from verify.report import draw
 from verify.report.axis import Axis
 from verify.report.chart import chart
+from verify.report.plot import draw
 
 
 @pytest.mark.parametrize(("name", "start"), [("a.pdf", b"%PDF"), ("a.SVG", b"<?xml"), ("a.png", b"\x89PNG")])

@@ -13,10 +13,12 @@ from markdown_it import MarkdownIt
 
 from verify.model.claim import Acknowledgement
 from verify.model.finding import ROUTES, Correction, Report, RouteFinding, Step
-from verify.report import Page, Section, Table, write_junit, write_page, write_report
 from verify.report.digest import consequences, discrepancies
 from verify.report.document import document
+from verify.report.files import write_junit, write_page, write_report
 from verify.report.markdown import report_markdown
+from verify.report.page import Page, Section
+from verify.report.tabulate import Table
 
 AWKWARD = ["<script>alert(1)</script>", "=1+1", r"\input{x}", '"><b>a|b</b> *c* [d](e) `f` $g$ &amp; _h_ #']
 
@@ -86,7 +88,7 @@ def test_the_document_has_every_fixed_key_and_route(report):
 def test_writing_and_printing_import_no_numerical_library(tmp_path):
     script = (
         "import sys, verify.report.terminal; from verify.model.finding import Report; "
-        "from verify.report import write_report; write_report(Report(()), sys.argv[1]); "
+        "from verify.report.files import write_report; write_report(Report(()), sys.argv[1]); "
         "print({'numpy', 'sympy', 'cvxpy', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).strip() == "set()"

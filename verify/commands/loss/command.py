@@ -87,11 +87,11 @@ def command(
         comparison = compare(planned, QuantityEntry.parse(quantity), options)
     _print(comparison, "json" if json else "latex" if latex else format, digits)
     if plot is not None:
-        from verify.report import draw
+        from verify.report.plot import draw
 
         draw(table.figure(comparison), plot)
     if out is not None:
-        from verify.report import write_page
+        from verify.report.files import write_page
 
         page = output.page_of(comparison, digits, command_line(context))
         print(f"Wrote {write_page(page, output.document(comparison, digits), out)[0]}", file=sys.stderr)

@@ -60,7 +60,7 @@ def table(comparison: Comparison, digits: int, for_programs: bool = False) -> Ta
 
 def check_plot(plan: Plan, path: Path) -> None:
     """Before the work, so that a plot that cannot be drawn costs nothing."""
-    from verify.report import check_plot_path
+    from verify.report.plot import check_plot_path
 
     check_plot_path(path)
     if plan.along is None:

@@ -45,7 +45,7 @@ def command(
     from verify.commands.invocation import command_line
     from verify.commands.simulate.output import Output
     from verify.language import sweeps
-    from verify.report import check_plot_path
+    from verify.report.plot import check_plot_path
     from verify.report.tabulate import checked_format
 
     format = checked_format(format)

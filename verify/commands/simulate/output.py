@@ -12,7 +12,6 @@ import numpy as np
 from derivations.loss import Loss
 from numerics.simulation.audit import Tally
 from numerics.simulation.results import Difference, Result, Study
-from verify import report
 from verify.checks.study.wording import (
     UNKNOWN_BAYES_ERROR,
     fit_sentences,
@@ -24,6 +23,8 @@ from verify.language.sweeps import swept_keys
 from verify.model.figure import BAND_ERRORS, Figure, Panel, Series
 from verify.model.wording import setting_words
 from verify.report.document import FORMAT_VERSION, json_text
+from verify.report.page import Page, Section
+from verify.report.plot import draw
 from verify.report.tabulate import Table, setting_heading, tabulate
 
 ESTIMATES = ("mean_beta", "covariance", "mean_error", "mean_excess_error")
@@ -55,15 +56,15 @@ class Output:
 
     def write(self, plot: Path | None, folder: Path | None, command: str) -> None:
         if plot is not None:
-            report.draw(self.figure(), plot)
+            draw(self.figure(), plot)
         if folder is not None:
-            sections = [report.Section("Excess error", [self.figure()])]
+            from verify.report.files import write_page
+
+            sections = [Section("Excess error", [self.figure()])]
             for table in self.tables():
-                sections.append(
-                    report.Section(table.title, [Table(table.headings, table.rows), *table.notes])
-                )
-            page = report.Page("A Monte Carlo study", sections, command, self.seed)
-            print(f"Wrote {report.write_page(page, self.document(), folder)[0]}", file=sys.stderr)
+                sections.append(Section(table.title, [Table(table.headings, table.rows), *table.notes]))
+            page = Page("A Monte Carlo study", sections, command, self.seed)
+            print(f"Wrote {write_page(page, self.document(), folder)[0]}", file=sys.stderr)
 
     def document(self) -> dict[str, Any]:
         return {
