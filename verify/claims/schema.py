@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, PlainValidator, StrictStr, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PlainValidator,
+    StrictBool,
+    StrictStr,
+    ValidationInfo,
+    field_validator,
+)
 
 from derivations.catalogue import Definition
 from derivations.errors import Refusal, UnknownName
@@ -27,7 +35,7 @@ from verify.claims.values import (
     one_of,
     text,
 )
-from verify.model.claim import Acknowledgement
+from verify.model.claim import Acknowledgement, Leniency
 
 ACKNOWLEDGEABLE = ("last_digit", "refuted", "undecided")
 
@@ -74,7 +82,19 @@ class CellKeys(TomlTable):
     acknowledge: Annotated[Any, PlainValidator(_acknowledgement)] = None
 
 
+class _LenientKeys(TomlTable):
+    note: Text
+    strict: dict[str, Any]
+
+
+def _leniency(value: Any, info: ValidationInfo) -> Leniency:
+    keys = _LenientKeys.model_validate(value)
+    return Leniency(keys.note, ClaimKeys.model_validate(keys.strict, context=info.context).given())
+
+
 class ClaimKeys(CellKeys):
+    lenient: Annotated[Any, PlainValidator(_leniency)] = None
+    definition: StrictBool = False
     printed: PrintedText = ""
     formula: Expression = ""
     holds: Expression = ""

@@ -18,6 +18,14 @@ class Acknowledgement:
 
 
 @dataclass(frozen=True)
+class Leniency:
+    """A claim that gives its source the benefit of the doubt. `strict` has the keys of the strict reading."""
+
+    note: str
+    strict: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
 class Cell:
     """Where a value stands in a printed table, so that a report can lay the table out again.
 
@@ -56,6 +64,9 @@ class Claim:
     define: Mapping[str, str] = field(default_factory=dict)
     definitions: Mapping[str, Definition] = field(default_factory=dict)
     acknowledge: Acknowledgement | None = None
+    lenient: Leniency | None = None
+    definition: bool = False
+    """It only restates a definition, so it could not fail, and is counted apart."""
     cell: Cell | None = None
     source: str = ""
     """The file and line, for messages."""

@@ -7,10 +7,11 @@ from typing import Any, Literal
 from verify.model.claim import Claim
 from verify.model.figure import Figure
 
-Verdict = Literal["confirmed", "last_digit", "refuted", "undecided", "conflict"]
+Verdict = Literal["confirmed", "supported", "last_digit", "refuted", "undecided", "conflict"]
 Basis = Literal["proved", "certified", "numeric", "statistical"]
 Status = Literal["agrees", "disagrees", "inconclusive", "not_run"]
 
+PASSING = ("confirmed", "supported")
 ROUTES = ("symbolic", "quadrature", "simulation")
 
 
@@ -81,6 +82,8 @@ class Finding:
     correction: Correction | None = None
     root_cause: str | None = None
     steps: tuple[Step, ...] = ()
+    strictly: "Finding | None" = None
+    """What the strict reading gives, if the claim is a lenient one."""
 
     @property
     def id(self) -> str:
@@ -97,7 +100,7 @@ class Finding:
 
     def passes(self, strict: bool = False) -> bool:
         if strict or self.claim.acknowledge is None:
-            return self.verdict == "confirmed"
+            return self.verdict in PASSING
         return self.acknowledged
 
 

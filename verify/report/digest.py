@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from verify.model.finding import Finding, Report
+from verify.model.finding import PASSING, Finding, Report
 from verify.report.layout import table_of
 from verify.report.wording import VERDICTS, counted, note, predicate, spoken
 
@@ -20,7 +20,7 @@ class Discrepancy(NamedTuple):
 
 def discrepancies(report: Report) -> list[Discrepancy]:
     """The gravest verdict first, then what a reader is likeliest to copy, and then in the source's order."""
-    open_findings = {finding.id: finding for finding in report.claims if finding.verdict != "confirmed"}
+    open_findings = {finding.id: finding for finding in report.claims if finding.verdict not in PASSING}
     affected: dict[str, list[Finding]] = {}
     for finding in open_findings.values():
         root = _root(finding, open_findings)
@@ -150,7 +150,7 @@ def failure(finding: Finding, strict: bool) -> str:
 def exit_reason(report: Report) -> str:
     """Why the exit status is what it is."""
     if report.ok:
-        acknowledged = sum(finding.verdict != "confirmed" for finding in report.claims)
+        acknowledged = sum(finding.verdict not in PASSING for finding in report.claims)
         return f"every claim is confirmed{f', or acknowledged ({acknowledged})' if acknowledged else ''}"
     failures = Counter(filter(None, (failure(finding, report.strict) for finding in report.claims)))
     causes = [f"{counted(count, 'claim')} {cause}" for cause, count in failures.items()]

@@ -11,6 +11,7 @@ from verify.report.difference import marked_texts
 
 _STYLES = {
     "confirmed": "bold green",
+    "supported": "green",
     "last_digit": "bold yellow",
     "refuted": "bold red",
     "undecided": "bold cyan",

@@ -20,7 +20,14 @@ from verify.report.mathml import mathml
 from verify.report.page import Page
 
 # A verdict is never told by its colour alone.
-_SIGNS = {"confirmed": "✓", "last_digit": "≈", "refuted": "✗", "undecided": "?", "conflict": "!"}
+_SIGNS = {
+    "confirmed": "✓",
+    "supported": "~",
+    "last_digit": "≈",
+    "refuted": "✗",
+    "undecided": "?",
+    "conflict": "!",
+}
 
 
 def report_html(report: Report) -> str:

@@ -18,6 +18,7 @@ VERDICTS = {
     "refuted": "wrong as printed",
     "last_digit": "not the correct rounding, but within one unit of the last place",
     "undecided": "not settled, for the reason given",
+    "supported": "not proved, but a search found no counterexample",
     "confirmed": "the correct rounding, an identity that holds, or a simulated value within its error",
 }
 """From the gravest."""
