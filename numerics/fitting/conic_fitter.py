@@ -13,6 +13,7 @@ from numerics.fitting.condensing import condense
 from numerics.fitting.floats import bottom, loss_values, orientation, separating_margin, slope_has_vanished
 from numerics.fitting.results import Fits, Status
 from numerics.fitting.separation import find_separation
+from numerics.fitting.unbounded import LEAST_FALL, falling_slopes
 
 # Clarabel meets its constraints to 1e-8, and a steep loss magnifies that; a wrong form is off by far more.
 MISMATCH_TOLERANCE = 1e-5
@@ -78,6 +79,8 @@ def _fit(
     scale[scale == 0] = 1
     points = y[:, None] * np.column_stack([np.ones(len(y)), (x - centre) / scale])
     problem = _Problem(loss, points, weights, np.append(0, ridge / scale**2))
+    if _is_unbounded(problem):
+        return np.full(points.shape[1], np.nan), -np.inf, 0.0, Status.UNBOUNDED
     if bottom(loss) is not None and np.ptp(y) == 0:
         beta = np.append(y[0] * separating_margin(loss), np.zeros_like(scale))
         value, status = problem.value(beta), Status.ONE_CLASS
@@ -91,6 +94,21 @@ def _fit(
                 status = Status.QUASI_SEPARABLE
     slopes = beta[1:] / scale
     return np.append(beta[0] - centre @ slopes, slopes), value, abs(value - problem.value(beta)), status
+
+
+def _is_unbounded(problem: _Problem) -> bool:
+    """Minimise the objective's rate of change far along a direction that no penalty holds."""
+    if (slopes := falling_slopes(problem.loss)) is None:
+        return False
+    points, gentler = problem.points[:, problem.penalty == 0], min(map(abs, slopes))
+    direction, rates = cp.Variable(points.shape[1]), cp.Variable(len(points))
+    margin = points @ direction
+    limits = [
+        rates >= slope / gentler * margin if np.isfinite(slope) else np.sign(slope) * margin <= 0
+        for slope in slopes
+    ]
+    programme = cp.Problem(cp.Minimize(problem.weights @ rates), [*limits, cp.abs(direction) <= 1])
+    return _run(programme, direction)[1] < -LEAST_FALL
 
 
 def _may_be_separated(problem: _Problem, beta: np.ndarray) -> bool:

@@ -89,6 +89,7 @@ def fit_path(
     (1, 3)
     """
     from derivations.loss import as_loss
+    from numerics.fitting.unbounded import mark_unbounded
 
     if fitter not in FITTERS:
         raise UnknownName(f"Unknown fitter {fitter!r}.", fitter, FITTERS)
@@ -105,9 +106,12 @@ def fit_path(
     # The engine fails on a bad value as it reads it, so a plain sample needs this pass only after a failure.
     if fitter != "engine" or shares is not None or x.shape[1] > x.shape[2]:
         _check_values(x, y, shares)
-    fits = fit_samples(as_loss(loss).require_values(), samples, x, y, shares, ridges)
+    loss = as_loss(loss).require_values()
+    fits = fit_samples(loss, samples, x, y, shares, ridges)
     if np.isnan(fits.objective).any():
         _check_values(x, y, shares)
+    if fitter == "engine":
+        mark_unbounded(loss, fits, x, y, shares, ridges)
     return fits
 
 

@@ -14,6 +14,7 @@ class Status(IntEnum):
     INACCURATE = 4
     MISMATCH = 5
     FAILED = 6
+    UNBOUNDED = 7
 
     @property
     def explanation(self) -> str:
@@ -33,7 +34,12 @@ _EXPLANATIONS = {
     Status.ONE_CLASS: "The sample has one class; this is the constant rule that names it.",
     Status.INACCURATE: "The fitter stopped short of its tolerance. A larger ridge penalty would help.",
     Status.MISMATCH: "cvxpy's objective is not that of the loss's expression: a fault of margin-verify.",
-    Status.FAILED: "The fitter found no solution: the objective may fall without bound on this sample.",
+    Status.FAILED: "The fitter found no solution.",
+    Status.UNBOUNDED: (
+        "The sample's risk falls without bound, so no rule minimises it: the loss never levels off, and "
+        "along some direction the right predictions gain more than the wrong ones cost. Use a loss that is "
+        "bounded below, or a ridge penalty, which holds the slopes but not the intercept."
+    ),
 }
 
 

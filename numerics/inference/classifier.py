@@ -102,7 +102,7 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         class_weight = class_weights(self.class_weight, self.classes_)
         sample = make_sample(x, signs, self._names(), class_weight, sample_weight, counts, clusters)
         found = fit(loss, sample.x, sample.y, ridge, sample.row_weights)
-        if found.status == Status.FAILED:
+        if found.status in (Status.FAILED, Status.UNBOUNDED):
             raise Refusal(found.status.explanation)
         self.intercept_, self.coef_ = found.beta[:1].copy(), found.beta[None, 1:].copy()
         self.objective_, self.n_observations_ = found.objective, sample.n

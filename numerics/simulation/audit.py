@@ -32,6 +32,7 @@ class Tally:
     audited: int = 0
     inaccurate_audits: int = 0
     beaten: int = 0
+    unbounded: int = 0
 
     @classmethod
     def of(cls, status: np.ndarray, audit_status: np.ndarray, beaten: np.ndarray) -> "Tally":
@@ -47,10 +48,16 @@ class Tally:
             audited=sum(audits),
             inaccurate_audits=audits[Status.INACCURATE] + audits[Status.FAILED],
             beaten=int(beaten.sum()),
+            unbounded=own[Status.UNBOUNDED],
         )
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    @property
+    def without_rule(self) -> int:
+        """The fits that gave no coefficients, and so no error to average."""
+        return self.failed + self.unbounded
 
     @property
     def conflict(self) -> str:
@@ -87,6 +94,8 @@ def audit(
 def _beats(refit: Fit, engine: Fit, loss: Loss, x: np.ndarray, y: np.ndarray, ridge: float) -> bool:
     if refit.status == Status.FAILED:
         return False
+    if Status.UNBOUNDED in (refit.status, engine.status):
+        return refit.status != engine.status
     if refit.status == engine.status == Status.SEPARABLE:
         ours, theirs = (_geometric_margin(found.beta, x, y) for found in (engine, refit))
         return not ours >= theirs * (1 - MARGIN_TOLERANCE)

@@ -23,7 +23,7 @@ SAVING_SHARE = 0.02
 class Sums:
     """The results at one sample size, with an entry for each learner and each place on its path.
 
-    A replicate on which any fit failed is left out for all, so that they stay paired.
+    A replicate on which any fit gave no rule is left out for all, so that they stay paired.
     """
 
     errors: Moments

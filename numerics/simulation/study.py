@@ -13,7 +13,7 @@ from derivations.loss import Loss
 from derivations.population import Population
 from derivations.problem import Problem
 from derivations.rule import Rule, read_rule
-from numerics.fitting.fitters import FITTERS
+from numerics.fitting import FITTERS, Status
 from numerics.simulation.experiment import Experiment, Learner, Task
 from numerics.simulation.moments import Moments
 from numerics.simulation.prediction import bayes_error, predict
@@ -166,10 +166,8 @@ def _limits(rules: list[Rule], population: Population, ridge: sympy.Expr) -> lis
 def _result(limit: dict[str, Any], n: int, sums: Sums, column: int) -> Result:
     beta = sums.betas[column]
     if beta.count < 2:
-        raise Refusal(
-            f"At n = {n}, fewer than two samples could be fitted by every rule: an objective may fall "
-            "without bound on them. Use a larger n or a ridge penalty."
-        )
+        cause = Status.UNBOUNDED if any(tally.unbounded for tally in sums.tallies) else Status.FAILED
+        raise Refusal(f"At n = {n}, fewer than two samples gave every rule a fit. {cause.explanation}")
     return Result(
         **limit,
         n=n,

@@ -39,16 +39,16 @@ def finding(trial: StudyTrial) -> Finding:
         verdict,
         "statistical",
         value=evidence.value,
-        reason=tally.conflict or " ".join([evidence.sentence, *_qualification(trial, tally.failed)]),
+        reason=tally.conflict or " ".join([evidence.sentence, *_qualification(trial, tally.without_rule)]),
         routes={"simulation": RouteFinding(status, evidence.value, route_reason, details)},
         correction=correction,
         steps=(*_steps(trial), *map(Step, fit_sentences(tally))),
     )
 
 
-def _qualification(trial: StudyTrial, failed: int) -> Iterator[str]:
-    if failed:
-        yield f"{failed:,} fits found no solution, so the study has no mean."
+def _qualification(trial: StudyTrial, without_rule: int) -> Iterator[str]:
+    if without_rule:
+        yield f"{without_rule:,} fits found no minimiser, so the study has no mean."
     elif trial.mismatch:
         yield "A larger, independent sample repeated the mismatch."
         if trial.verdict == "undecided":

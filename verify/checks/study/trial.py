@@ -103,7 +103,7 @@ class StudyTrial:
         last = more > self.limit or not self.store.has_room(dict.fromkeys(self.needs, more))
         if tally.conflict:
             self.verdict = "conflict"
-        elif tally.failed:
+        elif tally.without_rule:
             self.verdict = "undecided"
         elif evidence.supports and (evidence.clear or last):
             self.verdict = "confirmed"

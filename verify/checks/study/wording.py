@@ -24,6 +24,7 @@ def fit_sentences(tally: Tally) -> list[str]:
     sentences = {
         "separable": "{:,} fits met a separable sample, and gave the maximum-margin rule.",
         "one_class": "{:,} fits met a sample of one class, and gave the constant rule.",
+        "unbounded": "{:,} fits met a sample whose risk falls without bound, and gave no rule.",
         "inaccurate": "{:,} fits stopped short of the fitter's tolerance.",
         "failed": "{:,} fits found no solution.",
     }

@@ -89,6 +89,7 @@ class Output:
         return entry | {
             "bayes_error": result.bayes_error,
             "separable": result.separable,
+            "unbounded": result.tally.unbounded,
             "fitters": fitter_names(self.fitter, result.tally, isinstance(result.rule, Loss)),
             "counts": asdict(result.tally),
             "theory": theory
@@ -150,8 +151,11 @@ class Output:
             notes.append(
                 "Nearly separable samples give the coefficients heavy tails, so their moments are unstable."
             )
-        if tally.failed:
-            notes.append("A sample on which any fit failed is left out for every rule.")
+        if tally.without_rule:
+            notes.append(
+                "A sample on which any fit gave no rule is left out of every rule's means, "
+                "which describe only the other samples."
+            )
         if any(result.ridge and not isinstance(result.rule, Loss) for result in self.study):
             notes.append("The ridge penalty applies to the losses, and not to the methods.")
         if any(result.bayes_error is None for result in self.study):
@@ -249,7 +253,7 @@ def _flat_cells(result: Result) -> dict[str, Any]:
     cells["theory_excess_error"] = result.theory.mean_excess_error(result.n)
     for j, term in enumerate(_terms(result, None)):
         cells |= {f"{name}_{j}": value for name, value in term.items()}
-    return cells
+    return cells | {"unbounded": result.tally.unbounded}
 
 
 def _difference_cells(pair: Difference) -> list[str]:
