@@ -20,7 +20,7 @@ CHUNK_VALUES = 2**18
 # A block is about a tenth of a second's work: this many fitted values, or this many fits by cvxpy.
 BLOCK_VALUES = 2**23
 BLOCK_CVXPY_FITS = 40
-# A study that has drawn this many values is long enough to repay compiling its generator.
+# A study that has drawn this many values repays loading Numba for its generator alone.
 COMPILED_DRAWS_FROM = 5 * 10**7
 MAX_SAMPLE_VALUES = 5 * 10**7
 MIN_SIZE = 4
@@ -110,6 +110,10 @@ class Experiment:
         points = self.size + sum(task.n * len(task.learner.path) for task in self.tasks)
         return self.chunk * max(1, BLOCK_VALUES // (points * (self.train.p + 1) * self.chunk))
 
+    @property
+    def _uses_engine(self) -> bool:
+        return self.fitter == "engine" and any(isinstance(task.learner.rule, Loss) for task in self.tasks)
+
     def blocks(self, start: int, stop: int) -> Iterator["Block"]:
         step = self.step
         for edge in range(start - start % step, stop, step):
@@ -120,7 +124,7 @@ class Experiment:
         for edge in range(start - start % self.chunk, stop, self.chunk):
             stream = np.random.SeedSequence(self.seed, spawn_key=(self.size, self.train.p, edge))
             rng = np.random.Generator(np.random.SFC64(stream))
-            compiled = edge * self.size * self.train.p >= COMPILED_DRAWS_FROM
+            compiled = self._uses_engine or edge * self.size * self.train.p >= COMPILED_DRAWS_FROM
             x, y = self.train.draw(self.size, self.chunk, rng, compiled)
             wanted = slice(max(start - edge, 0), stop - edge)
             yield edge + wanted.start, x[wanted], y[wanted]

@@ -31,7 +31,7 @@ class Gaussians:
     def draw(
         self, n: int, replicates: int, rng: np.random.Generator, compiled: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        """`compiled` draws the same numbers three times as fast, after a moment's compiling."""
+        """`compiled` draws the same numbers three times as fast, once Numba is loaded."""
         chance = rng.random((replicates, n))
         member = np.zeros((replicates, n), dtype=np.intp)
         for threshold in np.cumsum(self.weights[:-1]):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numerics.fitting.engine.active_set import MAX_ENTRIES, Dual, adopt, follow, new_dual
-from numerics.fitting.engine.compiling import kernel
+from numerics.fitting.engine.compiling import kernel, merged
 from numerics.fitting.engine.interior import WORKING_ROWS
 from numerics.fitting.engine.kinks import (
     FIRST_WIDTH,
@@ -130,7 +130,7 @@ def _new_memory(arena: np.ndarray, loss: CompiledLoss, terms: int, n: int, penal
     )
 
 
-@kernel
+@merged
 def _fit_path(
     loss: CompiledLoss,
     sample: PackedSample,
@@ -180,7 +180,7 @@ def _extrapolate(beta: Doubles, previous: Doubles, ridges: np.ndarray, k: int, t
         previous[j] = last
 
 
-@kernel
+@merged
 def _follow(loss: CompiledLoss, objective: Objective, memory: Memory, adopted: bool) -> Descent:
     work, sample = memory.work, objective.sample
     count = sample.n * loss.kinks
@@ -193,7 +193,7 @@ def _follow(loss: CompiledLoss, objective: Objective, memory: Memory, adopted: b
     return Descent(whole_objective(loss, objective, work, work.beta)[0], gap, False, 1.0)
 
 
-@kernel
+@merged
 def _fit(
     loss: CompiledLoss, objective: Objective, memory: Memory, cold: bool, few: bool, exact: Wanted
 ) -> Descent:
@@ -228,7 +228,7 @@ def _fit(
         rounding *= TIGHTENING
 
 
-@kernel
+@merged
 def _pilot(loss: CompiledLoss, objective: Objective, memory: Memory, exact: Wanted) -> float:
     """Start a large sample from rough fits to ever larger parts of it. Returns the last smoothing's width."""
     sample, spacing, width = objective.sample, 1, FIRST_WIDTH

@@ -34,6 +34,11 @@ def kernel(function: Function) -> Function:
     return register_jitable(**_OPTIONS)(function)
 
 
+def merged(function: Function) -> Function:
+    """A kernel that becomes part of its one caller. Otherwise all that it calls is compiled once more."""
+    return numba.njit(inline="always")(function)
+
+
 def entry_point(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
     """A kernel that Python calls: loaded from the cache, or compiled now and saved there."""
     archive = _archive(function, signature)

@@ -6,7 +6,7 @@ piecewise linear loss that bounds the objective from below, so meeting it on the
 
 import math
 
-from numerics.fitting.engine.compiling import kernel
+from numerics.fitting.engine.compiling import kernel, merged
 from numerics.fitting.engine.interior import interior_point
 from numerics.fitting.engine.lanes import Doubles, every, if_positive, lanes, larger, total
 from numerics.fitting.engine.linear import add_gram, add_multiple, add_projections, fill, multiple
@@ -68,7 +68,7 @@ def smoothed_start(
     return width
 
 
-@kernel
+@merged
 def quick_start(loss: CompiledLoss, objective: Objective, work: Work, factors: Factors) -> None:
     """From β = 0, one full step on each of two smoothings. For the hinge, the first is least squares."""
     fill(work.beta, 0.0, objective.sample.terms)
@@ -124,7 +124,7 @@ def exact_steps(
     return Descent(value, gap, objective.stop_if_separated and least > 0, firm)
 
 
-@kernel
+@merged
 def _solve(programme: Programme, work: Work, factors: Factors, mu: float, reach: float) -> Descent:
     """A linear programme is tried by its vertices first. The interior point copes with any."""
     if programme.ridge == 0 and 0 < programme.size <= programme.entries.tabled:

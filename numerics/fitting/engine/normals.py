@@ -3,8 +3,12 @@
 import numba
 import numpy as np
 
+from numerics.fitting.engine.compiling import entry_point
 
-@numba.njit
-def fill_with_normals(rng: np.random.Generator, out: np.ndarray) -> None:
+
+def _fill(rng: np.random.Generator, out: np.ndarray) -> None:
     for i in range(len(out)):
         out[i] = rng.standard_normal()
+
+
+fill_with_normals = entry_point(_fill, (numba.typeof(np.random.default_rng(0)), numba.float64[::1]))
