@@ -226,6 +226,13 @@ class Population:
         return tuple(sum(m.weight * m.mean[i] for m in members) / total for i in range(self.dimension))
 
     @cached_property
+    def distance(self) -> sympy.Expr:
+        """Δ: the Mahalanobis distance between the classes' means, in the first positive covariance."""
+        gap = sympy.Matrix(self.class_mean(1)) - sympy.Matrix(self.class_mean(-1))
+        covariance = next(component.covariance for component in self.components if component.label == 1)
+        return sympy.sqrt(sympy.expand(gap.dot(sympy.Matrix(covariance).LUsolve(gap))))
+
+    @cached_property
     def classes(self) -> tuple[Component, Component] | None:
         """The positive and the negative component, when each class is one Gaussian."""
         if len(self.components) != 2:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, cast
 
 import numpy as np
@@ -11,7 +12,7 @@ from derivations.errors import Refusal, Undefined
 from derivations.scalar import exact
 from verify.claims.assembly import Shared
 from verify.claims.figure_schema import OF_SINGLE_SAMPLES, Curve, FigurePlan, PanelPlan
-from verify.claims.migration import migrated, own_names, set_apart
+from verify.claims.migration import migrated, own_variables, set_apart
 from verify.language.question import Question
 from verify.language.scope import exact_setting
 from verify.language.sweeps import Values, sweep
@@ -44,9 +45,9 @@ class Plotted:
 
     def estimates(self, expression: str, places: Sequence[Values]) -> list[tuple[float, float]]:
         """Each value and its standard error. NaN leaves a gap in the curve."""
-        rule = places[0].get("rule")
+        rule = str(places[0]["rule"]) if "rule" in places[0] else None
         claim = Claim("figure", loss=rule, quantity=expression, setting=places[0], **vars(self.shared))
-        question, names = Question.of(migrated(claim)), own_names(claim)
+        question, names = Question.of(migrated(claim)), own_variables(claim)
         found, reason = [], ""
         for place in places:
             setting = exact_setting(set_apart({key: place[key] for key in place.keys() - {"rule"}}, names))
@@ -84,16 +85,15 @@ def _within(place: Mapping[str, Any], part: PanelPlan | Curve) -> Values:
 def _panel(panel: PanelPlan, place: Values, plotted: Plotted) -> Panel:
     series: list[Series] = []
     for curve in (curve for curve in panel.series if curve.y):
-        try:
+        # One study serves rules of which only some have a theory to draw.
+        with suppress(Undefined):
             series += _series(panel, curve, _within(place, curve), plotted)
-        except Undefined:
-            # One study serves rules of which only some have a theory to draw.
-            continue
     heights = [y for each in series for y in each.y if math.isfinite(y)]
     span = [min(heights, default=0.0), max(heights, default=1.0)]
     for curve in (curve for curve in panel.series if curve.vertical):
-        x = plotted.values(curve.vertical, [_within(place, curve)])
-        series.append(Series(curve.label, x * 2, span, cast(Style, curve.style)))
+        with suppress(Undefined):
+            x = plotted.values(curve.vertical, [_within(place, curve)])
+            series.append(Series(curve.label, x * 2, span, cast(Style, curve.style)))
     x_label = panel.x_label or panel.x or next(iter(panel.sweep), "n")
     return Panel(panel.title, x_label, panel.y_label, tuple(series), panel.log_x, panel.log_y)
 

@@ -20,7 +20,11 @@ def _names_in(value: Any) -> set[str]:
 
 
 def _stated(claim: Claim) -> dict[str, Any]:
-    return {key: value for key in (*_STATED, "tolerance", "study") if (value := getattr(claim, key))}
+    return {
+        key: value
+        for key in (*_STATED, "tolerance", "study", "assume_slope")
+        if (value := getattr(claim, key))
+    }
 
 
 def names_used(claim: Claim) -> set[str]:

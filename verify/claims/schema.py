@@ -95,6 +95,7 @@ def _leniency(value: Any, info: ValidationInfo) -> Leniency:
 class ClaimKeys(CellKeys):
     lenient: Annotated[Any, PlainValidator(_leniency)] = None
     definition: StrictBool = False
+    assume_slope: StrictBool = False
     printed: PrintedText = ""
     formula: Expression = ""
     holds: Expression = ""

@@ -30,7 +30,7 @@ def _range(text: str) -> Any:
     """Two numbers in brackets are an interval, as in a claims file's text; any other values are a list."""
     from verify.language.sweeps import sweep
 
-    if text.lower() == "any" or (text[0] in "([" and text.count(",") == 1):
+    if text.lower() == "any" or (text.startswith(("(", "[")) and text.count(",") == 1):
         return text
     listed = text.strip("[]{}")
     return listed.split(",") if listed.replace(",", "").isalpha() else list(sweep(listed, "--over"))

@@ -66,7 +66,9 @@ class Claim:
     acknowledge: Acknowledgement | None = None
     lenient: Leniency | None = None
     definition: bool = False
-    """It only restates a definition, so it could not fail, and is counted apart."""
+    """It holds whatever the loss, by the definition of its symbols or by symmetry, and is counted apart."""
+    assume_slope: bool = False
+    """It is claimed only where the rule is not constant."""
     cell: Cell | None = None
     source: str = ""
     """The file and line, for messages."""

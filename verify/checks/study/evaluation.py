@@ -15,6 +15,7 @@ import numpy as np
 from scipy.special import chndtr, ndtr
 
 from derivations.errors import BadExpression, UnknownName
+from derivations.loss import Loss
 from derivations.population import MAX_DIMENSION
 from derivations.program import Arithmetic
 from derivations.settings import changed, setting_key, value_of
@@ -40,6 +41,10 @@ _ARRAYWISE: Arithmetic = {
     "phi": lambda z: np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi),
     "chi2_cdf": chndtr,
 }
+
+
+# Their definitions by exp and log would overflow or cancel in double precision.
+_STABLE: dict[str, Any] = {"expm1": np.expm1, "asinh": np.asinh, "softplus": lambda x: np.logaddexp(0, x)}
 
 
 def _is_regression(node: Node) -> bool:
@@ -117,42 +122,62 @@ class InStudy(Interpreter):
         for key in given:
             if key not in (known := [*KEYS, *self.scope, *self.design.axes]):
                 raise UnknownName(f"Unknown name {key!r} in {node}.", key, known)
-        return changed(self.scope, {key: self._given(key, value) for key, value in given.items()})
+        scope = changed({**self.design.axes, **self.scope}, {k: self._given(k, v) for k, v in given.items()})
+        # A swept name that a change replaces has no value; the others stay unbound.
+        replaced = dict.fromkeys(self.design.axes.keys() - scope.keys())
+        return replaced | {k: v for k, v in scope.items() if k in self.scope or k in given}
 
     def _given(self, key: str, node: Node) -> Any:
         if node.kind == "list":
             return [self._given(key, child) for child in node.children]
         if key in ("rule", "signal", "ridge"):
             return str(node)
-        values = {name: self.design.value(self.scope, setting_key(name)) for name in node.names()}
-        return str(node.substitute({name: parse(str(v)) for name, v in values.items() if v is not None}))
+        return str(self._with_values(node))
+
+    def _with_values(self, node: Node) -> Node:
+        values = {name: self._setting(setting_key(name)) for name in node.names()}
+        return node.substitute({name: parse(str(v)) for name, v in values.items() if v is not None})
+
+    def _setting(self, key: str) -> Any:
+        """Its value here, or its default; None if it has neither."""
+        design, scope = self.design, self.scope
+        given = design.value(scope, key)
+        if isinstance(given, Place) or (given is None and key == "ridge"):
+            learner = design.learner(scope)
+            if (place := design.place(scope, learner)) is None:
+                raise BadExpression(
+                    f"{key} has no one value on a path. Run along it, as in min_over(…, {key})."
+                )
+            return learner.path[place] if key == "weight" or isinstance(learner.rule, Loss) else 0
+        if given is None and key in ("p", "prior", "delta"):
+            population = design.site(scope).population.test
+            return population.distance if key == "delta" else getattr(population, key)
+        return value_of(key, {"noise": design.value(scope, "noise") or 0}) if given is None else given
 
     def variable(self, name: str) -> Any:
-        key, design, scope = setting_key(name), self.design, self.scope
         if name in ARRAYS:
-            return self.evaluator.quantities.of_population(name, scope)
-        given = design.value(scope, key)
-        if isinstance(given, Place):
-            learner = design.learner(scope)
-            return np.float64(learner.path[design.place(scope, learner) or 0])
-        if given is None and key in ("p", "prior"):
-            return np.float64(getattr(design.site(scope).population.test, key))
-        given = value_of(key, {"noise": design.value(scope, "noise") or 0}) if given is None else given
-        return (
-            None
-            if given is None
-            else np.float64(number(given, design.size(scope) if key == "ridge" else None))
-        )
+            return self.evaluator.quantities.of_population(name, self.scope)
+        given = "inf" if name == "inf" else self._setting(setting_key(name))
+        size = self.design.size(self.scope) if name == "ridge" else None
+        return None if given is None else np.float64(number(given, size))
 
     def quantity(self, node: Node) -> Any:
         name, quantities = node.label, self.evaluator.quantities
         _expect(node, min(1, len(node.children)))
-        scope = {**self.scope, "rule": str(node.children[0])} if node.children else self.scope
+        scope = {**self.scope, "rule": str(self._rule(node.children[0]))} if node.children else self.scope
         if name not in SAMPLED:
             return quantities.derived(name, scope)
         if not self.each:
             raise BadExpression(f"{name} differs from sample to sample. Summarise it, as in mean({name}).")
         return quantities.sampled(name, scope)
+
+    def _rule(self, node: Node) -> Node:
+        """With the scope's values in its arguments, as in wlda(weight=w)."""
+        has_keywords = node.kind == "call" and all(child.kind == "keyword" for child in node.children)
+        return self._with_values(node) if has_keywords else node
+
+    def function(self, node: Node, name: str, argument: Any) -> Any:
+        return _STABLE[name](argument) if name in _STABLE else super().function(node, name, argument)
 
     def _summary(self, node: Node) -> Any:
         name, parts = node.label, node.children
@@ -216,7 +241,7 @@ class InStudy(Interpreter):
     def condition(self, node: Node) -> Any:
         """1 where it holds and 0 elsewhere. A test of an estimate would hide that estimate's error."""
         if node.kind not in ("compare", "logic"):
-            return 1.0 * self.value(node)
+            return self.value(node) if node.label in ("True", "False") else self.scalar(node)
         parts = list(map(self.scalar, node.children))
         if not self.each and any(map(np.ndim, parts)):
             raise BadExpression(f"Expected a number, not {node}.")

@@ -95,7 +95,9 @@ def _built_in(definitions: Mapping[str, Definition]) -> dict[str, HeadingTerm]:
     for name in METHODS:
         terms += [HeadingTerm(word, {"method": name}) for word in spellings(name, _METHODS)]
     for name, quantity in QUANTITIES.items():
-        terms += [HeadingTerm(word, {"quantity": name}) for word in (name, *quantity.headings)]
+        # "LDA limit error" is read as a method and a quantity.
+        words = () if name.startswith("lda_") else (name, *quantity.headings)
+        terms += [HeadingTerm(word, {"quantity": name}) for word in words]
     losses = [(word, name) for name in CATALOGUE for word in spellings(name, _LOSSES)]
     for word, name in [*losses, *ALIASES.items(), *((name, name) for name in definitions)]:
         terms += [HeadingTerm(word + ending, {"loss": name}) for ending in ("", " loss")]
