@@ -2,7 +2,8 @@
 
 import errno
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,7 +19,8 @@ def write_files(folder: Path, contents: Mapping[str, str | bytes]) -> list[Path]
     with TemporaryDirectory(prefix=".writing-", dir=folder) as aside:
         for name, content in contents.items():
             data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
-            Path(aside, name).write_bytes(data)
+            with _naming(folder / name):
+                Path(aside, name).write_bytes(data)
         for name in contents:
             os.replace(Path(aside, name), folder / name)
     return [folder / name for name in contents]
@@ -27,7 +29,18 @@ def write_files(folder: Path, contents: Mapping[str, str | bytes]) -> list[Path]
 def write_file(path: Path, content: str | bytes) -> None:
     """A link is followed, and a device or a pipe is written to: neither may be replaced."""
     if path.exists() and not path.is_file() and not path.is_dir():
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        with _naming(path):
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
         return
     target = path.resolve() if path.is_symlink() else path
     write_files(target.parent, {target.name: content})
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """The error of a full disk names no file."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = str(path)
+        raise

@@ -44,7 +44,9 @@ def check(
     """
     paths = [Path(path)] if isinstance(path, str | os.PathLike) else list(map(Path, path))
     patterns = [only] if isinstance(only, str) else list(only)
-    command = shlex.join(["check", *map(str, paths)])
+    command = shlex.join(
+        ["check", *map(str, paths), *(word for each in patterns for word in ("--only", each))]
+    )
     files = [read_claims(path).require_claims() for path in paths]
     return check_files(
         files, patterns, strict, None if baseline is None else Path(baseline), Options(**options), command
@@ -77,4 +79,5 @@ def check_files(
         options.progress("Figures", len(figures), len(declared))
     title = "; ".join(dict.fromkeys(file.title for file in files if file.title))
     report = replace(report, title=title, figures=(*figures, *report.figures), command=command, strict=strict)
+    report = replace(report, routes=options.routes, fitter=options.fitter)
     return report if baseline is None else replace(report, regressions=regressions(report, baseline, only))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pytest
 
@@ -13,7 +13,25 @@ from verify.claims.reader import read_claims
 from verify.claims.selection import select
 from verify.model.finding import Finding
 from verify.model.options import Options
-from verify.report import digest, wording
+from verify.report import digest, escape, wording
+
+
+class _Unproved:
+    """A pytest plugin that ends the session with the claims which passed as only `supported`."""
+
+    def __init__(self) -> None:
+        self.findings: list[Finding] = []
+
+    @classmethod
+    def of(cls, config: pytest.Config) -> "_Unproved":
+        if not config.pluginmanager.has_plugin(__name__):
+            config.pluginmanager.register(cls(), __name__)
+        return cast(_Unproved, config.pluginmanager.get_plugin(__name__))
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        terminalreporter.section(f"{wording.counted(len(self.findings), 'claim')} supported, but not proved")
+        for finding in self.findings:
+            terminalreporter.line(escape.line(f"{finding.id}: {finding.reason}"))
 
 
 def claim_tests(
@@ -59,6 +77,7 @@ def claim_tests(
         if claim_id not in findings:
             judge([claim_id])
         finding = findings[claim_id]
+        request.node.user_properties.append(("verdict", digest.standing(finding)))
         if cause := digest.failure(finding, strict):
             claim = finding.claim
             lines = (
@@ -67,7 +86,12 @@ def claim_tests(
                 f"true: {finding.value}",
                 finding.reason,
             )
-            pytest.fail("\n".join([*lines, wording.counterexample_text(finding)]).strip(), pytrace=False)
+            pytest.fail(
+                escape.terminal("\n".join([*lines, wording.counterexample_text(finding)]).strip()),
+                pytrace=False,
+            )
+        if digest.standing(finding) == "supported":
+            _Unproved.of(request.config).findings.append(finding)
         if finding.acknowledged and (acknowledgement := finding.claim.acknowledge):
             pytest.xfail(f"{finding.verdict}, acknowledged. {acknowledgement.note}".strip())
 

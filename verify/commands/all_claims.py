@@ -26,10 +26,13 @@ def command(
 ) -> None:
     """Check both bundled papers and write the report."""
     from verify.claims.bundled import bundled
+    from verify.commands.destinations import reserve
+    from verify.report.ownership import REPORT_FILES
     from verify.run import check_files
 
     if out is None and not only and set(options.routes) == set(Options().routes):
         out = DEFAULT_FOLDER
+        reserve([baseline] if baseline else [], REPORT_FILES, out, junit, None)
     with progress_bar() as progress:
         options = replace(options, progress=progress)
         report = check_files(

@@ -63,7 +63,6 @@ def command(
     for_tables: dict[str, Any] = {"quantity": quantity, "loss": loss, "method": method, **setting}
     for_tables |= {"population": population, "heading": heading, "table": table}
     given = {name: value for name, value in for_tables.items() if value}
-    _keep_inputs([*files, defs, population, baseline], junit)
     read = _read(files, given, defs)
     for line in (line for file in read for reading in file.readings for line in reading.account):
         print(escape.terminal(line), file=sys.stderr if as_json else sys.stdout, flush=True)
@@ -76,11 +75,6 @@ def command(
             read, only or (), strict, baseline, options, command_line(context), with_figures=out is not None
         )
     conclude(report, as_json, out, junit)
-
-
-def _keep_inputs(inputs: list[Path | None], junit: Path | None) -> None:
-    if junit and junit.resolve() in {path.resolve() for path in inputs if path}:
-        raise Refusal(f"--junit would overwrite {junit}, which is being read. Give it another name.")
 
 
 def _read(paths: list[Path], given: Mapping[str, Any], defs: Path | None) -> list["ClaimsFile"]:

@@ -15,7 +15,7 @@ def conclude(
     if as_json:
         from verify.report.document import document, json_text
 
-        print(json_text(document(report)))
+        print(json_text(document(report)), end="")
     else:
         from verify.report.terminal import print_audit, print_summary
 

@@ -1,16 +1,18 @@
 from dataclasses import replace
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from verify.commands import flags
 from verify.commands.conclude import conclude
+from verify.commands.invocation import command_line
 from verify.commands.progress import progress_bar
 from verify.model.options import Options
 
 
 def command(
     *,
+    context: Context,
     claim_id: Annotated[str, Argument(metavar="ID", help="A bundled claim, as `list` prints it.")],
     toml: Annotated[bool, Option("--toml", help="Print the claim as a file to copy and edit.")] = False,
     options: Options,
@@ -37,4 +39,5 @@ def command(
 
     with progress_bar() as progress:
         report = run(claims, replace(options, progress=progress), everything)
-    conclude(replace(report, title=claims[0].title, command="all", strict=strict), as_json, out, audit=True)
+    report = replace(report, title=claims[0].title, command=command_line(context), strict=strict)
+    conclude(replace(report, routes=options.routes, fitter=options.fitter), as_json, out, audit=True)

@@ -1,11 +1,15 @@
 """What a check finds about a claim, and what a run finds about them all."""
 
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
 
 from verify.model.claim import Claim
 from verify.model.figure import Figure
+
+if TYPE_CHECKING:
+    import pandas
 
 Verdict = Literal["confirmed", "supported", "last_digit", "refuted", "undecided", "conflict"]
 Basis = Literal["proved", "certified", "numeric", "statistical"]
@@ -13,6 +17,9 @@ Status = Literal["agrees", "disagrees", "inconclusive", "not_run"]
 
 PASSING = ("confirmed", "supported")
 ROUTES = ("symbolic", "quadrature", "simulation")
+# The rows that a notebook shows of a longer report.
+MAX_SHOWN = 20
+_IN_FRAME = "value", "verdict", "basis", "acknowledged", "scope", "reason"
 
 
 @dataclass(frozen=True)
@@ -95,6 +102,9 @@ class Finding:
         expected = self.claim.acknowledge
         return expected is not None and expected.verdict == self.verdict != "conflict"
 
+    def __repr__(self) -> str:
+        return f"Finding({self.id!r}, verdict={self.verdict!r}, basis={self.basis!r}, value={self.value!r})"
+
     def route(self, name: str) -> RouteFinding:
         return self.routes.get(name, NOT_RUN)
 
@@ -116,6 +126,8 @@ class Report:
     digits: int = 30
     strict: bool = False
     regressions: tuple[str, ...] = ()
+    routes: tuple[str, ...] = ROUTES
+    fitter: str = "engine"
 
     def __getitem__(self, claim_id: str) -> Finding:
         return {finding.id: finding for finding in self.claims}[claim_id]
@@ -129,3 +141,45 @@ class Report:
     @property
     def ok(self) -> bool:
         return self.exit_status == 0
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each claim, indexed by its id. Values are decimal text, so that no digit is lost.
+
+        Examples
+        --------
+        >>> report = check("examples/paper/claims.toml", only="are/hinge/delta=2", routes="symbolic")
+        >>> report.to_frame().loc["are/hinge/delta=2", "verdict"]
+        'confirmed'
+        """
+        import pandas
+
+        rows = [
+            {"title": each.claim.title, "location": each.claim.location, "kind": each.claim.kind}
+            | {"printed": each.claim.text, "definition": each.claim.definition}
+            | {name: getattr(each, name) for name in _IN_FRAME}
+            for each in self.claims
+        ]
+        columns = "title", "location", "kind", "printed", *_IN_FRAME, "definition"
+        return pandas.DataFrame(rows, pandas.Index([each.id for each in self.claims], name="id"), columns)
+
+    def __repr__(self) -> str:
+        shown = self._shown()
+        width = max((len(finding.id) for finding in shown), default=0)
+        rows = (f"  {each.id:{width}}  {each.verdict:10}  {each.basis or ''}".rstrip() for each in shown)
+        return "\n".join([self._summary(), *rows])
+
+    def _repr_html_(self) -> str:
+        frame = replace(self, claims=self._shown()).to_frame()[["printed", "value", "verdict", "basis"]]
+        short = frame.fillna("").map(lambda text: text if len(text) <= 40 else f"{text[:39]}…")
+        return f"<p>{self._summary()}</p>{short.to_html(border=0, index_names=False)}"
+
+    def _shown(self) -> tuple[Finding, ...]:
+        """What did not hold comes first, so that a long report's discrepancies are not cut off."""
+        return tuple(sorted(self.claims, key=lambda finding: finding.verdict in PASSING)[:MAX_SHOWN])
+
+    def _summary(self) -> str:
+        counts = Counter(finding.verdict for finding in self.claims)
+        parts = [f"{count} {verdict}" for verdict, count in counts.most_common()]
+        parts += [f"{len(self.regressions)} changed from the baseline"] if self.regressions else []
+        rest = f" to_frame() has all {len(self.claims)} claims." if len(self.claims) > MAX_SHOWN else ""
+        return f"Report: {', '.join(parts) or 'no claims'}; exit status {self.exit_status}.{rest}"

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from decimal import MAX_PREC, Context, Decimal
 from typing import Any
 
 from derivations.quantities import OF_THE_POPULATION, QUANTITIES, quantity_parts
 from derivations.settings import symbol
 
 _SIMULATED = {"mean(excess)": "Mean excess error", "sd(excess)": "Standard deviation of the excess error"}
+# A limit is read off distant points, such as k = -1e60.
+_MANY_ZEROS = re.compile(r"(?<![\w.])(?:[1-9]\d*0{9}|0\.0{9}\d+)(?![\w.])")
+_EXACT = Context(prec=MAX_PREC)
 
 
 def plain(value: Any) -> Any:
@@ -24,7 +28,12 @@ def plain(value: Any) -> Any:
 
 
 def value_text(value: Any) -> str:
-    return re.sub(r"\binf\b", "∞", str(plain(value)).replace("'", ""))
+    text = _MANY_ZEROS.sub(_scientific, str(plain(value)).replace("'", ""))
+    return re.sub(r"\binf\b", "∞", text.replace("/1e", "e-"))
+
+
+def _scientific(number: re.Match[str]) -> str:
+    return f"{Decimal(number[0]).normalize(_EXACT):e}".replace("+", "")
 
 
 def setting_text(setting: Mapping[str, Any]) -> str:

@@ -11,32 +11,45 @@ from typing import Any
 from derivations.errors import Refusal
 from verify.claims.files import read_text
 from verify.claims.selection import matching
-from verify.model.finding import ROUTES, Report
+from verify.model.finding import PASSING, ROUTES, Report
 from verify.report.document import FORMAT_VERSION, document
+from verify.report.ownership import MAX_BYTES
 
 Document = Mapping[str, Any]
 
-# A report spends a few thousand bytes on each claim.
-MAX_BASELINE_BYTES = 200_000_000
 # The last digits of a value may differ between processors and between runs at different precisions.
 GUARD_DIGITS = 2
 
 _WEAKEST_FIRST = (None, "statistical", "numeric", "certified", "proved")
 _DECIMAL = re.compile(r"(-?\d+(?:\.\d*)?(?:[eE][-+]?\d{1,5})?)")
+# An interval, an `any` or a limit, as format 1 wrote a scope.
+_RANGE_IN_SCOPE = re.compile(r"∈ [(\[]|\bany |→")
 _SHAPE = {"id": str, "verdict": str, "routes": dict, "inputs": dict}
 
 
 def read_baseline(path: Path | str) -> Document:
     way_out = "A baseline is the report.json that --out wrote, or the output of --json."
     try:
-        earlier = json.loads(text := read_text(Path(path), MAX_BASELINE_BYTES))
+        earlier = json.loads(text := read_text(Path(path), MAX_BYTES))
     except Refusal:
         raise
     except (ValueError, RecursionError) as error:
         raise Refusal(f"{path} is not JSON ({error if text.strip() else 'it is empty'}). {way_out}") from None
     if not _is_report(earlier):
-        raise Refusal(f"{path} is not a report of format_version {FORMAT_VERSION}. {way_out}")
+        raise Refusal(f"{path} is not a report of format_version 1 to {FORMAT_VERSION}. {way_out}")
+    if earlier["format_version"] == 1:
+        earlier["claims"] = list(map(_from_format_1, earlier["claims"]))
     return earlier
+
+
+def _from_format_1(entry: Document) -> Document:
+    """It said `confirmed` where a search over a range had found no counterexample."""
+    was_searched = (
+        (entry["verdict"], entry.get("basis")) == ("confirmed", "numeric")
+        and entry.get("kind") in ("formula", "statement")
+        and _RANGE_IN_SCOPE.search(str(entry.get("scope")))
+    )
+    return {**entry, "verdict": "supported"} if was_searched else entry
 
 
 def _is_report(earlier: Any) -> bool:
@@ -50,7 +63,7 @@ def _is_report(earlier: Any) -> bool:
 
     return (
         isinstance(earlier, dict)
-        and earlier.get("format_version") == FORMAT_VERSION
+        and earlier.get("format_version") in range(1, FORMAT_VERSION + 1)
         and isinstance(earlier.get("digits"), int)
         and isinstance(earlier.get("versions"), dict)
         and isinstance(earlier.get("claims"), list)
@@ -80,13 +93,16 @@ def regressions(report: Report, path: Path | str, only: Sequence[str] = ()) -> t
 def _changes(old: Document, new: Document, digits: int) -> Iterator[str]:
     if old.get("acknowledged") and _edits(old, new):
         yield "an acknowledged claim was edited"
-    if new["verdict"] not in (old["verdict"], "confirmed"):
+    no_worse = ("confirmed",) if old["verdict"] == "confirmed" else (old["verdict"], *PASSING)
+    if new["verdict"] not in no_worse:
         yield f"the verdict was {old['verdict']} and is {new['verdict']}"
     yield from _lost_routes(old, new)
     if _WEAKEST_FIRST.index(new["basis"]) < _WEAKEST_FIRST.index(old.get("basis")):
         yield f"the basis weakened from {old['basis']} to {new['basis'] or 'none'}"
     is_random = new["kind"] == "simulated" or "statistical" in (old.get("basis"), new["basis"])
-    if not is_random and old.get("value") is not None and not _same(old["value"], new["value"], digits):
+    # A search's value is that at a point of its own choosing.
+    is_fixed = not is_random and "supported" not in (old["verdict"], new["verdict"])
+    if is_fixed and old.get("value") is not None and not _same(old["value"], new["value"], digits):
         yield f"the value was {old['value']} and is {new['value']}"
 
 

@@ -37,8 +37,9 @@ class Chart(NamedTuple):
     legend: list[list[Shape]]
 
 
-def charts(figure: Figure) -> list[Chart]:
-    slots = palette.slots(figure)
+def charts(figure: Figure, slots: dict[str, int] | None = None) -> list[Chart]:
+    """`slots` are the colours of a page that has other figures too."""
+    slots = slots or palette.slots(figure)
     return [chart(panel, slots) for panel in figure.panels]
 
 

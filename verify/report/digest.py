@@ -9,10 +9,11 @@ from verify.report.layout import table_of
 from verify.report.wording import VERDICTS, counted, note, predicate, spoken
 
 KINDS = {"number": "Numbers", "formula": "Formulas", "statement": "Statements", "simulated": "Simulations"}
+STANDINGS = "confirmed", "supported", "definition", "undecided", "last_digit", "refuted", "conflict"
 
 
 class Discrepancy(NamedTuple):
-    """A claim that was not confirmed, and those that only inherit its error."""
+    """A claim that did not hold, and those that only inherit its error."""
 
     finding: Finding
     affected: tuple[Finding, ...] = ()
@@ -79,13 +80,33 @@ def flattened(groups: Iterable[Discrepancy]) -> list[Finding]:
     return [finding for group in groups for finding in (group.finding, *group.affected)]
 
 
+def standing(finding: Finding) -> str:
+    """What it is counted as: its verdict, unless it passes only because it restates a definition."""
+    return "definition" if finding.claim.definition and finding.verdict in PASSING else finding.verdict
+
+
+def standings(report: Report) -> Counter[str]:
+    """The count of each standing that occurs, the best first."""
+    counts = Counter(map(standing, report.claims))
+    return Counter({each: counts[each] for each in STANDINGS if counts[each]})
+
+
+def supported(report: Report) -> list[Finding]:
+    return [finding for finding in report.claims if standing(finding) == "supported"]
+
+
+def lenient_readings(report: Report) -> list[tuple[Finding, str]]:
+    """Each with the note that says how it is lenient."""
+    return [(each, each.claim.lenient.note) for each in report.claims if each.claim.lenient]
+
+
 def tally(report: Report) -> tuple[list[str], list[list[str]]]:
     """The headings and rows of a table of verdicts by kind of claim."""
     counts: Counter[tuple[str, str]] = Counter(
-        (finding.claim.kind, finding.verdict) for finding in report.claims
+        (finding.claim.kind, standing(finding)) for finding in report.claims
     )
     kinds = [kind for kind in KINDS if any(kind == each for each, _ in counts)]
-    verdicts = [verdict for verdict in reversed(VERDICTS) if any(verdict == each for _, each in counts)]
+    verdicts = list(standings(report))
     rows = {KINDS[kind]: [counts[kind, verdict] for verdict in verdicts] for kind in kinds}
     if len(rows) > 1:
         rows["All"] = [sum(column) for column in zip(*rows.values(), strict=True)]
@@ -94,25 +115,40 @@ def tally(report: Report) -> tuple[list[str], list[list[str]]]:
 
 
 def headline(report: Report) -> str:
-    counts: Counter[str] = Counter(finding.verdict for finding in report.claims)
-    parts = [f"{counts[each]:,} {predicate(each)}" for each in reversed(VERDICTS) if counts[each]]
+    parts = [f"{count:,} {predicate(each)}" for each, count in standings(report).items()]
     return f"{counted(len(report.claims), 'claim')} checked{': ' if parts else ''}{', '.join(parts)}."
 
 
 def consequences(report: Report) -> str:
-    """How many errors there are, once those that are only inherited are counted with their causes."""
+    """The gravest of what was found. Errors that are only inherited are counted with their causes."""
+
+    def having(verdict: str) -> list[Finding]:
+        return [finding for finding in report.claims if finding.verdict == verdict]
+
+    def clause(findings: list[Finding], one: str, many: str) -> str:
+        return f"{_by_kind(findings)} {one if len(findings) == 1 else many}." if findings else ""
+
     errors = [group for group in discrepancies(report) if group.finding.verdict == "refuted"]
-    if not errors:
-        return "Nothing was refuted."
     partly = [group.finding for group in errors if _holds_in_part(group.finding)]
     wholly = [group.finding for group in errors if not _holds_in_part(group.finding)]
-    inherited = sum(len(group.affected) for group in errors)
-    clauses = [
-        (len(wholly), _by_kind(wholly), "is wrong as printed", "are wrong as printed"),
-        (len(partly), _by_kind(partly), "fails on part of its scope", "fail on part of their scope"),
-        (inherited, counted(inherited, "further result"), "inherits an error", "inherit these errors"),
+    sentences = [
+        clause(having("conflict"), "puts our own routes in conflict", "put our own routes in conflict"),
+        clause(wholly, "is wrong as printed", "are wrong as printed"),
+        clause(partly, "fails on part of its scope", "fail on part of their scope"),
     ]
-    return " ".join(f"{what} {one if count == 1 else many}." for count, what, one, many in clauses if count)
+    if inherited := sum(len(group.affected) for group in errors):
+        verb = "inherits an error" if inherited == 1 else "inherit these errors"
+        sentences.append(f"{counted(inherited, 'further result')} {verb}.")
+    if not errors:
+        sentences += [
+            clause(having("last_digit"), "is off in the last digit", "are off in the last digit"),
+            clause(having("undecided"), "is not settled", "are not settled"),
+        ]
+    if outdated := len(stale(report)) * (not report.strict):
+        sentences.append(f"{counted(outdated, 'acknowledgement')} {'is' if outdated == 1 else 'are'} stale.")
+    if report.regressions:
+        sentences.append(f"The run has {counted(len(report.regressions), 'change')} from the baseline.")
+    return " ".join(filter(None, sentences)) or "Nothing was refuted."
 
 
 def _by_kind(findings: list[Finding]) -> str:
@@ -150,8 +186,14 @@ def failure(finding: Finding, strict: bool) -> str:
 def exit_reason(report: Report) -> str:
     """Why the exit status is what it is."""
     if report.ok:
-        acknowledged = sum(finding.verdict not in PASSING for finding in report.claims)
-        return f"every claim is confirmed{f', or acknowledged ({acknowledged})' if acknowledged else ''}"
+        counts = standings(report)
+        others = {
+            "supported but not proved": counts["supported"],
+            predicate("definition"): counts["definition"],
+            "acknowledged": sum(finding.verdict not in PASSING for finding in report.claims),
+        }
+        ways = [f"{way} ({count})" for way, count in others.items() if count]
+        return f"every claim is {', or '.join(['confirmed', *ways])}"
     failures = Counter(filter(None, (failure(finding, report.strict) for finding in report.claims)))
     causes = [f"{counted(count, 'claim')} {cause}" for cause, count in failures.items()]
     if report.regressions:

@@ -10,9 +10,10 @@ from typing import Any
 
 from verify.claims.inputs import claim_inputs
 from verify.model.finding import ROUTES, Finding, Report, RouteFinding
+from verify.report import digest
 from verify.report.wording import PROGRAM, VERDICTS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # The distributions whose arithmetic can change a result.
 _LIBRARIES = PROGRAM, "sympy", "mpmath", "python-flint", "numpy", "scipy", "cvxpy", "clarabel", "numba"
@@ -30,13 +31,16 @@ def document(report: Report) -> dict[str, Any]:
         "versions": dict(versions()),
         "exit_status": report.exit_status,
         "summary": {verdict: counts[verdict] for verdict in reversed(VERDICTS)},
+        "definitions": [finding.id for finding in report.claims if finding.claim.definition],
+        "lenient_readings": [_lenient_entry(*each) for each in digest.lenient_readings(report)],
         "regressions": list(report.regressions),
         "claims": [_entry(finding) for finding in report.claims],
     }
 
 
-def json_text(contents: Mapping[str, Any]) -> str:
-    return json.dumps(contents, indent=2, ensure_ascii=False) + "\n"
+def json_text(contents: Mapping[str, Any], for_file: bool = False) -> str:
+    """A file is UTF-8. Standard output may have any encoding, so it gets ASCII."""
+    return json.dumps(contents, indent=2, ensure_ascii=not for_file) + "\n"
 
 
 @cache
@@ -59,6 +63,7 @@ def _entry(finding: Finding) -> dict[str, Any]:
         "last_places": finding.last_places,
         "tolerance": claim.tolerance,
         "quote": claim.quote,
+        "definition": claim.definition,
         "counterexample": finding.counterexample and asdict(finding.counterexample),
         "correction": finding.correction and asdict(finding.correction),
         "root_cause": finding.root_cause,
@@ -80,6 +85,11 @@ def _entry(finding: Finding) -> dict[str, Any]:
         **{key: value for key, value in where_they_exist.items() if value},
         "inputs": claim_inputs(claim),
     }
+
+
+def _lenient_entry(finding: Finding, note: str) -> dict[str, Any]:
+    strictly = finding.strictly and _entry(finding.strictly)
+    return {"id": finding.id, "verdict": finding.verdict, "note": note, "strictly": strictly}
 
 
 def _route(route: RouteFinding) -> dict[str, Any]:

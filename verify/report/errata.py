@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from verify.model.finding import Finding, Report
-from verify.report import digest, typeset, wording
+from verify.report import digest, escape, prose, typeset, wording
 from verify.report.escape import latex as text
 from verify.report.layout import cell_words
 
@@ -15,6 +15,7 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{4pt}
 \raggedright
+\relpenalty=10000
 % A formula that is a little wider than the line shrinks to fit it, and a much wider one breaks.
 \newcommand{\formula}[1]{\par\nopagebreak\smallskip\sbox0{$\displaystyle #1$}%
   \ifdim\wd0>1.5\linewidth{\leftskip=2em\lineskip=4pt\lineskiplimit=4pt$\displaystyle #1$\par}%
@@ -37,7 +38,9 @@ def errata_tex(report: Report) -> str:
     lines = [r"\begin{document}", rf"{{\LARGE {text(report.title or wording.DEFAULT_TITLE)}\par}}\medskip"]
     lines += [
         text(f"{digest.consequences(report)} {digest.headline(report)}"),
-        "A box marks what a correction changes." if groups else "There are no errata.",
+        text(f"A box marks what a correction changes. {wording.INDICES}")
+        if groups
+        else "There are no errata.",
     ]
     for verdict, heading in _SECTIONS.items():
         chosen = [group for group in groups if group.finding.verdict == verdict]
@@ -46,8 +49,7 @@ def errata_tex(report: Report) -> str:
             lines += [rf"\subsection{{{text(digest.erratum_title(erratum))}}}"]
             lines += _erratum(erratum[0]) if len(erratum) == 1 else _cells(digest.flattened(erratum))
     if report.command:
-        command = wording.run_command(report.command, report.seed, report.digits)
-        lines += [r"\bigskip" + _field("To reproduce", _code(command))]
+        lines += [r"\bigskip" + _field("To reproduce", _code(wording.report_command(report)))]
     body = (
         textwrap.fill(line, _SOURCE_WIDTH, break_long_words=False, break_on_hyphens=False)
         for line in lines
@@ -72,9 +74,9 @@ def _erratum(group: digest.Discrepancy) -> Iterator[str]:
     yield _field("Note", text(wording.note(finding)))
     yield _field("Quote", f"``{text(claim.quote)}''" if claim.quote else "")
     yield from _forms(finding)
-    yield _field("Counterexample", text(wording.counterexample_text(finding)))
+    yield _field("Counterexample", _prose(wording.counterexample_text(finding), finding))
     if not (finding.counterexample and finding.correction):
-        yield _field("Why", text(wording.further_reason(finding)))
+        yield _field("Why", _prose(wording.further_reason(finding), finding))
     yield _field("Scope", text(finding.scope))
     yield _field(
         "Basis", f"{finding.basis.capitalize()}: {wording.BASES[finding.basis]}." if finding.basis else ""
@@ -104,15 +106,26 @@ def _forms(finding: Finding) -> Iterator[str]:
         for label, form, source in zip(wording.correction_labels(correction), forms, plain, strict=True):
             yield _field(label, _formula(form, source))
         if correction.kind != "range":
-            yield _field("Change", text(wording.correction_text(correction)))
+            yield _field("Change", _prose(wording.correction_text(correction), finding))
 
 
 def _formula(latex: str | None, plain: str) -> str:
     return rf"\formula{{{latex}}}" if latex and len(latex) <= _LONGEST_TYPESET else text(plain)
 
 
+def _prose(sentence: str, finding: Finding) -> str:
+    runs = prose.pieces(escape.line(sentence), finding)
+    return "".join(f"${latex}$" if latex else _spaced(plain) for plain, latex in runs)
+
+
+def _spaced(words: str) -> str:
+    """Escaped, with the spaces at its ends kept."""
+    return " " * words.startswith(" ") + text(words) + " " * words.endswith(" ")
+
+
 def _code(source: str) -> str:
-    return rf"\texttt{{{text(source)}}}"
+    """The braces keep the two hyphens of a flag apart."""
+    return r"\texttt{" + text(source).replace("--", "-{}-") + "}"
 
 
 def _field(label: str, body: str) -> str:

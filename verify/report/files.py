@@ -6,6 +6,7 @@ from typing import Any
 
 from numerics.atomic import write_file, write_files
 from verify.model.finding import Report
+from verify.report import ownership
 from verify.report.document import document, json_text
 from verify.report.errata import errata_tex
 from verify.report.junit import junit_xml
@@ -20,11 +21,11 @@ def write_report(report: Report, folder: Path | str) -> list[Path]:
     contents = {
         "report.html": report_html(report),
         "report.md": report_markdown(report),
-        "report.json": json_text(document(report)),
+        "report.json": json_text(document(report), for_file=True),
         "discrepancies.csv": discrepancies_csv(report),
         "errata.tex": errata_tex(report),
     }
-    return write_files(Path(folder), contents)
+    return _replace_report(Path(folder), contents)
 
 
 def write_page(page: Page, results: Mapping[str, Any], folder: Path | str) -> list[Path]:
@@ -32,9 +33,19 @@ def write_page(page: Page, results: Mapping[str, Any], folder: Path | str) -> li
     contents = {
         "report.html": page_html(page),
         "report.md": page_markdown(page),
-        "report.json": json_text(results),
+        "report.json": json_text(results, for_file=True),
     }
-    return write_files(Path(folder), contents)
+    return _replace_report(Path(folder), contents)
+
+
+def _replace_report(folder: Path, contents: Mapping[str, str]) -> list[Path]:
+    """The commands ask this before their work too, but a file may have appeared since."""
+    ownership.require_free_folder(folder, tuple(contents))
+    paths = write_files(folder, {name: ownership.sealed(name, text) for name, text in contents.items()})
+    for name in ownership.REPORT_FILES:
+        if name not in contents and ownership.is_ours(folder / name, name):
+            (folder / name).unlink()
+    return paths
 
 
 def write_junit(report: Report, path: Path | str) -> None:

@@ -9,6 +9,9 @@ from verify.report import digest, escape, wording
 def junit_xml(report: Report) -> str:
     suites = ElementTree.Element("testsuites")
     suite = _add(suites, "testsuite", name=report.title or wording.PROGRAM)
+    counts = _add(suite, "properties")
+    for name, count in digest.standings(report).items():
+        _add(counts, "property", name=name, value=str(count))
     for finding in report.claims:
         case = _add(suite, "testcase", classname=finding.id.rpartition("/")[0] or "claims", name=finding.id)
         if cause := digest.failure(finding, report.strict):

@@ -8,7 +8,7 @@ from verify.report import digest, wording
 from verify.report.escape import markdown as text
 from verify.report.escape import markdown_code as code
 from verify.report.page import Page
-from verify.report.tabulate import Table
+from verify.report.tabulate import Best, Entry, Table, as_symbol
 
 # Fewer than are computed, so that no processor's last digit shows.
 STABLE_DIGITS = 25
@@ -34,6 +34,11 @@ def report_markdown(report: Report) -> str:
         ("Changes from the baseline", report.regressions),
     ):
         blocks += [f"## {title}", "\n".join(f"- {text(item)}" for item in items)] if items else []
+    if supported := digest.supported(report):
+        reasons = (f"- {code(each.id)}: {text(wording.further_reason(each))}" for each in supported)
+        blocks += ["## Supported, but not proved", wording.SUPPORTED, "\n".join(reasons)]
+    if lenient := digest.lenient_readings(report):
+        blocks += ["## Lenient readings", wording.LENIENT, "\n".join(_lenient(*each) for each in lenient)]
     for kind, title in digest.KINDS.items():
         if findings := [finding for finding in report.claims if finding.claim.kind == kind]:
             blocks += [f"## {title}", *_claims(kind, findings)]
@@ -69,6 +74,14 @@ def _discrepancy(group: digest.Discrepancy) -> Iterator[str]:
     return (f"- {label}: {value}" for label, value in fields.items() if value)
 
 
+def _lenient(finding: Finding, note: str) -> str:
+    strict = wording.strict_text(finding, with_evidence=_is_stable(finding))
+    return (
+        f"- {code(finding.id)}, {wording.predicate(finding.verdict)}. {text(note)}\n"
+        f"  - Strictly, with {code(wording.strict_changes(finding.claim))}: {text(strict)}"
+    )
+
+
 def _correction(finding: Finding) -> str:
     if (correction := finding.correction) is None:
         return ""
@@ -87,7 +100,7 @@ def _claims(kind: str, findings: list[Finding]) -> list[str]:
             text(finding.claim.title),
             *_evidence(finding),
             wording.verdict_text(finding),
-            *(wording.spoken(finding.route(name).status) for name in ROUTES),
+            *(wording.spoken(wording.route_status(finding, name)) for name in ROUTES),
         ]
         for finding in findings
     ]
@@ -119,13 +132,19 @@ def page_markdown(page: Page) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
+def _cell(cell: Entry) -> str:
+    return f"**{text(cell)}**" if isinstance(cell, Best) else text(as_symbol(cell))
+
+
 def _part(part: str | Table | Step | Figure) -> list[str]:
     match part:
         case Table(headings, rows, title):
-            head, *body = ([text(str(cell)) for cell in row] for row in (headings, *rows))
+            head, *body = (list(map(_cell, row)) for row in (headings, *rows))
             return [text(title), _table(head, body)]
         case Step(sentence, formula):
             return [text(sentence), code(formula)]
         case Figure():
-            return [f"report.html draws the figure “{text(part.title)}”."]
+            return [
+                f"report.html draws {f'the figure “{text(part.title)}”' if part.title else 'these results'}."
+            ]
     return [text(part)]

@@ -40,8 +40,12 @@ def mathml(latex: str) -> Markup | None:
     except _UNREADABLE:
         return None
     _space_as_tex(row)
-    terms = [[_math(factor) for factor in _split(term, _starts_factor)] for term in _split(row, _starts_term)]
-    return Markup("".join(f'<span class="term">{"".join(factors)}</span>' for factors in terms))
+    terms = [_split(term, _starts_factor) for term in _split(row, _starts_term)]
+    if len(terms) > 1 and len(terms[0]) == 1:
+        # A line that held only the G of "G = …" would look like a formula of its own.
+        ((first,), (second, *others)) = terms[:2]
+        terms[:2] = [[first + second, *others]]
+    return Markup("".join(f'<span class="term">{"".join(map(_math, factors))}</span>' for factors in terms))
 
 
 def _split(row: Iterable[Element], starts: Callable[[Element], bool]) -> list[list[Element]]:

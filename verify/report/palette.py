@@ -1,5 +1,6 @@
 """Which colour and which marker each of a figure's curves gets, in the page and in a plot alike."""
 
+from collections import Counter
 from itertools import pairwise
 
 from verify.model.figure import Figure, Series
@@ -11,10 +12,22 @@ REFERENCE_COLOUR = "#666666"
 MOST_MARKERS = 25
 
 
-def slots(figure: Figure) -> dict[str, int]:
-    """Each label's place in the palette, the same in every panel. A reference line takes none."""
-    labels = (each.label for panel in figure.panels for each in panel.series if each.style != "reference")
-    return {label: number % len(COLOURS) for number, label in enumerate(dict.fromkeys(labels))}
+def slots(*figures: Figure) -> dict[str, int]:
+    """Each label's place in the palette, the same in every figure. A reference line takes none.
+
+    The labels of the most figures choose first, each the colour that is rarest among those drawn beside it.
+    """
+    together = [
+        dict.fromkeys(
+            each.label for panel in figure.panels for each in panel.series if each.style != "reference"
+        )
+        for figure in figures
+    ]
+    found: dict[str, int] = {}
+    for label, _ in Counter(label for labels in together for label in labels).most_common():
+        taken = Counter(found.get(other) for labels in together if label in labels for other in labels)
+        found[label] = min(range(len(COLOURS)), key=taken.__getitem__)
+    return found
 
 
 def keys(curves: list[Series]) -> list[Series]:

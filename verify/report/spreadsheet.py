@@ -1,4 +1,4 @@
-"""discrepancies.csv: a row for each claim that was not confirmed."""
+"""discrepancies.csv: a row for each claim that is neither confirmed nor supported."""
 
 import csv
 import io

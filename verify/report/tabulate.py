@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from derivations.errors import UnknownName
-from derivations.settings import SETTINGS
+from derivations.settings import SETTINGS, symbol
 from verify.report import escape
 
 FORMATS = ("text", "csv", "latex")
@@ -23,6 +23,10 @@ class Typeset(NamedTuple):
 
     def __str__(self) -> str:
         return self.text
+
+
+class Best(str):
+    """A cell that wins its row, which a page marks."""
 
 
 Entry = str | Typeset
@@ -43,6 +47,11 @@ def setting_heading(key: str) -> Entry:
     return Typeset(key, f"${latex}$") if latex else key
 
 
+def as_symbol(cell: Entry) -> str:
+    """For a page, on which a setting's heading is Δ. Programs and terminals get its key."""
+    return symbol(cell.text) if isinstance(cell, Typeset) else cell
+
+
 def checked_format(name: str) -> str:
     """Call it before the work, so that a mistyped format costs nothing."""
     if name.lower() not in FORMATS:
@@ -59,7 +68,7 @@ def _text(table: Table) -> str:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     body = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
-    return "\n\n".join(filter(None, [table.title, "\n".join(body), "\n".join(table.notes)]))
+    return escape.terminal("\n\n".join(filter(None, [table.title, "\n".join(body), "\n".join(table.notes)])))
 
 
 def _csv(table: Table) -> str:
@@ -81,6 +90,6 @@ def _latex_cell(cell: Entry) -> str:
 
 def _latex(table: Table) -> str:
     head, *body = (" & ".join(map(_latex_cell, row)) + r" \\" for row in (table.headings, *table.rows))
-    comments = ["% " + " ".join(text.split()) for text in (table.title, *table.notes) if text]
+    comments = [f"% {escape.line(text)}" for text in (table.title, *table.notes) if text]
     begin = rf"\begin{{tabular}}{{{'r' * len(table.headings)}}}"
     return "\n".join([*comments, begin, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}"])

@@ -64,6 +64,11 @@ def print_summary(report: Report) -> None:
         out.line((escape.line(report.title), "bold"))
     for group in digest.discrepancies(report):
         _print_discrepancy(out, group)
+    if supported := digest.supported(report):
+        out.heading("Supported, but not proved")
+        for finding in supported:
+            _print_verdict_line(out, finding)
+            out.field("why", wording.further_reason(finding))
     if not report.strict and (stale := digest.stale(report)):
         out.heading("Stale acknowledgements")
         for finding in stale:
@@ -135,8 +140,8 @@ def print_audit(finding: Finding) -> None:
             out.field("", step.formula, wrap=False, style="cyan")
     out.heading("Routes")
     for name in ROUTES:
-        route = finding.route(name)
-        out.field(name, ": ".join(filter(None, [wording.spoken(route.status), route.value])), wrap=False)
+        route, status = finding.route(name), wording.spoken(wording.route_status(finding, name))
+        out.field(name, ": ".join(filter(None, [status, route.value])), wrap=False)
         out.field("", route.reason)
     _print_verdict(out, finding)
 
@@ -150,6 +155,9 @@ def _print_verdict(out: _Printer, finding: Finding) -> None:
     if finding.last_places:
         out.field("off by", f"{finding.last_places} units of the last printed place (printed − true)")
     out.field("root cause", finding.root_cause or "", wrap=False)
+    if lenient := finding.claim.lenient:
+        out.field("lenient", lenient.note)
+        out.field("strictly", f"With {wording.strict_changes(finding.claim)}: {wording.strict_text(finding)}")
     if expected := finding.claim.acknowledge:
         out.field("note", expected.note)
         out.field("stale", "" if finding.acknowledged else digest.failure(finding, strict=False))

@@ -11,18 +11,21 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from verify.model.finding import ROUTES, Report
-from verify.report import chart, digest, escape, palette, typeset, wording
+from verify.model.figure import Figure
+from verify.model.finding import PASSING, ROUTES, Report
+from verify.report import chart, digest, escape, palette, prose, typeset, wording
 from verify.report.difference import marked_texts
 from verify.report.document import versions
 from verify.report.layout import cell_words, printed_tables
 from verify.report.mathml import mathml
 from verify.report.page import Page
+from verify.report.tabulate import Best, as_symbol
 
 # A verdict is never told by its colour alone.
 _SIGNS = {
     "confirmed": "✓",
     "supported": "~",
+    "definition": "≡",
     "last_digit": "≈",
     "refuted": "✗",
     "undecided": "?",
@@ -33,8 +36,9 @@ _SIGNS = {
 def report_html(report: Report) -> str:
     groups = digest.discrepancies(report)
     confirmed = Counter(
-        (each.claim.kind, each.basis) for each in report.claims if each.verdict == "confirmed"
+        (each.claim.kind, each.basis) for each in report.claims if digest.standing(each) == "confirmed"
     )
+    figures = sorted(report.figures, key=lambda figure: figure.id)
     return (
         _environment()
         .get_template("report.html")
@@ -47,21 +51,25 @@ def report_html(report: Report) -> str:
             confirmed=confirmed,
             bases=[basis for basis in wording.BASES if any(basis == each for _, each in confirmed)],
             kinds=Counter(finding.claim.kind for finding in report.claims),
-            verdicts=Counter(finding.verdict for finding in report.claims),
+            standings=Counter((each.claim.kind, digest.standing(each)) for each in report.claims),
             statuses=Counter(
-                (name, finding.route(name).status) for finding in report.claims for name in ROUTES
+                (name, wording.route_status(finding, name)) for finding in report.claims for name in ROUTES
             ),
             # Many cells share one derivation, which the page holds once.
             first_working={finding.steps: finding for finding in reversed(report.claims)},
             ids={finding.id for finding in report.claims},
             tables=printed_tables(report.claims),
-            figures=sorted(report.figures, key=lambda figure: figure.id),
+            figures=figures,
+            slots=palette.slots(*figures),
         )
     )
 
 
 def page_html(page: Page) -> str:
-    return _environment().get_template("page.html").render(title=page.title, page=page)
+    slots = palette.slots(
+        *(part for each in page.sections for part in each.parts if isinstance(part, Figure))
+    )
+    return _environment().get_template("page.html").render(title=page.title, page=page, slots=slots)
 
 
 def _anchor(name: str, kind: str = "claim") -> str:
@@ -88,17 +96,21 @@ def _environment() -> Environment:
         "style": Markup(style),
         "script": Markup(script),
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        "PASSING": PASSING,
         "ROUTES": ROUTES,
         "SIGNS": _SIGNS,
         "anchor": _anchor,
+        "as_symbol": as_symbol,
         "cell_words": cell_words,
         "chart": chart,
         "digest": digest,
         "marked_texts": marked_texts,
         "mathml": mathml,
         "palette": palette,
+        "prose": prose,
         "typeset": typeset,
         "versions": versions,
         "wording": wording,
     }
+    environment.tests["best"] = lambda cell: isinstance(cell, Best)
     return environment

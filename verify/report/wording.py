@@ -2,12 +2,16 @@
 
 import glob
 import re
+import shlex
 from decimal import Context, Decimal, InvalidOperation
+from itertools import pairwise
+from typing import Any
 
+from derivations.syntax import parse
 from verify.claims.inputs import claim_inputs
 from verify.model.claim import Claim
-from verify.model.finding import Correction, Finding, Report, Step
-from verify.model.wording import setting_text
+from verify.model.finding import PASSING, ROUTES, Correction, Finding, Report, Step
+from verify.model.wording import setting_text, value_text
 from verify.report import escape
 
 PROGRAM = "margin-verify"
@@ -19,9 +23,14 @@ VERDICTS = {
     "last_digit": "not the correct rounding, but within one unit of the last place",
     "undecided": "not settled, for the reason given",
     "supported": "not proved, but a search found no counterexample",
-    "confirmed": "the correct rounding, an identity that holds, or a simulated value within its error",
+    "confirmed": "the correct rounding, true on its whole scope, or a simulated value within its error",
 }
 """From the gravest."""
+
+DEFINITION = "It only restates a definition, so it could not fail."
+LENIENT = "These claims are read in their source's favour. Each is followed by what a strict reading gives."
+SUPPORTED = "A search found no counterexample to these, and they pass. None of them is proved."
+INDICES = "Indices count from 0, which in β, H, G and V is the intercept."
 
 BASES = {
     "proved": "shown exactly, on the whole scope",
@@ -47,10 +56,17 @@ _CHECKED = {
     "numeric": "checked numerically",
     "statistical": "checked by simulation",
 }
-_PREDICATES = {"last_digit": "off in the last digit", "conflict": "in conflict"}
+_PREDICATES = {
+    "last_digit": "off in the last digit",
+    "conflict": "in conflict",
+    "definition": "true by definition",
+}
 _TRAILING_ZEROS = re.compile(r"\.0+$")
 # Enough beyond a printed value's digits to show which way it rounds.
 SHORT_DIGITS = 8
+# Numbers that share this many digits do not do so by chance.
+_TELLING_DIGITS = 4
+_DECIMAL = re.compile(r"-?\d+(?:\.\d+)?")
 
 
 def spoken(name: str | None) -> str:
@@ -82,25 +98,46 @@ def counterexample_text(finding: Finding) -> str:
     example, claim = finding.counterexample, finding.claim
     if example is None:
         return ""
-    where = f"At {setting_text(example.setting)}" if example.setting else "Here"
+    setting = {key: _unwrapped(value) for key, value in example.setting.items()}
+    where = f"At {setting_text(setting)}" if setting else "Here"
     if example.entry:
-        where += f", in {'entry ' * (claim.kind == 'formula')}{example.entry}"
+        is_index = claim.kind == "formula" and example.entry.startswith("[")
+        where += f", in entry {example.entry} (counting from 0)" if is_index else f", in {example.entry}"
     printed, true = (_TRAILING_ZEROS.sub("", each) for each in rounded_apart(example.printed, example.true))
     if not claim.holds:
         return f"{where}, the printed form is {printed} and the true value is {true}."
     if claim.kind == "formula":
         return f"{where}, the two sides are {true} and {printed}."
+    if printed == true:
+        failing = (
+            f"{claim.holds} fails: " if parse(claim.holds).kind == "compare" and not example.entry else ""
+        )
+        return f"{where}, {failing}both sides are {true}."
     if any(map(str.isdigit, true)):
         return f"{where}, the values compared are {printed} and {true}."
     return f"{where}, {printed} gives: {true}."
 
 
+def _unwrapped(value: Any) -> Any:
+    """In one dimension, a vector and a matrix are numbers."""
+    return _unwrapped(value[0]) if isinstance(value, list) and len(value) == 1 else value
+
+
 def further_reason(finding: Finding) -> str:
     """The reason, less a sentence that only gives the counterexample again."""
     example, sentences = finding.counterexample, re.split(r"(?<=\.) (?=[A-Z])", finding.reason)
-    if example and len(example.printed) > 1:
-        sentences = [each for each in sentences if not (example.printed in each and example.true in each)]
+    if example:
+        sentences = [each for each in sentences if not _gives(each, example.printed, example.true)]
     return sentence(" ".join(sentences))
+
+
+def _gives(words: str, first: str, second: str) -> bool:
+    """Whether they state both values, in full or rounded."""
+    if len(first) > 1 and first in words and second in words:
+        return True
+    last = _DECIMAL.findall(words)[-2:]
+    digits = max((len(Decimal(each).as_tuple().digits) for each in last), default=0)
+    return digits >= _TELLING_DIGITS and last == [rounded(first, digits), rounded(second, digits)]
 
 
 def rounded_apart(first: str, second: str) -> tuple[str, str]:
@@ -117,14 +154,15 @@ def correction_labels(correction: Correction) -> tuple[str, str]:
 
 def correction_text(correction: Correction) -> str:
     """What the correction changes, where, and how surely the result is right."""
-    parts = [
-        f"In the abbreviation {correction.within}" if correction.within not in correction.description else "",
-        correction.description.rstrip("."),
-    ]
-    text = ": ".join(filter(None, parts))
+    text = correction.description.rstrip(".")
+    if correction.within not in text:
+        text = ": ".join(
+            filter(None, [f"In the abbreviation {correction.within}", re.sub("^The ", "the ", text)])
+        )
     is_checked = correction.basis and correction.kind != "rounding"
     checked = f"The correction is {_CHECKED[correction.basis or '']}." if is_checked else ""
-    return " ".join(filter(None, [sentence(text), checked]))
+    # A description may start with one of the formula's names, whose case is its meaning.
+    return " ".join(filter(None, [text and f"{text}.", checked]))
 
 
 def sentence(text: str) -> str:
@@ -146,13 +184,43 @@ def text_label(claim: Claim) -> str:
 
 
 def value_label(finding: Finding) -> str:
-    is_margin = finding.claim.kind == "statement" and finding.verdict == "confirmed"
+    is_margin = finding.claim.kind == "statement" and finding.verdict in PASSING
     return "Least margin" if is_margin else "Found"
 
 
 def verdict_text(finding: Finding) -> str:
-    qualities = [finding.basis or "", "acknowledged" if finding.acknowledged else ""]
+    qualities = [
+        finding.basis or "",
+        "a definition" * finding.claim.definition,
+        "read leniently" * bool(finding.claim.lenient),
+        "acknowledged" * finding.acknowledged,
+    ]
     return spoken(finding.verdict) + (f" ({', '.join(filter(None, qualities))})" if any(qualities) else "")
+
+
+def strict_text(finding: Finding, with_evidence: bool = True) -> str:
+    """What the strict reading of a lenient claim gives."""
+    if (strictly := finding.strictly) is None:
+        return "It was not checked."
+    verdict = spoken(strictly.verdict) + (f" ({strictly.basis})" if strictly.basis else "")
+    evidence = [counterexample_text(strictly), further_reason(strictly)] if with_evidence else []
+    return " ".join(filter(None, [sentence(verdict), *evidence]))
+
+
+def strict_changes(claim: Claim) -> str:
+    """The keys in which the strict reading differs, such as "tolerance = 0.01"."""
+    changes = claim.lenient.strict if claim.lenient else {}
+    return "; ".join(
+        f"{key}: {setting_text(value)}" if isinstance(value, dict) else f"{key} = {value_text(value)}"
+        for key, value in changes.items()
+    )
+
+
+def route_status(finding: Finding, name: str) -> str:
+    """A route that ran alone had nothing to agree with, and must not seem to agree with what was printed."""
+    status = finding.route(name).status
+    is_alone = sum(finding.route(each).status != "not_run" for each in ROUTES) == 1
+    return "only_route" if status == "agrees" and is_alone else status
 
 
 def numbered(steps: tuple[Step, ...]) -> list[list[Step]]:
@@ -170,20 +238,40 @@ def abbreviations(claim: Claim) -> dict[str, str]:
     return claim_inputs(claim).get("define", {}) if claim.define else {}
 
 
-def run_command(command: str, seed: int = 0, digits: int = Report.digits) -> str:
+def run_command(command: str, seed: int = 0) -> str:
+    """The command line that repeats a page of results."""
+    return _completed(shlex.split(command), {"--seed": seed or None})
+
+
+def report_command(report: Report) -> str:
     """The command line that repeats a run."""
-    words = [PROGRAM, command]
-    for flag, value, default in ("--seed", seed, Report.seed), ("--digits", digits, Report.digits):
-        if value != default and flag not in command:
-            words.append(f"{flag} {value}")
-    return " ".join(words)
+    return _completed(shlex.split(report.command), _options(report))
 
 
 def claim_command(report: Report, finding: Finding) -> str:
     """The command line that repeats one claim."""
-    command = report.command
-    if command.split()[:1] in (["all"], ["show"]):
-        command = escape.shell("show", finding.id)
-    elif command.startswith("check ") and len(report.claims) > 1 and " --only" not in command:
-        command += " " + escape.shell("--only", glob.escape(finding.id))
-    return run_command(command, report.seed, report.digits) if command else ""
+    words = shlex.split(report.command)
+    if words[:1] in (["all"], ["show"]):
+        words = ["show", finding.id]
+    elif words[:1] == ["check"] and len(report.claims) > 1:
+        kept = (word for pair in pairwise(["", *words]) if "--only" not in pair for word in pair[1:])
+        words = [*kept, "--only", glob.escape(finding.id)]
+    return _completed(words, _options(report)) if words else ""
+
+
+def _options(report: Report) -> dict[str, object]:
+    """The flags that can change a finding, each None at its default."""
+    return {
+        "--routes": None if set(report.routes) == set(ROUTES) else ",".join(report.routes),
+        **{
+            f"--{name}": None if getattr(report, name) == getattr(Report, name) else getattr(report, name)
+            for name in ("seed", "digits", "fitter", "strict")
+        },
+    }
+
+
+def _completed(words: list[str], options: dict[str, object]) -> str:
+    for flag, value in options.items():
+        if value is not None and flag not in words:
+            words = [*words, flag] if value is True else [*words, flag, str(value)]
+    return escape.shell(PROGRAM, *words)

@@ -60,7 +60,7 @@ def changed(report, claim_id, **fields):
 
 def test_the_document_has_every_fixed_key_and_route(report):
     contents = json.loads(json.dumps(document(report)))
-    assert (contents["format_version"], contents["seed"], contents["digits"]) == (1, 0, 30)
+    assert (contents["format_version"], contents["seed"], contents["digits"]) == (2, 0, 30)
     assert contents["versions"]["sympy"]
     fixed = {
         "id",

@@ -61,7 +61,7 @@ def test_mathml_marks_a_box_and_carries_no_link_or_markup():
 
 
 def test_a_sum_may_break_between_its_terms_but_not_inside_brackets():
-    assert mathml("x = -a + (b - c) - d").count('class="term"') == 4
+    assert mathml("x = -a + (b - c) - d").count('class="term"') == 3
 
 
 def test_latex_text_keeps_what_tex_can_show():

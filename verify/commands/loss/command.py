@@ -61,6 +61,7 @@ def command(
     from verify.commands.loss.comparison import compare
     from verify.commands.loss.quantity import QuantityEntry
     from verify.model.options import MAX_DIGITS, Options, route_names
+    from verify.report import escape
     from verify.report.tabulate import checked_format
 
     format = checked_format(format)
@@ -96,7 +97,7 @@ def command(
         page = output.page_of(comparison, digits, command_line(context))
         print(f"Wrote {write_page(page, output.document(comparison, digits), out)[0]}", file=sys.stderr)
     for conflict in comparison.conflicts:
-        print(f"conflict: {conflict}", file=sys.stderr)
+        print(escape.terminal(f"conflict: {conflict}"), file=sys.stderr)
     if comparison.conflicts:
         raise Exit(OUR_FAULT)
 

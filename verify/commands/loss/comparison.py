@@ -40,7 +40,7 @@ class Comparison:
 
     @property
     def title(self) -> str:
-        what = "Efficiency relative to LDA (are)" if self.quantity.name == "are" else str(self.quantity)
+        what = "Efficiency relative to LDA (ARE)" if self.quantity.name == "are" else str(self.quantity)
         numbers = {key: value for key, value in self.plan.fixed.items() if not isinstance(value, list)}
         given = " in the given population" if len(numbers) < len(self.plan.fixed) else ""
         return what + given + (f" at {setting_words(numbers)}" if numbers else "")
@@ -59,6 +59,17 @@ class Comparison:
             if crossing.conflict
         ]
 
+    def winners(self, row: int) -> set[int]:
+        """The columns that no other certainly beats in this row; none, if no rule there is beaten."""
+        values = (self.quantity.of(results[row].theory) for results in self.results)
+        scores = {i: value for i, value in enumerate(values) if value is not None and self.quantity.merit}
+        best = {
+            i
+            for i, own in scores.items()
+            if not any(other > own if self.quantity.merit > 0 else other < own for other in scores.values())
+        }
+        return best if len(best) < len(scores) else set()
+
     def notes(self) -> list[str]:
         notes = [f"Regime {regime}: {REGIMES[regime]}." for regime in self.regimes]
         notes += map(self._crossing_sentence, self.crossings)
@@ -74,7 +85,7 @@ class Comparison:
             else f"between {low} and {high}"
         )
         beside = f" ({setting_words(crossing.beside)})" if crossing.beside else ""
-        after = f"beyond it, {self.quantity} is larger for {crossing.second}"
+        after = f"beyond it, {self.quantity.label} is larger for {crossing.second}"
         return f"{crossing.first} and {crossing.second} cross {where}{beside}; {after}."
 
     def _missing(self) -> list[str]:

@@ -1,6 +1,7 @@
 """A comparison for each audience: the terminal, a program, a paper and a page."""
 
 import textwrap
+from dataclasses import replace
 from typing import Any
 
 from derivations.loss import Loss
@@ -15,7 +16,7 @@ from verify.model.finding import RouteFinding, Step
 from verify.model.wording import setting_words
 from verify.report import escape, page
 from verify.report.document import FORMAT_VERSION
-from verify.report.tabulate import Table, tabulate
+from verify.report.tabulate import Best, Table, tabulate
 
 WIDTH = 110
 # What a table shows unless --digits says otherwise.
@@ -114,7 +115,12 @@ def page_of(comparison: Comparison, digits: int | None, command: str) -> page.Pa
     plan, shown = comparison.plan, table(comparison, digits or TABLE_DIGITS)
     parts: list[Any] = [f"Conflict: {conflict}" for conflict in comparison.conflicts]
     parts += [Table(shown.headings, shown.rows)]
-    parts += [figure(comparison)] if plan.along and len(plan.lines) <= MAX_PANELS else []
+    if any(isinstance(cell, Best) for row in shown.rows for cell in row):
+        most = "largest" if comparison.quantity.merit > 0 else "smallest"
+        parts.append(
+            f"The best rule in each row, that of the {most} {comparison.quantity.label}, is in bold."
+        )
+    parts += [replace(figure(comparison), title="")] if plan.along and len(plan.lines) <= MAX_PANELS else []
     sections = [page.Section(shown.title, [*parts, *shown.notes])]
     for column, results in zip(plan.columns, comparison.results, strict=True):
         parts = [Table(("property", "finding"), account.property_rows(column.rule))]

@@ -9,6 +9,9 @@ from derivations.errors import Refusal, UnknownName
 from derivations.quantities import QUANTITIES, quantity_parts
 from numerics.precise.result import Asymptotics
 
+# The others depend on how a loss is scaled, or are the same for every rule.
+_MERITS = {"are": 1, "limit_error": -1, "limit_excess": -1, "excess_constant": -1}
+
 
 class QuantityEntry(NamedTuple):
     name: str
@@ -34,6 +37,16 @@ class QuantityEntry(NamedTuple):
 
     def __str__(self) -> str:
         return self.name + (str(list(self.entry)) if self.entry else "")
+
+    @property
+    def label(self) -> str:
+        """As a reader writes it."""
+        return "ARE" if self.name == "are" else str(self)
+
+    @property
+    def merit(self) -> int:
+        """1 if more of it is better, −1 if less is, and 0 if it does not rank rules."""
+        return _MERITS.get(self.name, 0)
 
     @property
     def has_regimes(self) -> bool:

@@ -7,16 +7,20 @@ from derivations.errors import Refusal
 from derivations.scalar import exact
 from numerics.precise.balls import to_text
 from verify.commands.loss.comparison import Comparison
+from verify.commands.loss.crossings import Crossover
 from verify.commands.loss.evaluation import CheckedTheory
 from verify.commands.loss.plan import Plan
 from verify.commands.loss.quantity import QuantityEntry
 from verify.model.figure import Figure, Panel, Series
 from verify.model.wording import setting_words
-from verify.report.tabulate import Entry, Table, setting_heading
+from verify.report.tabulate import Best, Entry, Table, setting_heading
 
 MAX_PANELS = 12
 # Curves that span more than this factor are drawn on a logarithmic axis.
 LOGARITHMIC_SPAN = 1e3
+# More crossings than this in a panel share one entry of its legend.
+MAX_NAMED_CROSSINGS = 4
+CROSSING_LABEL_DIGITS = 4
 
 Columns = list[tuple[Entry, list[str]]]
 
@@ -38,6 +42,7 @@ def table(comparison: Comparison, digits: int, for_programs: bool = False) -> Ta
     columns.append(
         ("bayes_error" if for_programs else "Bayes error", numbers(QuantityEntry("bayes_error"), any_rule))
     )
+    first_rule = len(columns)
     for column, results in zip(plan.columns, comparison.results, strict=True):
         cells, regimes = numbers(comparison.quantity, results), [result.regime or "" for result in results]
         if len(comparison.regimes) <= 1:
@@ -49,6 +54,10 @@ def table(comparison: Comparison, digits: int, for_programs: bool = False) -> Ta
                 f"{cell} ({regime})" if regime else cell for cell, regime in zip(cells, regimes, strict=True)
             ]
             columns.append((column.label, marked))
+    for row in range(0 if for_programs else len(plan.rows)):
+        for winner in comparison.winners(row):
+            cells = columns[first_rule + winner][1]
+            cells[row] = Best(cells[row])
     if "neither" in comparison.regimes:
         # There the ratio can swing wildly while both errors are negligible.
         columns.append(("LDA limit_error", numbers(QuantityEntry("lda_limit_error"), any_rule)))
@@ -82,10 +91,23 @@ def figure(comparison: Comparison) -> Figure:
             min(heights), 1 / LOGARITHMIC_SPAN
         )
         x_label = setting_words({along: ""}).removesuffix(" = ")
-        title = setting_words(plan.beside(plan.rows[line[0]]))
-        panels.append(Panel(title, x_label, str(comparison.quantity), series, log_y=is_wide))
+        beside = plan.beside(plan.rows[line[0]])
+        series += _crossing_lines([each for each in comparison.crossings if each.beside == beside], heights)
+        panels.append(Panel(setting_words(beside), x_label, comparison.quantity.label, series, log_y=is_wide))
     caption = "A curve breaks where its regime changes." if len(comparison.regimes) > 1 else ""
     return Figure("comparison", comparison.title, caption, tuple(panels))
+
+
+def _crossing_lines(crossings: list[Crossover], heights: list[float]) -> tuple[Series, ...]:
+    """An upright line at each crossing that was located."""
+    located = [(each, float(each.at)) for each in crossings if each.at]
+    lines = []
+    for crossing, x in located:
+        place = setting_words({crossing.along: f"{x:.{CROSSING_LABEL_DIGITS}g}"})
+        named = f"{crossing.first} and {crossing.second} cross at {place}"
+        label = named if len(located) <= MAX_NAMED_CROSSINGS else "two rules cross"
+        lines.append(Series(label, [x, x], [min(heights), max(heights)], "reference"))
+    return tuple(lines)
 
 
 def _curve(label: str, results: list[CheckedTheory], along: str, quantity: QuantityEntry) -> Series:

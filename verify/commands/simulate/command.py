@@ -6,10 +6,8 @@ from typing import Annotated
 from typer import Context, Exit, Option
 
 from derivations.errors import Refusal
-from verify.commands import OUR_FAULT, flags
+from verify.commands import INTERRUPTED, OUR_FAULT, flags
 from verify.commands.progress import progress_bar
-
-INTERRUPTED = 130
 
 Losses = Annotated[
     list[str] | None, Option("--loss", metavar="LOSS", help="A name or an expression in s; may repeat.")

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from derivations.loss import Loss
+from derivations.settings import symbol
 from numerics.simulation.audit import Tally
 from numerics.simulation.results import Difference, Result, Study
 from verify.checks.study.wording import (
@@ -199,7 +200,7 @@ class Output:
                 limits = [result.theory.mean_excess_error(result.n) for result in results]
                 series.append(Series(label, x, [math.nan if v is None else v for v in limits], "theory"))
         y_label = "mean excess error" if known else "mean error"
-        return Panel(title, "1/n" if axis == "n" else axis, y_label, tuple(series))
+        return Panel(title, "1/n" if axis == "n" else symbol(axis), y_label, tuple(series))
 
 
 def _plain(value: Any) -> Any:

@@ -23,23 +23,49 @@ function mentions(claim, word) {
 
 function filter() {
   const { search, ...choices } = Object.fromEntries(new FormData(filters));
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = search.toLowerCase().split(/[\s_]+/).filter(Boolean);
   for (const claim of claims) {
     const chosen = Object.entries(choices).every(([name, value]) => !value || claim.dataset[name] === value);
     claim.hidden = !(chosen && words.every((word) => mentions(claim, word)));
   }
-  filters.querySelector("output").value = `${claims.filter((claim) => !claim.hidden).length} of ${claims.length}`;
+  const count = `${claims.filter((claim) => !claim.hidden).length} of ${claims.length}`;
+  filters.querySelector("output").value = count;
+  // The filters are not printed, so the heading must say what the list is.
+  const terms = Object.entries(choices).flatMap(([name, value]) => (value ? `${name} ${value.replace("_", " ")}` : []));
+  if (words.length) terms.push(`matching “${search.trim()}”`);
+  document.querySelector("#claims h2").textContent = terms.length ? `${count} claims: ${terms.join(", ")}` : "Every claim";
 }
 
-function reveal(hash) {
-  const claim = document.getElementById(hash.slice(1));
-  if (!claim?.matches("details.claim")) return;
-  if (claim.hidden) {
-    filters.reset();
-    filter();
+// Each entry of the browser's history keeps its own filters and open claims, so that Back returns to them.
+function remember() {
+  const open = claims.filter((claim) => claim.open).map((claim) => claim.id);
+  history.replaceState({ choices: Object.fromEntries(new FormData(filters)), open }, "");
+}
+
+function arrive() {
+  document.querySelector("dialog")?.close();
+  if (!history.state) return reveal();
+  for (const [name, value] of Object.entries(history.state.choices)) filters.elements[name].value = value;
+  for (const claim of claims) claim.open = history.state.open.includes(claim.id);
+  filter();
+}
+
+function reveal() {
+  const target = document.getElementById(location.hash.slice(1));
+  const isClaim = target?.matches("details.claim");
+  if (target?.id === "claims" || (isClaim && target.hidden)) filters.reset();
+  filter();
+  if (isClaim) {
+    target.open = true;
+    target.scrollIntoView();
   }
-  claim.open = true;
-  claim.scrollIntoView();
+  remember();
+}
+
+// A browser takes what lies under the sticky bar to be in view.
+function clearOfBar(element) {
+  const covered = filters.getBoundingClientRect().bottom - element.getBoundingClientRect().top;
+  if (covered > 0) scrollBy(0, -covered - 8);
 }
 
 function openCell(link) {
@@ -61,21 +87,29 @@ function fetchWorking(details) {
 if (filters) {
   document.addEventListener("toggle", (event) => fetchWorking(event.target), true);
   filters.hidden = false;
-  filters.addEventListener("input", filter);
+  filters.addEventListener("input", () => {
+    filter();
+    remember();
+  });
   filters.addEventListener("submit", (event) => event.preventDefault());
-  filter();
-  reveal(location.hash);
-  addEventListener("hashchange", () => reveal(location.hash));
+  arrive();
+  addEventListener("popstate", arrive);
+  document.addEventListener("focusin", ({ target }) => {
+    if (target.matches(".claim :focus-visible")) requestAnimationFrame(() => clearOfBar(target));
+  });
   document.addEventListener("click", (event) => {
-    const link = event.target.closest("a[href^='#claim-']");
+    const link = event.target.closest("a[href^='#']");
     if (event.target.matches("dialog")) event.target.close();
+    // A claim opens only after its click has been handled.
+    if (event.target.closest(".claim > summary")) setTimeout(remember);
     if (!link || event.ctrlKey || event.metaKey) return;
     if (link.matches(".cell")) {
       event.preventDefault();
       openCell(link);
     } else {
       link.closest("dialog")?.close();
-      reveal(link.hash);
+      remember();
+      if (link.hash === location.hash) reveal();
     }
   });
 }

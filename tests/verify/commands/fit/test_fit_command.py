@@ -32,7 +32,7 @@ def test_json_holds_the_classifiers_numbers(fit):
     x = pd.get_dummies(FRAME.drop(columns="responded"), drop_first=True)
     model = MarginClassifier("hinge", 0.01).fit(x, FRAME.responded)
     document = outcome.json
-    assert (document["format_version"], document["n"], document["positive"]) == (1, 300, "yes")
+    assert (document["format_version"], document["n"], document["positive"]) == (2, 300, "yes")
     assert document["C"] == pytest.approx(1 / 3)
     assert [term["name"] for term in document["terms"]][::5] == ["(Intercept)", "site[west]"]
     assert list(document["terms"][0]) == ["name", "coef", "se", "z", "p_value", "lower", "upper"]

@@ -26,7 +26,7 @@ def test_one_setting_gets_the_whole_account_by_three_routes(cli):
 
 def test_json_has_a_result_for_each_loss_and_setting(cli):
     document = cli("loss", "svm", "-log(Phi(s))", "--delta", 2, "--p", "1,inf", "--json", *PRECISE).json
-    assert document["format_version"] == 1
+    assert document["format_version"] == 2
     assert [(r["loss"], r["setting"]["p"]) for r in document["results"]] == [
         (loss, p) for p in ("1", "inf") for loss in ("hinge", "-log(Phi(s))")
     ]

@@ -12,7 +12,7 @@ SMALL = ("simulate", "--delta", 2, "--n", 60, "--replicates", 40)
 
 def test_json_has_the_documented_keys(cli):
     run = cli(*SMALL, "--loss", "hinge", "--method", "lda", "--noise", "0,0.1", "--p", 2, "--json")
-    assert (run.status, run.json["format_version"]) == (0, 1)
+    assert (run.status, run.json["format_version"]) == (0, 2)
     results = run.json["results"]
     assert [(r["loss"], r["setting"]["noise"]) for r in results] == [
         (rule, noise) for noise in ("0", "0.1") for rule in ("hinge", "lda")
