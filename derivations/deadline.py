@@ -1,9 +1,14 @@
 """A guard against SymPy's rare endless computations."""
 
-import signal
+import ctypes
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+
+# The error is raised again this often, since an inner guard's caller may take it for its own.
+REPEAT_SECONDS = 0.05
 
 
 class OutOfTime(BaseException):
@@ -12,22 +17,30 @@ class OutOfTime(BaseException):
 
 @contextmanager
 def deadline(seconds: float) -> Iterator[None]:
-    """Raises OutOfTime after this much CPU time. It needs a signal, so it guards only a POSIX main thread."""
-    if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
-        yield
-        return
+    """Raises OutOfTime after this much CPU time, in any thread and on any system."""
+    thread, clock = threading.get_ident(), _cpu_clock()
+    end, running = clock() + seconds, threading.Lock()
 
-    def interrupt(*_: object) -> None:
-        raise OutOfTime
+    def watch() -> None:
+        while not running.acquire(timeout=max(end - clock(), REPEAT_SECONDS)):
+            if clock() >= end and running.locked():
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                    ctypes.c_ulong(thread), ctypes.py_object(OutOfTime)
+                )
 
-    handler = signal.signal(signal.SIGPROF, interrupt)
-    outer, _ = signal.getitimer(signal.ITIMER_PROF)
-    allowed = min(seconds, outer or seconds)
-    signal.setitimer(signal.ITIMER_PROF, allowed)
+    watcher = threading.Thread(target=watch, name="deadline", daemon=True)
     try:
-        yield
+        with running:
+            watcher.start()
+            yield
     finally:
-        left, _ = signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, handler)
-        if outer:
-            signal.setitimer(signal.ITIMER_PROF, max(outer - allowed + left, 1e-3))
+        # So that a late error still arrives inside the block.
+        if watcher.is_alive():
+            watcher.join()
+
+
+def _cpu_clock() -> Callable[[], float]:
+    """This thread's, where another thread can read it, and else the whole process's."""
+    if hasattr(time, "pthread_getcpuclockid"):
+        return partial(time.clock_gettime, time.pthread_getcpuclockid(threading.get_ident()))
+    return time.process_time

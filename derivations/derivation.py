@@ -1,13 +1,13 @@
 """`derive`: the formulas of a loss, for any population and for a given one."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import sympy
 
 from derivations.chain_rule import value_gradient_hessian, weighted_second_moment
 from derivations.errors import Refusal
+from derivations.exclusion import exclusive, exclusive_property
 from derivations.frame import Frame, frame_of
 from derivations.gaussian import NormalIntegral
 from derivations.loss import Loss, as_loss
@@ -28,7 +28,7 @@ class Derivation:
     loss: Loss
     population: Population | None = None
 
-    @cached_property
+    @exclusive_property
     def formulas(self) -> list[Formula]:
         """The thresholds, and the k-th derivatives in m of E ρ(s), Dₖ, and of E ρ′(s)², Qₖ."""
         risk, score = margin_risk(self.loss), margin_score(self.loss)
@@ -38,10 +38,11 @@ class Derivation:
         return lines
 
     @property
+    @exclusive
     def is_closed_form(self) -> bool:
         return not margin_risk(self.loss).value.has(NormalIntegral)
 
-    @cached_property
+    @exclusive_property
     def _frame(self) -> Frame:
         if self.population is None:
             raise Refusal("Explicit matrices need a population: derive(loss, Population.canonical(delta)).")
@@ -49,11 +50,11 @@ class Derivation:
             raise Refusal(f"Explicit matrices stop at {MAX_EXPLICIT_DIMENSION} dimensions. Use `formulas`.")
         return frame_of(self.population)
 
-    @cached_property
+    @exclusive_property
     def beta(self) -> sympy.Matrix:
         return sympy.Matrix(sympy.symbols(f"beta_0:{self._frame.identity.rows}", real=True))
 
-    @cached_property
+    @exclusive_property
     def _risk_gradient_hessian(self) -> tuple[Any, ...]:
         moment = margin_risk(self.loss)
         return value_gradient_hessian(self._frame, self.beta, lambda *at: evaluated(moment, 4, *at))
@@ -70,20 +71,23 @@ class Derivation:
     def H(self) -> sympy.Matrix:
         return self._risk_gradient_hessian[2]
 
-    @cached_property
+    @exclusive_property
     def G(self) -> sympy.Matrix:
         moment = margin_score(self.loss)
         return weighted_second_moment(self._frame, self.beta, lambda *at: evaluated(moment, 2, *at))
 
     @property
+    @exclusive
     def V(self) -> sympy.MatrixExpr:
         """The sandwich H⁻¹GH⁻¹, left as a product; `doit()` multiplies it out."""
         bread = sympy.Inverse(sympy.ImmutableMatrix(self.H))
         return sympy.MatMul(bread, sympy.ImmutableMatrix(self.G), bread)
 
+    @exclusive
     def __str__(self) -> str:
         return "\n".join([*(text for text, _ in ASSEMBLY), *map(str, self.formulas)])
 
+    @exclusive
     def latex(self) -> str:
         """One display, for any population; `write_up` adds the sentences and the canonical setting."""
         rows = " \\\\\n".join(
@@ -95,6 +99,7 @@ class Derivation:
         return f"$${self.latex()}$$"
 
 
+@exclusive
 def derive(loss: Loss | str, population: Population | None = None) -> Derivation:
     """The formulas of a loss: its risk, gradient S, Hessian H, score moment G and sandwich V.
 

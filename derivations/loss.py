@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 
 import sympy
@@ -11,6 +11,7 @@ from derivations.catalogue import Definition, named_loss
 from derivations.convexity import Convexity, convexity
 from derivations.deadline import OutOfTime, deadline
 from derivations.errors import BadExpression, BadLoss, UnknownName
+from derivations.exclusion import exclusive, exclusive_property
 from derivations.interval import Interval
 from derivations.named_losses import LossReader, check_parameter, parameter_ranges, parameter_symbol
 from derivations.pieces import Jump, Piece, Signs, inner_point, one_sided, split, without_holes
@@ -59,6 +60,7 @@ class Loss:
     (1,)
     """
 
+    @exclusive
     def __init__(
         self,
         expression: str | sympy.Expr,
@@ -105,6 +107,7 @@ class Loss:
         arguments = ", ".join(f"{name}={value}" for name, value in values.items())
         return f"{self._title}({arguments})" if arguments else self._title
 
+    @exclusive
     def bind(self, **values: object) -> "Loss":
         """This loss with values for some of its parameters.
 
@@ -133,6 +136,7 @@ class Loss:
 
     __call__ = bind
 
+    @exclusive
     def require_values(self) -> "Loss":
         """This loss, or a refusal if a parameter has no value yet."""
         for name, interval in self.parameters.items():
@@ -140,14 +144,14 @@ class Loss:
             raise BadLoss(f"{self.name} needs a value of {name} in {interval}, such as {name}={example}.")
         return self
 
-    @cached_property
+    @exclusive_property
     def sign(self) -> Signs:
         """The sign of an expression in the free parameters, throughout their intervals."""
         return Signs(
             {parameter_symbol(name): range_.interior(name) for name, range_ in self.parameters.items()}
         )
 
-    @cached_property
+    @exclusive_property
     def pieces(self) -> tuple[Piece, ...]:
         """The intervals of the margin on which ρ is analytic, from left to right."""
         return split(self.expression, self.sign) if self.parameters else _checked(self.expression)[0]
@@ -156,7 +160,7 @@ class Loss:
     def breaks(self) -> tuple[sympy.Expr, ...]:
         return tuple(piece.upper for piece in self.pieces[:-1])
 
-    @cached_property
+    @exclusive_property
     def jumps(self) -> tuple[Jump, ...]:
         """The kinks. Each puts a Dirac term of its size into ρ″."""
         sizes = []
@@ -165,16 +169,19 @@ class Loss:
             sizes.append(Jump(right.lower, sympy.cancel(after - before)))
         return tuple(jump for jump in sizes if self.sign(jump.size))
 
+    @exclusive
     def value_at(self, margin: sympy.Expr) -> sympy.Expr:
         """From the pieces: SymPy cannot evaluate a Max whose arguments tie at an irrational break."""
         piece = next(piece for piece in self.pieces if self.sign(piece.upper - margin) >= 0)
         return one_sided(piece.expression, margin, "-")
 
+    @exclusive
     def slopes_at(self, margin: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
         """ρ′ just left and just right of a margin."""
         return _slopes_at(self.pieces, margin, self.sign)
 
     @property
+    @exclusive
     def convexity(self) -> Convexity:
         """How convexity is known: `proved`, or `numeric` when it was only tested on points."""
         return _checked(self.require_values().expression)[1]
@@ -194,6 +201,7 @@ class Loss:
     def __repr__(self) -> str:
         return f"Loss({self.name!r})"
 
+    @exclusive
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle \rho(s) = {sympy.latex(self.expression, order='rev-lex')}$"
 

@@ -8,6 +8,7 @@ from typing import Any
 import sympy
 
 from derivations.errors import BadPopulation
+from derivations.exclusion import exclusive
 from derivations.interval import in_range
 from derivations.scalar import decimal_text, exact
 
@@ -15,6 +16,8 @@ Coordinates = tuple[sympy.Expr, ...]
 Square = tuple[Coordinates, ...]
 
 MAX_DIMENSION = 1000
+# The Bayes error takes time as the square of their number: some seconds at this many.
+MAX_COMPONENTS = 20
 # A correlation matrix with a smaller eigenvalue is singular as far as double precision can tell.
 SINGULAR_EIGENVALUE = 1e-13
 HALF = sympy.S.Half
@@ -48,6 +51,7 @@ class Component:
     covariance: Square
     noise_variance: sympy.Expr
 
+    @exclusive
     def __init__(
         self, weight: Any, label: int, mean: Any, covariance: Any = 1, noise_variance: Any = 1
     ) -> None:
@@ -77,6 +81,11 @@ class Population:
     clean: "Population | None" = None
 
     def __post_init__(self) -> None:
+        if len(self.test.components) > MAX_COMPONENTS:
+            raise BadPopulation(
+                f"A mixture has at most {MAX_COMPONENTS} components, not {len(self.components)}. "
+                "Merge those that nearly coincide."
+            )
         if {component.label for component in self.components} != {1, -1}:
             raise BadPopulation("A population needs a component of each label, 1 and -1.")
         if len({len(component.mean) for component in self.components}) != 1:
@@ -86,6 +95,7 @@ class Population:
             raise BadPopulation(f"The components' weights sum to {decimal_text(total)}; they must sum to 1.")
 
     @classmethod
+    @exclusive
     def canonical(cls, delta: Any, prior: Any = HALF, p: Any = 1, cov_ratio: Any = 1) -> "Population":
         """N(Δ/2·e₁, I) against N(−Δ/2·e₁, C·I).
 
@@ -108,6 +118,7 @@ class Population:
         return cls.gaussian([half], [-half], prior=prior, p=p, cov_ratio=cov_ratio)
 
     @classmethod
+    @exclusive
     def gaussian(
         cls,
         mu_pos: Any,
@@ -145,13 +156,14 @@ class Population:
         return cls.mixture([positive, Component(1 - weight, -1, mean, scaled, ratio)], p)
 
     @classmethod
+    @exclusive
     def mixture(cls, components: Iterable[Component], p: Any = None) -> "Population":
         """Any mixture of Gaussians.
 
         Parameters
         ----------
         components : iterable of Component
-            Their weights sum to 1.
+            Up to 20, whose weights sum to 1.
         p : int or "inf", optional
 
         Examples
@@ -172,6 +184,7 @@ class Population:
         extra = total - population.dimension
         return replace(population, noise_dimensions=float("inf") if extra.is_infinite else int(extra))
 
+    @exclusive
     def with_label_noise(self, rate: Any, rate_neg: Any = None) -> "Population":
         """This population with some training labels flipped. Rules are still scored on clean labels.
 
@@ -271,6 +284,7 @@ class Population:
         ]
         return all(seen.count(component) == mirrored.count(component) for component in seen)
 
+    @exclusive
     def _repr_latex_(self) -> str:
         rows = r" \\ ".join(_latex_row(component) for component in self.components[:MAX_SHOWN])
         rest = r" \\ \vdots" if len(self.components) > MAX_SHOWN else ""

@@ -6,6 +6,7 @@ import mpmath
 import sympy
 from flint import arb, arb_mat, ctx
 
+from derivations.exclusion import exclusive
 from derivations.loss import Loss, as_loss
 from derivations.pieces import inner_point
 from derivations.population import Population
@@ -43,6 +44,7 @@ def _are(loss: Loss, population: Population) -> arb:
     return result.balls["are"]
 
 
+@exclusive
 def pieces_are_the_expression(loss: Loss | str) -> None:
     loss = as_loss(loss)
     for lower, upper, piece in loss.pieces:
@@ -51,6 +53,7 @@ def pieces_are_the_expression(loss: Loss | str) -> None:
         _require(mpmath.almosteq(first, second), f"At s = {at} the piece is {first}, and the loss {second}.")
 
 
+@exclusive
 def deterministic_routes_agree(loss: Loss | str) -> None:
     for population, ridge in ((BALANCED, "0"), (GENERAL.with_label_noise("0.05"), "0.01")):
         results = [
@@ -60,6 +63,7 @@ def deterministic_routes_agree(loss: Loss | str) -> None:
         _require(found.status == "agrees", f"In {population}: {found.reason}")
 
 
+@exclusive
 def derivatives_are_those_of_the_risk(
     loss: Loss | str, population: Population = GENERAL, beta: tuple[float, ...] = (0.25, 0.5, -0.125, 0.0625)
 ) -> None:
@@ -87,10 +91,12 @@ def derivatives_are_those_of_the_risk(
             )
 
 
+@exclusive
 def lda_is_at_least_as_efficient(loss: Loss | str, population: Population = BALANCED) -> None:
     _require(not (are := _are(as_loss(loss), population)) > 1, f"The ARE is {are}, in the LDA setting.")
 
 
+@exclusive
 def efficiency_ignores_scale_and_coordinates(loss: Loss | str) -> None:
     loss = as_loss(loss)
     rescaled = Loss(3 * loss.expression.xreplace({s: s / 2}))
@@ -98,6 +104,7 @@ def efficiency_ignores_scale_and_coordinates(loss: Loss | str) -> None:
         _require(agree(_are(loss, BALANCED), other, DIGITS), f"The ARE changes under {what}.")
 
 
+@exclusive
 def swapping_the_classes_changes_no_error(loss: Loss | str) -> None:
     results = [asymptotics(loss, Population.canonical(2, prior), digits=DIGITS) for prior in ("0.4", "0.6")]
     for name in ("limit_error", "are", "risk"):
@@ -107,6 +114,7 @@ def swapping_the_classes_changes_no_error(loss: Loss | str) -> None:
         )
 
 
+@exclusive
 def simulation_does_not_disagree(loss: Loss | str) -> None:
     from verify.checks.simulation.route import simulation_routes
     from verify.model.options import Options
@@ -126,6 +134,7 @@ CHECKS: list[Callable[[Loss | str], None]] = [
 ]
 
 
+@exclusive
 def run(loss: Loss | str) -> list[str]:
     """The names of the checks, once all have passed. The first to fail raises `BatteryFailure`.
 

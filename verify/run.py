@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from derivations.exclusion import exclusive
 from verify.checks.runner import run
 from verify.claims.reader import ClaimsFile, read_claims
 from verify.claims.selection import select
@@ -16,6 +17,7 @@ from verify.model.options import Options
 from verify.report.baseline import read_baseline, regressions
 
 
+@exclusive
 def check(
     path: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     only: str | Sequence[str] = (),

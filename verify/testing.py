@@ -9,6 +9,7 @@ from typing import Any, cast
 import pytest
 
 from derivations.errors import Refusal
+from derivations.exclusion import exclusive
 from verify.claims.reader import read_claims
 from verify.claims.selection import select
 from verify.model.finding import Finding
@@ -34,6 +35,7 @@ class _Unproved:
             terminalreporter.line(escape.line(f"{finding.id}: {finding.reason}"))
 
 
+@exclusive
 def claim_tests(
     *paths: str | PathLike[str], only: str | Sequence[str] = (), strict: bool = False, **options: Any
 ) -> Callable[..., None]:
@@ -59,6 +61,7 @@ def claim_tests(
     findings: dict[str, Finding] = {}
     together = True
 
+    @exclusive
     def judge(ids: Sequence[str]) -> None:
         from verify.checks.runner import run
 

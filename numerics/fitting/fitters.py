@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from derivations.errors import Refusal, UnknownName
+from derivations.exclusion import exclusive
 from numerics.fitting.results import Fit, Fits
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ FITTERS = ("engine", "cvxpy")
 LARGEST_VALUE = 1e100
 
 
+@exclusive
 def fit(
     loss: "Loss | str",
     x: ArrayLike,
@@ -45,6 +47,7 @@ def fit(
     return fit_path(loss, columns, np.asarray(y)[None], [ridge], shares, fitter)[0, 0]
 
 
+@exclusive
 def fit_many(
     loss: "Loss | str",
     x: ArrayLike,
@@ -69,6 +72,7 @@ def fit_many(
     return fit_path(loss, x, y, [ridge], weights, fitter).at_penalty(0)
 
 
+@exclusive
 def fit_path(
     loss: "Loss | str",
     x: ArrayLike,

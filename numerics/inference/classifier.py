@@ -12,6 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from derivations.errors import Refusal, UnknownName
+from derivations.exclusion import exclusive
 from derivations.loss import Loss, as_loss
 from numerics.fitting import Status, fit
 from numerics.fitting.floats import orientation
@@ -69,6 +70,7 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         return tags
 
+    @exclusive
     def fit(
         self,
         X: ArrayLike,
@@ -238,6 +240,7 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         heading = title(loss, self.n_observations_, repr(positive), repr(negative))
         return Summary(heading, estimates.terms(alpha), alpha, notes)
 
+    @exclusive
     def backward_eliminate(
         self,
         X: ArrayLike,

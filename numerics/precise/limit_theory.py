@@ -8,6 +8,7 @@ from flint import arb, arb_mat, ctx
 
 from derivations.doubts import collecting
 from derivations.errors import BadPopulation, Refusal, Undefined, Unresolved
+from derivations.exclusion import exclusive
 from derivations.loss import Loss
 from derivations.method import Method
 from derivations.population import Population
@@ -54,6 +55,7 @@ def check_tractable(problem: Problem) -> None:
         )
 
 
+@exclusive
 def asymptotics(
     loss: Loss | Method | str,
     population: Population,

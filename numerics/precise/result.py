@@ -8,6 +8,7 @@ import mpmath
 from flint import arb, arb_mat, ctx
 
 from derivations.errors import Refusal
+from derivations.exclusion import exclusive
 from derivations.problem import Problem
 from derivations.quantities import OF_THE_PROBLEM
 from numerics.precise.balls import BITS_PER_DIGIT, to_mpmath, to_text
@@ -35,6 +36,7 @@ class Asymptotics:
     unresolved: tuple[str, ...] = field(default=(), repr=False)
     """The quantities that may exist, but that this route could not find."""
 
+    @exclusive
     def __getattr__(self, name: str) -> Any:
         if name not in OF_THE_PROBLEM:
             raise AttributeError(f"Asymptotics has no attribute {name!r}")
@@ -45,9 +47,11 @@ class Asymptotics:
         return [*super().__dir__(), *OF_THE_PROBLEM]
 
     @property
+    @exclusive
     def noise_diagonal(self) -> dict[str, mpmath.mpf]:
         return {name: to_mpmath(value) for name, value in self.noise_balls.items()}
 
+    @exclusive
     def text(self, name: str, digits: int | None = None) -> Any:
         """A quantity as JSON holds it: a decimal string, or lists of them for a vector or a matrix.
 
@@ -68,6 +72,7 @@ class Asymptotics:
         value = self.balls.get(name)
         return to_text(value, digits or self.digits) if isinstance(value, arb | arb_mat) else value
 
+    @exclusive
     def influence(self, x: Sequence[Any], y: int) -> mpmath.matrix:
         """−H⁻¹ρ′(s)·y·x̃, by which one observation moves n(β̂ − β*).
 

@@ -7,7 +7,7 @@ import sympy
 from flint import arb, arb_mat, ctx
 
 from derivations.doubts import doubt, remembered
-from derivations.errors import Absent, Undefined
+from derivations.errors import Absent, Undefined, Unresolved
 from derivations.fisher import fisher_rule
 from derivations.frame import Frame, dot
 from derivations.loss import Loss
@@ -51,7 +51,11 @@ class BallTheory(Theory):
         """Raises `Undefined`, with the reason, for what does not exist, and raises the value's doubts."""
         doubt(self.route.doubt(self.rule if isinstance(self.rule, Loss) else None))
         with ctx.workprec(self.bits + GUARD_BITS):
-            return getattr(self, quantity)
+            try:
+                return getattr(self, quantity)
+            except ZeroDivisionError:
+                # Arb's answer to a matrix that may be singular.
+                raise Unresolved("The setting's scales differ too much for this precision.") from None
 
     def _frame_of(self, population: Population) -> Frame:
         return ball_frame(population)

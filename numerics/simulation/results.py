@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,12 @@ from derivations.method import Method
 from derivations.population import Population
 from numerics.simulation.audit import Tally
 from numerics.simulation.prediction import Prediction
+
+if TYPE_CHECKING:
+    import pandas
+
+# The rows that a notebook shows of a larger study.
+MAX_SHOWN = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +97,42 @@ class Study:
         if len(results) != 1:
             raise AttributeError(f"This study has {len(results)} results. Choose one, as in study[0].{name}.")
         return getattr(results[0], name)
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each result. `population` counts the study's populations from 0.
+
+        Examples
+        --------
+        >>> study = simulate("lda", Population.canonical(2), n=[50, 100], replicates=20)
+        >>> study.to_frame()["n"].tolist()
+        [50, 100]
+        """
+        import pandas
+
+        populations = list(dict.fromkeys(result.population for result in self))
+        names = "ridge n replicates mean_error mean_error_se mean_excess_error separable"
+        rows = [
+            {"rule": str(result.rule), "population": populations.index(result.population)}
+            | {name: getattr(result, name) for name in names.split()}
+            | {"theory_excess_error": result.theory.mean_excess_error(result.n)}
+            | {
+                f"{name}_{j}": value
+                for name in ("mean_beta", "mean_beta_se")
+                for j, value in enumerate(getattr(result, name))
+            }
+            for result in self
+        ]
+        return pandas.DataFrame(rows).astype({"mean_excess_error": float, "theory_excess_error": float})
+
+    def __repr__(self) -> str:
+        return self._overview().to_string(max_rows=MAX_SHOWN, float_format="{:.5g}".format)
+
+    def _repr_html_(self) -> str:
+        return self._overview().to_html(max_rows=MAX_SHOWN, float_format="{:.5g}".format, border=0)
+
+    def _overview(self) -> "pandas.DataFrame":
+        frame = self.to_frame().loc[:, :"theory_excess_error"]  # type: ignore[misc]
+        return frame.drop(columns=[name for name in ("population", "ridge") if not frame[name].any()])
 
     @property
     def conflict(self) -> str:

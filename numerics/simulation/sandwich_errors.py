@@ -92,14 +92,14 @@ def excess(
     def scaled(rules: np.ndarray, base: float) -> np.ndarray:
         informative = test.error(rules * np.append(np.ones(test.p), 0))
         each = test.error(rules) - informative
-        return each if np.isinf(noise_dimensions) else informative - base + noise_dimensions * each
+        return each if noise_dimensions == np.inf else informative - base + noise_dimensions * each
 
     centre = np.append(betas.mean(axis=0)[:-1], 0)
     at_centre = float(test.error(centre))
     actual = scaled(betas, at_centre).mean()
     quadratic = SHRINK**2 * scaled(centre + (betas - centre) / SHRINK, at_centre).mean()
     if not min(actual, quadratic) > RESOLUTION * at_centre * (
-        1 if np.isinf(noise_dimensions) else 1 + noise_dimensions
+        1 if noise_dimensions == np.inf else 1 + noise_dimensions
     ):
         return None
     return Excess(fits.n * scaled(betas, floor), fits.bias + 2 * abs(np.log(actual / quadratic)))

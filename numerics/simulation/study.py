@@ -8,6 +8,7 @@ from typing import Any
 import sympy
 
 from derivations.errors import Refusal, UnknownName
+from derivations.exclusion import exclusive
 from derivations.interval import in_range
 from derivations.loss import Loss
 from derivations.population import Population
@@ -34,6 +35,7 @@ class Conflict(RuntimeError):
         self.study = study
 
 
+@exclusive
 def simulate(
     loss: Rule | str | Iterable[Rule | str],
     population: Population | Iterable[Population],

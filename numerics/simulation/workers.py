@@ -1,5 +1,6 @@
 """Runs blocks in this process, on this machine's cores or on a Dask cluster. Results come in order."""
 
+import logging
 import os
 import signal
 import threading
@@ -15,7 +16,7 @@ from typing import Any, TypeVar
 from threadpoolctl import ThreadpoolController
 
 from derivations.errors import Refusal
-from numerics.processes import in_parallel
+from numerics.processes import awaited, in_parallel
 from numerics.simulation.checkpoint import code_version
 from numerics.simulation.experiment import Block
 
@@ -29,6 +30,7 @@ MAX_RESTARTS = 2
 QUEUED_PER_THREAD = 4
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
+POLL_SECONDS = 2
 
 
 def in_order(
@@ -37,7 +39,7 @@ def in_order(
     """`work(block)` for each of `count` blocks. Only a few are in hand at any time."""
     waiting = iter(blocks)
     if scheduler is not None:
-        yield from _on_cluster(work, waiting, scheduler)
+        yield from awaited(_on_cluster(work, waiting, scheduler))
         return
     times: deque[float] = deque(maxlen=TIMED_BLOCKS)
     for done, block in enumerate(waiting):
@@ -91,8 +93,11 @@ def _on_cores(work: Callable[[Block], Answer], blocks: Iterator[Block], jobs: in
     )
 
 
-def _on_cluster(work: Callable[[Block], Answer], blocks: Iterator[Block], address: str) -> Iterator[Answer]:
+def _on_cluster(
+    work: Callable[[Block], Answer], blocks: Iterator[Block], address: str
+) -> Generator[Answer, None, None]:
     with _connect(address) as client:
+        _await_workers(client, address)
         version, futures = code_version(), deque[Any]()
         while True:
             room = QUEUED_PER_THREAD * max(1, sum(client.nthreads().values())) - len(futures)
@@ -100,7 +105,7 @@ def _on_cluster(work: Callable[[Block], Answer], blocks: Iterator[Block], addres
                 futures.append(client.submit(_with_same_code, version, work, block, pure=False))
             if not futures:
                 return
-            yield _answer(futures.popleft(), address)
+            yield _answer(futures.popleft(), client, address)
 
 
 def _connect(address: str) -> Any:
@@ -111,25 +116,39 @@ def _connect(address: str) -> Any:
         raise Refusal('--scheduler needs Dask: pip install "margin-verify[cluster]".') from None
     try:
         get_address_host_port(address, strict=False)
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, NotImplementedError) as error:
         raise Refusal(
             f"No Dask scheduler answers at {address!r}: {error}. Give its address as tcp://host:port."
         ) from None
+
+
+def _await_workers(client: Any, address: str) -> None:
+    if client.nthreads():
+        return
+    logging.getLogger(__name__).warning(
+        "The scheduler at %s has no workers. Waiting up to %s s for one.", address, WORKER_SECONDS
+    )
     try:
         client.wait_for_workers(1, timeout=WORKER_SECONDS)
     except TimeoutError:
-        client.close()
-        raise Refusal(f"The scheduler has no workers. Start one with: dask worker {address}") from None
-    return client
+        raise Refusal(
+            "The scheduler has no workers. The same command resumes once you start some: "
+            f"dask worker {address} --nworkers auto --nthreads 1"
+        ) from None
 
 
-def _answer(future: Any, address: str) -> Any:
+def _answer(future: Any, client: Any, address: str) -> Any:
     from distributed import KilledWorker
 
     try:
+        while not future.done():
+            try:
+                return future.result(timeout=POLL_SECONDS)
+            except TimeoutError:
+                _await_workers(client, address)
         return future.result()
-    except (CancelledError, KilledWorker, ModuleNotFoundError) as error:
+    except (CancelledError, KilledWorker, ModuleNotFoundError, OSError) as error:
         raise Refusal(
             f"The cluster at {address} did not finish a block ({error}). Check that it is running, "
             "and that its workers have margin-verify and enough memory; then run the command again."

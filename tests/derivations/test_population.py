@@ -54,3 +54,12 @@ def test_a_population_renders_in_a_notebook():
     assert r"\frac{2}{3}" in latex
     assert "<mtable" in convert(latex.strip("$"))
     assert "N_{20}" in Population.gaussian([1] * 20, [0] * 20)._repr_latex_()
+
+
+def test_a_mixture_has_a_stated_limit_which_label_noise_does_not_count_against():
+    def mixture(count):
+        return Population.mixture(Component(f"1/{count}", (-1) ** k, [k]) for k in range(count))
+
+    assert len(mixture(20).with_label_noise("0.1").components) == 40
+    with pytest.raises(BadPopulation, match="at most 20 components, not 21"):
+        mixture(21)

@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+from derivations.errors import Refusal
 from derivations.loss import Loss
 from derivations.population import Population
 from numerics import simulate
@@ -144,3 +145,19 @@ def test_a_running_study_saves_as_it_goes(monkeypatch, saved):
     seen = []
     simulate(**STUDY | {"loss": "lda"}, progress=lambda done, total: seen.append(len(saved())))
     assert seen[0] == 0 and seen[-1] == 1
+
+
+def test_a_cluster_that_loses_every_worker_says_so_and_keeps_the_work(monkeypatch, caplog, saved):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(workers, "WORKER_SECONDS", 1)
+    options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
+
+        def leave(done, total):
+            if done:
+                cluster.scale(0)
+
+        study = STUDY | {"loss": "lda", "replicates": 200_000}
+        with pytest.raises(Refusal, match="no workers"):
+            simulate(**study, scheduler=cluster.scheduler_address, progress=leave)
+    assert "has no workers" in caplog.text and saved()

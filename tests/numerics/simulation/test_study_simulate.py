@@ -126,3 +126,11 @@ def test_memory_does_not_grow_with_the_replicates(monkeypatch):
 def test_bad_input_is_refused(changes, words):
     with pytest.raises(Refusal, match=words):
         simulate(**{"loss": "hinge", "population": CANONICAL, "n": 50, "replicates": 10} | changes)
+
+
+def test_a_study_is_a_short_table_and_a_frame():
+    study = simulate(["lda", "dlda"], Population.canonical(2, p=3), range(20, 60), replicates=5, jobs=1)
+    frame = study.to_frame()
+    assert frame.mean_error.tolist() == [result.mean_error for result in study]
+    assert frame.loc[1, ["rule", "n", "mean_beta_3"]].tolist() == ["dlda", 20, study[1].mean_beta[3]]
+    assert len(repr(study).splitlines()) < 25 > study._repr_html_().count("<tr")

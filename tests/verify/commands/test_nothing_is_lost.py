@@ -171,3 +171,14 @@ def test_an_error_shows_a_files_terminal_escapes(cli):
     Path("claims.toml").write_text('[[table]]\nid = "t"\nfile = "\\u001b[2J.csv"\nquantity = "are"\n')
     run = cli(*CHECK)
     assert run.status == 2 and "\x1b" not in run.err and r"\x1b[2J" in run.err
+
+
+@posix
+def test_sigterm_unwinds_with_its_own_status():
+    script = (
+        "import os, signal, verify.run, verify.commands\n"
+        "verify.run.run = lambda *_: os.kill(os.getpid(), signal.SIGTERM) or signal.pause()\n"
+        "verify.commands.main()"
+    )
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    assert subprocess.run([sys.executable, "-c", script, *CHECK], env=environment).returncode == 143

@@ -151,3 +151,10 @@ def test_refusals(cli, arguments, cause):
     run = cli("loss", *arguments)
     assert (run.status, run.out) == (2, "")
     assert cause in run.err and "Traceback" not in run.err
+
+
+@pytest.mark.parametrize("rule", [["hinge"], ["--method", "lda"]])
+def test_a_distance_beyond_the_precision_has_a_reason_and_no_value(cli, rule):
+    run = cli("loss", *rule, "--delta", "1e300", "--json")
+    (result,) = run.json["results"]
+    assert (run.status, result["are"]) == (0, None) and result["reason"]
