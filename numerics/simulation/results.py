@@ -110,7 +110,7 @@ class Study:
         import pandas
 
         populations = list(dict.fromkeys(result.population for result in self))
-        names = "ridge n replicates mean_error mean_error_se mean_excess_error separable"
+        names = "bayes_error ridge n replicates mean_error mean_error_se mean_excess_error separable"
         rows = [
             {"rule": str(result.rule), "population": populations.index(result.population)}
             | {name: getattr(result, name) for name in names.split()}

@@ -10,7 +10,7 @@ from derivations.settings import symbol
 
 _SIMULATED = {"mean(excess)": "Mean excess error", "sd(excess)": "Standard deviation of the excess error"}
 # A limit is read off distant points, such as k = -1e60.
-_MANY_ZEROS = re.compile(r"(?<![\w.])(?:[1-9]\d*0{9}|0\.0{9}\d+)(?![\w.])")
+_MANY_ZEROS = re.compile(r"(?<![\w.])(?:[1-9]\d*0{9}|0\.0{9,}[1-9]\d*)(?![\w.])")
 _EXACT = Context(prec=MAX_PREC)
 
 
@@ -29,7 +29,7 @@ def plain(value: Any) -> Any:
 
 def value_text(value: Any) -> str:
     text = _MANY_ZEROS.sub(_scientific, str(plain(value)).replace("'", ""))
-    return re.sub(r"\binf\b", "∞", text.replace("/1e", "e-"))
+    return re.sub(r"\binf\b", "∞", re.sub(r"(?<![\w.^])(\d+)/1e(\d+)", r"\1e-\2", text))
 
 
 def _scientific(number: re.Match[str]) -> str:

@@ -20,7 +20,7 @@ def report_markdown(report: Report) -> str:
     blocks = [
         f"# {text(report.title or wording.DEFAULT_TITLE)}",
         digest.headline(report),
-        _table(headings, rows),
+        _table(["kind", *headings[1:]], rows),
     ]
     blocks += ["## Discrepancies", *([] if groups else ["None."])]
     for group in groups:
@@ -128,7 +128,7 @@ def page_markdown(page: Page) -> str:
     for section in page.sections:
         blocks += [f"## {text(section.title)}", *(block for part in section.parts for block in _part(part))]
     if page.command:
-        blocks += ["## How to reproduce it", code(wording.run_command(page.command, page.seed or 0))]
+        blocks += ["## How to reproduce it", f"Run {code(wording.run_command(page.command, page.seed or 0))}"]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

@@ -28,7 +28,9 @@ _UNREADABLE: tuple[Any, ...] = (
     RecursionError,
     *(kind for _, kind in inspect.getmembers(exceptions, inspect.isclass)),
 )
-_BREAKS = {"+", "−", "="}
+_BREAKS = {"+", "−", "=", "<", ">", "≤", "≥"}
+# In characters, with its subscripts.
+_LONGEST_NAME = 16
 _TALL = {"mfrac", "mtable", "munderover", "msqrt"}
 
 
@@ -41,7 +43,7 @@ def mathml(latex: str) -> Markup | None:
         return None
     _space_as_tex(row)
     terms = [_split(term, _starts_factor) for term in _split(row, _starts_term)]
-    if len(terms) > 1 and len(terms[0]) == 1:
+    if len(terms) > 1 and len(terms[0]) == 1 and _length(terms[0][0]) <= _LONGEST_NAME:
         # A line that held only the G of "G = …" would look like a formula of its own.
         ((first,), (second, *others)) = terms[:2]
         terms[:2] = [[first + second, *others]]
@@ -59,6 +61,10 @@ def _split(row: Iterable[Element], starts: Callable[[Element], bool]) -> list[li
         pieces[-1].append(part)
         depth += (sign in ("(", "[")) - (sign in (")", "]"))
     return list(filter(None, pieces))
+
+
+def _length(parts: list[Element]) -> int:
+    return sum(len(_text(each)) for part in parts for each in part.iter())
 
 
 def _starts_term(part: Element) -> bool:

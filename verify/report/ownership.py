@@ -18,15 +18,17 @@ MAX_BYTES = 200_000_000
 
 _COMMENTS = {"report.md": "<!-- {} -->", "errata.tex": "% {}"}
 _SEAL = re.compile(r"^(?:<!--|%) Written by margin-verify, checksum (\w+)\.(?: -->)?", re.MULTILINE)
-# How each kind of file looks without a checksum, as version 0.1 wrote them all.
+# How each kind of file looks without a checksum. For the two that have one, it is how version 0.1 wrote them
+# and later ones do not, so that deleting the checksum is an edit too.
 _LOOKS = {
     "report.html": r'\A<!DOCTYPE html>.*<p class="masthead">margin-verify ',
     "report.md": r"\A# [^\n]*\n\n(?:[\d,]+ claims? checked[^\n]*\n\n\|  \| claims \|"
     r"|.*\n## How to reproduce it\n\n`?margin-verify [^\n]*\s*\Z)",
     "report.json": r'\A\s*\{(?=.*?"format_version":\s*\d)'
     r'(?=.*?(?:"margin-verify":|"crossings":\s*\[|"differences":\s*\[))',
-    "discrepancies.csv": r"\Aid,title,location,kind,verdict,basis,acknowledged,printed,[\w,]*,note,scope\n",
-    "errata.tex": r"\A\\documentclass\[a4paper\]\{article\}.*\n% A formula that is a little wider"
+    "discrepancies.csv": r"\Aid,title,location,kind,verdict,basis,acknowledged,printed,value,"
+    r"last_places,corrected,correction,counterexample,root_cause,reason,note,scope\n",
+    "errata.tex": r"\A\\documentclass\[a4paper\]\{article\}.*\\raggedright\n% A formula that is a little"
     r".*\sclaims?\schecked",
     "JUnit report": r"\A\s*(?:<\?xml[^>]*>\s*)?<testsuite",
     "plot": r"Matplotlib",

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -83,6 +84,8 @@ def test_our_file_is_the_users_once_edited(cli, refused, name):
     path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     assert cli(*CHECK, "--out", "out").status == 0
     path.write_bytes(path.read_bytes() + b"Dear authors")
+    assert name in refused(*CHECK, "--out", "out")
+    path.write_bytes(re.sub(b".*checksum.*", b"", path.read_bytes()))
     assert name in refused(*CHECK, "--out", "out")
 
 

@@ -184,7 +184,9 @@ def test_neither_a_link_nor_the_focus_lands_under_the_filters(opened, long, scre
 
 def test_what_a_simulation_measured_fits_the_screen(opened, report, screen):
     estimate = {"value": "0.0067755", "se": "0.00021", "theory": "0.0067712"}
-    route = RouteFinding("agrees", "0.76", "It accepts V.", {"measured": {"excess_constant": estimate}})
+    route = RouteFinding(
+        "agrees", "0.76", "It accepts V.", {"measured": {"excess_error_constant_of_LDA": estimate}}
+    )
     page = opened(Report((replace(report.claims[0], routes={"simulation": route}),)), **screen)
     page.click("text=What it measured")
     box = page.locator(".routes .listing").bounding_box()

@@ -80,7 +80,13 @@ def test_equal_sides_are_a_counterexample_only_beside_their_condition():
 
 @pytest.mark.parametrize(
     ("value", "shown"),
-    [(-(10**60), "-1e60"), (f"1/{10**60}", "1e-60"), ("0." + "0" * 19 + "25", "2.5e-20"), (10**6, "1000000")],
+    [
+        (-(10**60), "-1e60"),
+        (f"1/{10**60}", "1e-60"),
+        ("0." + "0" * 19 + "25", "2.5e-20"),
+        (10**6, "1000000"),
+        ("1/1e-5", "1/1e-5"),
+    ],
 )
 def test_a_distant_point_is_short(value, shown):
     assert value_text(value) == shown
