@@ -14,13 +14,17 @@ from numerics import MarginClassifier, asymptotics, simulate
 from numerics.fitting import fit, fit_many, fit_path
 from numerics.fitting.separation import find_separation
 from numerics.precise.result import Asymptotics
+from numerics.simulation.results import Study
 from verify import battery, check
+from verify.model.finding import Report
 from verify.testing import claim_tests
 
 ROOT = Path(__file__).parent.parent
 METHODS = {
     Loss: "bind",
     Population: "canonical gaussian mixture with_label_noise",
+    Report: "to_frame",
+    Study: "to_frame",
     Asymptotics: "text influence",
     MarginClassifier: "fit conf_int decision_function_se wald_test summary backward_eliminate",
 }
@@ -43,7 +47,7 @@ def test_its_example_runs(public, monkeypatch):
     text = inspect.getdoc(public)
     example = doctest.DocTestParser().get_doctest(text, names, public.__qualname__, None, 0)
     outcome = doctest.DocTestRunner().run(example)
-    assert "Parameters\n----------" in text
+    assert "Parameters\n----------" in text or list(inspect.signature(public).parameters) == ["self"]
     assert outcome.attempted and not outcome.failed
 
 
