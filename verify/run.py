@@ -9,7 +9,7 @@ from typing import Any
 
 from derivations.exclusion import exclusive
 from verify.checks.runner import run
-from verify.claims.reader import ClaimsFile, read_claims
+from verify.claims.reader import ClaimsFile, read_claims, uncovered
 from verify.claims.selection import select
 from verify.model.figure import Figure
 from verify.model.finding import Report
@@ -81,5 +81,5 @@ def check_files(
         options.progress("Figures", len(figures), len(declared))
     title = "; ".join(dict.fromkeys(file.title for file in files if file.title))
     report = replace(report, title=title, figures=(*figures, *report.figures), command=command, strict=strict)
-    report = replace(report, routes=options.routes, fitter=options.fitter)
+    report = replace(report, routes=options.routes, fitter=options.fitter, uncovered=uncovered(files))
     return report if baseline is None else replace(report, regressions=regressions(report, baseline, only))

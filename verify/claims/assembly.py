@@ -12,7 +12,7 @@ from derivations.syntax import canonical_name, parse
 from verify.claims.inputs import names_used
 from verify.claims.values import Keys
 from verify.language.names import ARRAYS, NUMBERS, needs_rule
-from verify.model.claim import FORMAT_VERSION, Cell, Claim
+from verify.model.claim import FORMAT_VERSION, Cell, Claim, Written
 from verify.model.place import located
 from verify.model.wording import setting_words, title_words
 
@@ -27,6 +27,7 @@ class Shared:
     definitions: Mapping[str, Definition] = field(default_factory=dict)
     define: Mapping[str, str] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
+    written: Mapping[str, Written] = field(default_factory=dict)
 
 
 def merged(general: Keys, special: Keys) -> Keys:
@@ -53,7 +54,11 @@ def assemble(
     with located(source):
         _check_form(keys)
     define = _with_own(shared.define, keys["define"]) if "define" in keys else shared.define
-    keys = {**keys, "define": define}
+    own = set(map(abbreviation_name, keys.get("define", ())))
+    written = {name: each for name, each in shared.written.items() if name not in own} | keys.get(
+        "written", {}
+    )
+    keys = {**keys, "define": define, "written": written}
     claim = Claim(
         **keys, definitions=shared.definitions, cell=cell, source=source, format_version=shared.format_version
     )
@@ -93,7 +98,10 @@ def _check_form(keys: Keys) -> None:
     forms = [form for form in ("printed", "formula", "holds") if form in keys]
     if len(forms) > 1 or not (forms or "study" in keys):
         found = " and ".join(forms) or "none"
-        raise Refusal(f"A claim has exactly one of printed, formula and holds, but this has {found}.")
+        raise Refusal(
+            "A claim has exactly one of printed, formula, holds, latex, equation and sentence, "
+            f"but this has {found}."
+        )
     if "study" in keys:
         return
     if forms == ["holds"] and "quantity" in keys:

@@ -1,6 +1,6 @@
 """Reads claims files, and the files of `--defs` and `--population`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
@@ -8,21 +8,23 @@ from typing import Any, cast
 from derivations.catalogue import Definition
 from derivations.errors import Refusal
 from derivations.settings import SETTINGS
-from verify.claims.assembly import Shared, assemble
+from verify.claims.assembly import Shared
 from verify.claims.document import Document, read_toml
 from verify.claims.figure_schema import FigurePlan
+from verify.claims.manuscripts import Manuscripts
 from verify.claims.schema import CellKeys, FileKeys
 from verify.claims.selection import require_distinct
 from verify.claims.tables.reading import TableReading
 from verify.claims.tables.section import read_table_section
 from verify.claims.values import BadKey, respelled, spelled_key
-from verify.model.claim import FORMAT_VERSION, Claim
+from verify.language.names import all_parameters
+from verify.model.claim import FORMAT_VERSION, Claim, Display
 from verify.model.place import refusal_at
 
 
 @dataclass(frozen=True)
 class ClaimsFile:
-    """`readings` say how each table was understood."""
+    """`readings` say how each table was understood, and `displays` which numbered ones were read."""
 
     title: str
     claims: tuple[Claim, ...]
@@ -30,6 +32,7 @@ class ClaimsFile:
     figures: tuple[FigurePlan, ...] = ()
     readings: tuple[TableReading, ...] = ()
     source: str = ""
+    displays: Mapping[Display, bool] = field(default_factory=dict)
 
     def require_claims(self) -> "ClaimsFile":
         """A run that checks nothing must not pass."""
@@ -44,21 +47,40 @@ def read_claims(path: Path | str, definitions: Mapping[str, Definition] | None =
     """`definitions` are losses from elsewhere; the file's own take precedence."""
     document, version = _versioned(Path(path))
     keys = document.read_as(FileKeys)
-    shared = Shared({**(definitions or {}), **cast(dict, keys.loss)}, keys.define, version)
+    manuscripts = Manuscripts(document, keys.notation)
+    losses = {**(definitions or {}), **manuscripts.losses(cast(dict, keys.loss))}
+    define = manuscripts.abbreviations(keys.define, all_parameters(losses))
+    shared = Shared(losses, define, version, manuscripts.written)
+    for text in (unfilled := [text for text, meaning in keys.headings.items() if meaning == ""]):
+        with manuscripts.gathering("headings", text):
+            raise Refusal(f'Say what the heading {text!r} names: a setting, a loss, a quantity or "ignore".')
     claims: list[Claim] = []
     readings: list[TableReading] = []
     blocks = [(kind, i) for kind in ("claim", "table") for i in range(len(getattr(keys, kind)))]
     for kind, i in sorted(blocks, key=lambda block: document.line(*block)):
-        if kind == "claim":
-            given = keys.claim[i].given()
-            sources = {key: document.source(kind, i, key) for key in given}
-            claims.append(assemble(given, shared, document.source(kind, i), sources=sources))
-        else:
-            readings.append(read_table_section(keys.table[i], document, i, shared))
-            claims += readings[-1].claims
+        with manuscripts.gathering(kind, i):
+            if kind == "claim":
+                claims += manuscripts.claims(keys.claim[i].given(), shared, (kind, i))
+            elif not unfilled:
+                table = keys.table[i]
+                readings.append(
+                    read_table_section(table, document, i, shared, manuscripts.open, keys.headings)
+                )
+                claims += readings[-1].claims
+    manuscripts.require_no_faults()
     require_distinct(claims)
-    title = keys.title or Path(path).name
-    return ClaimsFile(title, tuple(claims), shared, tuple(keys.figure), tuple(readings), str(path))
+    title, figures = keys.title or Path(path).name, tuple(keys.figure)
+    return ClaimsFile(
+        title, tuple(claims), shared, figures, tuple(readings), str(path), manuscripts.displays()
+    )
+
+
+def uncovered(files: Sequence[ClaimsFile]) -> tuple[Display, ...]:
+    """The numbered displays of their manuscripts that none of the files reads."""
+    covered = {display for file in files for display, is_read in file.displays.items() if is_read}
+    return tuple(
+        dict.fromkeys(display for file in files for display in file.displays if display not in covered)
+    )
 
 
 def read_definitions(path: Path | str | None) -> dict[str, Definition]:
@@ -69,9 +91,13 @@ def read_definitions(path: Path | str | None) -> dict[str, Definition]:
     losses = {
         key: value for key, value in document.value.items() if key.lower() not in ("claim", "table", "figure")
     }
-    if not (definitions := replace(document, value=losses).read_as(FileKeys).loss):
+    keys = replace(document, value=losses).read_as(FileKeys)
+    manuscripts = Manuscripts(document, keys.notation)
+    definitions = manuscripts.losses(cast(dict, keys.loss))
+    manuscripts.require_no_faults()
+    if not definitions:
         raise Refusal(f'{path} defines no loss. Write [loss.my_loss], and below it expression = "...".')
-    return cast(dict, definitions)
+    return definitions
 
 
 def read_population(path: Path | str) -> dict[str, Any]:

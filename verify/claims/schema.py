@@ -7,12 +7,12 @@ from pydantic import (
     Field,
     PlainValidator,
     StrictBool,
+    StrictInt,
     StrictStr,
     ValidationInfo,
     field_validator,
 )
 
-from derivations.catalogue import Definition
 from derivations.errors import Refusal, UnknownName
 from verify.claims.figure_schema import FigurePlan
 from verify.claims.values import (
@@ -24,6 +24,7 @@ from verify.claims.values import (
     Freedoms,
     Identifier,
     IntervalText,
+    Keys,
     MethodText,
     NumberText,
     PrintedText,
@@ -32,8 +33,10 @@ from verify.claims.values import (
     Values,
     as_it_stands,
     at_most,
+    expression,
     one_of,
     text,
+    with_heads_checked,
 )
 from verify.model.claim import Acknowledgement, Leniency
 
@@ -92,13 +95,56 @@ def _leniency(value: Any, info: ValidationInfo) -> Leniency:
     return Leniency(keys.note, ClaimKeys.model_validate(keys.strict, context=info.context).given())
 
 
-class ClaimKeys(CellKeys):
+class _EquationKeys(TomlTable):
+    file: Text
+    label: Text = ""
+    left: Text = ""
+    after: Text = ""
+
+
+class _SentenceKeys(TomlTable):
+    file: Text
+    after: Text
+
+
+def _equation(value: Any) -> Keys:
+    if len(keys := _EquationKeys.model_validate(value).given()) == 1:
+        raise Expected("a file with a `label`, a `left` side or the words that it comes `after`")
+    return keys
+
+
+def _sentence(value: Any) -> Keys:
+    return _SentenceKeys.model_validate(value).given()
+
+
+def _meaning(value: Any) -> str:
+    """A draft leaves it empty."""
+    return value if value == "" else expression(value)
+
+
+Symbols = Annotated[
+    dict[str, Annotated[str, PlainValidator(_meaning)]],
+    AfterValidator(lambda table: at_most(table, "symbols")),
+]
+
+
+class _InLatex(TomlTable):
+    """A formula in LaTeX: typed here, or followed in a manuscript."""
+
+    latex: StrictStr = ""
+    equation: Annotated[Any, PlainValidator(_equation)] = None
+    member: StrictInt = 0
+
+
+class ClaimKeys(CellKeys, _InLatex):
     lenient: Annotated[Any, PlainValidator(_leniency)] = None
     definition: StrictBool = False
     assume_slope: StrictBool = False
     printed: PrintedText = ""
     formula: Expression = ""
     holds: Expression = ""
+    sentence: Annotated[Any, PlainValidator(_sentence)] = None
+    notation: Symbols = Field({})
 
 
 def _heading(value: Any, info: ValidationInfo) -> Any:
@@ -109,12 +155,15 @@ def _heading(value: Any, info: ValidationInfo) -> Any:
     )
 
 
+_Headings = dict[str, Annotated[Any, PlainValidator(_heading)]]
+
+
 class TableKeys(CellKeys):
     id: Identifier
     text: StrictStr = ""
     file: Text = ""
     which: Annotated[str, PlainValidator(str)] = ""
-    headings: dict[str, Annotated[Any, PlainValidator(_heading)]] = Field({})
+    headings: _Headings = Field({})
     pair: list[CellKeys] = Field([])
     acknowledge: dict[str, Annotated[Any, PlainValidator(_acknowledgement)]] = Field({})
 
@@ -126,18 +175,35 @@ class TableKeys(CellKeys):
         return pair
 
 
-class _LossKeys(TomlTable):
+class _LossKeys(_InLatex):
     expression: Expression = ""
     parameters: dict[str, IntervalText] = Field({})
 
 
-def _definitions(losses: dict[str, _LossKeys]) -> dict[str, Definition]:
+def _losses(losses: dict[str, _LossKeys]) -> dict[str, Keys]:
     for name, keys in at_most(losses, "losses").items():
         if not name.isidentifier() or name == "s":
             raise BadKey(name, f"{name!r} cannot name a loss. Use one word, such as my_loss.")
-        if not keys.expression:
-            raise BadKey(name, f'The loss {name} needs an expression, such as "Max(0, 1 - s)^3".')
-    return {name: Definition(keys.expression, keys.parameters) for name, keys in losses.items()}
+        if len(keys.model_fields_set & {"expression", "latex", "equation"}) != 1:
+            raise BadKey(
+                name,
+                f'The loss {name} needs an expression, such as "Max(0, 1 - s)^3", '
+                "or else `latex` or `equation`.",
+            )
+    return {name: keys.given() for name, keys in losses.items()}
+
+
+def _abbreviation(value: Any) -> str | Keys:
+    if not isinstance(value, dict):
+        return expression(value)
+    if len((keys := _InLatex.model_validate(value).given()).keys() - {"member"}) != 1:
+        raise Expected("an expression, or a table with one of `latex` and `equation`")
+    return keys
+
+
+_Abbreviations = Annotated[
+    dict[str, Annotated[Any, PlainValidator(_abbreviation)]], AfterValidator(with_heads_checked)
+]
 
 
 def _studies(studies: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
@@ -149,9 +215,11 @@ def _studies(studies: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
 class FileKeys(TomlTable):
     format_version: Any = 1
     title: Text = ""
-    loss: Annotated[dict[str, _LossKeys], AfterValidator(_definitions)] = Field({})
-    define: Abbreviations = Field({})
+    notation: Symbols = Field({})
+    loss: Annotated[dict[str, _LossKeys], AfterValidator(_losses)] = Field({})
+    define: _Abbreviations = Field({})
     study: Annotated[dict[str, dict[str, Any]], AfterValidator(_studies)] = Field({})
+    headings: _Headings = Field({})
     claim: list[ClaimKeys] = Field([])
     table: list[TableKeys] = Field([])
     figure: list[FigurePlan] = Field([])

@@ -82,7 +82,9 @@ def text(value: Any) -> str:
     return value.strip()
 
 
-def _expression(value: Any) -> str:
+def expression(value: Any) -> str:
+    if value == "":
+        raise Expected("filled in")
     parse(written := str(value) if type(value) is int else text(value))
     return written
 
@@ -102,7 +104,7 @@ def _printed(value: Any) -> str:
 def _method(value: Any) -> str:
     if not (name := method_name(text(value))):
         raise UnknownName(f"Unknown method {value!r}.", value, METHODS)
-    return _expression(name + "".join(value.partition("(")[1:]))
+    return expression(name + "".join(value.partition("(")[1:]))
 
 
 def one_of(known: Collection[str], what: str) -> PlainValidator:
@@ -159,7 +161,7 @@ def _freedom(value: Any) -> Any:
     return written if written == "any" else _interval(value)
 
 
-def _abbreviations(define: dict[str, str]) -> dict[str, str]:
+def with_heads_checked(define: dict[str, Any]) -> dict[str, Any]:
     names: set[str] = set()
     for head in at_most(define, "abbreviations"):
         try:
@@ -194,7 +196,7 @@ ONE_OR_MORE = BeforeValidator(lambda value: value if isinstance(value, list) els
 
 Text = Annotated[str, PlainValidator(text)]
 Identifier = Annotated[str, PlainValidator(_identifier)]
-Expression = Annotated[str, PlainValidator(_expression)]
+Expression = Annotated[str, PlainValidator(expression)]
 MethodText = Annotated[str, PlainValidator(_method)]
 PrintedText = Annotated[str, PlainValidator(_printed)]
 Number = Annotated[Any, PlainValidator(number)]
@@ -202,4 +204,4 @@ NumberText = Annotated[str, PlainValidator(lambda value: str(number(value)))]
 IntervalText = Annotated[str, PlainValidator(_interval)]
 Values = Annotated[dict[str, Annotated[Any, PlainValidator(_value)]], BY_SETTING_KEY]
 Freedoms = Annotated[dict[str, Annotated[Any, PlainValidator(_freedom)]], BY_SETTING_KEY]
-Abbreviations = Annotated[dict[str, Expression], AfterValidator(_abbreviations)]
+Abbreviations = Annotated[dict[str, Expression], AfterValidator(with_heads_checked)]

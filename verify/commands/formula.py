@@ -6,6 +6,7 @@ from typer import Argument, Context, Option
 
 from derivations.errors import Refusal
 from derivations.settings import setting_key
+from derivations.syntax import parse
 from verify.commands import flags
 from verify.commands.conclude import conclude
 from verify.commands.invocation import command_line
@@ -36,6 +37,13 @@ def _range(text: str) -> Any:
     return listed.split(",") if listed.replace(",", "").isalpha() else list(sweep(listed, "--over"))
 
 
+def _is_condition(expression: str, quantity: str | None) -> bool:
+    tree = parse(expression)
+    return tree.kind in ("compare", "logic") or (
+        quantity is None and (tree.kind == "call" or tree.label == "consistent")
+    )
+
+
 def command(
     *,
     context: Context,
@@ -44,6 +52,11 @@ def command(
     ],
     quantity: Annotated[
         str | None, Option("--quantity", help='What it is a formula for, such as "G[1, 1]".')
+    ] = None,
+    latex: Annotated[bool, Option("--latex", help="EXPR is LaTeX.")] = False,
+    notation: Annotated[
+        list[str] | None,
+        Option("--notation", metavar="SYMBOL=EXPR", help="With --latex: 'a^*=a_star'. May repeat."),
     ] = None,
     loss: flags.LossText = None,
     method: flags.MethodText = None,
@@ -63,18 +76,17 @@ def command(
     as_json: flags.Json = False,
 ) -> None:
     """Audit a formula of your own: prove it, or refute and repair it."""
-    from derivations.syntax import parse
     from verify.checks.runner import run
-    from verify.claims.assembly import Shared, assemble
+    from verify.claims.assembly import Shared
     from verify.claims.document import Document
+    from verify.claims.manuscripts import Manuscripts
     from verify.claims.reader import read_definitions
     from verify.claims.schema import ClaimKeys
     from verify.commands.arguments import setting_axes
 
-    tree = parse(expression)
-    is_condition = tree.kind in ("compare", "logic") or (
-        quantity is None and (tree.kind == "call" or tree.label == "consistent")
-    )
+    if notation and not latex:
+        raise Refusal("--notation explains the symbols of a formula in LaTeX. Add --latex.")
+    is_condition = quantity is None if latex else _is_condition(expression, quantity)
     if is_condition == (quantity is not None):
         raise Refusal("Give a formula with --quantity, or a condition such as 'a == b' without it.")
     if loss and method:
@@ -99,13 +111,21 @@ def command(
         "over": freed,
         "limit": _pairs("--limit", limit),
         "quantity": quantity,
-        "holds" if is_condition else "printed" if is_number else "formula": expression,
+        "printed"
+        if is_number and quantity
+        else "latex"
+        if latex
+        else "holds"
+        if is_condition
+        else "formula": expression,
+        "notation": _pairs("--notation", notation),
         "tolerance": tolerance,
         "define": _pairs("--define", define),
     }
-    given = (
-        Document("formula", {key: value for key, value in keys.items() if value}).read_as(ClaimKeys).given()
-    )
-    claim = assemble(given, Shared(read_definitions(defs)), "formula")
-    report = run([claim], options)
-    conclude(replace(report, title=claim.title, command=command_line(context)), as_json, out, audit=True)
+    document = Document("formula", {key: value for key, value in keys.items() if value})
+    manuscripts = Manuscripts(document, {})
+    with manuscripts.gathering():
+        claims = manuscripts.claims(document.read_as(ClaimKeys).given(), Shared(read_definitions(defs)), ())
+    manuscripts.require_no_faults()
+    report = run(claims, options)
+    conclude(replace(report, title=claims[0].title, command=command_line(context)), as_json, out, audit=True)

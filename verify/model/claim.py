@@ -39,6 +39,33 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class Written:
+    """An equation in the author's LaTeX, with all that it takes to read it again.
+
+    `members` are the sides that were read, counted from 0: one for a formula, two for an equation, and none
+    where the whole is a condition. `bound` names a function's variables, and `macros` is LaTeX that defines
+    the author's commands.
+    """
+
+    latex: str
+    source: str
+    members: tuple[int, ...] = ()
+    symbols: Mapping[str, str] = field(default_factory=dict)
+    variables: tuple[str, ...] = ()
+    bound: Mapping[str, str] = field(default_factory=dict)
+    macros: str = ""
+
+
+@dataclass(frozen=True)
+class Display:
+    """A numbered equation of a manuscript."""
+
+    source: str
+    label: str
+    latex: str
+
+
+@dataclass(frozen=True)
 class Claim:
     """It has one of `printed`, `formula` and `holds`; with a `study` it is judged by simulation.
 
@@ -70,6 +97,8 @@ class Claim:
     assume_slope: bool = False
     """It is claimed only where the rule is not constant."""
     cell: Cell | None = None
+    written: Mapping[str, Written] = field(default_factory=dict)
+    """The LaTeX that it was read from, under "", and that of each abbreviation and loss, under its name."""
     source: str = ""
     """The file and line, for messages."""
     format_version: int = FORMAT_VERSION

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
-from verify.model.claim import Claim
+from verify.model.claim import Claim, Display
 from verify.model.figure import Figure
 
 if TYPE_CHECKING:
@@ -128,6 +128,8 @@ class Report:
     regressions: tuple[str, ...] = ()
     routes: tuple[str, ...] = ROUTES
     fitter: str = "engine"
+    uncovered: tuple[Display, ...] = ()
+    """The numbered displays of its manuscripts that no claim covers."""
 
     def __getitem__(self, claim_id: str) -> Finding:
         return {finding.id: finding for finding in self.claims}[claim_id]

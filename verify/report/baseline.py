@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from derivations.errors import Refusal
+from verify.claims.equivalence import is_same_formula
 from verify.claims.files import read_text
 from verify.claims.selection import matching
 from verify.model.finding import PASSING, ROUTES, Report
@@ -24,6 +25,7 @@ _WEAKEST_FIRST = (None, "statistical", "numeric", "certified", "proved")
 _DECIMAL = re.compile(r"(-?\d+(?:\.\d*)?(?:[eE][-+]?\d{1,5})?)")
 # An interval, an `any` or a limit, as format 1 wrote a scope.
 _RANGE_IN_SCOPE = re.compile(r"∈ [(\[]|\bany |→")
+_FORMULAS = ("formula", "holds", "define.")
 _SHAPE = {"id": str, "verdict": str, "routes": dict, "inputs": dict}
 
 
@@ -143,9 +145,16 @@ def _differences(old: Document, new: Document, *, within: str = "") -> list[str]
         before, after = old.get(key), new.get(key)
         if isinstance(before, dict) and isinstance(after, dict):
             found += _differences(before, after, within=f"{within}{key}.")
-        elif before != after:
+        elif before != after and not ((within or key) in _FORMULAS and _is_regrouped(before, after)):
             found.append(f"{within}{key} was {_shown(before)} and is {_shown(after)}")
     return found
+
+
+def _is_regrouped(before: Any, after: Any) -> bool:
+    """As when a formula that was typed is now read from its LaTeX."""
+    with suppress(Refusal):
+        return isinstance(before, str) and isinstance(after, str) and is_same_formula(before, after)
+    return False
 
 
 def _shown(value: Any) -> str:

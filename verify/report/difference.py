@@ -10,7 +10,7 @@ Pieces = list[tuple[str, bool]]
 
 # More changes than this are a rewriting, which marks would only clutter.
 _MOST_MARKS = 3
-_TOKEN = re.compile(r"[\w.]+|\s+|.")
+_TOKEN = re.compile(r"\\?[\w.]+|\s+|.")
 
 
 def marked(node: Node, only_sign: bool = False) -> Node:

@@ -10,7 +10,7 @@ from typing import Any
 
 from verify.claims.inputs import claim_inputs
 from verify.model.finding import ROUTES, Finding, Report, RouteFinding
-from verify.report import digest
+from verify.report import digest, sources
 from verify.report.wording import PROGRAM, VERDICTS
 
 FORMAT_VERSION = 2
@@ -34,6 +34,7 @@ def document(report: Report) -> dict[str, Any]:
         "definitions": [finding.id for finding in report.claims if finding.claim.definition],
         "lenient_readings": [_lenient_entry(*each) for each in digest.lenient_readings(report)],
         "regressions": list(report.regressions),
+        "uncovered": [asdict(display) for display in report.uncovered],
         "claims": [_entry(finding) for finding in report.claims],
     }
 
@@ -66,6 +67,7 @@ def _entry(finding: Finding) -> dict[str, Any]:
         "definition": claim.definition,
         "counterexample": finding.counterexample and asdict(finding.counterexample),
         "correction": finding.correction and asdict(finding.correction),
+        **sources.as_json(finding),
         "root_cause": finding.root_cause,
         "steps": [asdict(step) for step in finding.steps],
     }

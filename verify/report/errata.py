@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from verify.model.finding import Finding, Report
-from verify.report import digest, escape, prose, typeset, wording
+from verify.report import digest, escape, prose, sources, typeset, wording
 from verify.report.escape import latex as text
 from verify.report.layout import cell_words
 
@@ -64,13 +64,13 @@ def _cells(findings: list[Finding]) -> Iterator[str]:
     yield r"\begin{itemize}\setlength{\itemsep}{0pt}\setlength{\parskip}{0pt}"
     for finding in findings:
         found = f", found {wording.rounded(finding.value)} ({finding.basis})" if finding.value else ""
-        yield r"\item " + text(f"{cell_words(finding)}: printed {finding.claim.printed}{found}.")
+        yield r"\item " + text(f"{cell_words(finding)}: printed {finding.claim.text}{found}.")
     yield r"\end{itemize}"
 
 
 def _erratum(group: digest.Discrepancy) -> Iterator[str]:
     finding, claim = group.finding, group.finding.claim
-    yield _field("Place", ", ".join(filter(None, [text(claim.location), _code(claim.id)])))
+    yield _field("Place", ", ".join(filter(None, [*map(text, sources.places(claim)), _code(claim.id)])))
     yield _field("Note", text(wording.note(finding)))
     yield _field("Quote", f"``{text(claim.quote)}''" if claim.quote else "")
     yield from _forms(finding)
@@ -105,6 +105,8 @@ def _forms(finding: Finding) -> Iterator[str]:
         plain = correction.before, correction.after
         for label, form, source in zip(wording.correction_labels(correction), forms, plain, strict=True):
             yield _field(label, _formula(form, source))
+        if repair := sources.latex_repair(finding):
+            yield _field("Corrected LaTeX", _code(repair.after))
         if correction.kind != "range":
             yield _field("Change", _prose(wording.correction_text(correction), finding))
 

@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 
 from verify.model.finding import Finding, Report
-from verify.report import digest, escape, wording
+from verify.report import digest, escape, sources, wording
 
 
 def junit_xml(report: Report) -> str:
@@ -44,6 +44,7 @@ def _account(finding: Finding) -> str:
     fields = {
         "title": claim.title,
         "location": claim.location,
+        "source": sources.file_and_line(claim.source),
         "printed": claim.text,
         "value": finding.value,
         "scope": finding.scope,
@@ -51,6 +52,7 @@ def _account(finding: Finding) -> str:
         "why": finding.reason,
         "counterexample": wording.counterexample_text(finding),
         "correction": finding.correction and finding.correction.after,
+        "corrected LaTeX": repair.after if (repair := sources.latex_repair(finding)) else "",
         "note": claim.acknowledge and claim.acknowledge.note,
     }
     return "\n".join(f"{name}: {value}" for name, value in fields.items() if value)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from verify.model.figure import Figure
 from verify.model.finding import ROUTES, Finding, Report, Step
-from verify.report import digest, wording
+from verify.report import digest, sources, wording
 from verify.report.escape import markdown as text
 from verify.report.escape import markdown_code as code
 from verify.report.page import Page
@@ -32,6 +32,7 @@ def report_markdown(report: Report) -> str:
     for title, items in (
         ("Stale acknowledgements", changes),
         ("Changes from the baseline", report.regressions),
+        (sources.UNCOVERED, list(map(sources.display_name, report.uncovered))),
     ):
         blocks += [f"## {title}", "\n".join(f"- {text(item)}" for item in items)] if items else []
     if supported := digest.supported(report):
@@ -53,7 +54,7 @@ def _discrepancy(group: digest.Discrepancy) -> Iterator[str]:
     finding, claim = group.finding, group.finding.claim
     fields = {
         "Verdict": f"**{wording.verdict_text(finding)}**",
-        "Claim": ", ".join(filter(None, [code(claim.id), text(claim.location)])),
+        "Claim": ", ".join(filter(None, [code(claim.id), *map(text, sources.places(claim))])),
         "Quote": text(claim.quote),
         wording.text_label(claim): code(claim.text),
         "Scope": text(finding.scope),
@@ -65,6 +66,7 @@ def _discrepancy(group: digest.Discrepancy) -> Iterator[str]:
             "Counterexample": text(wording.counterexample_text(finding)),
             "Why": text(wording.further_reason(finding)),
             "Correction": _correction(finding),
+            "Corrected LaTeX": code(repair.after) if (repair := sources.latex_repair(finding)) else "",
         }
     fields |= {
         "Root cause": code(finding.root_cause or ""),
@@ -97,7 +99,7 @@ def _claims(kind: str, findings: list[Finding]) -> list[str]:
     rows = [
         [
             code(finding.id),
-            text(finding.claim.title),
+            text(", ".join(filter(None, [finding.claim.title, sources.file_and_line(finding.claim.source)]))),
             *_evidence(finding),
             wording.verdict_text(finding),
             *(wording.spoken(wording.route_status(finding, name)) for name in ROUTES),

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from verify.model.finding import ROUTES, Correction, Finding, Report
-from verify.report import digest, escape, wording
+from verify.report import digest, escape, sources, wording
 from verify.report.difference import marked_texts
 
 _STYLES = {
@@ -41,8 +41,13 @@ class _Printer:
         for number, row in enumerate(filter(None, rows)):
             self.line((_margin("" if number else label), "dim"), (row, style))
 
-    def difference(self, correction: Correction) -> None:
-        texts = marked_texts(escape.line(correction.before), escape.line(correction.after))
+    def difference(self, finding: Finding, correction: Correction) -> None:
+        """In the author's LaTeX, where there is any."""
+        repair = sources.latex_repair(finding)
+        shown = repair or correction
+        if repair and correction.within:
+            self.field("in", repair.source, wrap=False)
+        texts = marked_texts(escape.line(shown.before), escape.line(shown.after))
         for label, sign, colour, pieces in zip(
             wording.correction_labels(correction), "-+", ("red", "green"), texts, strict=True
         ):
@@ -73,6 +78,13 @@ def print_summary(report: Report) -> None:
         out.heading("Stale acknowledgements")
         for finding in stale:
             out.line((f"  {escape.line(finding.id)}: {digest.failure(finding, strict=False)}", ""))
+    if report.uncovered:
+        out.heading(sources.UNCOVERED)
+        for display in report.uncovered:
+            out.line(
+                (f"  {escape.line(sources.display_name(display))}  ", ""),
+                (f"{escape.line(display.latex):.60}", "dim"),
+            )
     if report.regressions:
         out.heading("Changes from the baseline")
         for change in report.regressions:
@@ -95,11 +107,12 @@ def _print_discrepancy(out: _Printer, group: digest.Discrepancy) -> None:
         out.line()
     _print_verdict_line(out, finding)
     if not finding.acknowledged:
-        out.field("", " · ".join(filter(None, [finding.claim.title, finding.claim.location])))
+        out.field("", " · ".join(filter(None, [finding.claim.title, *sources.places(finding.claim)])))
+        out.field("read as", finding.claim.text if "" in finding.claim.written else "", wrap=False)
         out.field("example", wording.counterexample_text(finding))
         out.field("why", wording.further_reason(finding))
         if finding.correction:
-            out.difference(finding.correction)
+            out.difference(finding, finding.correction)
     for inheritor in group.affected:
         _print_verdict_line(out, inheritor, "  and so ")
     if not finding.acknowledged:
@@ -121,12 +134,14 @@ def _print_verdict_line(out: _Printer, finding: Finding, lead: str = "") -> None
 def print_audit(finding: Finding) -> None:
     out, claim = _Printer(), finding.claim
     out.line((escape.line(claim.title or claim.id), "bold"))
-    if place := " · ".join(filter(None, [claim.id if claim.title else "", claim.location])):
+    if place := " · ".join(filter(None, [claim.id if claim.title else "", *sources.places(claim)])):
         out.line((escape.line(place), "dim"))
     out.heading("As printed")
     out.field("quote", f"“{claim.quote}”" if claim.quote else "")
     out.field("method" if claim.method else "loss", claim.method or claim.loss or "", wrap=False)
     out.field("quantity", claim.quantity or "", wrap=False)
+    for each in sources.as_read(claim):
+        out.field("LaTeX", each.latex, wrap=False)
     out.field("claim", claim.text, wrap=False)
     for number, (name, meaning) in enumerate(wording.abbreviations(claim).items()):
         out.field("" if number else "where", f"{name} = {meaning}", wrap=False)
@@ -163,4 +178,4 @@ def _print_verdict(out: _Printer, finding: Finding) -> None:
         out.field("stale", "" if finding.acknowledged else digest.failure(finding, strict=False))
     if finding.correction:
         out.heading("Correction")
-        out.difference(finding.correction)
+        out.difference(finding, finding.correction)

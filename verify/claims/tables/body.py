@@ -7,8 +7,16 @@ from derivations.errors import Refusal
 from verify.claims.printed import from_percent
 from verify.claims.tables.columns import Column, unknown_heading
 from verify.claims.tables.grid import Grid, Row
+from verify.claims.tables.groups import with_labels_raised
 from verify.claims.tables.headings import Headings, HeadingTerm, Meaning, contradiction
-from verify.claims.tables.numbers import Numbers, decimal_places, is_dash, looks_numeric, parts_of
+from verify.claims.tables.numbers import (
+    Numbers,
+    PrintedValue,
+    decimal_places,
+    is_dash,
+    looks_numeric,
+    parts_of,
+)
 from verify.claims.tables.regions import Regions
 from verify.model.place import refusal_at
 
@@ -19,7 +27,7 @@ _DITTO = ("〃", "''", "”")
 class Value(NamedTuple):
     """`printed` has two numbers for "mean (sd)". `row` pairs each leading column's heading with its text."""
 
-    printed: tuple[str, ...]
+    printed: tuple[PrintedValue, ...]
     column: Column
     row: tuple[tuple[str, str], ...]
     row_terms: Meaning
@@ -37,7 +45,7 @@ def read_body(grid: Grid, regions: Regions, columns: list[Column], headings: Hea
     """Every cell that cannot be read is named, in one refusal. Each value has `parts` numbers."""
     walk = _Walk(grid, regions, columns, headings, parts)
     repeated = {row.cells for row in regions.heading}
-    for row in regions.body:
+    for row in with_labels_raised(grid, regions.body, [column.index for column in walk.leading]):
         if row.is_lone and not looks_numeric(row.filled[0]) and walk.heads_section(row):
             walk.open_section(row)
         elif row.cells not in repeated:
@@ -120,7 +128,7 @@ class _Walk:
     def _leading_terms(self, column: Column) -> Meaning:
         if not (text := self.above.get(column.index)):
             raise Refusal("it is blank, with no cell above it to repeat")
-        if is_dash(text):
+        if set(text) <= set("-—"):
             return ()
         meaning = None if looks_numeric(text) and column.role == "setting" else self.headings.meaning(text)
         if meaning and not any(term.variable for term in meaning):
@@ -132,19 +140,15 @@ class _Walk:
             value = from_percent(str(value))
         return (HeadingTerm(text, {"setting": {column.variable: value}}),)
 
-    def _printed(self, text: str, terms: Meaning) -> tuple[str, ...]:
+    def _printed(self, text: str, terms: Meaning) -> tuple[PrintedValue, ...]:
         if clash := contradiction(terms):
             raise Refusal(f"its headings {clash}")
-        parts = parts_of(text)
-        printed = [self.numbers.printed(part) for part in parts]
+        parts = parts_of(text) if self.parts > 1 else (text,)
+        is_percent = any(term.role == "percent" for term in terms)
+        printed = tuple(self.numbers.value(part, is_percent) for part in parts)
         if len(parts) != self.parts:
-            advice = (
-                "say what they are with `pair` in a claims file" if self.parts == 1 else "`pair` needs two"
-            )
-            raise Refusal(f"{text!r} has {('one number', 'two numbers')[len(parts) - 1]}; {advice}")
-        if any(term.role == "percent" for term in terms) and "%" not in text:
-            return tuple(map(from_percent, printed))
-        return tuple(printed)
+            raise Refusal(f"{text!r} has one number; `pair` needs two")
+        return printed
 
     def _aligned(self, row: Row) -> Row:
         """A short row has lost its first settings, if its decimal places then match a full row's best."""

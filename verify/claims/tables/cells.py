@@ -11,6 +11,7 @@ from derivations.syntax import parse
 from verify.claims.assembly import Shared, assemble, merged
 from verify.claims.tables.body import Value
 from verify.claims.tables.headings import HeadingTerm, Meaning
+from verify.claims.tables.numbers import PrintedValue
 from verify.claims.values import Keys
 from verify.language.names import all_parameters, needs_rule, parameters_of
 from verify.model.claim import Cell, Claim
@@ -21,7 +22,7 @@ _RULES = ("loss", "method")
 _SCOPES = ("setting", "over", "limit")
 
 
-def cell_claim(value: Value, printed: str, part: Keys, table: Keys, shared: Shared) -> Claim:
+def cell_claim(value: Value, printed: PrintedValue, part: Keys, table: Keys, shared: Shared) -> Claim:
     """`table` has the keys of every cell, and `part` those of one number of a pair."""
     terms = tuple(term for term in (*value.column.terms, *value.row_terms) if term.keys)
     keys = {key: given for key, given in table.items() if key not in ("id", "title")}
@@ -35,7 +36,7 @@ def cell_claim(value: Value, printed: str, part: Keys, table: Keys, shared: Shar
             _require_complete(keys, shared)
     of_pair = [part["id"]] if part else []
     names = [table["id"], *_id_parts(terms), *of_pair]
-    keys = {"title": _title(keys, terms)} | keys | {"id": "/".join(names), "printed": printed}
+    keys = printed.claimed({"title": _title(keys, terms)} | keys | {"id": "/".join(names)})
     cell = Cell(table["title"], value.row, (*value.column.headings, *of_pair))
     return assemble(keys, shared, value.source, cell)
 

@@ -1,14 +1,16 @@
 """The headings above each column, with those that span several columns spread over them."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 from derivations.errors import Refusal
 from derivations.quantities import OF_THE_POPULATION
 from verify.claims.tables.grid import Grid, Row
+from verify.claims.tables.groups import with_index_names
 from verify.claims.tables.headings import Headings, Meaning, contradiction
 from verify.claims.tables.numbers import looks_numeric
-from verify.claims.tables.regions import Regions, corner_variable
+from verify.claims.tables.regions import Regions, corner_variable, find_regions
 from verify.model.place import refusal_at
 
 Role = Literal["setting", "labels", "values", "ignored"]
@@ -39,7 +41,8 @@ def unknown_heading(text: str, headings: Headings) -> str:
     )
 
 
-def find_columns(grid: Grid, regions: Regions, headings: Headings) -> list[Column]:
+def _stacked(regions: Regions, headings: Headings) -> tuple[list[Row], list[list[str]], list[Row]]:
+    """The rows of headings, the headings above each column, and the rows of values."""
     width = max(len(row.cells) for row in (*regions.heading, *regions.body))
     rows = [_with_values_named(row, headings) for row in regions.heading]
     stacks = [_unwrapped([row.at(index) for row in rows], headings) for index in range(width)]
@@ -48,8 +51,31 @@ def find_columns(grid: Grid, regions: Regions, headings: Headings) -> list[Colum
     body = [
         row for row in regions.body if not row.is_lone and row.cells not in [h.cells for h in regions.heading]
     ]
+    return rows, stacks, body
+
+
+def unknown_headings(grid: Grid, headings: Headings) -> dict[str, str]:
+    """The headings and the rows' labels that mean nothing yet, each with its place."""
+    grid = with_index_names(grid, headings)
+    if grid.fault or (regions := find_regions(grid, headings)) is None:
+        return {}
+    rows, stacks, _ = _stacked(regions, headings)
+    texts = [(text, rows[0]) for stack in stacks for text in stack]
+    texts += [
+        (text, row) for row in regions.body for text in takewhile(lambda t: not looks_numeric(t), row.filled)
+    ]
+    return {
+        text: grid.source(row)
+        for text, row in texts
+        if text and not looks_numeric(text) and not headings.meaning(text)
+    }
+
+
+def find_columns(grid: Grid, regions: Regions, headings: Headings) -> list[Column]:
+    rows, stacks, body = _stacked(regions, headings)
     columns: list[Column] = []
-    for index in range(regions.left, width):
+    faults: dict[str, str] = {}
+    for index in range(regions.left, len(stacks)):
         filled = [row for row in body if row.at(index)]
         if _is_remarks(stacks[index], [row.at(index) for row in filled], columns, headings):
             columns.append(Column(index, tuple(filter(None, stacks[index])), (), "ignored"))
@@ -57,8 +83,10 @@ def find_columns(grid: Grid, regions: Regions, headings: Headings) -> list[Colum
             try:
                 columns.append(_column(index, stacks[index], [row.at(index) for row in filled], headings))
             except Refusal as refusal:
-                row = rows[0] if any(stacks[index]) else filled[0]
-                raise refusal_at(grid.source(row), str(refusal)) from None
+                faults[str(refusal)] = grid.source(rows[0] if any(stacks[index]) else filled[0])
+    if faults:
+        (first, source), *others = faults.items()
+        raise refusal_at(source, "\n".join([first, *(f"{place}: {message}" for message, place in others)]))
     return columns
 
 

@@ -3,13 +3,13 @@
 import csv
 import re
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from derivations.errors import Refusal
-from verify.claims.tables.grid import CAPTION, Grid, Row, require_few, require_size
+from verify.claims.tables.grid import CAPTION, MARKED, NOTE, Grid, Row, require_few, require_size
 from verify.claims.tables.headings import Headings
 from verify.claims.tables.markup import plain
-from verify.claims.tables.regions import find_regions, holds_table
+from verify.claims.tables.regions import holds_table
 from verify.claims.tables.spaced import spaced_grid
 
 Lines = list[tuple[int, str]]
@@ -18,6 +18,8 @@ Lines = list[tuple[int, str]]
 _DELIMITERS = "\t|;,"
 _RULE = re.compile(r"(?=.*[-=─━_]{2}|.*:-|.*-:)[-=─━_:+|┼ \t]+|[| ]+-[-| ]*")
 _TITLED_CAPTION = re.compile(CAPTION.pattern + r"[*_]*(?:[:.]| ?[-–—]|\s*$)", re.IGNORECASE)
+# R prints these under the headings of a tibble.
+_COLUMN_TYPES = re.compile(r"(?:\s*<(?:dbl|int|chr|fct|num|char)>)+\s*")
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
@@ -27,12 +29,20 @@ def numbered(text: str, first_line: int = 1) -> Lines:
 
 def text_grid(file: str, lines: Lines, headings: Headings) -> Grid | None:
     """The first separator under which there are headings with numbers below them."""
+    below_rule = {number + 1 for number, line in lines if _RULE.fullmatch(line)}
     lines = [(number, line) for number, line in lines if line.strip() and not _RULE.fullmatch(line)]
+    grid = _split(file, [each for each in lines if not _COLUMN_TYPES.fullmatch(each[1])], headings)
+    return grid and replace(
+        grid, rows=tuple(row._replace(above="rule") if row.line in below_rule else row for row in grid.rows)
+    )
+
+
+def _split(file: str, lines: Lines, headings: Headings) -> Grid | None:
     require_size(file, 0, len(lines))
     for delimiter in _DELIMITERS:
         count = sum(line.count(delimiter) for _, line in lines)
         require_size(file, 0, count)
-        if count and find_regions(grid := Grid(file, _rows(file, lines, delimiter)), headings):
+        if count and holds_table(grid := Grid(file, _rows(file, lines, delimiter)), headings):
             return grid
     spaced = spaced_grid(file, lines, headings)
     return spaced if spaced and holds_table(spaced, headings) else None
@@ -89,7 +99,32 @@ def markdown_grids(file: str, text: str, headings: Headings) -> list[Grid]:
             above.append("" if "|" in previous[1] else plain(previous[1].strip("#: ")))
         runs[-1].append((number, line))
     require_few(file, len(runs))
-    grids = [(text_grid(file, run, headings), caption) for run, caption in zip(runs, above, strict=True)]
-    return [replace(grid, caption=caption) for grid, caption in grids if grid] or text_grids(
-        file, text, headings
+    grids = [
+        replace(grid, caption=caption, notes=_notes_around(run, lines))
+        for run, caption in zip(runs, above, strict=True)
+        if (grid := text_grid(file, run, headings))
+    ]
+    return grids or text_grids(file, text, headings)
+
+
+def _notes_around(run: Lines, lines: Lines) -> tuple[str, ...]:
+    """The rest of the paragraph above a table, the paragraph below it, and the footnotes that it cites."""
+    start, end = lines.index(run[0]), lines.index(run[-1]) + 1
+    above, below = _paragraph(lines[:start][::-1]), _paragraph(lines[end:])
+    following = lines[end + len(below) :]
+    is_own = below and (NOTE.match(below[0]) or below[0].startswith(("Table:", ": ")))
+    if below and (below[0].startswith("#") or (not is_own and following and "|" in following[0][1])):
+        below = []
+    elif following and NOTE.match(following[0][1]):
+        below += _paragraph(following)
+    cited = tuple(f"{mark}:" for _, line in run for mark in re.findall(r"\[\^\w+\]", line))
+    footnotes = [MARKED + line.partition(":")[2] for _, line in lines if line.startswith(cited)]
+    return tuple(plain(each) for each in (" ".join(above[::-1]).strip("#: "), " ".join(below), *footnotes))
+
+
+def _paragraph(lines: Lines) -> list[str]:
+    """The first lines, as far as they touch and are no table's."""
+    adjacent = takewhile(
+        lambda each: abs(each[1][0] - lines[0][0]) == each[0] and "|" not in each[1][1], enumerate(lines)
     )
+    return [line for _, (_, line) in adjacent]

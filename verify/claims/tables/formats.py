@@ -1,10 +1,12 @@
 """Finds a table in a file of any of the formats, and picks one where it holds several."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from derivations.errors import Refusal
 from verify.claims.files import read_text
+from verify.claims.latex.manuscript import Manuscript
 from verify.claims.tables.delimited import markdown_grids, text_grids
 from verify.claims.tables.grid import CAPTION, Grid
 from verify.claims.tables.headings import Headings
@@ -18,9 +20,18 @@ _OTHER_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".ods", ".xls", ".numbers")
 _LISTED = 20
 
 
-def read_table(path: Path, headings: Headings, which: str | None = None) -> Grid:
+def read_table(
+    path: Path,
+    headings: Headings,
+    which: str | None = None,
+    opened: Callable[[Path], Manuscript] = Manuscript.at,
+) -> Grid:
     """`which` is a label, a sheet, words of a caption, or a number: the captions' own if they have any."""
-    grids = [grid for grid in _grids(path, headings) if holds_table(grid, headings)]
+    grids = _grids(path, headings, opened)
+    labelled = [grid for grid in grids if which in grid.names]
+    if len(labelled) == 1 and holds_table(labelled[0], headings):
+        return labelled[0]
+    grids = [grid for grid in grids if holds_table(grid, headings)]
     if not grids:
         raise no_table(str(path))
     chosen = grids if which is None else _named(grids, which.strip())
@@ -38,7 +49,7 @@ def read_table(path: Path, headings: Headings, which: str | None = None) -> Grid
     )
 
 
-def _grids(path: Path, headings: Headings) -> list[Grid]:
+def _grids(path: Path, headings: Headings, opened: Callable[[Path], Manuscript]) -> list[Grid]:
     suffix = path.suffix.lower()
     if suffix in _OTHER_DOCUMENTS:
         raise Refusal(
@@ -50,11 +61,12 @@ def _grids(path: Path, headings: Headings) -> list[Grid]:
         return workbook_grids(path)
     text = read_text(path)
     if suffix in _MARKDOWN:
-        return markdown_grids(str(path), text, headings) + (
-            latex_grids(str(path), text) if is_latex(text) else []
-        )
+        latex = Manuscript.at(path) if is_latex(text) else None
+        return markdown_grids(str(path), text, headings) + (latex_grids(latex) if latex else [])
     if suffix == ".tex" or is_latex(text):
-        return latex_grids(str(path), text)
+        manuscript = opened(path)
+        headings.respell(manuscript.shown)
+        return latex_grids(manuscript)
     return text_grids(str(path), text, headings)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from derivations.errors import Refusal
 
@@ -13,6 +13,8 @@ MAX_CELLS = 20_000
 
 CAPTION = re.compile(r"[#*_\s]*(?:table|tab\.)[ ~]?[A-Z]?[\dIVX]+\b", re.IGNORECASE)
 NOTE = re.compile(r"[*_\s]*(?:notes?|sources?)\b", re.IGNORECASE)
+MARKED = "† "
+"""Starts a note that may concern only some of the cells, or another table."""
 
 
 class Row(NamedTuple):
@@ -21,6 +23,12 @@ class Row(NamedTuple):
     line: int
     cells: tuple[str, ...]
     has_spans: bool = False
+    above: Literal["", "gap", "rule"] = ""
+    """What sets it off from the row before: a rule across the table, or something less."""
+    continued: tuple[int, ...] = ()
+    """The columns in which it is part of a cell that spans rows."""
+    file: str = ""
+    """Where it stands, if not in its table's file."""
 
     @property
     def filled(self) -> list[str]:
@@ -48,11 +56,13 @@ class Grid:
     caption: str = ""
     names: tuple[str, ...] = ()
     spaced: bool = False
+    notes: tuple[str, ...] = ()
+    """The text around it, but for its caption and its own rows."""
     fault: str = ""
-    """Why its headings cannot be placed. It waits until this table is picked from those of its file."""
+    """Why it cannot be read. It waits until this table is picked from those of its file."""
 
     def source(self, row: Row) -> str:
-        return f"{self.file}:{row.line}"
+        return f"{row.file or self.file}:{row.line}"
 
 
 def require_few(file: str, tables: int) -> None:

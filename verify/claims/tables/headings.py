@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -13,7 +13,7 @@ from derivations.quantities import QUANTITIES, quantity_parts
 from derivations.settings import SETTINGS
 from derivations.syntax import parse
 from verify.claims.tables.markup import plain
-from verify.claims.tables.numbers import Numbers
+from verify.claims.tables.numbers import MARK, RAISED_DIGIT, Numbers
 from verify.claims.values import Keys
 from verify.language.names import NUMBERS, all_parameters
 
@@ -121,6 +121,7 @@ class Headings:
         self.definitions = definitions or {}
         self._known = _built_in(self.definitions)
         self._mapped: dict[str, Meaning] = {}
+        self._targets: dict[str, str | Keys] = {}
         self._seen: dict[str, Meaning | None] = {}
 
     def map(self, heading: str, target: str | Keys) -> None:
@@ -135,7 +136,24 @@ class Headings:
             first, *rest = self.meaning(text) or ()
             meaning = (replace(first, keys=first.keys | target), *rest)
         self._mapped[_squeezed(text)] = meaning
+        self._targets[heading] = target
         self._seen.clear()
+
+    def respell(self, shown: Callable[[str], str]) -> None:
+        """Maps each mapped heading also as a manuscript's macros show it."""
+        for heading, target in list(self._targets.items()):
+            if "\\" in heading:
+                self.map(shown(heading), target)
+
+    def without_ignored(self, text: str) -> str:
+        """A caption or a note, less the words that are mapped to `ignore`."""
+        for heading in self._targets:
+            if (words := _squeezed(plain(heading))) and self._mapped[words][0].role == "ignore":
+                letters = r"[\s_^]*".join(map(re.escape, plain(heading).replace(" ", "")))
+                text = re.sub(
+                    rf"(?<![\w.]){letters}(?![\w]|\.\d)(?: ?= ?[^\s,;]+)?", " ", text, flags=re.IGNORECASE
+                )
+        return text
 
     def hint(self, text: str) -> str:
         # Delta^2 and pi_- are other things than Delta and pi, not misspellings of them.
@@ -149,9 +167,17 @@ class Headings:
         if text not in self._seen:
             readable = 0 < len(text) <= MAX_HEADING_LENGTH
             self._seen[text] = (
-                (self.single(text) or self._compound(text) or self._loss(text)) if readable else None
+                (self.single(text) or self._compound(text) or self._loss(text) or self._unmarked(text))
+                if readable
+                else None
             )
         return self._seen[text]
+
+    def _unmarked(self, text: str) -> Meaning | None:
+        """Without its footnote's mark. On a symbol, as in Δ² and β*, that would be no mark."""
+        stem = re.sub(rf"(?:{MARK}|{RAISED_DIGIT})$", "", text)
+        meaning = self.meaning(stem) if stem != text else None
+        return meaning if meaning and (meaning[-1].rule or text[-1] in "†‡§¶ᵃᵇᶜᵈ") else None
 
     def variable(self, text: str) -> str:
         """The setting that the text names without giving it a value."""

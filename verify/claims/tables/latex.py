@@ -1,114 +1,177 @@
-"""The tabular environments of a LaTeX source."""
+"""The tabular environments of a manuscript, as rows of text."""
 
 import re
-from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
 
-from derivations.errors import Refusal
-from verify.claims.tables.grid import Grid, Row, require_few, require_size
-from verify.claims.tables.markup import GROUP, plain
+from verify.claims.latex.manuscript import Manuscript, labels_in
+from verify.claims.latex.text import FOOTNOTES, RULES, as_text
+from verify.claims.latex.tokens import Stream, Token, spelled
+from verify.claims.tables.floats import TABULARS, surroundings
+from verify.claims.tables.grid import MARKED, Grid, Row, require_few, require_size
+from verify.claims.tables.markup import plain, tidy
 
-_OPTION = r"(?:\s*\[[^\]\n]{0,80}\])?"
-_TABULAR = r"tabular[*xy]?|longtable|tblr|NiceTabular|array"
-_HIDDEN = re.compile(
-    r"\\[\\%]|(%[^\n]*|\\begin\{comment\}.*?(?:\\end\{comment\}|\Z)|\\iffalse\b.*?(?:\\fi\b|\Z))", re.DOTALL
+_ROW_ENDS = (r"\\", r"\tabularnewline", r"\cr")
+# Each closes a part of a longtable, which comes before its body.
+_PARTS = (r"\endfirsthead", r"\endhead", r"\endfoot", r"\endlastfoot")
+_BREAKS = {r"\cmidrule": "opm", r"\cline": "m", r"\hhline": "m", r"\addlinespace": "o", r"\hdashline": "o"}
+_OPTION_TEXT = re.compile(
+    r"(?:caption|note\{\w*\}|remark\{\w*\})\s*=(.*?)(?=,\s*[\w{}]+\s*=\s*\{|$)", re.DOTALL
 )
-_BEGIN = re.compile(
-    rf"\\begin\{{(?:(?:tabular[*xy])\}}\s*{GROUP}|(?:{_TABULAR})\}}){_OPTION}\s*{GROUP}", re.DOTALL
-)
-_STRUCTURE = re.compile(
-    r"(?P<open>\\begin\{\w+\*?\}|\{)|(?P<close>\\end\{\w+\*?\}|\})|(?P<cell>&)"
-    r"|(?P<row>(?:\\\\\*?|\\tabularnewline\b)(?:\s*\[-?[\d.]+ ?[\\a-z]+\])?)|\\."
-)
-_RULES = re.compile(
-    rf"\\(?:(?:top|mid|bottom)rule|hline|hdashline|addlinespace|end(?:first)?head|end(?:last)?foot)\b{_OPTION}"
-    rf"|\\(?:cmidrule{_OPTION}(?:\(\w*\))?|cline|hhline|noalign|caption{_OPTION}|specialrule{GROUP}{GROUP})\s*{GROUP}"
-)
-_MULTICOLUMN = re.compile(rf"\\multicolumn\s*\{{\s*(\d{{1,6}})\s*\}}\s*{GROUP}")
-_MULTIROW = re.compile(
-    rf"\\multirow{_OPTION}\s*\{{\s*(-?\d{{1,6}})[\d.]*\s*\}}{_OPTION}\s*(?:{GROUP}|\*){_OPTION}"
-)
-_FLOAT = re.compile(r"\\(begin|end)\{(?:sideways)?table\*?\}")
-_CAPTION = re.compile(rf"\\caption\*?{_OPTION}\s*({GROUP})")
-_LABEL = re.compile(r"\\label\{([^{}]*)\}")
+_INSERTED = re.compile(r"[<>@!]\{([^{}]*)\}")
 
 
 def is_latex(text: str) -> bool:
-    return _BEGIN.search(text) is not None
+    return any(begin in text for begin in TABULARS)
 
 
-def latex_grids(file: str, text: str) -> list[Grid]:
+# A claims file may name many tables of one manuscript.
+@lru_cache(maxsize=2)
+def latex_grids(manuscript: Manuscript) -> list[Grid]:
     """A file of rows alone, as `\\input` takes, is one table."""
-    source = _Source(file, _HIDDEN.sub(lambda found: _blanked(found) if found[1] else found[0], text))
-    grids: list[Grid] = []
-    end = 0
-    while begin := _BEGIN.search(source.text, end):
-        rows, end = source.rows(begin.end())
-        if end == len(source.text):
-            raise Refusal(
-                f"{file}:{source.line(begin.start())}: This table never ends. Check its braces and its \\end."
+    tables = surroundings(manuscript.tokens)
+    require_few(manuscript.name, len(tables))
+    grids = []
+    for table in tables:
+        opening, *inside = table.tokens
+        stream = Stream(inside)
+        # tabularray gives its caption and its notes as options.
+        options = _OPTION_TEXT.findall(spelled(stream.option() or ()))
+        stream.skip(TABULARS[opening.text])
+        columns = spelled(stream.argument())
+        grid = _Rows(opening.source.name).read(stream.rest[::-1])
+        if any(
+            set(re.sub(r"\\[a-zA-Z]+", "", text)) & set("-%0123456789") for text in _INSERTED.findall(columns)
+        ):
+            grid = replace(
+                grid, fault=f"The columns {columns:.60} add something to their cells, which is not read."
             )
-        require_few(file, len(grids) + 1)
-        around = source.float_around(begin.start(), end)
-        caption = _CAPTION.search(around)
-        grids.append(Grid(file, rows, plain(caption[1]) if caption else "", tuple(_LABEL.findall(around))))
-    return grids or [Grid(file, source.rows(0)[0])]
+        caption = "; ".join(filter(None, [grid.caption, *table.captions]))
+        grids.append(
+            replace(
+                grid,
+                caption=caption,
+                names=(*grid.names, *table.labels),
+                notes=(*grid.notes, *table.notes, *(MARKED + plain(text) for text in options)),
+            )
+        )
+    return grids or [_Rows(manuscript.name).read(manuscript.tokens)]
 
 
-def _blanked(found: re.Match[str]) -> str:
-    return "\n" * found[0].count("\n")
+def _cells(tokens: Sequence[Token]) -> Iterator[tuple[list[Token], str]]:
+    """Each cell, and what ends it."""
+    stream, depth = Stream(tokens), 0
+    cell: list[Token] = []
+    while stream.rest:
+        token = stream.rest.pop()
+        text = token.text
+        if depth == 0 and (text == "&" or text in _ROW_ENDS or text in _PARTS):
+            if text in _ROW_ENDS:
+                stream.skip("s" if stream.rest and stream.rest[-1].text[0] == "*" else "")
+                if (gap := stream.option()) is not None and not re.match(r"[-\d.\\ ]+[a-z]", spelled(gap)):
+                    stream.push([token._replace(text="["), *gap, token._replace(text="]")])
+            yield cell or [token._replace(text=" ")], text
+            cell = []
+        else:
+            depth += (text == "{" or text.startswith(r"\begin{")) - (text == "}" or text.startswith(r"\end{"))
+            cell.append(token)
+    if cell:
+        yield cell, r"\\"
 
 
-class _Source:
-    def __init__(self, file: str, text: str) -> None:
-        self.file, self.text = file, text
-        self.breaks = [found.start() for found in re.finditer("\n", text)]
-        self.floats = list(_FLOAT.finditer(text))
-        self.cells = 0
+class _Rows:
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.rows: list[Row] = []
+        self.caption, self.size = "", 0
+        self.labels: list[str] = []
+        self.notes: list[str] = []
+        self.row = Row(0, ())
+        # For each column, the row before which its \multirow ends.
+        self.reach: dict[int, int] = {}
 
-    def line(self, position: int) -> int:
-        return bisect(self.breaks, position - 1) + 1
+    def read(self, tokens: Sequence[Token]) -> Grid:
+        parts: dict[str, list[Row]] = {}
+        for cell, ending in _cells(tokens):
+            self._add(cell)
+            if ending != "&":
+                self._end_row()
+            if ending in _PARTS:
+                parts[ending], self.rows = self.rows, []
+        head = parts.get(r"\endfirsthead") or parts.get(r"\endhead", [])
+        feet = (row for name in _PARTS[2:] for row in parts.get(name, []))
+        notes = (*self.notes, *(" ".join(dict.fromkeys(row.filled)) for row in feet))
+        doubt = next(
+            (f"What is typeset here depends on {token.doubt}." for token in tokens if token.doubt), ""
+        )
+        return Grid(
+            self.file, (*head, *self.rows), self.caption, tuple(self.labels), notes=notes, fault=doubt
+        )
 
-    def float_around(self, start: int, end: int) -> str:
-        after = bisect(self.floats, start, key=re.Match.start)
-        if 0 < after < len(self.floats) and self.floats[after - 1][1] == "begin":
-            start, end = self.floats[after - 1].start(), self.floats[after].start()
-        return self.text[start:end]
+    def _end_row(self) -> None:
+        if self.row.filled:
+            spanned = tuple(column for column, end in self.reach.items() if end > len(self.rows))
+            self.rows.append(self.row._replace(continued=spanned))
+        self.row = Row(0, (), above="" if self.row.filled else self.row.above)
 
-    def _pieces(self, start: int) -> Iterator[tuple[int, int, str]]:
-        """Each cell's start and end, and what ends it: a `cell`, a `row` or the table's `close`."""
-        depth = 0
-        for found in _STRUCTURE.finditer(self.text, start):
-            kind = found.lastgroup
-            if depth == 0 and kind in ("cell", "row", "close"):
-                yield start, found.start(), kind
-                if kind == "close":
-                    return
-                start = found.end()
-            depth += (kind == "open") - (kind == "close")
-        yield start, len(self.text), "close"
+    def _add(self, cell: list[Token]) -> None:
+        stream, shown, columns, rows = Stream(cell), [], 1, 1
+        while stream.rest:
+            token = stream.rest.pop()
+            if token.text == r"\multicolumn":
+                columns = max(1, _whole(stream.word()))
+                stream.skip("m")
+            elif token.text == r"\multirow":
+                stream.skip("o")
+                rows = _whole(stream.word())
+                stream.skip("omo")
+            elif not self._is_aside(token, stream):
+                shown.append(token)
+        self.size += columns
+        column = len(self.row.cells)
+        require_size(self.file, column + columns, self.size)
+        text = tidy(as_text(shown))
+        if text and not self.row.line:
+            first = Stream(shown).single() or cell[0]
+            self.row = self.row._replace(line=first.source.line(first.start), file=first.source.name)
+        # A negative \multirow is written in the last of the rows that it spans.
+        if 1 < -rows <= len(self.rows) + 1 and not self.rows[rows + 1].at(column):
+            for back in range(rows + 1, 0):
+                row = self.rows[back]
+                cells = (*row.cells[:column], text, *row.cells[column + 1 :])
+                self.rows[back] = row._replace(cells=cells, continued=(*row.continued, column))
+                text = ""
+        if abs(rows) > 1:
+            self.reach[column] = len(self.rows) + max(rows, 1)
+        self.row = self.row._replace(
+            cells=self.row.cells + (text,) * columns, has_spans=self.row.has_spans or columns > 1
+        )
 
-    def rows(self, position: int) -> tuple[tuple[Row, ...], int]:
-        lines: list[int] = []
-        spanned: set[int] = set()
-        table: list[list[str]] = [[]]
-        for start, position, kind in self._pieces(position):  # noqa: B020
-            text = _RULES.sub(_blanked, self.text[start:position])
-            if not table[-1]:
-                lines.append(self.line(start) + text[: len(text) - len(text.lstrip())].count("\n"))
-            across, down = _MULTICOLUMN.search(text), _MULTIROW.search(text)
-            columns, upward = int(across[1]) if across else 1, -int(down[1]) if down else 0
-            self.cells += columns
-            require_size(self.file, len(table[-1]) + columns, self.cells)
-            text = plain(_MULTIROW.sub("", _MULTICOLUMN.sub("", text)))
-            # A negative \multirow is written in the last of the rows that it spans.
-            if 1 < upward <= len(table) and table[-upward][len(table[-1]) :][:1] == [""]:
-                table[-upward][len(table[-1])], text = text, ""
-            table[-1] += [text] * columns
-            if columns > 1:
-                spanned.add(len(table) - 1)
-            if kind == "row":
-                table.append([])
-        return tuple(
-            Row(lines[index], tuple(cells), index in spanned) for index, cells in enumerate(table)
-        ), position
+    def _is_aside(self, token: Token, stream: Stream) -> bool:
+        """Takes a rule, a caption, a label or a footnote from the stream."""
+        if token.text[1:] in RULES:
+            stream.skip(RULES[token.text[1:]])
+            self.row = self.row._replace(above="rule")
+        elif token.text in _BREAKS:
+            stream.skip(_BREAKS[token.text])
+            self.row = self.row._replace(above=self.row.above or "gap")
+        elif token.text == r"\caption":
+            stream.skip("so")
+            caption = stream.argument()
+            self.caption = self.caption or tidy(as_text(caption))
+            self.labels += labels_in(caption)
+            for at in (at for at, each in enumerate(caption) if each.text in FOOTNOTES):
+                self.notes.append(MARKED + tidy(as_text(Stream(caption[at + 1 :]).argument())))
+        elif token.text == r"\label":
+            self.labels.append(stream.word())
+        elif token.text in FOOTNOTES:
+            stream.skip("o")
+            self.notes.append(MARKED + tidy(as_text(stream.argument())))
+        else:
+            return False
+        return True
+
+
+def _whole(text: str) -> int:
+    return int(found[0]) if (found := re.match(r"-?[0-9]{1,7}", text)) else 1

@@ -2,36 +2,59 @@
 
 import re
 from collections.abc import Iterable
+from decimal import Decimal
+from typing import NamedTuple
 
 from derivations.errors import Refusal
-from verify.claims.printed import printed_number
+from verify.claims.printed import from_percent, printed_number
+from verify.claims.values import Keys
 
-_FOOTNOTE_MARK = re.compile(r"(?<=[\d%)]) ?(?:\^?[*†‡]{1,3}|\^[a-z])$")
+# Letters, daggers and stars. A raised digit is a mark only after a decimal, since 10² is a power.
+MARK = r" ?(?:\^?[*†‡§¶]{1,3}|\^\(?[a-z](?:,[a-z])*[)^]?|[ᵃᵇᶜᵈᵉᶠᵍʰ]+)"
+RAISED_DIGIT = r"(?:\^\d\^?|[¹²³⁴-⁹])"
+_FOOTNOTE_MARK = re.compile(rf"(?<=[\d%)]){MARK}$")
+_NUMBERED_MARK = re.compile(rf"^([-+]?\d*[.,]\d+ ?%?){RAISED_DIGIT}$")
+_BOUND = re.compile(r"(<=|>=|[<>≤≥]) ?(.+)")
+_WITH_ERROR = re.compile(r"(.+?) ?(?:±|\+/?-) ?(.+)")
 _PAIR = re.compile(r"([^()]+?) ?\(([^()]+)\)")
 _FRACTION = re.compile(r"-?[0-9]{1,30} ?/ ?[1-9][0-9]{0,30}")
-_DASH = re.compile(r"-{1,3}|—")
+_DASH = re.compile(r"-{1,3}|—|NaN|nan|NA|<NA>")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
-_MARK = re.compile(r"([.,])[0-9]")
+_DECIMAL_MARK = re.compile(r"([.,])[0-9]")
 
 
 def is_dash(text: str) -> bool:
+    """Or what pandas and R write for a missing value."""
     return bool(_DASH.fullmatch(text))
 
 
 def parts_of(text: str) -> tuple[str, ...]:
-    """One text, or the two of "0.125 (0.010)"; footnote marks are dropped."""
-    text = _FOOTNOTE_MARK.sub("", text)
-    return pair.groups() if (pair := _PAIR.fullmatch(text)) else (text,)
+    """One text, or the two of "0.125 (0.010)" and "0.125 ± 0.010"; footnote marks are dropped."""
+    text = _NUMBERED_MARK.sub(r"\1", _FOOTNOTE_MARK.sub("", text))
+    return pair.groups() if (pair := _PAIR.fullmatch(text) or _WITH_ERROR.fullmatch(text)) else (text,)
 
 
 def looks_numeric(text: str) -> bool:
     if is_dash(text) or _FRACTION.fullmatch(text):
         return True
-    return all(printed_number(part.replace(",", ".")) for part in parts_of(text))
+    return all(printed_number(_BOUND.sub(r"\2", part).replace(",", ".")) for part in parts_of(text))
 
 
 def decimal_places(text: str) -> int | None:
     return len(digits[1]) if (digits := re.search(r"[.,]([0-9]+)", text)) else None
+
+
+class PrintedValue(NamedTuple):
+    number: str
+    relation: str = ""
+    tolerance: str = ""
+
+    def claimed(self, keys: Keys) -> Keys:
+        """The keys of a claim that their quantity is this."""
+        if not self.relation or "quantity" not in keys:
+            return keys | {"printed": self.number} | ({"tolerance": self.tolerance} if self.tolerance else {})
+        others = {key: value for key, value in keys.items() if key != "quantity"}
+        return others | {"holds": f"{keys['quantity']} {self.relation} {self.number}"}
 
 
 class Numbers:
@@ -39,7 +62,7 @@ class Numbers:
 
     def __init__(self, cells: Iterable[str] = ()) -> None:
         telling = (cell for cell in cells if not _THOUSANDS.fullmatch(cell) and looks_numeric(cell))
-        self.has_commas = {mark for cell in telling for mark in _MARK.findall(cell)} == {","}
+        self.has_commas = {mark for cell in telling for mark in _DECIMAL_MARK.findall(cell)} == {","}
 
     def printed(self, text: str) -> str:
         grouped = _THOUSANDS.fullmatch(text)
@@ -54,6 +77,23 @@ class Numbers:
         if (number := printed_number(text.replace(",", "."))) is None:
             raise Refusal(f"{text[:60]!r} is not a number")
         return number
+
+    def value(self, text: str, is_percent: bool = False) -> PrintedValue:
+        """A number, a bound, or a number with its error."""
+        first, *others = parts_of(text)
+        if others and not _WITH_ERROR.fullmatch(text):
+            raise Refusal(f"{text!r} has two numbers; say what they are with `pair` in a claims file")
+        bound = None if others else _BOUND.fullmatch(first)
+        parts = [bound[2] if bound else first, *others]
+        numbers = [self.printed(part.removesuffix("%").strip()) for part in parts]
+        number, *errors = map(from_percent, numbers) if is_percent or "%" in text else numbers
+        if bound:
+            return PrintedValue(number, bound[1].replace("≤", "<=").replace("≥", ">="))
+        if errors and not all(Decimal(each).is_finite() for each in (number, *errors)):
+            raise Refusal(f"{text[:60]!r} is not a number")
+        # The number was rounded, too.
+        rounding = Decimal(5).scaleb(int(Decimal(number).as_tuple().exponent) - 1) if errors else 0
+        return PrintedValue(number, tolerance=f"{abs(Decimal(errors[0])) + rounding:f}" if errors else "")
 
     def setting(self, key: str, text: str) -> int | str:
         text = _FOOTNOTE_MARK.sub("", text)

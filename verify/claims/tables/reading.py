@@ -7,24 +7,28 @@ from dataclasses import dataclass
 from derivations.errors import Refusal
 from derivations.settings import SETTINGS
 from verify.claims.assembly import Shared
+from verify.claims.latex.text import is_standard
 from verify.claims.selection import require_distinct
 from verify.claims.tables.body import Body, read_body
 from verify.claims.tables.cells import cell_claim, overridden
 from verify.claims.tables.columns import Column, find_columns
-from verify.claims.tables.grid import Grid, require_size
+from verify.claims.tables.grid import CAPTION, MARKED, NOTE, Grid, Row, require_size
+from verify.claims.tables.groups import with_index_names
 from verify.claims.tables.headings import Headings, Meaning
+from verify.claims.tables.heeding import heeded, require_heeded
+from verify.claims.tables.numbers import is_dash, looks_numeric
 from verify.claims.tables.regions import Regions, find_regions
+from verify.claims.tables.stated import Stated, stated_in
 from verify.claims.values import Keys
 from verify.model.claim import Claim
 from verify.model.place import refusal_at
 from verify.model.wording import setting_words
 
 _SHOWN = 12
+# A longer text that stands apart from a table, and is not headed as its note, is the paper's own.
+_NOTE_WORDS = 40
+_SECTION = re.compile(r"\d(?:\.\d)*\.? [A-Z][a-z]+(?: [A-Za-z-]+){0,7}$")
 _DEFAULTS = {key: SETTINGS[key].default for key in ("prior", "p")}
-_STATED = {
-    name: re.compile(rf"(?<!\w)(?:{spellings})\s*=\s*(\d*[./]?\d+)", re.IGNORECASE)
-    for name, spellings in (("prior", r"prior|(?:π|pi)_?[+₊]?"), ("p", "p"))
-}
 
 
 @dataclass(frozen=True)
@@ -49,11 +53,16 @@ def read_grid(
         raise refusal_at(grid.source(grid.rows[0]), grid.fault)
     lengths = [len(row.cells) for row in grid.rows if not row.is_lone]
     require_size(grid.file, max(lengths, default=0), sum(lengths))
+    grid = with_index_names(grid, headings)
     if (regions := find_regions(grid, headings)) is None:
         raise no_table(grid.file)
     table = _with_titles(table, regions, headings)
     columns = find_columns(grid, regions, headings)
     body = read_body(grid, regions, columns, headings, len(pair))
+    # A study's protocol says what its table's caption does.
+    is_study = any("study" in keys for keys in (table, *pair))
+    stated = [] if is_study else _stated(grid, regions, columns, headings)
+    table = heeded(stated, table)
     if not body.values:
         raise Refusal(f"{grid.source(regions.heading[0])}: The table has no column of values to check.")
     claims = tuple(
@@ -62,7 +71,7 @@ def read_grid(
         for printed, part in zip(value.printed, pair, strict=True)
     )
     require_distinct(claims)
-    _refuse_unread_setting(grid, regions, claims)
+    require_heeded(stated, claims, grid.source(regions.heading[0]))
     return TableReading(claims, tuple(_account(grid, regions, columns, body, table, claims)))
 
 
@@ -77,19 +86,40 @@ def _with_titles(table: Keys, regions: Regions, headings: Headings) -> Keys:
     return table
 
 
-def _refuse_unread_setting(grid: Grid, regions: Regions, claims: tuple[Claim, ...]) -> None:
-    """A caption's "prior = 0.9" must not be judged at the default prior."""
-    for text in (grid.caption or "", *(" ".join(row.filled) for row in regions.titles)):
-        for name, pattern in _STATED.items():
-            if (
-                (stated := pattern.search(text))
-                and _is_unsaid(name, claims)
-                and stated[1] not in ("0.5", ".5", "1/2", "1")
-            ):
-                raise Refusal(
-                    f"{grid.file}: the title says {stated[0]!r}, but no heading gives {name}. "
-                    f"Give it with --{name}, or in the table's `setting`."
-                )
+def _stated(grid: Grid, regions: Regions, columns: list[Column], headings: Headings) -> list[Stated]:
+    """A line that is taken for a title or a note must not be a row of values."""
+    remarks = [
+        column for column in columns if column.role == "ignored" and column.headings and not column.terms
+    ]
+    texts = [
+        grid.caption,
+        *grid.notes,
+        *(MARKED + row.at(each.index) for row in regions.body for each in remarks),
+    ]
+    notes = _adjoining(regions.notes, regions.body[-1])
+    for row in (*_adjoining(regions.titles[::-1], regions.heading[0]), *notes):
+        texts.append(" ".join(dict.fromkeys(row.filled)))
+        if re.match(r"\\[A-Za-z]", texts[-1]):
+            raise refusal_at(grid.source(row), f"Cannot read {texts[-1][:80]!r}: its macro is not defined.")
+    for row in notes:
+        if not row.is_lone and any(looks_numeric(cell) and not is_dash(cell) for cell in row.filled):
+            raise refusal_at(
+                grid.source(row), f"Cannot read {' '.join(row.filled)[:80]!r} as a row of numbers."
+            )
+    # A macro from a package of the author's may stand for any words.
+    commands = re.findall(r"\\([A-Za-z]+)", headings.without_ignored(grid.caption))
+    unknown = [Stated(f"\\{name}") for name in commands if not is_standard(name)]
+    return unknown + [each for text in dict.fromkeys(texts) for each in stated_in(text, headings)]
+
+
+def _adjoining(rows: Sequence[Row], nearest: Row) -> list[Row]:
+    """Going away from the table: the lines before the paper's next section or paragraph."""
+    for count, (row, previous) in enumerate(zip(rows, [nearest, *rows], strict=False)):
+        text = " ".join(dict.fromkeys(row.filled))
+        is_paragraph = len(text.split()) > _NOTE_WORDS and not (NOTE.match(text) or CAPTION.match(text))
+        if abs(row.line - previous.line) > 1 and (is_paragraph or _SECTION.match(text)):
+            return list(rows[:count])
+    return list(rows)
 
 
 def _account(

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from verify.claims.tables.grid import CAPTION, NOTE, Grid, Row
+from verify.claims.tables.groups import with_index_names
 from verify.claims.tables.headings import Headings
 from verify.claims.tables.numbers import looks_numeric
 
@@ -37,7 +38,9 @@ def _is_prose(row: Row) -> bool:
 
 
 def holds_table(grid: Grid, headings: Headings) -> bool:
-    return bool(grid.fault) or find_regions(grid, headings) is not None
+    return (
+        bool(grid.fault and grid.rows) or find_regions(with_index_names(grid, headings), headings) is not None
+    )
 
 
 def find_regions(grid: Grid, headings: Headings) -> Regions | None:

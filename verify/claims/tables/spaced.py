@@ -1,9 +1,11 @@
 """Text pasted from a PDF, where only spaces separate the cells, and the words of a heading too."""
 
 import re
+from itertools import pairwise
 
 from derivations.errors import Refusal
 from verify.claims.tables.grid import CAPTION, MAX_COLUMNS, NOTE, Grid, Row, require_size
+from verify.claims.tables.groups import with_index_names
 from verify.claims.tables.headings import MAX_TERM_WORDS, Headings
 from verify.claims.tables.markup import plain
 from verify.claims.tables.numbers import looks_numeric
@@ -15,12 +17,16 @@ _SIGN_APART = re.compile(r"(?<=[=→]) ?- (?=[0-9.∞])")
 _LIKE_A_VALUE = re.compile(r"[-+]?[.,]?[0-9]")
 # More words than this, with no number among them, make a sentence.
 _MAX_LABEL_WORDS = 6
+_MOST_LINES_ABOVE = 20
 
 
 def spaced_grid(file: str, lines: list[tuple[int, str]], headings: Headings) -> Grid | None:
     require_size(file, 0, sum(min(len(line.split()), MAX_COLUMNS) for _, line in lines))
+    lines = [(number, line.replace('"', " ")) for number, line in lines]
+    split = _with_index_names([Row(number, _cells(line, headings)) for number, line in lines], headings)
+    texts = dict(lines)
+    lines = [(row.line, texts[row.line]) for row in split]
     whole = [Row(number, (plain(line),)) for number, line in lines]
-    split = [Row(number, _cells(line, headings)) for number, line in lines]
     data = [index for index, row in enumerate(split) if _is_data(row.cells, headings)]
     if not data or not data[0]:
         return None
@@ -28,6 +34,15 @@ def spaced_grid(file: str, lines: list[tuple[int, str]], headings: Headings) -> 
     start, end = _heading_lines(split, data[0], width, headings)
     if not any(map(headings.meaning, split[start].cells)) and len(split[end - 1].cells) != width:
         return None
+    # pandas and R print an index of rows, and no heading over it.
+    has_index = lines[start][1][0] == " " and all(split[index].cells[0].isdecimal() for index in data)
+    if (
+        has_index
+        and end - start == 1
+        and len(split[start].cells) == width - 1
+        and headings.is_leading(split[start].cells[0])
+    ):
+        split[start] = split[start]._replace(cells=("ignore", *split[start].cells))
     try:
         heading = placed_headings(split[start:end], width, headings)
     except Refusal as refusal:
@@ -39,6 +54,18 @@ def spaced_grid(file: str, lines: list[tuple[int, str]], headings: Headings) -> 
         if split[index].cells not in repeated
     ]
     return Grid(file, (*whole[:start], *heading, *body), spaced=True)
+
+
+def _with_index_names(rows: list[Row], headings: Headings) -> list[Row]:
+    """pandas prints its index's name on a line of its own, and only spaces above it."""
+    for index, (upper, names) in enumerate(pairwise(rows[:_MOST_LINES_ABOVE])):
+        if len(names.cells) == 1 and upper.cells and headings.is_leading(names.cells[0]):
+            cells = upper.cells if headings.is_leading(upper.cells[0]) else ("", *upper.cells)
+            pair = Grid("", (upper._replace(cells=cells), names))
+            if headings.knows_most(upper.cells) or headings.variable(upper.cells[0]):
+                merged = with_index_names(pair, headings)
+                return rows if merged is pair else [*rows[:index], *merged.rows, *rows[index + 2 :]]
+    return rows
 
 
 def _cells(line: str, headings: Headings) -> tuple[str, ...]:

@@ -56,7 +56,7 @@ def _grid(file: str, sheet: Any, formulas: Any) -> Grid:
         Row(line, tuple(texts.get((line, column + 1), "") for column in range(width)), line in spanned)
         for line in lines
     )
-    return Grid(file, tuple(rows), names=(sheet.title,))
+    return Grid(file, tuple(rows), names=(sheet.title,), notes=(plain(sheet.title),))
 
 
 def _shown(cell: Any, written: Any) -> str:

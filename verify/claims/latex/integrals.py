@@ -1,0 +1,76 @@
+"""∫ from a to b of f dt, as integral(f, t, a, b)."""
+
+from collections import deque
+from typing import TYPE_CHECKING
+
+from derivations.quantities import QUANTITIES
+from derivations.syntax import Node, canonical_name
+from verify.claims.latex.atoms import MathAtom, key_of
+from verify.language.names import ARRAYS, NUMBERS
+
+if TYPE_CHECKING:
+    from verify.claims.latex.translation import Translation
+
+_INFINITY = Node("name", "inf")
+_TAKEN = frozenset([*QUANTITIES, *NUMBERS, *ARRAYS, "e", "E", "x", "y", "s", "lambda"])
+
+
+def integral(reader: "Translation", sign: MathAtom, rest: deque[MathAtom]) -> Node:
+    atoms = list(rest)
+    if (end := _differential(reader, atoms)) is None:
+        rest.clear()
+        return reader.refuse(
+            [sign, *atoms], "Cannot tell where the integral {} ends. Close it with \\mathrm{d}t."
+        )
+    variable, length = atoms[end + 1], 2
+    # dΦ(t) is φ(t) dt.
+    is_normal = variable.text == r"\Phi" and [
+        len(part) for each in atoms[end + 2 : end + 3] for part in each.parts
+    ] == [1]
+    if is_normal:
+        variable, length = atoms[end + 2].parts[0][0], 3
+    for _ in range(end + length):
+        rest.popleft()
+    if variable.kind != "symbol" or variable.sup or (rest and rest[0].text == "("):
+        return reader.refuse([sign, variable], "Cannot tell the variable of the integral {}.")
+    if sign.sub and sign.sup:
+        limits = reader.expression(sign.sub, sign), reader.expression(sign.sup, sign)
+    elif key_of(sign.sub) == r"\mathbb{R}":
+        limits = Node("negative", "", (_INFINITY,)), _INFINITY
+    else:
+        return reader.refuse([sign], "The integral {} needs a lower and an upper limit.")
+    name, outer = _unused_name(reader, variable), dict(reader.bound)
+    reader.bound[key_of([variable])] = name
+    reader.numbers.add(name)
+    integrand = reader.expression(atoms[:end], sign) if end else Node("number", "1")
+    reader.bound = outer
+    if not end and rest and rest[0].kind != "sign":
+        return reader.refuse([sign, rest[0]], "In {}, put the integrand before its differential.")
+    if is_normal:
+        integrand = Node("binary", "*", (integrand, Node("call", "phi", (Node("name", name),))))
+    return Node("call", "integral", (integrand, Node("name", name), *limits))
+
+
+def _differential(reader: "Translation", atoms: list[MathAtom]) -> int | None:
+    """Where this integral's d stands. If d is also a symbol of the author's, there must be none to spare."""
+    found = [
+        index
+        for index, atom in enumerate(atoms[:-1])
+        if atom.text == "d" and not atom.has_scripts and atoms[index + 1].kind == "symbol"
+    ]
+    found = [index for index in found if atoms[index].upright] or found
+    inner = [index for index, atom in enumerate(atoms) if atom.text == r"\int"]
+    if reader.notation.knows("d") and len(found) > len(inner) + 1:
+        return None
+    return next(
+        (index for count, index in enumerate(found) if count == sum(each < index for each in inner)), None
+    )
+
+
+def _unused_name(reader: "Translation", variable: MathAtom) -> str:
+    """It must not capture a name that another symbol stands for."""
+    name = "".join(filter(str.isalnum, key_of([variable])))
+    name = name if name.isidentifier() and name.isascii() and len(name) != 2 else "t"
+    while name in {*_TAKEN, *reader.notation.names, *reader.bound.values()} or canonical_name(name) != name:
+        name += "_"
+    return name

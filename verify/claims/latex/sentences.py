@@ -1,0 +1,79 @@
+"""A number in a sentence, found by the words before it."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterator
+from itertools import accumulate, islice
+
+from derivations.errors import Refusal
+from verify.claims.latex.manuscript import Manuscript
+from verify.claims.latex.text import typeset
+from verify.claims.printed import SIGNS
+
+_NUMBER = r"(?:[<>≤≥]\s*)?[-+]?\s?(?:\d+(?:[.,]\d+)*|\.\d+)"
+NUMBER = re.compile(
+    rf"{_NUMBER}(?:[eE][-+]?\d+|\s*[×·]\s*10\s*\^\s*[-+]?\d+)?(?:\s*±\s*[\d.]*\d)?(?:\s*(?:%|per\s?cent\b))?"
+)
+# After one of these, the number is only the start of a formula or of a range.
+_GOES_ON = re.compile(r"\s*[/^_×·*±(]\s*[\w\\]|\s*[-+]+\s*\.?\d|\s+to\s+-?\.?\d|[^\W\d]|\\|\s\d{3}\b")
+_DASHES = re.compile(f"[{''.join(map(chr, SIGNS))}]")
+_LISTED = 6
+_MOST_PROPOSED = 40
+_NUMBERED = re.compile("section|table|figure|theorem|lemma|equation|chapter|version", re.IGNORECASE)
+
+
+def _lowered(text: str) -> str:
+    """Of the same length, which only the dotted I would change."""
+    return text.replace("İ", "I").lower()
+
+
+class Prose:
+    """All that a manuscript typesets, as one text."""
+
+    def __init__(self, manuscript: Manuscript) -> None:
+        self.manuscript = manuscript
+        self._pieces = list(typeset(manuscript.tokens, with_footnotes=True))
+        texts = [piece.text for piece in self._pieces]
+        self._starts = [0, *accumulate(map(len, texts))]
+        self.text = _DASHES.sub("-", "".join(texts))
+        self._lowered = _lowered(self.text)
+
+    def place(self, offset: int) -> str:
+        index = bisect(self._starts, offset) - 1
+        within = offset - self._starts[index]
+        return self._pieces[index].part(within, within + 1).place
+
+    def numbers_after(self, words: str) -> list[re.Match[str]]:
+        letters = "".join(_lowered(self.manuscript.shown(words).translate(SIGNS)).split())
+        pattern = r"\s*".join(map(re.escape, letters)) + r"(?!\.?\d)" * letters[-1:].isdigit() + r"[\s:=≈(]*+"
+        found = re.finditer(pattern, self._lowered) if letters else ()
+        # They must not start in the middle of a word or of a number.
+        whole = (each for each in found if not self.text[each.start() - 1 : each.start() + 1].isalnum())
+        return list(filter(None, (NUMBER.match(self.text, each.end()) for each in whole)))
+
+    def decimals(self, most_words: int) -> Iterator[tuple[str, str, str]]:
+        """Each decimal or percentage that follows a word, its place, and the fewest words that find it."""
+        for start in islice(re.finditer(r"(?<=[a-z]{2})\s+(?=-?\d*\.\d|\d+\s*%)", self.text), _MOST_PROPOSED):
+            words = self.text[max(0, start.start() - 200) : start.start()].split()[-most_words:]
+            leads = (" ".join(words[-count:]) for count in range(1, len(words) + 1))
+            lead = next((each for each in leads if len(self.numbers_after(each)) == 1), "")
+            if (number := NUMBER.match(self.text, start.end())) and lead and not _NUMBERED.search(words[-1]):
+                yield number[0], self.place(number.start()), lead
+
+    def number_after(self, words: str) -> tuple[str, str]:
+        """The number as it is printed, and its file and line."""
+        found, name = self.numbers_after(words), self.manuscript.name
+        if not found:
+            raise Refusal(f"{name} has no number right after the words {words!r}.")
+        if len(found) > 1:
+            listed = "".join(f"\n  {self.place(each.start())}  {each[0]}" for each in found[:_LISTED])
+            raise Refusal(f"{name} has {len(found)} numbers after {words!r}. Give more of the words:{listed}")
+        (number,) = found
+        place = self.place(number.start())
+        if doubt := self._pieces[bisect(self._starts, number.start()) - 1].doubt:
+            raise Refusal(f"{place}: What is typeset here depends on {doubt}.")
+        if (more := _GOES_ON.match(self.text, number.end())) and not re.match(r"\s+\(", more[0]):
+            raise Refusal(
+                f"{place}: {self.text[number.start() : more.end()]!r} goes on, so it is not one number."
+            )
+        return re.sub(r"\s*per\s?cent", "%", " ".join(number[0].split())), place

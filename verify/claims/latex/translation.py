@@ -1,0 +1,233 @@
+"""Atoms as a formula of the plain language. What could mean two things is noted, and never guessed."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice, pairwise, takewhile
+from typing import NamedTuple
+
+from derivations.syntax import Node
+from verify.claims.latex import factors
+from verify.claims.latex.atoms import MathAtom, split, trimmed, unspaced
+from verify.claims.latex.commands import BARS, OTHER_RELATIONS, RELATIONS
+from verify.claims.latex.equations import as_written
+from verify.claims.latex.notation import Notation
+from verify.claims.latex.shapes import Shape
+
+UNREAD = Node("name", "unread")
+"""Stands in for what could not be read, so that the rest is still searched for faults."""
+
+
+class Fault(NamedTuple):
+    """`symbol` is set where an entry in [notation] is all that is missing."""
+
+    place: str
+    message: str
+    symbol: str = ""
+
+
+class WrittenPart(NamedTuple):
+    """Where a part of the formula is written, and where with the brackets around it."""
+
+    node: Node
+    inner: tuple[int, int]
+    outer: tuple[int, int]
+    is_atom: bool
+
+
+class Translation:
+    """`bound` has the variables of a function or an integral, by their symbols.
+
+    `spans` is filled by each node's identity, since one symbol may be written many times.
+    """
+
+    def __init__(
+        self,
+        notation: Notation,
+        bound: Mapping[str, str] | None = None,
+        spans: dict[int, WrittenPart] | None = None,
+    ) -> None:
+        self.notation, self.bound = notation, dict(bound or {})
+        self.numbers: set[str] = set()
+        self.faults: list[Fault] = []
+        self.spans = spans
+
+    def refuse(self, atoms: Sequence[MathAtom], message: str, symbol: str = "") -> Node:
+        """`message` may have {} for the atoms as they are written."""
+        shown = " ".join(as_written(atoms).split())
+        self.faults.append(Fault(atoms[0].token.place, message.replace("{}", f"'{shown:.80}'", 1), symbol))
+        return UNREAD
+
+    def shape(self, node: Node) -> Shape:
+        return self.notation.shapes.of(node, self.numbers)
+
+    def placed(self, node: Node, first: MathAtom, last: MathAtom) -> Node:
+        if self.spans is None:
+            return node
+        extent = first.start, last.end
+        known = self.spans.get(id(node))
+        self.spans[id(node)] = (
+            known._replace(outer=extent) if known else WrittenPart(node, extent, extent, first is last)
+        )
+        return node
+
+    def condition(self, atoms: Sequence[MathAtom], within: MathAtom) -> Node:
+        for word, signs in (("or", (r"\vee",)), ("and", (",", r"\wedge"))):
+            marked = [
+                factors.sign(signs[0], each) if each.kind == "word" and each.text == word else each
+                for each in atoms
+            ]
+            if len(parts := list(filter(None, map(trimmed, split(marked, *signs))))) > 1:
+                return Node("logic", word, tuple(self.condition(part, within) for part in parts))
+        relations = [atom for atom in atoms if atom.is_relation]
+        members = split(atoms, *RELATIONS, *OTHER_RELATIONS)
+        if not relations or len(members) != len(relations) + 1:
+            return self.refuse(atoms or [within], "{} is not a condition.")
+        if [relation.text for relation in relations] == [r"\in"] and len(members[1]) == 1:
+            return self._within(self.expression(members[0], within), members[1][0])
+        if odd := [relation for relation in relations if relation.text not in RELATIONS]:
+            return self.refuse(odd[:1], "{} is not an exact relation, so there is nothing to check.")
+        sides = pairwise(self.expression(member, within) for member in members)
+        links = [
+            Node("compare", RELATIONS[sign.text], pair) for sign, pair in zip(relations, sides, strict=True)
+        ]
+        return links[0] if len(links) == 1 else Node("logic", "and", tuple(links))
+
+    def _within(self, value: Node, interval: MathAtom) -> Node:
+        ends = split(interval.parts[0], ",") if interval.kind == "bracket" else []
+        if (
+            len(ends) != 2
+            or interval.text not in "(["
+            or interval.closing not in ")]"
+            or interval.has_scripts
+        ):
+            return self.refuse([interval], "{} is not an interval.")
+        lower, upper = (self.expression(end, interval) for end in ends)
+        links = [
+            Node("compare", "<=" if bracket in "[]" else "<", pair)
+            for bracket, pair, end in (
+                (interval.text, (lower, value), lower),
+                (interval.closing, (value, upper), upper),
+            )
+            if "inf" not in end.names()
+        ]
+        return Node("logic", "and", tuple(links)) if len(links) > 1 else (*links, Node("name", "True"))[0]
+
+    def expression(self, atoms: Sequence[MathAtom], within: MathAtom) -> Node:
+        if not (atoms := unspaced(atoms)):
+            return self.refuse([within], "Something is missing at {}.")
+        if len(atoms) == 1:
+            return self._signed(deque(atoms), atoms)
+        texts = {atom.text for atom in atoms}
+        for sign, name in ((r"\vee", "Max"), (r"\wedge", "Min")):
+            if sign in texts and len(parts := split(atoms, sign)) > 1:
+                if any(atom.is_sign("+", "-", r"\wedge") for part in parts for atom in part[1:]):
+                    self.refuse(atoms, f"In {{}}, it is not clear how far {sign} reaches. Add brackets.")
+                return Node("call", name, tuple(self.expression(part, within) for part in parts))
+        for before, atom, after in zip([None, *atoms], atoms, [*atoms[1:], None], strict=False):
+            is_sum = atom.kind == "group" and any(each.is_sign("+", "-") for each in atom.parts[0][1:])
+            if is_sum and ((before and not before.is_sign("+")) or (after and not after.is_sign("+", "-"))):
+                self.refuse([atom], "In {}, braces are not typeset, so they group nothing. Use brackets.")
+        rest = deque(atoms)
+        node = self._term(rest, atoms)
+        while rest:
+            sign = rest.popleft().text
+            node = Node("binary", sign, (node, self._term(rest, atoms)))
+            self.placed(node, atoms[0], atoms[-len(rest) - 1])
+        return node
+
+    def _term(self, rest: deque[MathAtom], atoms: Sequence[MathAtom]) -> Node:
+        """Takes from `rest`, which is the end of `atoms`, up to the next plus or minus."""
+        start = len(atoms) - len(rest)
+        node, previous = self._signed(rest, atoms), start
+        while rest and not (rest[0].is_sign("+", "-") and not rest[0].has_scripts):
+            here = len(atoms) - len(rest)
+            sign = rest.popleft().text if rest[0].is_operator and not rest[0].has_scripts else ""
+            if not sign and not (self.faults and UNREAD in (node, *node.children[-1:])):
+                self._check_juxtaposed(atoms[previous:here], rest)
+            node, previous = (
+                Node("binary", "/" if sign == "/" else "*", (node, self._signed(rest, atoms))),
+                here,
+            )
+            self.placed(node, atoms[start], atoms[-len(rest) - 1])
+        return node
+
+    def _signed(self, rest: deque[MathAtom], atoms: Sequence[MathAtom]) -> Node:
+        if not rest:
+            return self.refuse(atoms[-1:], "Nothing follows {}.")
+        first = rest[0]
+        if first.is_sign("+", "-") and not first.has_scripts:
+            rest.popleft()
+            node = self._signed(rest, atoms)
+            if first.text == "+":
+                return node
+            return self.placed(Node("negative", "", (node,)), first, atoms[-len(rest) - 1])
+        return self.placed(factors.factor(self, rest), first, atoms[-len(rest) - 1])
+
+    def _check_juxtaposed(self, before: Sequence[MathAtom], rest: deque[MathAtom]) -> None:
+        """Two factors side by side are a product, but for these."""
+        last, following, both = before[-1], rest[0], [*before, rest[0]]
+        after = list(islice(rest, 1, 3))
+        if following.kind == "sign":
+            return
+        if before[0].is_sign("/"):
+            self.refuse(
+                both, "In {}, the last factor may be above or below the line. Use \\frac or brackets."
+            )
+        elif (
+            following.kind == "number"
+            and not (following.bold or following.sub)
+            and _runs_into(last, following)
+        ):
+            self.refuse(both, "In {}, a number follows a factor. Write \\cdot or braces, whichever is meant.")
+        elif last.kind == "number" and not last.has_scripts and _is_common_fraction(following):
+            self.refuse(both, "{} may be a product or a mixed number. Write \\cdot or +.")
+        elif last.kind == "number" and _is_exponent(following, after):
+            self.refuse([*both, *after], "{} may be a power of 10 or a multiple of e. Write it out.")
+        elif last.kind in ("symbol", "word") and _is_argument(following):
+            self.refuse(
+                both, "{} may be a product or a function's value. Give the whole an entry in [notation]."
+            )
+        elif _is_plain_bar(last) and following.text != last.text and _has_bars_before_a_sign(rest, last.text):
+            self.refuse(both, "After {}, the bars can be paired in two ways. Use \\lvert and \\rvert.")
+
+    def listed(self, atoms: Sequence[MathAtom], within: MathAtom) -> list[Node]:
+        return [self.expression(part, within) for part in split(atoms, ",", ";")]
+
+    def cell(self, cell: MathAtom) -> Node:
+        return self.expression(trimmed(cell.parts[0]), cell)
+
+
+def _runs_into(factor: MathAtom, number: MathAtom) -> bool:
+    """As in x 2 and x^23; and in \\sqrt23, which is typeset as √2·3."""
+    touches_a_digit = number.token.source.text[number.start - 1 : number.start].isdigit()
+    return factor.kind in ("number", "symbol") or factor.has_scripts or touches_a_digit
+
+
+def _is_plain_bar(atom: MathAtom) -> bool:
+    return atom.kind == "bracket" and atom.text in BARS and not atom.side and not atom.has_scripts
+
+
+def _has_bars_before_a_sign(atoms: Iterable[MathAtom], bar: str) -> bool:
+    term = takewhile(lambda atom: not atom.is_sign("+", "-"), atoms)
+    return any(atom.kind == "bracket" and atom.text == bar and not atom.side for atom in term)
+
+
+def _is_common_fraction(atom: MathAtom) -> bool:
+    return atom.kind == "fraction" and all(
+        len(half) == 1 and half[0].text.isdigit() and not half[0].has_scripts for half in atom.parts
+    )
+
+
+def _is_exponent(letter: MathAtom, after: Sequence[MathAtom]) -> bool:
+    """As in 1e-3, with no space."""
+    if letter.text not in ("e", "E") or letter.has_scripts or not after or after[0].start != letter.end:
+        return False
+    return after[0].is_sign("+", "-") and after[-1].kind == "number"
+
+
+def _is_argument(atom: MathAtom) -> bool:
+    """No one brackets a lone symbol in a product, unless to square one that has a superscript."""
+    if atom.kind != "bracket" or atom.text != "(" or atom.sub or len(inside := atom.parts[0]) != 1:
+        return False
+    is_squared = inside[0].sup and [each.kind for each in atom.sup] == ["number"]
+    return inside[0].kind in ("symbol", "number") and not is_squared

@@ -1,0 +1,211 @@
+"""The settings that a caption or a note states, in symbols or in words."""
+
+import re
+from typing import NamedTuple
+
+from derivations.errors import Refusal
+from derivations.settings import SETTINGS
+from verify.claims.tables.grid import CAPTION
+from verify.claims.tables.headings import Headings
+from verify.claims.tables.numbers import Numbers
+
+_CLASSES = (
+    r"(?:class )?(?:priors?|proportions?|sizes?|probabilit\w+|frequenc\w+|shares?|classes|groups)"
+    r"(?: probabilit\w+)?"
+)
+_WITHOUT = r"(?:no|without|zero)(?: an?y?)?"
+# For each setting: words that give it its default, and words that only show that it has some other value.
+_IN_WORDS = {
+    "prior": (
+        rf"(?:equal|uniform|the same) {_CLASSES}|balanced|equally (?:likely|probable)|π_?[+₊] ?= ?π_?[-₋]",
+        r"priors?|(?:im|un)balanc\w+|proportions?|prevalence|positives|negatives|minority|majority"
+        r"|(?:is|are) (?:positive|negative)|base rate|π\S*"
+        rf"|(?:unequal|skewed|rare|positive|negative) class\w*"
+        rf"|class (?:ratio|share|size|frequenc|probabilit)\w*|unequal {_CLASSES}",
+    ),
+    "noise": (
+        rf"{_WITHOUT} (?:label )?noise|noise[- ]?(?:free|less)|clean labels",
+        r"nois[ey]|mislabel\w*|flip\w*|contaminat\w+|corrupt\w*|label errors?"
+        r"|(?:wrong|incorrect|swapped) labels",
+    ),
+    "ridge": (
+        rf"un(?:penal|regular)i[sz]ed"
+        rf"|{_WITHOUT} (?:ridge|penalty|penali[sz]ation|regulari[sz]ation)(?: penalty)?",
+        r"ridge|penal\w+|regulari[sz]\w+|shrinkage|weight decay",
+    ),
+    "cov_ratio": (
+        r"(?:equal|common|shared|the same) (?:co)?variances?|homos[ck]edastic|Σ ?= ?I(?:_?p)?",
+        r"QDA|quadratic discriminant|heteros[ck]edastic\w*|(?:twice|times) (?:as|the)|(?:co)?variance ratio"
+        r"|(?:unequal|different|distinct|larger|smaller|inflated) (?:class )?(?:(?:co)?variances?|spreads?)",
+    ),
+    "p": (
+        r"(?:one|a single|1)[- ](?:predictor|covariate|feature|dimension(?:al)?)|univariate",
+        r"dimension\w*|predictors|covariates|features|variables|(?:bi|tri|multi)variate",
+    ),
+    "correlation": (r"(?:uncorrelated|independent)(?: predictors| covariates| features)?", r"\w*correlat\w+"),
+    "signal": (r"sparse signal", r"dense"),
+    "components": (
+        "(?!)",
+        r"student\S*|heavy[- ]tail\w*|mixtures?|outliers?|non-?(?:normal|gaussian)|t[- ]distribut\w+",
+    ),
+}
+_PATTERNS = {
+    key: [
+        re.compile(rf"(?<!\w)(?<!not )(?:{default})(?!\w)", re.IGNORECASE),
+        re.compile(rf"(?<!\w)(?:{other})(?!\w)", re.IGNORECASE),
+    ]
+    for key, (default, other) in _IN_WORDS.items()
+}
+_VALUE = r"[-+]?(?:\d+ ?/ ?\d+|\d+,\d+|\d*\.?\d+(?:e[-+]?\d+| ?× ?10\^-?\d+)?(?: ?%)?|∞|inf\b)"
+_EQUALS = r"=|→|->|:|\b(?:is|of|equals|equal to|set to|fixed at)\b"
+_NUMBER = re.compile(
+    rf"(?:(?P<equals>{_EQUALS})|(?P<other>[≈<>≤≥≠∈~] ?[\[({{]?))? ?(?<![\w.^])(?P<value>{_VALUE})"
+)
+_GOES_ON = re.compile(r"[^\s,;.)\]]|[.,]\d| ?[-+×·/^]| ?(?:,|and|or|to) (?:and )?[-.]?\d")
+_REFERENCE = re.compile(
+    r"\b(?:tables?|tab|sections?|sec|figures?|fig|eqs?|equations?|theorem|appendix|version)"
+    r"\.? ?\(?[A-Z]?\d[\d.]*",
+    re.I,
+)
+_SIGNIFICANCE = re.compile(r"\bp(?:-values?)? ?[<≤] ?0?\.\d+", re.IGNORECASE)
+_OF_SYMBOLS = re.compile(r"(?<![\w^])(?:[^\W\da-zA-Z]|[a-zA-Z](?![a-zA-Z]))[^\s=≠,;()]* ?[=≠] ?[^\s,;]+")
+_COUNT = "(?:one|two|three|four|five|six|seven|eight|nine|ten|twenty|hundred)"
+_AMOUNT_IN_WORDS = re.compile(
+    rf"\b(?:odds|{_COUNT}[- ](?:half|third|quarter|fifth|tenth|fold|times|(?:to|in)[- ]{_COUNT})s?"
+    r"|(?!in )\w+ per ?cent|\d+ (?:controls|cases|to \d+ (?:ratio|split)))\b",
+    re.IGNORECASE,
+)
+_NAME_WORDS = 3
+# A text of nothing but these, quantities and settings speaks of the whole table.
+_NEUTRAL = frozenset(
+    [
+        "a",
+        "all",
+        "and",
+        "are",
+        "as",
+        "assume",
+        "assumed",
+        "asymptotic",
+        "at",
+        "canonical",
+        "cases",
+        "classes",
+        "classification",
+        "classifiers",
+        "compared",
+        "entries",
+        "every",
+        "for",
+        "here",
+        "in",
+        "is",
+        "lda",
+        "limiting",
+        "loss",
+        "losses",
+        "methods",
+        "model",
+        "note",
+        "notes",
+        "of",
+        "on",
+        "qda",
+        "relative",
+        "results",
+        "setting",
+        "table",
+        "the",
+        "throughout",
+        "to",
+        "under",
+        "use",
+        "used",
+        "value",
+        "values",
+        "we",
+        "when",
+        "where",
+        "with",
+        "against",
+    ]
+)
+
+
+class Stated(NamedTuple):
+    """`key` is empty, or `value` None, where we cannot tell it.
+
+    It `is_general` if its caption or note clearly speaks of every cell.
+    """
+
+    phrase: str
+    key: str = ""
+    value: int | str | None = None
+    is_general: bool = False
+
+
+def stated_in(text: str, headings: Headings) -> list[Stated]:
+    text = text[found.end() :] if (found := CAPTION.match(text)) else text
+    rest, stated = _with_numbers(
+        headings.without_ignored(_SIGNIFICANCE.sub("", _REFERENCE.sub("table", text))), headings
+    )
+    for key, (default, _) in _PATTERNS.items():
+        stated += [Stated(phrase, key, SETTINGS[key].default) for phrase in default.findall(rest)]
+        rest = default.sub(" ", rest)
+    stated += [Stated(phrase) for phrase in _OF_SYMBOLS.findall(rest) if not phrase.startswith("π")]
+    stated += map(Stated, _AMOUNT_IN_WORDS.findall(rest))
+    if _is_neutral(rest, headings) and all(each.key and each.value is not None for each in stated):
+        stated = [each._replace(is_general=True) for each in stated]
+    unusual = {
+        each.key for each in stated if each.key in SETTINGS and each.value != SETTINGS[each.key].default
+    }
+    cues = ((key, other.search(rest)) for key, (_, other) in _PATTERNS.items() if key not in unusual)
+    return stated + [Stated(cue[0], key) for key, cue in cues if cue]
+
+
+def _with_numbers(sentence: str, headings: Headings) -> tuple[str, list[Stated]]:
+    """Each "name = number", and any other decimal or percentage; and the sentence without them."""
+    rest, stated, position = "", [], 0
+    for number in _NUMBER.finditer(sentence):
+        before, position = sentence[position : number.start()].rstrip(), number.end()
+        starts = [word.start() for word in re.finditer(r"[^\s(\[,;]+", before)][-_NAME_WORDS:]
+        start = next((at for at in starts if _variable(before[at:], headings)), None)
+        try:
+            value = Numbers().setting("", number["value"])
+        except Refusal:
+            value = None
+        if start is not None:
+            is_exact = not number["other"] and not _GOES_ON.match(sentence, position)
+            phrase = f"{before[start:]} {number[0].strip()}"
+            stated.append(Stated(phrase, _variable(before[start:], headings), value if is_exact else None))
+            before = before[:start]
+        elif starts and (number["other"] or number["equals"] in ("=", "→", "->")):
+            stated.append(Stated(f"{before[starts[-1] :]} {number[0].strip()}"))
+            before = before[: starts[-1]]
+        elif re.search(r"[.,/%]", number["value"]) or (
+            number["equals"] == ":" and not before and position > len(number[0])
+        ):
+            stated.append(Stated(number["value"], "", value))
+        else:
+            before += f" {number[0]}"
+        rest += f"{before} "
+    return " ".join((rest + sentence[position:]).split()), stated
+
+
+def _variable(name: str, headings: Headings) -> str:
+    return next((term.variable for term in headings.single(name) or ()), "")
+
+
+def _is_neutral(rest: str, headings: Headings) -> bool:
+    words = re.findall(r"[^\s.,;:()]+", rest)
+    if words[:1] == ["a"]:  # a footnote's mark
+        return False
+    while words:
+        length = headings.longest(words)
+        terms = headings.single(" ".join(words[:length])) if length else None
+        if not (terms and "quantity" in terms[0].keys):
+            if words[0].lower() not in _NEUTRAL:
+                return False
+            length = 1
+        words = words[length:]
+    return True
