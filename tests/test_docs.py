@@ -13,7 +13,14 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These must work from an installed package, which has no examples/.
-TUTORIALS = ("README.md", "adding-a-loss.md", "own-table.md", "auditing-a-formula.md")
+TUTORIALS = (
+    "README.md",
+    "adding-a-loss.md",
+    "own-table.md",
+    "manuscript.md",
+    "latex.md",
+    "auditing-a-formula.md",
+)
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 
 
