@@ -26,6 +26,10 @@ class BadLoss(Refusal):
     """A loss that the theory does not cover: not convex, not finite, or without a minimiser."""
 
 
+class NoMinimiser(BadLoss):
+    """In this setting the risk falls without bound."""
+
+
 class BadPopulation(Refusal):
     """Means, covariances or priors that describe no distribution."""
 

@@ -242,7 +242,8 @@ def _require_useful_minimiser(pieces: tuple[Piece, ...], sign: Signs) -> None:
         )
     if len(pieces) == 1 and pieces[0].is_linear:
         raise BadLoss(
-            "A linear loss has no minimiser: its risk falls without bound. "
+            "A linear loss has no minimiser, or no single one. Without a ridge its risk falls without "
+            "bound; with one, every intercept is as good at equal priors, and none is best at others. "
             "Use one that levels off or turns up, such as Max(0, 1 - s)."
         )
     before, after = _slopes_at(pieces, sympy.S.Zero, sign)

@@ -1,6 +1,7 @@
 """Arb balls: made from SymPy's and mpmath's numbers, and turned back into numbers and text."""
 
 import copyreg
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -14,9 +15,10 @@ from derivations.errors import Unresolved
 from derivations.frame import Frame, frame_of
 from derivations.population import Population
 from derivations.program import Arithmetic, Program
-from derivations.special import Crossing, s
+from derivations.special import Crossing, Phi, phi, s
 from numerics.precise.chi_square import chi2_cdf
 
+FAR_TAIL = 10_000
 BITS_PER_DIGIT = 3.3219280948873626
 _CONSTANTS = {sympy.pi: arb.pi, sympy.E: arb.const_e}
 
@@ -48,6 +50,12 @@ def _enclose_zero(zero: sympy.Expr, function: sympy.Expr) -> arb:
 
 
 def normal_cdf(x: Any) -> Any:
+    if isinstance(x, arb) and x < -FAR_TAIL and x.is_finite():
+        # Arb's own ball holds 0 out here. The series alternates, so a term bounds the rest.
+        total, term = arb(0), -1 / x
+        for k in range(ctx.prec // 12 + 1):
+            total, term = total + term, term * -(2 * k + 1) / (x * x)
+        return normal_pdf(x) * (total + arb(0, term.abs_upper()))
     return (-x / arb(2).sqrt()).erfc() / 2
 
 
@@ -154,3 +162,11 @@ def _reduced(value: arb) -> tuple[Any, ...]:
 # Results travel between processes, and Arb's types do not pickle themselves.
 copyreg.pickle(arb, _reduced)
 copyreg.pickle(arb_mat, lambda matrix: (arb_mat, (matrix.tolist(),)))
+
+
+def bits_of(expression: sympy.Expr) -> float:
+    """The length of its longest fraction, or of its smallest exponential."""
+    fractions = (max(abs(number.p), number.q).bit_length() for number in expression.atoms(sympy.Rational))
+    powers = (abs(complex(part.args[0])) for part in expression.atoms(sympy.exp) if part.is_number)
+    tails = (abs(complex(part.args[0])) ** 2 / 2 for part in expression.atoms(Phi, phi) if part.is_number)
+    return max([0, *fractions, *(size / math.log(2) for size in (*powers, *tails))])

@@ -33,6 +33,9 @@ class LineRules(OptimalRules):
     def is_linear(self) -> bool:
         return len(self._rules[1]) == 1
 
+    def constant_bayes_label(self) -> int | None:
+        return None if self._rules[1] else self._rules[0]
+
     @cached_property
     def _linear_bayes_rule(self) -> arb_mat:
         return self._at_fishers_scale(self._rules[1][0])
@@ -47,7 +50,7 @@ class LineRules(OptimalRules):
         return sum(later, self.error(rules[0]))
 
     @cached_property
-    def best_linear(self) -> tuple[arb_mat, arb]:
+    def best_linear(self) -> tuple[arb_mat | None, arb]:
         return self._best_of([self._at_fishers_scale(rule) for rule in self._rules[1]])
 
 
@@ -76,7 +79,7 @@ class EstimatedRules(OptimalRules):
         return arb(*map(float, bayes_error(population)))
 
     @cached_property
-    def best_linear(self) -> tuple[arb_mat, arb]:
+    def best_linear(self) -> tuple[arb_mat | None, arb]:
         from numerics.precise.estimated_rules import RELATIVE_ERROR, best_linear_rule
 
         found = best_linear_rule(self.population)

@@ -100,7 +100,10 @@ def limit_theory(problem: Problem, route: str, digits: int, near: Sequence[Asymp
             values, reasons = _collect(theory)
         estimated = theory.get("estimated")
         balls = [x for name, x in values.items() if name not in estimated and _has_digits(name, x, needed)]
-        if NOT_ENCLOSED not in doubts and all(is_sharp(value, needed) for value in balls):
+        is_open = NOT_ENCLOSED in doubts or (
+            "beta" in values and isinstance(reasons.get("consistent"), Unresolved)
+        )
+        if not is_open and all(is_sharp(value, needed) for value in balls):
             break
         guess = values.get("beta")
     else:
@@ -108,6 +111,8 @@ def limit_theory(problem: Problem, route: str, digits: int, near: Sequence[Asymp
         for name in [name for name in EXCESSES if name in values and not is_sharp(values[name], LEAST_BITS)]:
             del values[name]
             reasons[name] = Unresolved("The excess errors are too small to be resolved.")
+    if isinstance(reasons.get("beta"), Unresolved):
+        doubts.add(str(reasons["beta"]))
     why = " ".join(sorted(doubts))
     if estimated and "bayes_error" in values:
         why += f" The Bayes error is within {float(values['bayes_error'].rad()):.1e} of its estimate."

@@ -8,16 +8,18 @@ from functools import lru_cache
 import sympy
 from flint import arb, arb_mat, ctx
 
-from derivations.errors import Absent, BadLoss, InfiniteMoment, Undefined, Unresolved
+from derivations.doubts import doubt
+from derivations.errors import Absent, InfiniteMoment, Undefined, Unresolved
 from derivations.fisher import fisher_rule
 from derivations.frame import Frame, dot, outer
 from derivations.loss import Loss
 from derivations.population import Population
-from derivations.properties import properties
 from numerics.precise.balls import ball, ball_frame
 from numerics.precise.growth import growth
-from numerics.precise.newton import NoConvergence, Runaway, enclose, newton
+from numerics.precise.newton import NoConvergence, enclose, newton
 from numerics.precise.route import Route
+from numerics.precise.threshold import is_constant
+from numerics.precise.unbounded import require_lower_bound
 
 # Newton's first steps need few digits, and are cheaper with few.
 ROUGH_BITS, ROUGH_TARGET = 70, 36
@@ -25,6 +27,7 @@ WARM_STEPS = 8
 # A slope of 2^−PROBE_BITS is so small that the risk is linear in it, to as many bits.
 PROBE_BITS = 60
 MAX_RESCALINGS = 80
+_TOO_NEAR = "The setting is too near the threshold of the constant rule to be resolved."
 
 
 @dataclass(frozen=True)
@@ -112,17 +115,11 @@ def minimiser(
 
 
 def _rough_minimiser(risk: PenalisedRisk, population: Population) -> arb_mat:
+    require_lower_bound(risk.loss, risk.frame, not risk.ridge.is_zero())
     start = _start(risk, population)
     try:
         with ctx.workprec(ROUGH_BITS):
             return newton(risk, risk.frame, start, ROUGH_TARGET)
-    except Runaway:
-        left, right = properties(risk.loss).slope_range
-        if left > 0 or right < 0:
-            raise BadLoss(
-                f"{risk.loss} keeps falling at a linear rate, and in this setting that outweighs its errors: "
-                "the risk has no minimiser. Use a loss that levels off or turns up."
-            ) from None
     except Undefined:
         pass
     return start
@@ -179,6 +176,8 @@ def _leave_constant(
     """
     loss, prior = risk.loss, population.prior
     level = prior * loss.value_at(intercept) + (1 - prior) * loss.value_at(-intercept)
+    if population.cov_ratio == 1 and is_constant(loss, prior, population.distance):
+        raise ConstantRule(intercept, level)
     with ctx.workprec(3 * PROBE_BITS):
         frame = ball_frame(population)
         probe = PenalisedRisk(risk.route, loss, frame, risk.ridge)
@@ -193,9 +192,16 @@ def _leave_constant(
 
         tilt = slope - frame.intercept * dot(slope, frame.class_means[1] + frame.class_means[-1]) / 2
         best = newton(held, frame, origin + tilt * arb(2) ** -PROBE_BITS, ROUGH_TARGET)
-        if not probe.height(best) < ball(level).mid():
+        if not (height := probe.height(best)) < ball(level).mid():
+            # A gain that is far below the tilt itself may be the tilt's second order, or rounding.
+            is_clear = height - ball(level) > arb(2) ** (-3 * PROBE_BITS // 2) * abs(
+                ball(level) * ball(min(prior, 1 - prior))
+            )
+            if not is_clear:
+                raise NoConvergence(_TOO_NEAR)
+            doubt("The constant rule was compared with the best small tilt numerically.")
             raise ConstantRule(intercept, level)
         start = _best_along(probe, origin, (best - origin) * arb(2) ** PROBE_BITS)
         if not probe.height(start) < ball(level).mid():
-            raise NoConvergence("The setting is too near the threshold of the constant rule to be resolved.")
+            raise NoConvergence(_TOO_NEAR)
     return start

@@ -1,7 +1,7 @@
 """The least errors that a test population allows: of any rule, and of a linear one."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import sympy
 from flint import arb, arb_mat
@@ -55,11 +55,11 @@ class OptimalRules:
     def _bayes_parts(self) -> tuple[sympy.Expr, arb]:
         if self.is_linear:
             return self._error_parts(self.bayes_rule)
-        if (label := self._constant_bayes_label()) is not None:
+        if (label := self.constant_bayes_label()) is not None:
             return self._error_parts(self.frame.intercept * label)
         return sympy.S.Zero, self.bayes_error
 
-    def _constant_bayes_label(self) -> int | None:
+    def constant_bayes_label(self) -> int | None:
         """The wider class, if it is the likelier one everywhere. More dimensions favour the narrower."""
         if self.population.cov_ratio is None or self.population.p == float("inf"):
             return None
@@ -119,7 +119,7 @@ class OptimalRules:
         )
 
     @cached_property
-    def best_linear(self) -> tuple[arb_mat, arb]:
+    def best_linear(self) -> tuple[arb_mat | None, arb]:
         """The rule and its error. It cuts across Fisher's axis, facing either way, or is constant."""
         if self.population.cov_ratio == 1:
             return self.bayes_rule, self.bayes_error
@@ -128,10 +128,16 @@ class OptimalRules:
         tilted = [slope + frame.intercept * (cut * length - dot(slope, frame.class_means[1])) for cut in cuts]
         return self._best_of([rule * side for rule in tilted for side in (1, -1)])
 
-    def _best_of(self, tilted: list[arb_mat]) -> tuple[arb_mat, arb]:
-        """Among these rules and the two constant ones."""
+    def _best_of(self, tilted: list[arb_mat]) -> tuple[arb_mat | None, arb]:
+        """Among these rules and the two constant ones. There is no rule if the balls cannot tell which."""
         rules = [self.frame.intercept, -self.frame.intercept, *tilted]
-        return min(((rule, self.error(rule)) for rule in rules), key=lambda pair: pair[1].mid())
+        parts = list(map(self._error_parts, rules))
+        best = [
+            (rule, ball(bulk) + tails)
+            for rule, (bulk, tails) in zip(rules, parts, strict=True)
+            if not any(ball(bulk - other) + tails - others > 0 for other, others in parts)
+        ]
+        return best[0] if len(best) == 1 else (None, reduce(arb.min, (error for _, error in best)))
 
     def _at_fishers_scale(self, rule: arb_mat) -> arb_mat:
         """With a slope as long as Fisher's in the pooled covariance's metric, unless Fisher's is 0."""

@@ -1,6 +1,7 @@
 """The steps that both deterministic routes share at one setting: β*, the errors, and consistency."""
 
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import sympy
@@ -16,7 +17,7 @@ from derivations.population import Population
 from derivations.problem import Problem
 from derivations.properties import fisher_scale
 from derivations.theory import Theory
-from numerics.precise.balls import ball, ball_frame
+from numerics.precise.balls import ball, ball_frame, bits_of
 from numerics.precise.general_rules import rules_for
 from numerics.precise.minimiser import ConstantRule, PenalisedRisk, minimiser
 from numerics.precise.route import Route
@@ -24,6 +25,9 @@ from numerics.precise.route import Route
 # The working precision is this much above the bits that are asked for.
 GUARD_BITS = 36
 NOT_ENCLOSED = "β* was found, but not enclosed."
+MATCHES_BAYES = "The rule matches the Bayes rule to the working precision, which is no proof."
+# A match counts only if it goes this far beyond the faintest part of the problem.
+SPARE_BITS = 24
 
 
 class BallTheory(Theory):
@@ -117,13 +121,7 @@ class BallTheory(Theory):
         """β where the risk is smooth. It raises `ConstantRule` where the minimiser has no slope."""
         if self.at is not None:
             return self.at
-        try:
-            box, enclosed = minimiser(
-                self._objective, self.population, self.bits + GUARD_BITS // 2, self._guess
-            )
-        except ConstantRule:
-            doubt("The constant rule was compared with the best small tilt numerically.")
-            raise
+        box, enclosed = minimiser(self._objective, self.population, self.bits + GUARD_BITS // 2, self._guess)
         doubt("" if enclosed else NOT_ENCLOSED)
         return box
 
@@ -138,7 +136,9 @@ class BallTheory(Theory):
 
     def _limit_of_method(self, method: Method) -> Any:
         if method.diagonal_weight is None:
-            return self._least.bayes_rule if method == BAYES else self._least.best_linear[0]
+            if (rule := self._least.bayes_rule if method == BAYES else self._least.best_linear[0]) is None:
+                raise Unresolved("Two linear rules have the least error, as far as this precision can tell.")
+            return rule
         if self.population.class_mean(1) == self.population.class_mean(-1):
             # Exactly no slope, where balls would leave one that merely holds 0.
             odds = self.population.prior / (1 - self.population.prior)
@@ -196,20 +196,49 @@ class BallTheory(Theory):
             return True
         if not self._least.is_linear:
             # The Bayes boundary is curved, or there is none; only in the second case can a rule match it.
-            matches = bool((self.limit_error - self.bayes_error).contains(0))
-            is_constant = matches and all(entry.is_zero() for entry in self.beta.entries()[1:])
+            is_constant = all(entry.is_zero() for entry in self.slope.entries())
             # Two Gaussians of different covariances never have a flat boundary, but a mixture may.
-            if matches and self.optimal.is_estimated and self.population.test.classes is None:
+            is_open = self.optimal.is_estimated and (is_constant or self.population.test.classes is None)
+            if is_open and (self.limit_error - self.bayes_error).contains(0):
                 raise Undefined("The limiting error cannot be told from the estimate of the Bayes error.")
-            return is_constant
+            label = self.optimal.constant_bayes_label()
+            return is_constant and label is not None and (self.beta[0, 0] >= 0) == (label > 0)
         beta, bayes = self.beta, self.optimal.bayes_rule
         scale = dot(beta, bayes) / dot(bayes, bayes)
         size = dot(beta, beta).sqrt() * arb(2) ** -self.bits
-        if not scale > 0 or any(abs(entry) > size for entry in (beta - bayes * scale).entries()):
+        if scale <= 0 or any(abs(entry) > size for entry in (beta - bayes * scale).entries()):
             return False
+        if not scale > 0:
+            raise Unresolved("The rule's direction is lost at this precision.")
         if not self._must_be_consistent:
-            doubt("The rule matches the Bayes rule to the working precision, which is no proof.")
+            if self.bits < self.faintest_bits(with_errors=False) + SPARE_BITS:
+                raise Unresolved("The rule is too near the Bayes rule to be told from it at this precision.")
+            doubt(MATCHES_BAYES)
         return True
+
+    def misalignment(self) -> arb | None:
+        """With one informative direction, the signed distance of the rule's cut from the Bayes rule's."""
+        if self.population.dimension > 1 or not self._least.is_linear:
+            return None
+        beta, bayes = self.get("beta"), self.optimal.bayes_rule
+        return beta[0, 0] / beta[1, 0] - bayes[0, 0] / bayes[1, 0] if beta[1, 0] * bayes[1, 0] > 0 else None
+
+    def faintest_bits(self, with_errors: bool = True) -> float:
+        """How far below 1 a part of this problem lies: a number's last digit, or a normal tail at a break.
+
+        Two values may differ by that little, so a comparison at fewer bits cannot call them equal.
+        """
+        problem, is_loss = self.problem, isinstance(self.rule, Loss)
+        parts = [problem.ridge, self.rule.expression if is_loss else sympy.S(self.rule.diagonal_weight or 0)]
+        for c in self.population.components:
+            parts += [c.weight, c.noise_variance, *c.mean, *(entry for row in c.covariance for entry in row)]
+        faintest = max(map(bits_of, set(parts)))
+        places = [*(self.rule.breaks if is_loss else ()), *[sympy.S.Zero] * with_errors]
+        for component, place in product(self.frame.components, places):
+            mean, variance, _ = component.margin(self.beta)
+            if variance > 0:
+                faintest = max(faintest, float((mean - ball(place)) ** 2 / variance / arb(4).log()))
+        return faintest
 
     @remembered
     def _must_be_consistent(self) -> bool:

@@ -34,7 +34,7 @@ def kernel(function: Function) -> Function:
     return register_jitable(**_OPTIONS)(function)
 
 
-def merged(function: Function) -> Function:
+def merged(function: Function) -> Any:
     """A kernel that becomes part of its one caller. Otherwise all that it calls is compiled once more."""
     return numba.njit(inline="always")(function)
 

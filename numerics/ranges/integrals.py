@@ -1,0 +1,103 @@
+"""An integral in a formula, enclosed: by Arb's rule on a finite range, and by a bound on each tail."""
+
+from collections.abc import Mapping
+from functools import reduce
+from typing import Any
+
+import sympy
+from flint import acb, arb, ctx
+
+from derivations.errors import Unresolved
+from derivations.program import Program
+from numerics.precise.continuation import ANALYTIC
+from numerics.ranges.tails import tail_bound
+
+FIRST_CUT, LAST_CUT = 4, 2**24
+MAX_EVALUATIONS_PER_BIT = 500
+_NOT_ENCLOSED = "An integral could not be enclosed: its integrand may be singular, or not real."
+
+
+class _Choice(sympy.Function):
+    """_Choice(x, _Branches(a, b)) is a where x is positive, and b where it is negative."""
+
+
+class _Branches(sympy.Function):
+    pass
+
+
+def _with_choices(expression: sympy.Expr) -> sympy.Expr:
+    def choice(test: Any, then: sympy.Expr, otherwise: sympy.Expr) -> sympy.Expr:
+        if test in (sympy.true, sympy.false) or isinstance(test, sympy.Eq | sympy.Ne):
+            # One point weighs nothing.
+            return then if test == sympy.true or isinstance(test, sympy.Ne) else otherwise
+        if isinstance(test, sympy.Not):
+            return choice(test.args[0], otherwise, then)
+        if isinstance(test, sympy.And):
+            return reduce(lambda inner, part: choice(part, inner, otherwise), test.args, then)
+        if isinstance(test, sympy.Or):
+            return reduce(lambda inner, part: choice(part, then, inner), test.args, otherwise)
+        return _Choice(test.gts - test.lts, _Branches(then, otherwise))
+
+    parts = [_with_choices(part) if isinstance(part, sympy.Expr) else part for part in expression.args]
+    if isinstance(expression, sympy.Piecewise):
+        cases = reversed(expression.args)
+        return reduce(lambda rest, case: choice(case[1], _with_choices(case[0]), rest), cases, sympy.nan)
+    if isinstance(expression, sympy.Max | sympy.Min | sympy.Abs):
+        side = -1 if isinstance(expression, sympy.Min) else 1
+        options = parts if len(parts) > 1 else [parts[0], -parts[0]]
+        return reduce(lambda a, b: _Choice(side * (a - b), _Branches(a, b)), options)
+    return expression.func(*parts) if parts else expression
+
+
+def enclosed_integral(
+    f: sympy.Expr, t: sympy.Symbol, values: Mapping[Any, arb], lower: Any, upper: Any
+) -> arb:
+    """`values` has a ball for each other symbol. An end is a ball, or SymPy's ±oo."""
+    ends = [arb(float(end)) if isinstance(end, sympy.Expr) else end for end in (lower, upper)]
+    must_be_analytic = False
+
+    def choose(test: Any, branches: tuple[Any, Any]) -> Any:
+        if (real := acb(test).real) != 0:
+            return branches[int(real < 0)]
+        return acb("nan") if must_be_analytic else acb(branches[0]).union(acb(branches[1]))
+
+    def power(base: Any, exponent: Any) -> Any:
+        return acb(base).pow(exponent, analytic=must_be_analytic)
+
+    arithmetic = {**ANALYTIC, "power": power, "_Choice": choose, "_Branches": lambda *pair: pair}
+    program = Program([_with_choices(f)], [t, *values], arithmetic)
+
+    def integrand(z: acb, analytic: bool) -> acb:
+        nonlocal must_be_analytic
+        must_be_analytic = analytic
+        return acb(program(z, *values.values())[0])
+
+    def between(start: arb, stop: arb) -> arb:
+        found = acb.integral(
+            integrand,
+            start,
+            stop,
+            abs_tol=scale * arb(2) ** -ctx.prec,
+            eval_limit=MAX_EVALUATIONS_PER_BIT * ctx.prec,
+        )
+        if not (found.is_finite() and found.imag.contains(0)):
+            raise Unresolved(_NOT_ENCLOSED)
+        return found.real
+
+    cut = arb(FIRST_CUT) + 2 * max((abs(end).upper() for end in ends if end.is_finite()), default=0)
+    start, stop = (end if end.is_finite() else cut * int(end.sgn().unique_fmpz()) for end in ends)
+    scale = arb(0)
+    total = between(start, stop)
+    for end, sign in ((end, sign) for end, sign in zip(ends, (-1, 1), strict=True) if not end.is_finite()):
+        side, reach = 1 if end > 0 else -1, cut
+        while (
+            not (bound := tail_bound(f.xreplace({t: side * t}), t, values, reach))
+            <= (scale := total.abs_upper()) * arb(2) ** -ctx.prec
+        ):
+            if reach > LAST_CUT:
+                raise Unresolved(
+                    "An integral's tail could not be bounded: it must fall at least exponentially."
+                )
+            total, reach = total + sign * between(side * reach, side * 2 * reach), 2 * reach
+        total += arb(0, bound.upper())
+    return total
