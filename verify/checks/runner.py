@@ -1,12 +1,14 @@
 """Runs each claim through the check of its kind."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
+from typing import TypeVar
 
-from derivations.errors import Refusal
-from derivations.scalar import exact
+from derivations.errors import BadLoss, BadPopulation, Refusal
 from numerics.processes import in_parallel
+from verify.checks.rehearsal import rehearse
 from verify.claims.migration import migrated
 from verify.model.claim import Claim
 from verify.model.figure import Figure
@@ -18,13 +20,17 @@ from verify.model.place import located
 FEWEST_IN_PARALLEL = 24
 # Neighbours in a file share losses and settings, so they stay together.
 BATCH_SIZE = 8
+MAX_ERRORS_LISTED = 30
+
+Found = TypeVar("Found")
 
 
 def run(claims: Sequence[Claim], options: Options, context: Sequence[Claim] = ()) -> Report:
     """`context` is the claims among which the root cause of an inherited error is sought."""
     as_written, claims, context = claims, list(map(migrated, claims)), list(map(migrated, context))
-    deterministic = [claim for claim in claims if claim.kind != "simulated"]
-    simulated = [claim for claim in claims if claim.kind == "simulated"]
+    without_value = _rehearsed(claims, options)
+    deterministic = [claim for claim in claims if claim.kind != "simulated" and claim.id not in without_value]
+    simulated = [claim for claim in claims if claim.kind == "simulated" and claim.id not in without_value]
     findings = _deterministic(deterministic, context or claims, options)
     figures: list[Figure] = []
     if "simulation" in options.routes and any(claim.kind == "number" for claim in deterministic):
@@ -39,32 +45,79 @@ def run(claims: Sequence[Claim], options: Options, context: Sequence[Claim] = ()
     else:
         reason = "Only a simulation can judge it, and that route was not run."
         findings += [Finding(claim, "not tested", "undecided", None, reason=reason) for claim in simulated]
-    by_id = {finding.id: finding for finding in findings}
+    by_id = {finding.id: finding for finding in findings} | without_value
     ordered = tuple(replace(by_id[claim.id], claim=claim) for claim in as_written)
     return Report(ordered, figures=tuple(figures), seed=options.seed, digits=options.digits)
 
 
+def _rehearsed(claims: Sequence[Claim], options: Options) -> dict[str, Finding]:
+    """Refuses all bad claims together. But a table's cell whose setting has no value is only undecided."""
+    found = zip(claims, _in_batches(_refusal, claims, options), strict=True)
+    refused = [(claim, refusal) for claim, refusal in found if refusal is not None]
+    ids = {claim.id for claim, _ in refused}
+    sound_tables = {claim.cell.table for claim in claims if claim.cell and claim.id not in ids}
+    findings, errors = {}, {}
+    for claim, refusal in refused:
+        if claim.cell and claim.cell.table in sound_tables and isinstance(refusal, BadPopulation | BadLoss):
+            reason = f"Its setting has no value. {str(refusal).removeprefix(f'{claim.source}: ')}"
+            findings[claim.id] = Finding(claim, "not tested", "undecided", None, reason=reason)
+        else:
+            errors[str(refusal)] = refusal
+    if errors:
+        first = next(iter(errors.values()))
+        more = [f"… and {len(errors) - MAX_ERRORS_LISTED} more."] * (len(errors) > MAX_ERRORS_LISTED)
+        first.args = ("\n".join([*list(errors)[:MAX_ERRORS_LISTED], *more]),)
+        raise first
+    return findings
+
+
+def _refusal(claim: Claim, options: Options) -> Refusal | None:
+    try:
+        with located(claim.source):
+            if claim.kind != "simulated":
+                rehearse(claim)
+            elif "simulation" in options.routes:
+                from verify.checks.study.check import rehearse_study
+
+                rehearse_study(claim, options)
+    except Refusal as refusal:
+        return refusal
+    return None
+
+
 def _deterministic(claims: Sequence[Claim], context: Sequence[Claim], options: Options) -> list[Finding]:
-    formulas = [claim for claim in context if claim.kind == "formula"]
-    jobs = options.jobs if len(claims) >= FEWEST_IN_PARALLEL else 1
-    size, quiet = 1 if jobs == 1 else BATCH_SIZE, replace(options, progress=no_progress)
-    calls = ((claims[start : start + size], quiet, formulas) for start in range(0, len(claims), size))
-    findings = []
-    for finding in chain.from_iterable(in_parallel(_check_batch, calls, jobs)):
+    formulas, findings = [claim for claim in context if claim.kind == "formula"], []
+    for finding in _in_batches(partial(_check, formulas=formulas), claims, options):
         findings.append(finding)
         options.progress("Claims", len(findings), len(claims))
     return findings
 
 
-def _check_batch(claims: Sequence[Claim], options: Options, formulas: Sequence[Claim]) -> list[Finding]:
-    return [check_claim(claim, options, formulas) for claim in claims]
+def _in_batches(
+    work: Callable[[Claim, Options], Found], claims: Sequence[Claim], options: Options
+) -> Iterator[Found]:
+    jobs = options.jobs if len(claims) >= FEWEST_IN_PARALLEL else 1
+    size, quiet = 1 if jobs == 1 else BATCH_SIZE, replace(options, progress=no_progress)
+    calls = ((work, claims[start : start + size], quiet) for start in range(0, len(claims), size))
+    return chain.from_iterable(in_parallel(_batch, calls, jobs))
+
+
+def _batch(work: Callable[[Claim, Options], Found], claims: Sequence[Claim], options: Options) -> list[Found]:
+    return [work(claim, options) for claim in claims]
+
+
+def _check(claim: Claim, options: Options, formulas: Sequence[Claim]) -> Finding:
+    finding = check_claim(claim, options, formulas)
+    if claim.lenient is None:
+        return finding
+    return replace(
+        finding, strictly=check_claim(replace(claim, **claim.lenient.strict, lenient=None), options)
+    )
 
 
 def check_claim(claim: Claim, options: Options, formulas: Sequence[Claim] = ()) -> Finding:
     """By the deterministic routes."""
     with located(claim.source):
-        if claim.tolerance is not None and not exact(claim.tolerance).is_nonnegative:
-            raise Refusal(f"A tolerance is a finite number that is not negative, not {claim.tolerance}.")
         if claim.kind == "number":
             from verify.checks.number.check import check_number
 

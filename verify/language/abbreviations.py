@@ -70,6 +70,8 @@ class Expander:
             raise BadExpression(f"The abbreviation {node.label} is defined in terms of itself.")
         if not node.children:
             return _Expanded(node, 1, 1)
+        if (node.kind, node.label, len(node.children)) == ("call", "integral", 4):
+            return self._integral(node, arguments, trail)
         parts = [
             _Expanded(child.substitute({name: given.node for name, given in arguments.items()}), 1, 1)
             if self.names_a_rule(node) and child.kind != "keyword"
@@ -86,6 +88,28 @@ class Expander:
         return _Expanded(
             node if unchanged else Node(node.kind, node.label, tuple(p.node for p in parts)), size, depth
         )
+
+    def _integral(self, node: Node, arguments: Mapping[str, _Expanded], trail: tuple[str, ...]) -> _Expanded:
+        """Its variable gets a name of its own, so that an x or a p there is not the setting's."""
+        body, variable, *ends = node.children
+        if variable.kind != "name":
+            raise BadExpression(f"Write integral(f, t, lower, upper), where t is a name; not {node}.")
+        bound = Node("name", f"{variable.label}_{len(trail)}_")
+        inner = self._expand(body, {**arguments, variable.label: _Expanded(bound, 1, 1)}, trail)
+        limits = [self._expand(end, arguments, trail) for end in ends]
+        # An abbreviation in the integrand may use the variable too.
+        parts = (
+            inner.node.substitute(
+                {variable.label: bound} if variable.label not in arguments and not trail else {}
+            ),
+            bound,
+            *(end.node for end in limits),
+        )
+        size, depth = (
+            inner.size + sum(end.size for end in limits),
+            max(each.depth for each in (inner, *limits)),
+        )
+        return _Expanded(node._replace(children=parts), size + 2, depth + 1)
 
     def _apply(self, node: Node, arguments: Mapping[str, _Expanded], trail: tuple[str, ...]) -> _Expanded:
         name, (parameters, body) = node.label, self.abbreviations[node.label]

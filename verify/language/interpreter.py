@@ -5,24 +5,33 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
 
-from derivations.errors import BadExpression, UnknownName
+from derivations.errors import Absent, BadExpression, UnknownName
 from derivations.program import Arithmetic, Program
 from derivations.quantities import QUANTITIES
-from derivations.scalar import CONSTANTS, FUNCTIONS, MAX_EXPONENT
+from derivations.scalar import CONSTANTS, FUNCTIONS, MAX_EXPONENT, ScalarReader
 from derivations.syntax import Node
 from verify.language.names import ARRAYS, MATRIX_FUNCTIONS, NUMBERS
 
 _ARGUMENT = sympy.Dummy(real=True)
-_ARGUMENT_COUNTS = {"eye": (1,), "zeros": (1, 2), "chi2_cdf": (3,), "log": (1, 2)}
+_ARGUMENT_COUNTS = {"eye": (1,), "zeros": (1, 2), "chi2_cdf": (3,), "log": (1, 2), "integral": (4,)}
 _VARIADIC = ("Max", "Min", "diag", "Piecewise")
 
 
 class ShapeError(BadExpression):
     """Sizes that do not fit. They may fit in another dimension."""
+
+
+class Integrand(NamedTuple):
+    """Each part of it that is free of the variable is a symbol, with its value. An end may be SymPy's ±oo."""
+
+    expression: sympy.Expr
+    variable: sympy.Symbol
+    values: dict[sympy.Symbol, Any]
+    ends: list[Any]
 
 
 @cache
@@ -179,6 +188,8 @@ class Interpreter(ABC):
             raise UnknownName(f"Unknown function {name!r}.", name, [*known, *QUANTITIES, *self._own_names])
         if not parts or (name not in _VARIADIC and len(parts) not in _ARGUMENT_COUNTS.get(name, (1,))):
             raise BadExpression(f"{name} has the wrong number of arguments in {node}.")
+        if name == "integral":
+            return self.integral(node, self._integrand(node))
         if name in MATRIX_FUNCTIONS:
             return self._matrix_function(node)
         if name == "Piecewise":
@@ -197,6 +208,30 @@ class Interpreter(ABC):
                 node, divisor, self.number(Fraction(-1))
             )
         return self.function(node, name, values[0])
+
+    def _integrand(self, node: Node) -> Integrand:
+        body, (_, name, _), *ends = node.children
+        variable, values, names = sympy.Symbol(name, real=True), dict[Any, Any](), dict[str, Any]()
+
+        def with_symbols(part: Node) -> Node:
+            if (
+                name in part.names()
+                or not part.names() - {"True", "False"}
+                or part.kind in ("list", "compare", "logic")
+            ):
+                return part._replace(children=tuple(map(with_symbols, part.children)))
+            label = f"_{len(names)}"
+            names[label] = symbol = sympy.Symbol(label, real=True)
+            values[symbol] = self.scalar(part)
+            return Node("name", label)
+
+        tree = with_symbols(body)
+        infinities = {"inf": sympy.oo, "-inf": -sympy.oo}
+        limits = [infinities[str(end)] if str(end) in infinities else self.scalar(end) for end in ends]
+        return Integrand(ScalarReader({**names, name: variable}).read(tree), variable, values, limits)
+
+    def integral(self, node: Node, integrand: Integrand) -> Any:
+        raise BadExpression(f"{node}: an integral belongs in a formula or a statement, and not in a study.")
 
     def function(self, node: Node, name: str, argument: Any) -> Any:
         if name == "Abs":
@@ -231,6 +266,28 @@ class Interpreter(ABC):
             self._square(node, first)
         )
 
+    def condition(self, node: Node) -> Any:
+        parts = node.children
+        if node.kind == "compare":
+            return self.compare(node, self.value(parts[0]), self.value(parts[1]))
+        truths = (self.truth(part) for part in parts)
+        return not next(truths) if node.label == "not" else (all if node.label == "and" else any)(truths)
+
+    def compare(self, node: Node, left: Any, right: Any) -> bool:
+        """For an interpreter whose conditions are plain truth values."""
+        raise NotImplementedError
+
+    def truth(self, node: Node) -> bool:
+        if not isinstance(value := self.value(node), bool):
+            raise BadExpression(f"Expected a condition, such as Delta < 2, not {node}.")
+        return value
+
+    def piecewise(self, cases: list[tuple[Node, Node]]) -> Any:
+        for value, test in cases:
+            if self.truth(test):
+                return self.value(value)
+        raise Absent("No case of a Piecewise applies.")
+
     def add(self, node: Node, left: Any, right: Any) -> Any:
         return left + right
 
@@ -253,12 +310,6 @@ class Interpreter(ABC):
 
     @abstractmethod
     def larger(self, branch: tuple[int, ...], first: Any, second: Any) -> Any: ...
-
-    @abstractmethod
-    def condition(self, node: Node) -> Any: ...
-
-    @abstractmethod
-    def piecewise(self, cases: list[tuple[Node, Node]]) -> Any: ...
 
     @abstractmethod
     def shape(self, value: Any) -> tuple[Any, Any]:

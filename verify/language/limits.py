@@ -1,16 +1,24 @@
-"""The limit of two sides, read off points that approach it. That is evidence, and no proof."""
+"""The ways to a limit, and its value as read off points along one. That is evidence, and no proof."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import product
 from typing import NamedTuple, TypeVar
 
 import sympy
 from flint import arb
 
-from derivations.errors import BadExpression, Refusal
+from derivations.errors import Refusal
+from derivations.interval import range_of
+from derivations.scalar import decimal_text
 from verify.language.points import Point
+from verify.language.question import Question
 
 Found = TypeVar("Found")
+Direction = dict[str, sympy.Expr]
+FAR = sympy.Symbol("far", positive=True)
 
+NO_PROOF_OF_LIMIT = "Points that approach the limit speak against it, but a slow limit would look the same."
 # A variable goes this far out, or within a sixteenth of the reciprocal of its target.
 DISTANCES = (2, 4, 8, 16, 32, 64, 10**3, 10**5, 10**8, 10**12, 10**18, 10**32, 10**60)
 # Terms as large as the last distance may cancel there, and take this many digits with them.
@@ -31,47 +39,53 @@ class Limits(NamedTuple):
     difference: arb
 
 
-def paths(limit: Mapping[str, sympy.Expr]) -> Iterator[list[Point]]:
-    """From above and from below."""
-    for side in (1, -1)[: 1 + any(target.is_finite for target in limit.values())]:
-        yield [
-            {
-                key: t + sympy.Rational(side, 16 * n) if t.is_finite else n * sympy.sign(t)
-                for key, t in limit.items()
-            }
-            for n in DISTANCES
-        ]
+def directions(question: Question, limit: Mapping[str, sympy.Expr]) -> Iterator[Direction]:
+    """Each way to the limit, as the variables in terms of `FAR`.
 
-
-def approaches(
-    limit: Mapping[str, sympy.Expr], find: Callable[[Point], Found], is_told: Callable[[Found], bool]
-) -> Iterator[list[Found]]:
-    """Along each path: what is found at its first point, and at the last three that can be told.
-
-    If too few can be, it is just one that could not.
+    A finite target is approached from each side that its variable has. Several variables go at the same
+    pace, and then with each in turn twice as fast, and as the square of the others.
     """
-    refusals, count = [], 0
-    for count, path in enumerate(paths(limit), start=1):  # noqa: B007
-        try:
-            yield _along(path, find, is_told)
-        except BadExpression:
-            raise
-        except Refusal as outside:
-            # A limit at the end of a range has only one side.
-            refusals.append(outside)
-    if len(refusals) == count:
-        raise refusals[0]
+
+    def sides(key: str, target: sympy.Expr) -> list[int]:
+        natural = question.loss_parameters.get(key) or range_of(key)
+        if not natural.lower <= target <= natural.upper or (key == "p" and target.is_finite):
+            raise Refusal(f"{key} ranges over {natural}, so it cannot tend to {decimal_text(target)}.")
+        return [
+            side
+            for side, end in ((1, natural.upper), (-1, natural.lower))
+            if target != end and target.is_finite
+        ] or [1]
+
+    paces = [dict.fromkeys(limit, FAR)]
+    paces += [paces[0] | {key: pace} for key in limit if len(limit) > 1 for pace in (2 * FAR, FAR**2)]
+    for pace, chosen in product(paces, product(*map(sides, limit, limit.values()))):
+        yield {
+            key: target + side / (16 * pace[key]) if target.is_finite else pace[key] * sympy.sign(target)
+            for (key, target), side in zip(limit.items(), chosen, strict=True)
+        }
 
 
-def _along(
-    path: list[Point], find: Callable[[Point], Found], is_told: Callable[[Found], bool]
+def path(direction: Direction) -> list[Point]:
+    return [{key: value.subs(FAR, n) for key, value in direction.items()} for n in DISTANCES]
+
+
+def approach(
+    direction: Direction, find: Callable[[Point], Found], is_told: Callable[[Found], bool]
 ) -> list[Found]:
-    first, last = find(path[0]), list[Found]()
-    for point in reversed(path[1:]):
-        last = [found, *last] if is_told(found := find(point)) else []
+    """What is found at the path's first point, and at the last three that can be told; or else nothing."""
+
+    def told(point: Point) -> Found | None:
+        # A loss's parameter may pass a limit of size on its way.
+        with suppress(Refusal):
+            return found if is_told(found := find(point)) else None
+        return None
+
+    (start, *rest), last = path(direction), list[Found]()
+    for point in reversed(rest):
+        last = [] if (found := told(point)) is None else [found, *last]
         if len(last) == 3:
-            return [first, *last] if is_told(first) else last
-    return [found if not last else find(path[-1])]
+            return last if (first := told(start)) is None else [first, *last]
+    return []
 
 
 def limits_of(sides: Sequence[tuple[arb, arb]]) -> Limits | None:

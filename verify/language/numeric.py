@@ -1,27 +1,35 @@
 """A formula's value at one setting, in Arb balls."""
 
+import math
 import operator
 from collections.abc import Mapping
+from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property
-from itertools import accumulate
+from functools import cache, cached_property
+from itertools import accumulate, islice
 from typing import Any
 
 import sympy
 from flint import arb, arb_mat, ctx, fmpq
 
+from derivations.derivation import derive
 from derivations.doubts import collecting
-from derivations.errors import Absent, BadExpression, Undefined, UnknownName, Unresolved
+from derivations.errors import Absent, BadExpression, Refusal, Undefined, UnknownName, Unresolved
 from derivations.frame import dot
-from derivations.method import BAYES
+from derivations.loss import Loss
+from derivations.method import BAYES, Method
 from derivations.population import Population
 from derivations.rule import Rule
 from derivations.scalar import ScalarReader, exact
 from derivations.settings import SETTINGS, changed, formula_name, setting_key, value_of
 from derivations.syntax import Node
-from numerics.precise.balls import REAL, ball, ball_frame, normal_cdf
+from numerics.precise.balls import REAL, ball, ball_frame, bits_of, normal_cdf
+from numerics.precise.minimiser import ConstantRule
 from numerics.precise.theory import GUARD_BITS, BallTheory
-from verify.language.interpreter import Interpreter, ShapeError
+from numerics.ranges.integrals import enclosed_integral
+from verify.language.abbreviations import is_quantity
+from verify.language.forms import SIGNS_OF
+from verify.language.interpreter import Integrand, Interpreter, ShapeError
 from verify.language.matrix_root import symmetric_root
 from verify.language.names import ARRAYS, NUMBERS, is_number
 from verify.language.quantities import (
@@ -35,6 +43,9 @@ from verify.language.quantities import (
 )
 from verify.language.question import Question
 
+# The most precision that is spent on telling two values apart. Integrals cost far more than closed forms.
+MOST_BITS, MOST_BITS_OF_INTEGRALS = 8192, 400
+MAX_EXACT_NODES = 60
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 # How far each function's value is from the constant that it tends to.
@@ -100,7 +111,7 @@ class AtPoint(Interpreter):
 
     def theory(self, node: Node) -> BallTheory:
         """That of a quantity's rule, under the setting as its keywords change it."""
-        key = node.children, self.question.rule is None and node.label
+        key = node.children, (self.question.rule is None or "beta" in self.setting) and node.label
         if key not in self._theories:
             self._theories[key] = self._make_theory(node)
         return self._theories[key]
@@ -109,9 +120,55 @@ class AtPoint(Interpreter):
     def theories(self) -> list[BallTheory]:
         return list(self._theories.values())
 
+    @cached_property
+    def _scalars(self) -> dict[str, Any]:
+        """The setting's numbers by their names in a formula, with the defaults that are sure to apply."""
+        keys = {*self.setting, *(() if self.setting.keys() & {"mu_pos", "components"} else NUMBERS.values())}
+        values = {formula_name(key): value_of(key, self.setting) for key in keys if is_number(key)}
+        return {name: exact(value) for name, value in values.items() if value is not None}
+
+    def faintest_bits(self) -> float:
+        """How far below 1 a part of what was evaluated lies. Sides may differ by that little."""
+        with ctx.workprec(self.bits + GUARD_BITS):
+            found = [float(-share.log() / arb(2).log()) for share in self.faintness.values() if share != 0]
+            found += [math.inf for share in self.faintness.values() if share == 0]
+            found += map(bits_of, self._scalars.values())
+            for theory in self.theories:
+                with suppress(Undefined, Refusal):
+                    found.append(theory.faintest_bits())
+        return max(found, default=0.0)
+
+    def bits_for_equality(self) -> float:
+        """The precision at which agreement may stand for equality. Past a budget it is infinite."""
+        needed = 2 * self.faintest_bits() + 64
+        return needed if needed <= self.most_bits else math.inf
+
+    @property
+    def most_bits(self) -> int:
+        losses = (theory.rule for theory in self.theories if isinstance(theory.rule, Loss))
+        has_integral = any(node.label == "integral" for node in self.question.nodes())
+        return MOST_BITS if all(map(_is_closed_form, losses)) and not has_integral else MOST_BITS_OF_INTEGRALS
+
+    def constant_rule(self) -> str:
+        """Why a rule that was used has no slope, if one has none."""
+        for theory in self.theories:
+            try:
+                if all(entry.is_zero() for entry in theory.get("beta").entries()[1:]):
+                    if isinstance(theory.rule, Method):
+                        return f"There the {theory.rule} rule is constant: it always names the larger class."
+                    theory.get("H")
+            except ConstantRule as constant:
+                return str(constant)
+            except (Undefined, ZeroDivisionError):
+                continue
+        return ""
+
+    def integral(self, node: Node, integrand: Integrand) -> arb:
+        return enclosed_integral(integrand.expression, integrand.variable, integrand.values, *integrand.ends)
+
     def problem_of(self, node: Node) -> tuple[Rule, dict[str, Any]]:
         """A quantity's rule, and the setting as its keywords change it."""
-        scalars = {formula_name(k): v for k, v in self.setting.items() if isinstance(v, sympy.Expr)}
+        scalars = self._scalars
         rule, changes = self.question.rule_of(node, scalars), dict[str, Any]()
         for _, name, (value,) in (child for child in node.children if child.kind == "keyword"):
             if (key := setting_key(name)) not in (known := [*SETTINGS, *rule.parameters]):
@@ -126,9 +183,8 @@ class AtPoint(Interpreter):
 
     def _make_theory(self, node: Node) -> BallTheory:
         rule, setting = self.problem_of(node)
-        beta = (
-            tuple(map(exact, setting["beta"])) if "beta" in setting and rule == self.question.rule else None
-        )
+        is_at_beta = "beta" in setting and self.question.takes_given_beta(node, self._scalars)
+        beta = tuple(map(exact, setting["beta"])) if is_at_beta else None
         return theory_of(problem_at(rule, setting), self.route, self.bits, beta)
 
     def quantity(self, node: Node) -> Any:
@@ -175,6 +231,10 @@ class AtPoint(Interpreter):
     def whole(self, value: arb) -> int | None:
         return int(value.unique_fmpz()) if value.is_integer() and abs(value) < 10**60 else None
 
+    def _binary(self, node: Node, sign: str) -> Any:
+        value = super()._binary(node, sign)
+        return _finite(node, value) if isinstance(value, arb) else value
+
     def add(self, node: Node, left: Any, right: Any) -> Any:
         if self.watch:
             pairs = (
@@ -185,7 +245,17 @@ class AtPoint(Interpreter):
             self._note(
                 node, *(min(abs(a / b).mid(), abs(b / a).mid()) for a, b in pairs if a != 0 and b != 0)
             )
-        return left + right
+        return arb(0) if self._cancels(node, total := left + right) else total
+
+    def _cancels(self, difference: Node, value: Any) -> bool:
+        """Whether a ball around 0 is exactly 0, as 3*u - 1 is at u = 1/3."""
+        if not (isinstance(value, arb) and value.contains(0) and value.is_finite()):
+            return False
+        parts = list(islice(difference.walk(), MAX_EXACT_NODES))
+        with suppress(Refusal):
+            is_plain = len(parts) < MAX_EXACT_NODES and not any(map(is_quantity, parts))
+            return is_plain and ScalarReader(self._scalars).read(difference) == 0
+        return False
 
     def _note(self, node: Node, *shares: arb) -> None:
         if shares:
@@ -201,6 +271,8 @@ class AtPoint(Interpreter):
     def power(self, node: Node, base: arb, exponent: arb) -> arb:
         if base.is_zero() and exponent < 0:
             raise Absent(f"{_brief(node)} divides by zero.")
+        if base.is_zero() and exponent > 0:
+            return base
         if base < 0 and not exponent.contains_integer():
             raise Absent(f"{_brief(node)} is a root of a negative number, so it is complex.")
         if self.watch and exponent != 0 and not exponent.is_integer():
@@ -215,12 +287,10 @@ class AtPoint(Interpreter):
             self.branches.add((branch[0], bool(first > second)))
         return first.max(second)
 
-    def condition(self, node: Node) -> bool:
-        parts = node.children
-        if node.kind == "logic":
-            truths = (self.truth(part) for part in parts)
-            return not next(truths) if node.label == "not" else (all if node.label == "and" else any)(truths)
-        truth = self._compare(node.label, self.value(parts[0]), self.value(parts[1]))
+    def compare(self, node: Node, left: Any, right: Any) -> bool:
+        truth = self._compare(node.label, left, right)
+        if truth is None and self._cancels(Node("binary", "-", node.children), left - right):
+            truth = 0 in SIGNS_OF[node.label]
         if truth is None:
             raise Unresolved(f"The two sides of {_brief(node)} cannot be told apart.")
         self.branches.add((id(node), truth))
@@ -240,17 +310,6 @@ class AtPoint(Interpreter):
                 else None
             )
         return relation == "==" if left == right else relation == "!=" if left != right else None
-
-    def truth(self, node: Node) -> bool:
-        if not isinstance(value := self.value(node), bool):
-            raise BadExpression(f"Expected a condition, such as Delta < 2, not {node}.")
-        return value
-
-    def piecewise(self, cases: list[tuple[Node, Node]]) -> Any:
-        for value, test in cases:
-            if self.truth(test):
-                return self.value(value)
-        raise Absent("No case of a Piecewise applies.")
 
     def shape(self, value: Any) -> tuple[int, int]:
         return (value.nrows(), value.ncols()) if isinstance(value, arb_mat) else (1, 1)
@@ -302,3 +361,8 @@ def _finite(node: Node, value: arb) -> arb:
     if value.is_nan() or not (value.is_finite() or value.is_exact()):
         raise Unresolved(f"{_brief(node)} could not be evaluated at this precision.")
     return value
+
+
+@cache
+def _is_closed_form(loss: Loss) -> bool:
+    return derive(loss).is_closed_form

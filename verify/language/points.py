@@ -1,7 +1,7 @@
 """Points that cover a scope: the simplest first, then each variable out to its far ends, then mixed ones."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import product
+from itertools import islice, product
 from math import prod
 from typing import Any
 
@@ -9,7 +9,9 @@ import sympy
 
 from derivations.errors import Refusal
 from derivations.interval import Interval
-from verify.language.layouts import LAYOUTS
+from derivations.scalar import decimal_text
+from derivations.settings import symbol
+from verify.language.layouts import EXTREME_LAYOUTS, LAYOUTS
 from verify.language.scope import Scope
 
 Point = dict[str, Any]
@@ -17,6 +19,7 @@ Point = dict[str, Any]
 
 MAX_COMBINATIONS = 2000
 MIXED_POINTS = 12
+MAX_CORNERS = 64
 _R = sympy.Rational
 _SIMPLE = {
     "delta": "2 1 3 4 0.5",
@@ -42,11 +45,18 @@ def _at(interval: Interval, offset: sympy.Expr, share: sympy.Expr) -> sympy.Expr
     return interval.lower + offset if interval.lower.is_finite else offset * (1 if share >= _R(1, 2) else -1)
 
 
+def whole_range(interval: Interval) -> Interval:
+    """From its least whole number to its greatest."""
+    lower = sympy.ceiling(interval.lower) if interval.has_lower else sympy.floor(interval.lower) + 1
+    upper = sympy.floor(interval.upper) if interval.has_upper else sympy.ceiling(interval.upper) - 1
+    return Interval(lower, upper, True, bool(upper.is_finite))
+
+
 def ladder(key: str, interval: Interval) -> list[sympy.Expr]:
     """Values of one variable, the simplest first and the ends included."""
     if key == "p":
-        first = sympy.ceiling(interval.lower) + int(interval.lower.is_integer and not interval.has_lower)
-        values = [first + step - 1 for step in _DIMENSIONS] + [sympy.floor(interval.upper)]
+        whole = whole_range(interval)
+        values = [whole.lower + step - 1 for step in _DIMENSIONS] + [whole.upper]
     else:
         shares = _numbers(_SHARES) * 2
         values = _numbers(_SIMPLE.get(key, "0" if interval.lower.is_infinite else ""))
@@ -92,6 +102,41 @@ def remote_points(scope: Scope) -> Iterator[Point]:
             yield from (base_point(scope) | {key: end} for end in (*ends, -size) if end in interval)
 
 
+def corners(scope: Scope, nearness: sympy.Expr | None = None) -> Iterator[Point]:
+    """Each variable at an end of its ladder, or within `nearness` of an open end; in every listed setting."""
+
+    def ends(key: str, interval: Interval) -> list[sympy.Expr]:
+        values = ladder(key, interval)
+        if nearness is not None and key != "p":
+            values += [_at(interval, nearness, nearness), _at(interval, nearness, 1 - nearness)]
+        return list(dict.fromkeys((min(values), max(values))))
+
+    axes = {key: ends(key, interval) for key, interval in scope.intervals.items()} | dict(scope.lists)
+    for values in islice(product(*axes.values()), MAX_CORNERS if scope.intervals else 0):
+        yield base_point(scope) | dict(zip(axes, values, strict=True))
+
+
+def further_points(scope: Scope) -> Iterator[Point]:
+    """For a claim with no proof: very near each corner, midway along each edge, and extreme vectors."""
+    yield from corners(scope, _R(1, 10**6))
+    inner = mixed_point(scope, 2)
+    for corner, key in islice(
+        product(corners(scope), scope.intervals), MAX_CORNERS * (len(scope.intervals) > 1)
+    ):
+        yield corner | {key: inner[key]}
+    for count in range(EXTREME_LAYOUTS * bool(scope.general)):
+        point = (
+            mixed_point(scope, count)
+            if count % 2
+            else base_point(scope) | {k: v[-1] for k, v in scope.lists.items()}
+        )
+        yield (
+            point
+            | {"layout": LAYOUTS + count}
+            | {k: v[count // 2 % len(v)] for k, v in scope.lists.items() if k == "y"}
+        )
+
+
 def combinations(lists: Mapping[str, tuple[Any, ...]]) -> list[Point]:
     if prod(map(len, lists.values())) > MAX_COMBINATIONS:
         raise Refusal(f"The lists in `over` make more than {MAX_COMBINATIONS} settings. Use an interval.")
@@ -99,9 +144,7 @@ def combinations(lists: Mapping[str, tuple[Any, ...]]) -> list[Point]:
 
 
 def points(scope: Scope, landmarks: Iterable[sympy.Expr] = ()) -> list[Point]:
-    """`landmarks` are numbers in the formula, where it may change branch: each is tried, and both its
-    sides.
-    """
+    """`landmarks` are numbers at which a formula may change branch: each is tried, and both its sides."""
     return list({repr(point): point for point in _points(scope, list(landmarks))}.values())
 
 
@@ -113,9 +156,24 @@ def _points(scope: Scope, landmarks: list[sympy.Expr]) -> Iterator[Point]:
         yield from (base | {key: values[rank]} for key, values in ladders.items() if rank < len(values))
         yield from [base | {"layout": rank}] if scope.general and rank < LAYOUTS else []
     yield from mixed
+    yield from corners(scope)
     yield from (mixed[0] | listed for listed in combinations(scope.lists))
     for key, values in ladders.items():
         yield from (mixed[1] | {key: end} for end in (min(values), max(values)))
         near = [mark + step for mark in landmarks for step in (0, 1, -1, *(mark * k / 1000 for k in (1, -1)))]
         inside = [v for v in near if v in scope.intervals[key] and (key != "p" or v.is_Integer)]
         yield from (start | {key: value} for value in inside for start in (base, mixed[0]))
+
+
+def spans_text(scope: Scope, tested: list[Point]) -> str:
+    """How far the points reach, as ", with Δ from 0.004 to 60"."""
+
+    def number(value: Any) -> str:
+        return text if len(text := decimal_text(value)) < 10 else f"{value.evalf(8):.8g}"
+
+    spans = [
+        f"{symbol(key)} from {number(min(values))} to {number(max(values))}"
+        for key in scope.intervals
+        if (values := [point[key] for point in tested])
+    ]
+    return f", with {' and '.join(spans)}" if spans else ""

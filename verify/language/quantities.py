@@ -8,7 +8,7 @@ import sympy
 from flint import arb, arb_mat
 
 from derivations.doubts import collecting
-from derivations.errors import Absent, InfiniteMoment, Refusal, Undefined, Unresolved
+from derivations.errors import Absent, InfiniteMoment, NoMinimiser, Refusal, Undefined, Unresolved
 from derivations.loss import Loss
 from derivations.population import Population
 from derivations.problem import Problem
@@ -72,7 +72,7 @@ def derived(theory: BallTheory, name: str, setting: Mapping[str, Any]) -> arb | 
     try:
         with collecting() as doubts:
             value = _derived(theory, name, setting)
-    except (Absent, InfiniteMoment) as absent:
+    except (Absent, InfiniteMoment, NoMinimiser) as absent:
         raise Absent(str(absent)) from None
     except Undefined as failure:
         raise Unresolved(str(failure)) from None

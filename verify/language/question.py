@@ -13,7 +13,7 @@ from derivations.interval import Interval
 from derivations.loss import Loss
 from derivations.method import BAYES, Method
 from derivations.quantities import OF_THE_POPULATION, QUANTITIES
-from derivations.rule import Rule, read_rule
+from derivations.rule import Rule, read_rule, rule_at
 from derivations.scalar import ScalarReader, decimal_text, power
 from derivations.syntax import Node, parse
 from verify.language.abbreviations import Abbreviation, Expander, is_quantity, read_abbreviations
@@ -104,6 +104,7 @@ class Question:
             raise BadExpression(f"{quantity} names two rules. Give one, then settings: are(hinge, delta=2).")
         if named:
             used = {name: value for name, value in (variables or {}).items() if name in named[0].names()}
+            used = {name: value for name, value in used.items() if isinstance(value, sympy.Expr)}
             return self._read_rule(named[0].substitute({k: parse(decimal_text(v)) for k, v in used.items()}))
         if self.rule is not None:
             return self.rule
@@ -112,6 +113,17 @@ class Question:
         raise Refusal(
             f"{quantity.label} of which rule? Give a loss or a method, or write {quantity.label}(hinge)."
         )
+
+    def takes_given_beta(self, quantity: Node, variables: Mapping[str, Any]) -> bool:
+        """Whether a β that the scope gives stands in for the rule's own.
+
+        A loss's risk and its derivatives are functions of β, whichever loss is named. But another rule's
+        coefficients and errors, as in beta(lda), are those of its own limit.
+        """
+        rule, kind = rule_at(self.rule_of(quantity, variables), variables), QUANTITIES[quantity.label].of
+        is_own = rule == rule_at(self.rule or BAYES, variables)
+        is_function = isinstance(rule, Loss) and (kind in ("loss", "observation") or quantity.label == "V")
+        return kind != "population" and (is_own or is_function)
 
     def _read_rule(self, node: Node) -> Rule:
         return read_rule(str(node), self.claim.definitions)

@@ -6,12 +6,14 @@ from typing import Any
 
 import sympy
 
-from derivations.errors import Refusal, UnknownName
+from derivations.errors import Refusal
 from derivations.interval import Interval, range_of
 from derivations.scalar import exact
 from derivations.settings import SETTINGS, in_order, symbol
-from verify.language.names import NUMBERS, SHAPING, VECTORS, is_number
+from verify.language.abbreviations import is_quantity
+from verify.language.names import ARRAYS, NUMBERS, SHAPING, VECTORS, is_number
 from verify.language.question import Question
+from verify.model.claim import Claim
 from verify.model.wording import setting_text, value_text
 
 
@@ -28,6 +30,7 @@ class Scope:
     general: frozenset[str]
     limit: Mapping[str, sympy.Expr]
     p_is_implied: bool = False
+    assumes_slope: bool = False
 
     def with_dimensions(self, dimensions: list[int]) -> "Scope":
         """This scope, with p among those."""
@@ -45,13 +48,36 @@ class Scope:
         }
 
     @property
+    def is_range(self) -> bool:
+        """Whether it is more than a list of settings, so that points alone cannot confirm a claim."""
+        return bool(self.intervals or self.general or self.limit)
+
+    def holds(self, point: Mapping[str, Any]) -> bool:
+        inside = all(point[key] in interval for key, interval in self.intervals.items())
+        return inside and ("p" not in self.intervals or point["p"].is_Integer)
+
+    def at(self, point: Mapping[str, Any]) -> "Scope":
+        """With each variable of the point fixed, but for those of the limit."""
+        fixed = {key: point[key] for key in (*self.intervals, *self.lists) if key in point}
+        return replace(
+            self,
+            fixed={**self.fixed, **fixed},
+            lists={key: values for key, values in self.lists.items() if key not in fixed},
+            intervals={key: interval for key, interval in self.intervals.items() if key not in fixed},
+        )
+
+    @property
     def named(self) -> set[str]:
         return {*self.fixed, *self.lists, *self.intervals, *self.limit}
 
     def __str__(self) -> str:
         named = self.named
         parts = ["canonical setting"] if self.is_canonical and "delta" in named else []
-        parts += [f"any {symbol(name)}" for name in VECTORS if name in self.general]
+        parts += [
+            f"any {symbol(name)}{' with a slope' * (name == 'beta')}"
+            for name in VECTORS
+            if name in self.general
+        ]
         parts += [
             f"{symbol(key)} ∈ {value_text(interval)}" for key, interval in in_order(self.intervals).items()
         ]
@@ -65,7 +91,7 @@ class Scope:
         parts += ["equal priors"] if not named & {"prior", "components"} else []
         parts += ["p = 1"] if not named & {"p", "mu_pos", "components"} else []
         parts += [f"{symbol(key)} → {value_text(value)}" for key, value in self.limit.items()]
-        return ", ".join(parts)
+        return ", ".join(parts + ["wherever the rule has a slope"] * self.assumes_slope)
 
 
 def _without_p(part: Mapping[str, Any]) -> dict[str, Any]:
@@ -76,14 +102,21 @@ def exact_setting(setting: Mapping[str, Any]) -> dict[str, Any]:
     return {key: exact(value) if is_number(key) else value for key, value in setting.items()}
 
 
+def number_scope(claim: Claim) -> Scope:
+    if claim.over or claim.limit:
+        raise Refusal(
+            'A printed number belongs to one setting. Use `setting`, with p = "inf" for that limit.'
+        )
+    return Scope(exact_setting(claim.setting), {}, {}, frozenset(), {})
+
+
 def scope_of(question: Question) -> Scope:
-    """What the claim leaves open has its default, but Δ and all that the formula mentions are free."""
+    """What the claim leaves open has its default, but what it mentions is free, and Δ where it matters."""
     claim = question.claim
     lists, intervals, general = _freed(claim.over)
     fixed, limit = exact_setting(claim.setting), exact_setting(claim.limit)
     named = {*fixed, *claim.over, *limit}
     mentioned = {node.label for node in question.nodes() if node.kind in ("name", "call")}
-    _check_names(question, named)
     has_means = bool(named & {"mu_pos", "components"})
     for name, key in NUMBERS.items():
         is_given = (
@@ -91,10 +124,13 @@ def scope_of(question: Question) -> Scope:
             or (has_means and key in ("delta", "p"))
             or ("components" in named and key == "prior")
         )
-        if not is_given and (name in mentioned or key == "delta"):
+        if not is_given and (name in mentioned or (key == "delta" and _needs_delta(question))):
             intervals[key] = _usual_range(key)
     intervals |= {name: interval for name, interval in question.loss_parameters.items() if name not in named}
     is_shaped = bool(SHAPING & {*named, *intervals})
+    if is_shaped and "p" not in named:
+        # In one dimension they would change nothing.
+        intervals["p"] = range_of("p")
     if mentioned & {"mu_pos", "mu_neg"} and not (has_means or is_shaped):
         general.add("means")
     if "Sigma" in mentioned and not (named & {"covariance", "components"} or is_shaped):
@@ -104,22 +140,15 @@ def scope_of(question: Question) -> Scope:
     if mentioned & {"y", "influence"} and "y" not in named:
         lists["y"] = (sympy.S.One, sympy.S.NegativeOne)
     p_is_implied = "p" not in {*named, *intervals} and not has_means
-    return Scope(fixed, lists, intervals, frozenset(general), limit, p_is_implied)
+    return Scope(fixed, lists, intervals, frozenset(general), limit, p_is_implied, claim.assume_slope)
 
 
-def _check_names(question: Question, named: set[str]) -> None:
-    """A mistyped name would leave the one that was meant at its default."""
-    trees = (tree for tree in (question.quantity, question.printed) if tree is not None)
-    known = {
-        *SETTINGS,
-        *VECTORS,
-        "y",
-        *question.loss_parameters,
-        *question.method_parameters,
-        *(n for tree in trees for n in tree.names()),
-    }
-    for name in sorted(named - known):
-        raise UnknownName(f"The claim gives {name!r} a value or a range, but never uses it.", name, SETTINGS)
+def _needs_delta(question: Question) -> bool:
+    return bool({"means", "covariance"} & question.claim.over.keys()) or any(
+        node.label in ARRAYS
+        or (is_quantity(node) and not any(c.kind == "keyword" and c.label == "Delta" for c in node.children))
+        for node in question.nodes()
+    )
 
 
 def _freed(over: Mapping[str, Any]) -> tuple[dict[str, tuple[Any, ...]], dict[str, Interval], set[str]]:

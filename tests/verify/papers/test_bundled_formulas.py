@@ -82,5 +82,5 @@ def test_the_svm_slope_stops_existing_where_equations_7_and_11_lose_their_root()
     # As a_m grows without bound, equation 11 leaves φ/Φ(a_p) = Δ, and equation 7 leaves Φ(a_p) = π₋/π₊.
     a_p = optimize.brentq(lambda a: stats.norm.pdf(a) / stats.norm.cdf(a) - 2, -5, 5)
     finding = audit("lee-wang/svm/eq12")
-    assert finding.scope.endswith("wherever the quantities exist")
+    assert finding.scope.endswith("wherever the rule has a slope")
     assert f"π₊ > {1 / (1 + stats.norm.cdf(a_p)):.6f}" in finding.reason

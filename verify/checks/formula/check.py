@@ -8,7 +8,7 @@ from typing import Any
 from derivations.settings import in_order
 from numerics.precise.balls import BITS_PER_DIGIT, to_text
 from verify.checks.formula.boundary import failing_part
-from verify.checks.formula.comparison import PointComparison, constant_rule
+from verify.checks.formula.comparison import PointComparison
 from verify.checks.formula.correction import basis_of, from_repair, without_repair
 from verify.checks.formula.dimensions import with_dimensions
 from verify.checks.formula.repair import failing_points, repair
@@ -18,7 +18,7 @@ from verify.checks.formula.trial import Trial
 from verify.checks.routes.comparison import compare_evaluations
 from verify.checks.working import derivation_steps
 from verify.language.numeric import AtPoint
-from verify.language.points import MIXED_POINTS, mixed_point
+from verify.language.points import MIXED_POINTS, mixed_point, spans_text
 from verify.language.question import Question
 from verify.language.scope import exact_setting, scope_of
 from verify.model.claim import Claim
@@ -88,10 +88,9 @@ def counterexample(failure: PointComparison) -> Counterexample:
 
 def _refuted(finding: Finding, failure: PointComparison, reason: str) -> Finding:
     example, doubts = counterexample(failure), " ".join(sorted(failure.at.doubts))
-    in_limit = "The limit was read off points that approach it." if finding.claim.limit else ""
-    basis: Basis = "numeric" if doubts or in_limit else "certified"
+    basis: Basis = "numeric" if doubts else "certified"
     value = None if failure.true is None else to_text(failure.true, int(failure.at.bits / BITS_PER_DIGIT) - 2)
-    reason = " ".join(filter(None, [reason, in_limit, doubts]))
+    reason = " ".join(filter(None, [reason, "The limit is exact." * bool(finding.claim.limit), doubts]))
     return replace(
         finding, verdict="refuted", basis=basis, value=value, reason=reason, counterexample=example
     )
@@ -103,7 +102,7 @@ def _undefined_part(trial: Trial) -> str:
 
 
 def _fails(failure: PointComparison, part: str) -> str:
-    return f"It {'fails' if constant_rule(failure.at) else 'is undefined'} {part}. {failure.reason}"
+    return f"It {'fails' if failure.at.constant_rule() else 'is undefined'} {part}. {failure.reason}"
 
 
 def _wrong(finding: Finding, trial: Trial, failure: PointComparison, formulas: Sequence[Claim]) -> Finding:
@@ -145,31 +144,24 @@ def _undefined(finding: Finding, trial: Trial) -> Finding:
 
 
 def _unrefuted(finding: Finding, trial: Trial) -> Finding:
-    held, unresolved, absent = (trial.of_kind(kind) for kind in ("same", "unresolved", "absent"))
-    if not held or (trial.proof is None and len(unresolved) > MOST_UNRESOLVED * len(trial.results)):
-        obstacle = (unresolved or absent)[0]
-        return replace(
-            finding,
-            reason=f"It could not be tested at {setting_text(obstacle.at.setting)}: {obstacle.reason}",
-        )
+    held, absent = trial.of_kind("same"), trial.of_kind("absent")
+    untold = trial.of_kind("doubtful") + trial.of_kind("unresolved")
+    allowed = MOST_UNRESOLVED * len(trial.results) if trial.scope.is_range else 0
+    if not held or (trial.proof is None and len(untold) > allowed):
+        obstacle = (untold or absent)[0]
+        where = setting_text(_shown_setting(obstacle))
+        return replace(finding, reason=f"It could not be tested at {where}: {obstacle.reason}")
     if trial.gap:
         return replace(finding, reason=f"{trial.gap} No proof was found: {trial.no_proof}.")
-    remarks, scope = [] if trial.proof else [_support(trial)], finding.scope
+    remarks = [] if trial.proof else [_support(trial)]
     if absent:
-        scope += ", wherever the quantities exist"
-        remarks.append(f"Its quantities do not exist {failing_part(trial, absent[0])}. {absent[0].reason}")
-    remarks += [
-        f"It is undefined at the single point {setting_text(in_order(c.at.setting))}."
-        for c in trial.isolated[:1]
-    ]
-    steps = (*finding.steps, Step(_support(trial)))
+        remarks.append(f"There is no slope {failing_part(trial, absent[0])}. {absent[0].reason}")
     return replace(
         finding,
-        verdict="confirmed",
+        verdict="supported" if trial.scope.is_range and trial.proof is None else "confirmed",
         basis=basis_of(trial),
-        scope=scope,
         reason=" ".join(remarks),
-        steps=steps,
+        steps=(*finding.steps, Step(_support(trial))),
     )
 
 
@@ -177,10 +169,13 @@ def _support(trial: Trial) -> str:
     held, skipped = (len({repr(c.point) for c in trial.of_kind(kind)}) for kind in ("same", "unresolved"))
     tested = f"{held} point{'s' * (held != 1)}" + (f" ({skipped} more were out of reach)" if skipped else "")
     if trial.proof is None:
-        agreement = f"The two sides agree to {trial.digits} digits or more at {tested}."
-        return f"{agreement} No proof was found: {trial.no_proof}."
-    reduction = " by the equations S(β*) = 0" if trial.proof.equations else ""
-    return (
-        f"With the values of Φ and φ as symbols, the difference of the two sides reduces to 0{reduction}"
-        f"{', for every p' * trial.proof.for_every_p}. They also agree at {tested}."
-    )
+        agreement = (
+            "on the way to the limit"
+            if trial.scope.limit
+            else f"to {trial.digits} digits or more (fewer at the extremes)"
+            if trial.scope.is_range
+            else f"to {trial.digits} digits or more"
+        )
+        spans = spans_text(trial.scope, [comparison.point for comparison in trial.of_kind("same")])
+        return f"The two sides agree {agreement} at {tested}{spans}. No proof was found: {trial.no_proof}."
+    return f"The difference of the two sides reduces to 0 {trial.proof}. They also agree at {tested}."

@@ -1,30 +1,42 @@
 """The two sides of an identity at one point. They are told apart by their balls, never by a tolerance."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from flint import arb, arb_mat, ctx
 
-from derivations.errors import Absent, Undefined, Unresolved
-from derivations.method import Method
+from derivations.errors import Absent, Unresolved
 from numerics.precise.balls import BITS_PER_DIGIT
 from numerics.precise.limit_theory import precisions
-from numerics.precise.minimiser import ConstantRule
 from numerics.precise.theory import GUARD_BITS
+from verify.checks.proof.field import NoProof
+from verify.checks.proof.prove import exact_limits
+from verify.language.forms import equality
 from verify.language.interpreter import ShapeError
 from verify.language.layouts import setting_at
-from verify.language.limits import CANCELLED_DIGITS, approaches, limits_of
+from verify.language.limits import (
+    CANCELLED_DIGITS,
+    NO_PROOF_OF_LIMIT,
+    Direction,
+    approach,
+    directions,
+    limits_of,
+    path,
+)
 from verify.language.numeric import AtPoint
 from verify.language.points import Point
 from verify.language.question import Question
 from verify.language.scope import Scope
 
-Likeness = Literal["same", "differs", "undefined", "absent", "unresolved"]
+Likeness = Literal["differs", "undefined", "doubtful", "unresolved", "absent", "same"]
+"""The worst first."""
+_UNSETTLED = "Along the limit the difference neither vanishes nor settles."
 
 
 @dataclass(frozen=True)
 class PointComparison:
-    """`undefined`: a side has no value, or the rule no slope. `absent`: the claim is about nothing here.
+    """`undefined`: a side has no value, or the rule no slope. `absent`: the claim assumes a slope, and
+    here there is none. `doubtful`: points speak against a limit, and there is no proof.
 
     `true` and `printed` are the entry `index` of the two sides: the one that differs, if any does.
     """
@@ -53,36 +65,64 @@ def entries(at: AtPoint, question: Question) -> list[tuple[tuple[int, ...], arb,
     return [(index[: 1 + (left.ncols() > 1)], left[index], right[index]) for index in indices]
 
 
-def compare(question: Question, scope: Scope, point: Point, route: str, digits: int) -> PointComparison:
-    """At a point of the scope, and in the scope's limit if it has one."""
+def compare(
+    question: Question, scope: Scope, point: Point, route: str, digits: int, insists: bool = False
+) -> PointComparison:
+    """At a point of the scope, and in its limit if it has one.
+
+    Only an exact limit can differ. It is sought where points do not agree, or always if it `insists`.
+    """
 
     def at(end: Point) -> PointComparison:
         spare = CANCELLED_DIGITS if end else 0
         return _compare_at(question, point, setting_at(scope, point | end), route, digits + spare)
 
+    def along(direction: Direction) -> PointComparison:
+        seen = approach(direction, at, lambda each: each.result != "unresolved")
+        found = (
+            _in_limit(question, seen)
+            if seen
+            else replace(at(path(direction)[0]), result="unresolved", reason=_UNSETTLED)
+        )
+        if route != "symbolic" or (found.result in ("same", "absent") and not insists):
+            return found
+        try:
+            left, right, difference = exact_limits(
+                question, scope, point, direction, equality(*question.sides)
+            )
+        except NoProof:
+            return found
+        if difference.is_zero():
+            return replace(found, result="same", reason="")
+        # The far point has more digits, if it shows the same.
+        is_shown = found.true is not None and abs(found.true - left) < abs(left) * 1e-20
+        return (
+            replace(found, result="differs")
+            if is_shown
+            else replace(found, result="differs", true=left, printed=right)
+        )
+
     if not scope.limit:
         return at({})
-    found = [
-        _in_limit(question, each) for each in approaches(scope.limit, at, lambda c: c.result != "unresolved")
-    ]
-    return next((each for each in found if each.result != "same"), found[0])
+    return min(
+        map(along, directions(question, scope.limit)), key=lambda each: get_args(Likeness).index(each.result)
+    )
 
 
-def _in_limit(question: Question, approach: list[PointComparison]) -> PointComparison:
-    far, unsettled = approach[-1], "The difference neither vanishes nor settles."
-    if far.result == "unresolved" or {each.result for each in approach[-3:]} in ({"absent"}, {"undefined"}):
+def _in_limit(question: Question, seen: list[PointComparison]) -> PointComparison:
+    far, results = seen[-1], {each.result for each in seen[-3:]}
+    if results == {"absent"}:
         return far
-    if any(each.result not in ("same", "differs") for each in approach[-3:]):
-        return replace(far, result="unresolved", reason=unsettled)
+    if not results <= {"same", "differs"}:
+        return replace(far, result="doubtful", reason=f"{NO_PROOF_OF_LIMIT} {far.reason}")
     with ctx.workprec(far.at.bits + GUARD_BITS):
-        valued = (entries(each.at, question) for each in approach if each.result in ("same", "differs"))
+        valued = (entries(each.at, question) for each in seen if each.result in ("same", "differs"))
         for along in zip(*valued, strict=True):
+            index, true, printed = along[-1]
             if (limits := limits_of([(true, printed) for _, true, printed in along])) is None:
-                return replace(far, result="unresolved", reason=unsettled)
+                return replace(far, result="doubtful", reason=_UNSETTLED)
             if not limits.difference.contains(0):
-                return replace(
-                    far, result="differs", true=along[-1][1], printed=along[-1][2], index=along[-1][0]
-                )
+                return PointComparison("doubtful", far.point, far.at, NO_PROOF_OF_LIMIT, true, printed, index)
     return replace(far, result="same")
 
 
@@ -98,8 +138,9 @@ def _compare_at(
             found = PointComparison("unresolved", point, at, str(failure))
         if found.result != "unresolved":
             break
-    if found.result == "differs" and (constant := constant_rule(at)):
-        return replace(found, result="undefined", reason=constant)
+    if found.result in ("differs", "undefined") and (constant := at.constant_rule()):
+        reason = " ".join(dict.fromkeys(filter(None, [constant, found.reason.replace(constant, "").strip()])))
+        return replace(found, result="absent" if question.claim.assume_slope else "undefined", reason=reason)
     return found
 
 
@@ -119,36 +160,14 @@ def _missing(question: Question, point: Point, at: AtPoint) -> PointComparison |
         raise obstacle
     if not reasons:
         return None
-    constant = constant_rule(at)
-    # An equation for a slope's thresholds says nothing where there is no slope.
-    is_absent = bool(constant) if question.quantity is None else len(reasons) == 2
-    if is_absent:
-        return PointComparison("absent", point, at, constant or reasons[0])
     if question.quantity is not None and values[1] is not None:
         reason = f"{question.claim.quantity} does not exist, though the formula has a value. {reasons[0]}"
     else:
-        reason = " ".join(dict.fromkeys(filter(None, [constant, reasons[0]])))
+        reason = reasons[0]
     # Of a matrix, the first entry is shown.
     true, printed = (value[0, 0] if isinstance(value, arb_mat) else value for value in values)
     index = next(((0, 0)[: 1 + (value.ncols() > 1)] for value in values if isinstance(value, arb_mat)), ())
     return PointComparison("undefined", point, at, reason, true, printed, index)
-
-
-def constant_rule(at: AtPoint) -> str:
-    """Why a rule that was used has no slope, if one has none."""
-    for theory in at.theories:
-        try:
-            if all(entry.is_zero() for entry in theory.get("beta").entries()[1:]):
-                if isinstance(theory.rule, Method):
-                    return (
-                        f"There the {theory.rule} rule is constant: it names the larger class whatever x is."
-                    )
-                theory.get("H")
-        except ConstantRule as constant:
-            return str(constant)
-        except (Undefined, ZeroDivisionError):
-            continue
-    return ""
 
 
 def _judge(question: Question, point: Point, at: AtPoint, digits: int) -> PointComparison:

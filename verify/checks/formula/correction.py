@@ -14,13 +14,16 @@ from verify.model.finding import Basis, Correction
 
 
 def basis_of(trial: Trial) -> Basis:
-    return "numeric" if trial.proof is None else "proved"
+    return "numeric" if trial.proof is None else trial.proof.basis
 
 
 def from_repair(question: Question, found: Repair, rescaled: str) -> Correction:
     within = found.edit.site.within
     before, after = question.tree(within), found.trial.question.tree(within)
     description = f"{found.edit.description} {rescaled}".strip()
+    if found.others:
+        listed = " ".join(edit.description for edit in found.others)
+        description += f" Since S(β*) = 0, another edit would do as well: {listed}"
     if undefined := found.trial.of_kind("undefined"):
         description += f" Even so it fails {failing_part(found.trial, undefined[0])}."
     return Correction("edit", str(before), str(after), description, within, basis_of(found.trial))

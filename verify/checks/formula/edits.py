@@ -149,6 +149,12 @@ def exponent_edits(site: Site) -> Iterator[Edit]:
         yield Edit(site, binary(other, *node.children), f"{node.children[1]} should {verb}.")
 
 
+def doublings(site: Site) -> Iterator[Edit]:
+    """Inside a function no coefficient can be solved for, so the likeliest are tried."""
+    for ratio in (Fraction(2), Fraction(1, 2)) if site.node.kind == "name" else ():
+        yield Edit(site, scaled(site.node, ratio), f"{site.node} lacks the coefficient {ratio}.")
+
+
 def renamings(site: Site, names: Sequence[str]) -> Iterator[Edit]:
     node = site.node
     others = names if node.kind == "name" else _RELATED.get(node.label, ()) if node.kind == "call" else ()

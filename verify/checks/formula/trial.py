@@ -1,8 +1,9 @@
 """An identity on trial: tested on points that cover its scope, and proved if none speaks against it."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 
@@ -10,28 +11,33 @@ import sympy
 from flint import arb
 
 from derivations.errors import Absent, Refusal, Unresolved
-from derivations.scalar import ScalarReader
+from derivations.settings import in_order
 from derivations.syntax import Node
+from numerics.precise.balls import BITS_PER_DIGIT
 from verify.checks.formula.comparison import PointComparison, compare
-from verify.checks.proof.field import NoProof, NotAnIdentity
+from verify.checks.proof.field import NoProof
 from verify.checks.proof.prove import Proof, prove
 from verify.language.abbreviations import is_quantity
+from verify.language.forms import equality
+from verify.language.landmarks import constant_rule_points, landmarks
 from verify.language.layouts import setting_at
-from verify.language.limits import paths
 from verify.language.numeric import AtPoint
-from verify.language.points import MIXED_POINTS, Point, mixed_point, points, remote_points
+from verify.language.points import MIXED_POINTS, Point, further_points, mixed_point, points, remote_points
 from verify.language.question import Question
 from verify.language.scope import Scope
+from verify.model.wording import setting_text
 
 # Without a proof, a few points are tested again at this many times the digits.
 RETEST_FACTOR, RETEST_POINTS = 2, 3
 # The faintest term must still be tested to this many digits of its own, and no test goes past the limit.
 DIGITS_OF_A_TERM, MAX_DIGITS = 15, 1000
 MAX_LANDMARKS = 8
+# The exact limit is sought at this many points, even where the way to it looks right.
+EXACT_LIMITS = 3
 REMOTE_BITS = 100
+# At the extremes of a scope errors are gross, and digits dear.
+FURTHER_DIGITS = 12
 FURTHER_DIMENSIONS = (4, 43)
-# A point where a formula is 0/0 is isolated if the formula holds this near it.
-NUDGE = sympy.Rational(1, 10**6)
 _CHOICES = ("Max", "Min", "Abs")
 _MAY_BE_COMPLEX = ("sqrt", "log", "log1p", "log2", "log10")
 
@@ -47,7 +53,6 @@ class Trial:
     route: str
     digits: int
     results: list[PointComparison] = field(default_factory=list)
-    isolated: list[PointComparison] = field(default_factory=list)
     proof: Proof | None = None
     no_proof: str = ""
     gap: str = ""
@@ -69,40 +74,43 @@ class Trial:
             self._test(point)
             if self.differing and not goes_on:
                 return self
-        self._seek_complex_values()
         if not self.differing and self.of_kind("same"):
             self._prove()
-            if self.proof is None:
-                self._look_closer()
+        if self.proof is None:
+            self._seek_complex_values()
+        if self.proof is None and not self.is_refuted and self.of_kind("same"):
+            self._look_closer()
         return self
+
+    @property
+    def is_refuted(self) -> bool:
+        return bool(self.differing or self.of_kind("undefined"))
 
     @cached_property
     def _nodes(self) -> list[Node]:
         return list({id(node): node for node in self.question.nodes()}.values())
 
     def _test(self, point: Point, digits: int | None = None) -> None:
-        found = self.at(point, digits)
-        if found.result == "undefined" and self._holds_around(point):
-            self.isolated.append(found)
-        else:
-            self.results.append(found)
+        insists = len(self.results) < EXACT_LIMITS or not self.scope.intervals
+        self.results.append(
+            compare(self.question, self.scope, point, self.route, digits or self.digits, insists)
+        )
 
-    def _holds_around(self, point: Point) -> bool:
-        for key, interval in self.scope.intervals.items():
-            near = [value for side in (1, -1) if (value := point[key] + side * NUDGE) in interval]
-            if key != "p" and near and all(self.at(point | {key: value}).result == "same" for value in near):
-                return True
-        return False
+    def _search(self, places: Iterable[Point], digits: int | None = None) -> None:
+        """Where the numbers may well be out of reach, which then says nothing against the claim."""
+        tried = [comparison.point for comparison in self.results]
+        for point in (point for point in places if point not in tried and not self.is_refuted):
+            with suppress(Refusal):
+                self.results += (
+                    [found]
+                    if (found := self.at(point, digits)).result not in ("unresolved", "doubtful")
+                    else []
+                )
 
     def _landmarks(self) -> list[sympy.Expr]:
         """The numbers inside choices, roots and logarithms, at which a formula may change its form."""
         inside = [n for n in self._nodes if n.kind == "compare" or n.label in _CHOICES or _may_be_complex(n)]
-        found = {
-            number: None
-            for node in inside
-            if node is not self.question.printed
-            for number in _constants(node)
-        }
+        found = landmarks([node for node in inside if node is not self.question.printed])
         return [number for number in found if number not in (0, 1, 2)][:MAX_LANDMARKS]
 
     def _seek_complex_values(self) -> None:
@@ -125,21 +133,19 @@ class Trial:
         if self.route != "symbolic":
             self.no_proof = "the symbolic route was not run"
             return
-        held = [comparison.point for comparison in self.of_kind("same")]
-        inner = [point for count in range(MIXED_POINTS) if (point := mixed_point(self.scope, count)) in held]
+        question, undefined = self.question, self.of_kind("undefined")
+        if undefined and all(comparison.at.constant_rule() for comparison in undefined):
+            # It is refuted, and the proof is of what remains.
+            question = replace(question, claim=replace(question.claim, assume_slope=True))
         try:
-            if not inner:
-                raise NoProof("no inner point of the scope could be tested")
-            self.proof = prove(self.question, self.scope, inner[0] | next(paths(self.scope.limit))[-1])
+            self.proof = prove(question, self.scope, [equality(*question.sides)])
         except NoProof as stopped:
             self.no_proof = str(stopped)
-            if isinstance(stopped, NotAnIdentity):
-                self.gap = "The two sides seem to differ somewhere, though at no point that was tried."
-            # The sides may differ by a normal tail inside a derived quantity, which no term of the formula
-            # shows.
-            needed = stopped.tail_digits + DIGITS_OF_A_TERM
-            if needed > RETEST_FACTOR * self.digits:
-                self._retest(inner[0], needed, "A normal tail in it")
+            self._search([*stopped.places, *constant_rule_points(question, self.scope)])
+            for place in stopped.places[:2] if stopped.is_suspect and not self.is_refuted else ():
+                self._test(place, min(MAX_DIGITS // 4, int(self.results[0].at.most_bits / BITS_PER_DIGIT)))
+                where = setting_text(in_order(setting_at(self.scope, place)))
+                self.gap = f"It seems to fail near {where}, though at no point that was tried."
 
     def _retest(self, point: Point, digits: float, what: str) -> None:
         if digits <= MAX_DIGITS:
@@ -149,6 +155,7 @@ class Trial:
 
     def _look_closer(self) -> None:
         """A few points at twice the digits, and the faintest term with enough where it is loudest."""
+        self._search(further_points(self.scope), min(self.digits, FURTHER_DIGITS))
         held, literals = self.of_kind("same"), [node.label for node in self._nodes if node.kind == "number"]
         longest = max((len(Decimal(literal).as_tuple().digits) for literal in literals), default=0)
         digits = min(MAX_DIGITS, max(RETEST_FACTOR * self.digits, longest + DIGITS_OF_A_TERM))
@@ -163,6 +170,14 @@ class Trial:
             retests += [(held[-1].point | {"p": p}, self.digits) for p in larger]
         for point, digits in retests:
             self._test(point, digits)
+        if not self.scope.limit:
+            # The sides may differ by a normal tail inside a derived quantity, which no term shows.
+            needs = [
+                (comparison.at.bits_for_equality() / BITS_PER_DIGIT, comparison.point) for comparison in held
+            ]
+            for needed, point in [min(needs, key=lambda need: need[0])] if self.scope.is_range else needs:
+                if needed > self.digits:
+                    self._retest(point, needed, "A normal tail in it")
         for node in self._nodes:
             shares = [(c.at.faintness[id(node)], c.point) for c in held if id(node) in c.at.faintness]
             share, point = max(shares, key=lambda pair: pair[0], default=(arb(1), {}))
@@ -170,6 +185,7 @@ class Trial:
             # On the way to a limit, terms are meant to fade.
             if not needed <= self.digits and (needed <= MAX_DIGITS or not self.scope.limit):
                 self._retest(point, needed, f"A part of {node}")
+        self.gap = next((comparison.reason for comparison in self.of_kind("doubtful")), self.gap)
         taken = {branch for comparison in held for branch in comparison.at.branches}
         for node in (node for node in self._nodes if any((id(node), way) in taken for way in (True, False))):
             if (
@@ -185,17 +201,3 @@ def _may_be_complex(node: Node) -> bool:
         node.children[1].kind == "number" and node.children[1].value % 1 == 0
     )
     return is_root or (node.kind == "call" and node.label in _MAY_BE_COMPLEX)
-
-
-def _constants(node: Node) -> Iterator[sympy.Expr]:
-    """Its largest parts that are plain numbers."""
-    if not node.names() and node.kind in ("number", "binary", "negative"):
-        try:
-            yield from (
-                (value := ScalarReader({}).read(node), -value) if node.kind != "number" or node.value else ()
-            )
-        except Refusal:
-            return
-    else:
-        for child in node.children:
-            yield from _constants(child)

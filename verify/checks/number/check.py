@@ -6,16 +6,19 @@ from typing import Any
 
 from flint import arb, ctx
 
-from derivations.errors import Refusal, Undefined, Unresolved
+from derivations.errors import Undefined, Unresolved
 from derivations.scalar import exact
+from derivations.syntax import parse
 from numerics.precise.balls import BITS_PER_DIGIT, ball, to_text
 from verify.checks.number.near_miss import explain_miss
 from verify.checks.number.rounding import Printed, fraction_ball
+from verify.checks.proof.prove import is_proved
 from verify.checks.routes.comparison import compare_evaluations
 from verify.checks.working import derivation_steps
+from verify.language.forms import equality
 from verify.language.layouts import setting_at
 from verify.language.question import Question
-from verify.language.scope import Scope, exact_setting
+from verify.language.scope import Scope, number_scope
 from verify.language.values import sharply
 from verify.model.claim import Claim
 from verify.model.finding import Basis, Correction, Finding, Verdict
@@ -26,11 +29,7 @@ SPARE_DIGITS = 10
 
 
 def number_setting(claim: Claim) -> tuple[dict[str, Any], Scope]:
-    if claim.over or claim.limit:
-        raise Refusal(
-            'A printed number belongs to one setting. Use `setting`, with p = "inf" for that limit.'
-        )
-    scope = Scope(exact_setting(claim.setting), {}, {}, frozenset(), {})
+    scope = number_scope(claim)
     return setting_at(scope, dict(scope.fixed)), scope
 
 
@@ -54,6 +53,8 @@ def check_number(claim: Claim, options: Options) -> Finding:
     truth, at = min(outcomes, key=lambda pair: isinstance(pair[0], Unresolved))
     if isinstance(truth, Unresolved):
         return replace(finding, reason=str(truth))
+    if isinstance(truth, Undefined) and not Decimal(claim.printed).is_finite():
+        return replace(finding, reason=f"It has no finite value, which may be what the claim means. {truth}")
     if isinstance(truth, Undefined):
         return replace(finding, verdict="refuted", basis="numeric", reason=f"No such value exists. {truth}")
     at.scalar(question.quantity)
@@ -68,13 +69,16 @@ def _judge(finding: Finding, truth: arb, question: Question, route: str) -> Find
     claim = finding.claim
     assert claim.printed is not None
     if not truth.is_finite() or not Decimal(claim.printed).is_finite():
-        return replace(finding, verdict="confirmed" if float(truth) == float(claim.printed) else "refuted")
+        is_same = not Decimal(claim.printed).is_finite() and truth == arb(float(claim.printed))
+        return replace(finding, verdict="confirmed" if is_same else "refuted")
     printed = Printed.read(claim.printed)
     distance = printed.distance(truth)
     finding = replace(
         finding,
         last_places=f"{float(distance):+z.2f}" if abs(distance) < 1e9 else distance.str(3, radius=False),
     )
+    if abs(distance).contains(1) and _is_one_unit_away(question, printed, int(distance > 0) * 2 - 1):
+        distance = arb(1)
     verdict, remark = _verdict(abs(distance), claim.tolerance, printed)
     if verdict in ("last_digit", "refuted"):
         rounding = printed.rounding_of(truth)
@@ -90,6 +94,13 @@ def _judge(finding: Finding, truth: arb, question: Question, route: str) -> Find
     )
 
 
+def _is_one_unit_away(question: Question, printed: Printed, side: int) -> bool:
+    """Exactly, as 1 is from 0.999. A ball around that distance cannot tell."""
+    assert question.quantity is not None
+    atom = equality(question.quantity, parse(f"{question.claim.printed} - ({side * printed.unit})"))
+    return is_proved(question, number_setting(question.claim)[1], atom)
+
+
 def _verdict(distance: arb, tolerance: str | None, printed: Printed) -> tuple[Verdict, str]:
     if tolerance is not None:
         allowed = ball(exact(tolerance)) / fraction_ball(printed.unit)
@@ -101,7 +112,6 @@ def _verdict(distance: arb, tolerance: str | None, printed: Printed) -> tuple[Ve
         return "confirmed", ""
     elif 0.5 < distance < 1:
         return "last_digit", ""
-    # A truth that is exactly one unit away, as 1 is from 0.999, has a ball around that distance.
-    elif distance >= 1 or (distance.contains(1) and distance.rad() < 10**-SPARE_DIGITS):
+    elif distance >= 1:
         return "refuted", ""
     return "undecided", "The true value lies on the border between two verdicts, as far as we can tell."

@@ -3,12 +3,16 @@
 FLINT does the polynomial arithmetic. No clock is read, so a proof ends the same way on every run.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+import sympy
 from flint import arb, fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+
+from derivations.interval import Interval
+from numerics.ranges.spans import REAL_LINE, Span
 
 MAX_GENERATORS = 80
 # The budget of one proof, in products of two terms, and the size of any one polynomial.
@@ -25,46 +29,66 @@ ONE = _RING.constant(1)
 
 
 class NoProof(Exception):
-    """The message says what stopped the proof. `tail_digits` is how small a value of Φ it met on the way."""
+    """The message says what stopped the proof, and `places` where the search should look.
 
-    tail_digits = 0.0
+    `is_suspect` says that the claim seems to fail there, so that agreement on points must not support it.
+    """
+
+    def __init__(self, reason: str, places: Sequence[dict[str, Any]] = (), is_suspect: bool = False) -> None:
+        super().__init__(reason)
+        self.places, self.is_suspect = list(places), is_suspect
 
 
-class NotAnIdentity(NoProof):
-    """The algebra suggests that the sides differ somewhere, so agreement on points must not confirm them."""
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Generator:
-    """`kind` and `arguments` say what it stands for; `witness` is its value at one point of the scope."""
+    """`kind` and `arguments` say what it stands for; `witness` is its value at one point of the scope.
+
+    Its values lie in `span`. A variable of the scope also has its `interval`, with rational ends.
+    """
 
     index: int
     kind: Hashable
     arguments: tuple["Exact", ...]
-    positive: bool
+    span: Span
     witness: arb
+    interval: Interval | None
 
     @property
     def polynomial(self) -> fmpq_mpoly:
         return _RING.gen(self.index)
 
+    @property
+    def is_constant(self) -> bool:
+        return isinstance(self.kind, sympy.Expr)
+
 
 class Field:
-    """A later generator ranks above the earlier ones, so dividing by its relation eliminates its powers."""
+    """A later generator ranks above the earlier ones, so dividing by its relation eliminates its powers.
 
-    def __init__(self) -> None:
+    A generator stands for exp(term/`exp_parts`), or for a factor's root of the order `root_parts`.
+    """
+
+    def __init__(self, exp_parts: int, root_parts: int) -> None:
+        self.exp_parts, self.root_parts = exp_parts, root_parts
         self.generators: dict[int, Generator] = {}
         self.relations: list[fmpq_mpoly] = []
-        self._work = 0
+        self.work = self.spans_multiplied = 0
 
     def generator(
-        self, kind: Hashable, arguments: tuple["Exact", ...] = (), positive: bool = False, witness: Any = None
+        self,
+        kind: Hashable,
+        arguments: tuple["Exact", ...] = (),
+        values: Span | Interval = REAL_LINE,
+        witness: Any = None,
     ) -> "Exact":
         if len(self.generators) == MAX_GENERATORS:
             raise NoProof(f"it needs more than {MAX_GENERATORS} symbols")
-        index = MAX_GENERATORS - 1 - len(self.generators)
+        index, interval = (
+            MAX_GENERATORS - 1 - len(self.generators),
+            values if isinstance(values, Interval) else None,
+        )
         self.generators[index] = Generator(
-            index, kind, arguments, positive, arb.nan() if witness is None else witness
+            index, kind, arguments, Span.of(values), arb.nan() if witness is None else witness, interval
         )
         return Exact(self, _RING.gen(index))
 
@@ -72,8 +96,8 @@ class Field:
         return Exact(self, _RING.constant(fmpq(value.numerator, value.denominator)))
 
     def times(self, first: fmpq_mpoly, second: fmpq_mpoly) -> fmpq_mpoly:
-        self._work += len(first) * len(second) + 1
-        if self._work > MAX_WORK:
+        self.work += len(first) * len(second) + 1
+        if self.work > MAX_WORK:
             raise NoProof(f"it ran past its budget of {MAX_WORK:,} products of terms")
         product = first * second
         too_long = len(product) > MAX_TERMS or product.total_degree() > MAX_DEGREE
@@ -85,7 +109,7 @@ class Field:
         """The gcd where it is cheap; any common factor keeps the arithmetic right."""
         if first.is_constant() or second.is_constant():
             return ONE
-        self._work += 4 * (len(first) + len(second))
+        self.work += 4 * (len(first) + len(second))
         if (
             min(len(first), len(second)) > 1
             and max(first.total_degree(), second.total_degree()) > MAX_DEGREE_TO_CANCEL
@@ -111,16 +135,35 @@ class Field:
         return (self.generators[i] for i, degree in enumerate(polynomial.degrees()) if degree > 0)
 
     def factors(self, polynomial: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
-        if len(polynomial) > MAX_TERMS_TO_FACTOR or (len(polynomial) > 1 and polynomial.total_degree() > 100):
-            return fmpq(1), [(polynomial, 1)]
+        if len(polynomial) > 1 and (len(polynomial) > MAX_TERMS_TO_FACTOR or polynomial.total_degree() > 100):
+            monomial = polynomial.term_content()
+            lead = polynomial.leading_coefficient()
+            return lead, [*monomial.factor()[1], (polynomial / monomial / lead, 1)]
         return polynomial.factor()
 
-    def plain_sign(self, polynomial: fmpq_mpoly) -> int | None:
-        """The sign, if every term has the same one."""
-        signs = {1 if coefficient > 0 else -1 for coefficient in polynomial.coeffs()}
-        if len(signs) != 1 or not all(generator.positive for generator in self.used_in(polynomial)):
-            return None
-        return signs.pop()
+    def behind(self, x: "Exact") -> list[Generator]:
+        """Those in it, and in their arguments."""
+        found = list(self.used_in(x.numerator)) + list(self.used_in(x.denominator))
+        return list(
+            dict.fromkeys(found + [g for each in found for a in each.arguments for g in self.behind(a)])
+        )
+
+    def coefficients(self, polynomial: fmpq_mpoly, generator: Generator) -> list[fmpq_mpoly]:
+        """Of that generator's powers, from the lowest."""
+        found = [polynomial.subs({generator.index: 0})]
+        while polynomial := (polynomial - found[-1]) / generator.polynomial:
+            found.append(polynomial.subs({generator.index: 0}))
+        return found
+
+    def substituted(
+        self, polynomial: fmpq_mpoly, generator: Generator, numerator: fmpq_mpoly, denominator: fmpq_mpoly
+    ) -> fmpq_mpoly:
+        """With that ratio for the generator, times the denominator to the generator's degree."""
+        (result, *higher), power = self.coefficients(polynomial, generator), ONE
+        for coefficient in higher:
+            power = self.times(power, numerator)
+            result = self.times(result, denominator) + self.times(coefficient, power)
+        return result
 
     def witness(self, polynomial: fmpq_mpoly) -> arb:
         used, total = list(self.used_in(polynomial)), arb(0)
@@ -215,24 +258,5 @@ class Exact:
         number = value.numerator.leading_coefficient() if value else fmpq(0)
         return Fraction(int(number.p), int(number.q))
 
-    def sign(self) -> int | None:
-        """Throughout the scope, if the signs of its factors tell."""
-        if not self:
-            return 0
-        sign = 1
-        for part in (self.numerator, self.denominator):
-            content, factors = (
-                (fmpq(1), [(part, 1)]) if self.field.plain_sign(part) else self.field.factors(part)
-            )
-            sign *= 1 if content > 0 else -1
-            for factor, multiplicity in factors:
-                sign *= (self.field.plain_sign(factor) or 0) if multiplicity % 2 else 1
-        return sign or None
-
     def witness(self) -> arb:
         return self.field.witness(self.numerator) / self.field.witness(self.denominator)
-
-    def degree_in(self, generator: "Exact") -> int:
-        """The power at which it grows with that generator."""
-        index = next(self.field.used_in(generator.numerator)).index
-        return int(self.numerator.degrees()[index] - self.denominator.degrees()[index])

@@ -1,38 +1,51 @@
-"""exp, log, roots, Φ and steps as generators, chosen so that equal values get equal forms."""
+"""exp, log, roots and Φ as generators, chosen so that equal values get equal forms.
 
-from collections.abc import Callable, Hashable
+Each function first shows that its argument is in its domain throughout the scope.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
+from functools import partial
 from math import lcm
 
 import sympy
-from flint import arb, fmpq, fmpq_mpoly, fmpz
+from flint import arb, fmpq, fmpz
 
+from derivations.gaussian import m, partial_moment
 from derivations.program import Arithmetic, Program
 from numerics.precise.balls import REAL, normal_cdf
-from verify.checks.proof.field import ONE, Exact, Field, NoProof
+from numerics.ranges.spans import NOT_NEGATIVE, REAL_LINE, Span
+from verify.checks.proof.cases import Cases
+from verify.checks.proof.enclosure import FUNCTION_KINDS
+from verify.checks.proof.field import ONE, Exact, Field, Generator, NoProof
+from verify.checks.proof.limits import Limit
+from verify.checks.proof.signs import ABOVE, NONZERO, NOT_BELOW, SignSet, flipped
 
-MAX_SUBDIVISION = 96
+# Past these, a power or a root is a generator of its own, unrelated to the others.
+MAX_SUBDIVISION, MAX_POWER = 48, 400
 MAX_BITS_TO_FACTOR = 64
+_VALUES: dict[Hashable, Callable[[arb], arb]] = {
+    "exp": arb.exp,
+    "log": arb.log,
+    "Phi": normal_cdf,
+    "atan": arb.atan,
+}
 
 
 class Subdivide(Exception):
     """A finer root was met than the generators allow; start again with these."""
 
     def __init__(self, exp_parts: int, root_parts: int) -> None:
-        if max(exp_parts, root_parts) > MAX_SUBDIVISION:
-            raise NoProof(f"it has a root of an order above {MAX_SUBDIVISION}")
         self.parts = exp_parts, root_parts
 
 
 class Functions:
-    """A generator stands for exp(term/`exp_parts`), or for a factor's root of the order `root_parts`.
+    """Along a limit, a tail is taken for 0 unless `keeps_tails`: it fades faster than powers grow."""
 
-    `growing` is a generator that tends to infinity, when the claim is a limit.
-    """
-
-    def __init__(self, field: Field, exp_parts: int, root_parts: int) -> None:
-        self.field, self.exp_parts, self.root_parts = field, exp_parts, root_parts
-        self.growing: Exact | None = None
+    def __init__(self, field: Field, answers: Sequence[SignSet], keeps_tails: bool) -> None:
+        self.field, self.keeps_tails = field, keeps_tails
+        self.cases = Cases(field, answers, self.derivative)
+        self.signs, self.limit = self.cases.signs, None
         self._atoms: list[tuple[Hashable, tuple[Exact, ...], Exact]] = []
         self.arithmetic: Arithmetic = {
             "constant": self.constant,
@@ -45,9 +58,18 @@ class Functions:
             "cosh": lambda x: (self.exp(x) + self.exp(-x)) / 2,
             "sinh": lambda x: (self.exp(x) - self.exp(-x)) / 2,
             "tanh": lambda x: 1 - 2 / (self.exp(2 * x) + 1),
-            "atan": lambda x: self.atom("atan", (x,), arb.atan),
-            "chi2_cdf": lambda *arguments: self.atom("chi2_cdf", arguments, None),
+            "atan": lambda x: self.atom("atan", (x,)) if x else x,
+            "chi2_cdf": self._chi2_cdf,
         }
+
+    limit: Limit | None
+
+    def far(self) -> Exact:
+        """The generator that tends to infinity along the limit."""
+        far = self.field.generator("far", values=NOT_NEGATIVE + 2**40)
+        self.limit = Limit(far, self.signs)
+        self.cases.approach = self.limit.approach
+        return far
 
     def _find(self, kind: Hashable, arguments: tuple[Exact, ...]) -> Exact | None:
         for known_kind, known, atom in self._atoms:
@@ -59,83 +81,104 @@ class Functions:
         self,
         kind: Hashable,
         arguments: tuple[Exact, ...],
-        value: Callable[..., arb] | None,
-        positive: bool = False,
+        value: Callable[..., arb] | None = None,
+        span: Span = REAL_LINE,
     ) -> Exact:
         """The one generator for a function of these arguments. `value` computes its witness."""
         if (atom := self._find(kind, arguments)) is None:
-            if any(self.depends_on_limit(argument) for argument in arguments):
+            if not self.keeps_tails and any(map(self.cases.approach.moves, arguments)):
                 raise NoProof("a function's argument changes along the limit")
-            witnesses = [argument.witness() for argument in arguments]
+            witnesses, value = [argument.witness() for argument in arguments], value or _VALUES.get(kind)
             known = value is not None and all(witness.is_finite() for witness in witnesses)
-            atom = self.field.generator(
-                kind, arguments, positive, value(*witnesses) if value and known else None
-            )
+            atom = self.field.generator(kind, arguments, span, value(*witnesses) if value and known else None)
+            if kind in FUNCTION_KINDS:
+                earlier = [
+                    (known[0], other) for known_kind, known, other in self._atoms if known_kind == kind
+                ]
+                self.signs.later(atom, partial(self._record_order, kind, arguments[0], atom, earlier))
             self._atoms.append((kind, arguments, atom))
         return atom
-
-    def depends_on_limit(self, x: Exact) -> bool:
-        if self.growing is None:
-            return False
-        growing = next(self.field.used_in(self.growing.numerator))
-        return any(
-            growing is used for part in (x.numerator, x.denominator) for used in self.field.used_in(part)
-        )
 
     def constant(self, number: sympy.Expr) -> Exact:
         if number.is_Rational:
             return self.field.number(Fraction(number.p, number.q))
         if number == sympy.E:
             return self.exp(self.field.number(1))
-        if number.args and not isinstance(number, sympy.CRootOf):
+        if type(number).__name__ in (*self.arithmetic, "Add", "Mul", "Pow"):
             return Program([number], [], self.arithmetic)()[0]
-        if not number.is_finite:
+        if not (value := REAL["constant"](number)).is_finite():
             raise NoProof("it has an infinite number in it")
-        return self.atom(number, (), lambda: REAL["constant"](number), bool(number.is_positive))
+        return self.atom(number, (), lambda: value, Span.of(value))
 
-    def _infinite_side(self, x: Exact) -> int:
-        """±1 if x tends to ±∞ along the limit. A normal tail then vanishes faster than any power grows."""
-        if self.growing is None or x.degree_in(self.growing) <= 0:
+    def _dropped_side(self, x: Exact, sides: tuple[int, ...]) -> int:
+        """±1 if x tends to that infinity, where the function's tail is dropped."""
+        if self.limit is None or self.keeps_tails or (side := self.limit.infinite_side(x)) not in sides:
             return 0
-        index, leading = next(self.field.used_in(self.growing.numerator)).index, []
-        for part in (x.numerator, x.denominator):
-            for _ in range(part.degrees()[index]):
-                part = part.derivative(index)
-            leading.append(part)
-        return Exact(self.field, *leading).sign() or 0
+        self.cases.is_blurred = True
+        return side
 
     def Phi(self, x: Exact) -> Exact:
-        if x.is_zero() or self._infinite_side(x):
-            return self.field.number(Fraction(1 + self._infinite_side(x), 2))
-        mirrored = self._find("Phi", (-x,))
-        return self.atom("Phi", (x,), normal_cdf, True) if mirrored is None else 1 - mirrored
+        if (side := self._dropped_side(x, (-1, 1))) or x.is_zero():
+            return self.field.number(Fraction(1 + side, 2))
+        if (mirrored := self._find("Phi", (-x,))) is not None:
+            return 1 - mirrored
+        return self.atom("Phi", (x,))
+
+    def _record_order(
+        self, kind: Hashable, x: Exact, value: Exact, earlier: list[tuple[Exact, Exact]]
+    ) -> None:
+        """Each function increases. Φ is also symmetric, and E (a − Z)₊ⁿ is positive."""
+        for argument, own in [(x, value), *[(-x, 1 - value)] * (kind == "Phi")]:
+            for other, others in earlier:
+                self.signs.record(own - others, self.signs(argument - other))
+            for order in (1, 2) if kind == "Phi" else ():
+                self.signs.record(
+                    Program([partial_moment(order, m)], [m], self.arithmetic)(argument)[0], ABOVE
+                )
 
     def phi(self, x: Exact) -> Exact:
         return self.exp(-x * x / 2) * self.root(2 * self.constant(sympy.pi), Fraction(-1, 2))
 
+    def _chi2_cdf(self, x: Exact, degrees: Exact, noncentrality: Exact) -> Exact:
+        self.cases.require(degrees, ABOVE, "χ² may have no degrees of freedom")
+        self.cases.require(noncentrality, NOT_BELOW, "a noncentrality may be negative")
+        return self.atom("chi2_cdf", (x, degrees, noncentrality), span=Span.of(0) | Span.of(1))
+
     def exp(self, x: Exact) -> Exact:
         """A product with one generator for each term of x, so that exp(a)·exp(b) is exp(a + b)."""
-        if self._infinite_side(x) < 0:
+        if self._dropped_side(x, (-1,)):
             return self.field.number(0)
         x, result = x.normal(), self.field.number(1)
-        for part, denominator in zip(divmod(x.numerator, x.denominator), (ONE, x.denominator), strict=True):
+        parts, terms = divmod(x.numerator, x.denominator), []
+        for part, denominator in zip(parts, (ONE, x.denominator), strict=True):
             for exponents, coefficient in part.terms():
                 term = Exact(self.field, part.context().term(exp_vec=exponents)) / Exact(
                     self.field, denominator
                 )
-                result *= self._exp_of_term(term, Fraction(int(coefficient.p), int(coefficient.q)))
+                terms.append((term, Fraction(int(coefficient.p), int(coefficient.q))))
+        if any(
+            abs(c) * self.field.exp_parts > MAX_POWER or c.denominator > MAX_SUBDIVISION for _, c in terms
+        ):
+            # Such terms nearly cancel, as in exp(−1000(x − 0.37)²), and are enclosed far better together.
+            mirrored = self._find("exp", (-x,))
+            return self.atom("exp", (x,)) if mirrored is None else 1 / mirrored
+        for term, share in terms:
+            result *= self._exp_of_term(term, share)
         return result
 
     def _exp_of_term(self, term: Exact, coefficient: Fraction) -> Exact:
         for kind, arguments, atom in self._atoms:
             if kind == "log" and not term - atom:
                 return self.root(arguments[0], coefficient)
-        if (coefficient * self.exp_parts).denominator != 1:
-            raise Subdivide(lcm(self.exp_parts, coefficient.denominator), self.root_parts)
-        return self.atom("exp", (term / self.exp_parts,), arb.exp, True) ** int(coefficient * self.exp_parts)
+        parts = self.field.exp_parts
+        if (coefficient * parts).denominator == 1:
+            return self.atom("exp", (term / parts,)) ** int(coefficient * parts)
+        if (finer := lcm(parts, coefficient.denominator)) > MAX_SUBDIVISION:
+            return self.atom("exp", (term * coefficient,))
+        raise Subdivide(finer, self.field.root_parts)
 
     def _split(self, x: Exact) -> tuple[list[tuple[Exact, int]], list[tuple[Exact, int]]]:
-        """x as a product of powers of irreducible factors: those known to be positive, and the others."""
+        """x as a product of powers of irreducible factors: those known not to be negative, and the others."""
         x, positive, other, sign = x.normal(), [], [], 1
         for part, side in ((x.numerator, 1), (x.denominator, -1)):
             content, factors = self.field.factors(part)
@@ -144,9 +187,9 @@ class Functions:
                 (self.field.number(int(prime)), side * count) for prime, count in _primes(abs(content))
             ]
             for factor, count in factors:
-                if known := self.field.plain_sign(factor):
-                    positive.append((Exact(self.field, factor * known), side * int(count)))
-                    sign *= known ** int(count)
+                if len(known := self.signs.of_factor(factor) & NONZERO) == 1:
+                    positive.append((Exact(self.field, factor * min(known)), side * int(count)))
+                    sign *= min(known) ** int(count)
                 else:
                     other.append((Exact(self.field, factor), side * int(count)))
         return positive, other + [(self.field.number(-1), 1)] * (sign < 0)
@@ -155,32 +198,38 @@ class Functions:
         result = self.field.number(1)
         for factor, count in factors:
             result *= factor**count
-        if result.sign() in (0, -1):
-            raise NoProof("it takes a root or a logarithm of a number that is not positive")
         return result
 
     def log(self, x: Exact) -> Exact:
+        self.cases.require(x, ABOVE, "the argument of a logarithm may not be positive")
         positive, other = self._split(x)
         logarithms = [self._log_of_factor(factor) * count for factor, count in positive]
-        logarithms += [self.atom("log", (self._product(other),), arb.log)] if other else []
-        return sum(logarithms, self.field.number(0))
+        logarithms += [self.atom("log", (self._product(other),))] if other else []
+        value = sum(logarithms, self.field.number(0))
+        if len(logarithms) > 1:
+            # Taken apart, it no longer shows its sign.
+            self.signs.later(logarithms[-1] or None, lambda: self.signs.record(value, self.signs(x - 1)))
+        return value
 
     def _log_of_factor(self, factor: Exact) -> Exact:
         for kind, arguments, atom in self._atoms:
             if kind in ("exp", "root") and not factor - atom:
-                return arguments[0] if kind == "exp" else self.log(arguments[0]) / self.root_parts
-        return self.atom("log", (factor,), arb.log, (factor - 1).sign() == 1)
+                return arguments[0] if kind == "exp" else self.log(arguments[0]) / self.field.root_parts
+        return self.atom("log", (factor,))
 
     def power(self, base: Exact, exponent: Exact) -> Exact:
         constant = exponent.constant()
         return self.exp(exponent * self.log(base)) if constant is None else self.root(base, constant)
 
     def root(self, x: Exact, exponent: Fraction = Fraction(1, 2)) -> Exact:
-        """x^exponent, which is positive unless the exponent is whole."""
+        """x^exponent."""
+        if exponent < 0:
+            self.cases.require(x, NONZERO, "a divisor may be 0")
         if exponent.denominator == 1:
             return x ** int(exponent)
+        self.cases.require(x, NOT_BELOW, "the argument of a root may be negative")
         if x.is_zero():
-            return x ** (1 if exponent > 0 else -1)
+            return x
         positive, other = self._split(x)
         result, rest = self.field.number(1), []
         for factor, count in other:
@@ -188,40 +237,56 @@ class Functions:
                 result *= self.larger(factor, -factor) ** int(count * exponent)
             else:
                 rest.append((factor, count))
-        if rest and not (lump := self._product(rest)).denominator.is_one():
-            raise NoProof("it takes the root of a ratio whose sign is unknown")
-        for factor, count in positive + ([(lump, 1)] if rest else []):
+        if rest:
+            # Where another factor is 0, x says nothing of this one's sign.
+            self.cases.require(lump := self._product(rest), NOT_BELOW, "a factor of a root may be negative")
+            if not lump.denominator.is_one():
+                raise NoProof("it takes the root of a ratio whose sign is unknown")
+            positive.append((lump, 1))
+        for factor, count in positive:
             whole, fraction = divmod(count * exponent, 1)
             result *= factor**whole * (self._root_of_factor(factor, fraction) if fraction else 1)
         return result
 
     def _root_of_factor(self, factor: Exact, fraction: Fraction) -> Exact:
-        if (fraction * self.root_parts).denominator != 1:
-            raise Subdivide(self.exp_parts, lcm(self.root_parts, fraction.denominator))
-        root = self.atom("root", (factor,), lambda value: value.root(self.root_parts), True)
-        self._relate(root.numerator**self.root_parts - factor.numerator)
-        return root ** int(fraction * self.root_parts)
-
-    def _relate(self, relation: fmpq_mpoly) -> None:
-        if relation not in self.field.relations:
+        parts = self.field.root_parts
+        if (finer := lcm(parts, fraction.denominator)) > MAX_SUBDIVISION:
+            return self.atom("exp", (self.log(factor) * fraction,))
+        if finer != parts:
+            raise Subdivide(self.field.exp_parts, finer)
+        root = self.atom("root", (factor,), lambda value: value.root(parts))
+        if (relation := root.numerator**parts - factor.numerator) not in self.field.relations:
             self.field.relations.append(relation)
-
-    def step(self, x: Exact) -> Exact:
-        """1 where x is positive and 0 where it is negative. The points at which x is 0 are tested, not
-        proved.
-        """
-        if (sign := self._infinite_side(x) or x.sign()) is not None:
-            if sign == 0:
-                raise NoProof("a condition compares equal things")
-            return self.field.number(int(sign > 0))
-        if (mirrored := self._find("step", (-x,))) is not None:
-            return 1 - mirrored
-        step = self.atom("step", (x,), None)
-        self._relate(step.numerator**2 - step.numerator)
-        return step
+        return root ** int(fraction * parts)
 
     def larger(self, first: Exact, second: Exact) -> Exact:
-        return second + (first - second) * self.step(first - second) if first - second else first
+        return (first, second)[self.cases.decide(first - second, [NOT_BELOW, flipped(NOT_BELOW)])]
+
+    def derivative(self, x: Exact, variable: Generator) -> Exact:
+        slopes = [self.field.number(0), self.field.number(0)]
+        for i, part in enumerate((x.numerator, x.denominator)):
+            for generator in self.field.used_in(part):
+                slopes[i] += Exact(self.field, part.derivative(generator.index)) * self._slope(
+                    generator, variable
+                )
+        return (slopes[0] - x * slopes[1]) / Exact(self.field, x.denominator)
+
+    def _slope(self, generator: Generator, variable: Generator) -> Exact:
+        if generator.interval or generator.is_constant:
+            return self.field.number(int(generator is variable))
+        if generator.kind not in FUNCTION_KINDS:
+            raise NoProof("the algebra has no derivative of what lacks a closed form")
+        (x,), own = generator.arguments, Exact(self.field, generator.polynomial)
+        if not (inner := self.derivative(x, variable)):
+            return inner
+        outer = {
+            "exp": lambda: own,
+            "log": lambda: 1 / x,
+            "root": lambda: own / x / self.field.root_parts,
+            "Phi": lambda: self.phi(x),
+            "atan": lambda: 1 / (1 + x * x),
+        }
+        return outer[str(generator.kind)]() * inner
 
 
 def _primes(number: fmpq) -> list[tuple[fmpz, int]]:

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from numerics.ranges.spans import NOT_NEGATIVE, POSITIVE
 from verify.checks.proof.field import Exact, Field, NoProof
 
 
@@ -30,10 +31,11 @@ Side = int | Named
 
 
 class Tail:
-    """The inner products. With `is_white`, Σ is the identity."""
+    """The inner products. With `is_white`, Σ is the identity. `nonzero` names vectors that are not 0."""
 
     def __init__(self, field: Field, length: Exact, is_white: bool) -> None:
         self.field, self.length, self.is_white = field, length, is_white
+        self.nonzero = {"gap"}
         self._products: dict[tuple[str, str, int], Exact] = {}
 
     def set_norm(self, name: str, halves: int, norm: Exact) -> None:
@@ -47,7 +49,10 @@ class Tail:
         if halves == 0 and first.name.startswith("e") and second.name.startswith("e"):
             return int(first.name == second.name)
         if key not in self._products and first.name == second.name:
-            self.set_norm(first.name, halves, self.field.generator(key, positive=True))
+            is_nonzero = first.name.startswith("e") or first.name in self.nonzero
+            self.set_norm(
+                first.name, halves, self.field.generator(key, values=POSITIVE if is_nonzero else NOT_NEGATIVE)
+            )
         elif key not in self._products:
             self._products[key] = self.field.generator(key)
         return self._products[key]
@@ -91,6 +96,10 @@ class Matrix:
     def column(cls, tail: Tail, size: Size, entries: dict[Side, Any]) -> "Matrix":
         one = tail.field.number(1)
         return cls(tail, (size, 1), (((side, 0), one * entry) for side, entry in entries.items()))
+
+    @property
+    def has_tail(self) -> bool:
+        return any(isinstance(size, WithTail) for size in self.shape)
 
     def coefficients(self) -> list[Exact]:
         return [*self.outer.values(), *self.powers.values()]

@@ -1,143 +1,198 @@
-"""Shows that the two sides of an identity differ by zero throughout its scope."""
+"""Proves a statement or an identity throughout its scope, case by case."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import sympy
-from flint import ctx, fmpq_mpoly
+from flint import ctx
 
-from derivations.errors import Refusal
-from derivations.interval import range_of
-from numerics.precise.theory import GUARD_BITS
-from verify.checks.proof.field import Exact, Field, NoProof, NotAnIdentity
+from derivations.errors import Refusal, Undefined
+from derivations.interval import Interval, range_of
+from verify.checks.proof.atoms import Judge
+from verify.checks.proof.cases import Branch, Split
+from verify.checks.proof.field import MAX_WORK, Field, NoProof
 from verify.checks.proof.functions import Functions, Subdivide
-from verify.checks.proof.matrices import Matrix
-from verify.checks.proof.quantities import Workspace
-from verify.checks.proof.stationarity import Stationarity
-from verify.checks.proof.symbols import WITNESS_BITS, Throughout
-from verify.language.names import is_number
-from verify.language.points import combinations
+from verify.checks.proof.signs import SignSet
+from verify.checks.proof.symbols import Throughout
+from verify.language.abbreviations import is_quantity
+from verify.language.forms import Atom, Junction
+from verify.language.layouts import dimension
+from verify.language.limits import Direction, Limits, directions
+from verify.language.names import ARRAYS
+from verify.language.points import Point, base_point, combinations, mixed_point, whole_range
 from verify.language.question import Question
 from verify.language.scope import Scope
+from verify.model.finding import Basis
 
-MAX_CASES = 40
+MAX_CASES = 200
 MAX_EXPLICIT_DIMENSION = 6
-_NOT_ZERO = "the difference does not reduce to zero by the equations for β* alone"
+BITS = 200
+
+Found = TypeVar("Found")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Proof:
-    """`equations` counts those of S(β*) = 0 that were at hand; `for_every_p` is false if p was taken in
-    turn.
-    """
+    """`equations` counts those of S(β*) = 0 that were at hand. `tries` and `work` are of the budget."""
 
-    equations: int
-    for_every_p: bool
+    cases: int = 0
+    boxes: int = 0
+    equations: int = 0
+    for_every_p: bool = False
+    tries: int = 0
+    work: int = 0
+
+    @property
+    def basis(self) -> Basis:
+        return "certified" if self.boxes else "proved"
+
+    def __str__(self) -> str:
+        """The method, to follow "It is proved"."""
+        parts = ["by exact algebra, with the values of exp, log and Φ as symbols"]
+        parts += ["by the equations S(β*) = 0"] * bool(self.equations) + ["for every p"] * self.for_every_p
+        parts += [f"in {self.cases} cases"] * (self.cases > 1)
+        return ", ".join(
+            parts + [f"with enclosures on {self.boxes} box{'es' * (self.boxes > 1)}"] * bool(self.boxes)
+        )
 
 
-def prove(question: Question, scope: Scope, witness: Mapping[str, Any]) -> Proof:
-    """Raises `NoProof`. `witness` is an inner point of the scope at which β* has a slope."""
-    failure = None
-    for attempt in (attempt for wider in _ranges(scope) for attempt in _attempts(wider)):
-        listed = {key: values for key, values in attempt.lists.items() if is_number(key)}
-        if len(cases := combinations(listed)) > MAX_CASES:
-            raise NoProof(f"its lists make more than {MAX_CASES} cases")
-        try:
-            points = ({"p": sympy.S.One, **witness, **case} for case in cases)
-            return Proof(
-                max(_prove_case(question, attempt, point) for point in points), "p" in attempt.intervals
+def prove(question: Question, scope: Scope, atoms: Sequence[Atom], tree: Junction | int = 0) -> Proof:
+    """Raises `NoProof`, whose places are points of the scope."""
+    if len(scope.limit) > 1:
+        raise NoProof("a joint limit has more paths than can be proved one by one")
+    proof = Proof()
+    for listed in combinations({key: values for key, values in scope.lists.items() if key != "p"}):
+        for direction in directions(question, scope.limit):
+            _Prover(question, direction, proof).run(
+                scope.at(listed), lambda symbols: Judge(symbols, atoms).show(tree)
             )
-        except NoProof as stopped:
-            # What is false for every p, or at any distance, may still be true in the scope.
-            is_wider = attempt is not scope or "delta" not in witness
-            if isinstance(stopped, NotAnIdentity) and not is_wider:
-                raise
-            failure = NoProof(_NOT_ZERO) if isinstance(stopped, NotAnIdentity) else stopped
-        except Refusal:
-            failure = failure or NoProof(
-                "its sizes or its losses are written in a way that the algebra does not cover"
-            )
-    raise failure or NoProof("no dimension was tried")
+    return proof
 
 
-def _ranges(scope: Scope) -> Iterator[Scope]:
-    """For every Δ first: the ends of an interval only swell the algebra, unless a branch depends on them."""
-    every = range_of("delta")
-    if scope.intervals.get("delta", every) != every:
-        yield replace(scope, intervals={**scope.intervals, "delta": every})
-    yield scope
-
-
-def _attempts(scope: Scope) -> Iterator[Scope]:
-    """For every p at once, and failing that for each p of a short list."""
-    listed = scope.lists.get("p", (scope.fixed.get("p", sympy.S.One),))
-    if "p" in {*scope.intervals, *scope.limit} or sympy.oo in listed:
-        yield scope
-        return
-    others = {key: values for key, values in scope.lists.items() if key != "p"}
-    every_p = replace(scope, lists=others, intervals={**scope.intervals, "p": range_of("p")})
-    in_turn = [scope] if max(listed) <= MAX_EXPLICIT_DIMENSION and "mu_pos" not in scope.fixed else []
-    yield from [*in_turn, every_p] if len(listed) == 1 else [every_p, *in_turn]
-
-
-def _prove_case(question: Question, scope: Scope, point: Mapping[str, Any]) -> int:
-    parts = 8, 2
-    while True:
-        field = Field()
-        workspace = Workspace(Functions(field, *parts), Stationarity(field))
-        try:
-            with ctx.workprec(WITNESS_BITS + GUARD_BITS):
-                _show_zero(Throughout(question, scope, point, workspace), question)
-        except Subdivide as finer:
-            parts = finer.parts
-        except NoProof as stopped:
-            arguments = (g.arguments[0].witness() for g in field.generators.values() if g.kind == "Phi")
-            stopped.tail_digits = max(
-                (float(z * z) / math.log(100) for z in arguments if z.is_finite()), default=0.0
-            )
-            raise
-        else:
-            return len(workspace.stationarity)
-
-
-def _show_zero(symbols: Throughout, question: Question) -> None:
-    left, right = map(symbols.array, question.sides)
-    # A vector may be set equal to a plain 0.
-    if isinstance(left, Matrix) and not right:
-        right = left * 0
-    elif isinstance(right, Matrix) and not left:
-        left = right * 0
-    if symbols.shape(left) != symbols.shape(right):
-        raise NoProof("its sides have one shape only in some dimensions")
-    difference = left - right
-    for coefficient in difference.coefficients() if isinstance(difference, Matrix) else [difference]:
-        numerator = symbols.workspace.stationarity.reduce(coefficient.numerator)
-        if numerator and not _vanishes_in_limit(numerator, coefficient, symbols.workspace):
-            raise _failure(numerator, coefficient, symbols)
-
-
-def _vanishes_in_limit(numerator: fmpq_mpoly, value: Exact, workspace: Workspace) -> bool:
-    if (growing := workspace.functions.growing) is None:
+def is_proved(question: Question, scope: Scope, atom: Atom) -> bool:
+    try:
+        return bool(prove(question, scope, [atom]))
+    except NoProof:
         return False
-    return (
-        Exact(value.field, numerator, workspace.stationarity.reduce(value.denominator)).degree_in(growing) < 0
-    )
 
 
-def _failure(numerator: fmpq_mpoly, value: Exact, symbols: Throughout) -> NoProof:
-    """Positive factors aside, a polynomial in free variables alone is zero only if all its coefficients
-    are.
-    """
-    for step in (generator for generator in value.field.used_in(numerator) if generator.kind == "step"):
-        if not all(numerator.subs({step.index: side}) for side in (0, 1)):
-            return NotAnIdentity("the difference reduces to zero on only one side of a branch")
-    free, content = {*symbols.scope.intervals, *symbols.scope.limit}, numerator.term_content()
-    is_plain = all(generator.kind in free for generator in value.field.used_in(numerator / content))
-    is_plain &= all(
-        generator.positive or generator.kind in free for generator in value.field.used_in(content)
+def exact_limits(question: Question, scope: Scope, point: Point, direction: Direction, atom: Atom) -> Limits:
+    """Of an atom's sides at one point, along one direction. It raises `NoProof`."""
+    found = _Prover(question, direction, Proof()).run(
+        scope.at(point), lambda symbols: Judge(symbols, [atom]).limits(atom)
     )
-    if is_plain and symbols.scope.is_canonical and not symbols.scope.general:
-        return NotAnIdentity("the difference reduces to a polynomial that is not zero")
-    return NoProof(_NOT_ZERO)
+    if len(found) > 1:
+        raise NoProof("a branch is not settled along the limit")
+    return found[0]
+
+
+@dataclass
+class _Prover:
+    question: Question
+    direction: Direction
+    proof: Proof
+
+    def run(self, scope: Scope, show: Callable[[Throughout], Found]) -> list[Found]:
+        """What `show` returns in each case, by the first attempt that works."""
+        failures = []
+        for cells in _attempts(
+            scope, any(is_quantity(n) or n.label in (*ARRAYS, "x") for n in self.question.nodes())
+        ):
+            # Dropping normal tails is quick and allows other variables; SymPy needs them kept.
+            for keeps_tails in (False, True)[: 1 + bool(scope.limit)]:
+                try:
+                    found = [each for cell in cells for each in self._on_cell(cell, keeps_tails, show)]
+                except NoProof as stopped:
+                    failures.append(_within(scope, stopped))
+                else:
+                    self.proof.cases += len(found)
+                    self.proof.for_every_p |= "p" in cells[0].intervals
+                    return found
+        raise max(reversed(failures), key=lambda stopped: (stopped.is_suspect, bool(stopped.places)))
+
+    def _on_cell(self, cell: Scope, keeps_tails: bool, show: Callable[[Throughout], Found]) -> list[Found]:
+        parts, pending, found = (8, 2), [list[SignSet]()], list[Found]()
+        while pending:
+            answers, field = pending.pop(), Field(*parts)
+            try:
+                found.append(self._in_case(cell, Functions(field, answers, keeps_tails), show))
+            except Subdivide as finer:
+                # With other generators other questions are open, so the answers so far are void.
+                parts, pending, found = finer.parts, [[]], []
+            except Branch as branch:
+                pending += [[*answers, answer] for answer in branch.answers]
+            except Split as split:
+                return [
+                    each for piece in _pieces(cell, split) for each in self._on_cell(piece, keeps_tails, show)
+                ]
+            except NoProof as stopped:
+                stopped.places = [base_point(cell) | place for place in stopped.places or [{}]]
+                raise
+        return found
+
+    def _in_case(self, cell: Scope, functions: Functions, show: Callable[[Throughout], Found]) -> Found:
+        proof = self.proof
+        if proof.tries >= MAX_CASES or proof.work > 3 * MAX_WORK:
+            raise NoProof(f"it has more cases than its budget of {MAX_CASES} allows")
+        proof.tries += 1
+        try:
+            with ctx.workprec(BITS):
+                found = show(Throughout(self.question, cell, mixed_point(cell, 0), self.direction, functions))
+        except (Refusal, Undefined):
+            raise NoProof(
+                "its sizes or its losses are written in a way that the algebra does not cover"
+            ) from None
+        finally:
+            proof.work += functions.field.work
+        proof.boxes += functions.cases.boxes
+        proof.equations = max(proof.equations, len(functions.cases.stationarity))
+        return found
+
+
+def _dimensions(scope: Scope) -> tuple[Any, ...]:
+    return scope.lists.get("p") or (scope.fixed.get("p") or sympy.Integer(dimension(scope.fixed)),)
+
+
+def _attempts(scope: Scope, has_vectors: bool) -> Iterator[list[Scope]]:
+    """For every p at once, and failing that for each p of a list."""
+    if "p" in {*scope.intervals, *scope.limit}:
+        yield [scope]
+        return
+    listed, bare = _dimensions(scope), scope.with_dimensions([])
+    in_turn = [replace(bare, fixed={**bare.fixed, "p": p}) for p in listed]
+    every_p = [replace(bare, intervals={**bare.intervals, "p": replace(range_of("p"), lower=min(listed))})]
+    if sympy.oo in listed or (len(listed) == 1 and not has_vectors):
+        yield in_turn
+    else:
+        yield from (
+            [in_turn, every_p]
+            if len(listed) == 1 and listed[0] <= MAX_EXPLICIT_DIMENSION
+            else [every_p, in_turn]
+        )
+
+
+def _within(scope: Scope, stopped: NoProof) -> NoProof:
+    """What fails for another p, or just past an irrational end, says nothing of the scope."""
+    places = []
+    for place in stopped.places:
+        if "p" in scope.intervals:
+            stopped.is_suspect &= bool(place["p"].is_Integer)
+            places += [place | {"p": way(place["p"])} for way in (sympy.floor, sympy.ceiling)]
+        elif "p" in scope.limit or place["p"] in _dimensions(scope):
+            places.append({key: value for key, value in place.items() if key != "p" or key in scope.named})
+    stopped.places = list({repr(place): place for place in places if scope.holds(place)}.values())
+    stopped.is_suspect &= bool(stopped.places)
+    return stopped
+
+
+def _pieces(scope: Scope, split: Split) -> Iterator[Scope]:
+    key, at, interval = split.key, split.at, scope.intervals[split.key]
+    if at in interval and (key != "p" or at.is_Integer):
+        yield scope.at({key: at})
+    for piece in (replace(interval, upper=at, has_upper=False), replace(interval, lower=at, has_lower=False)):
+        part: Interval = whole_range(piece) if key == "p" else piece
+        if part.lower < part.upper:
+            yield replace(scope, intervals={**scope.intervals, key: part})
+        elif key == "p" and part.lower == part.upper:
+            yield scope.at({key: part.lower})

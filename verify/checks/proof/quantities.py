@@ -1,8 +1,7 @@
 """The derived quantities as exact expressions, from the closed forms of the symbolic route."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, partial
 from typing import Any
@@ -12,7 +11,6 @@ from flint import arb, ctx
 
 from derivations import error_rate as rates
 from derivations.chain_rule import Derivatives, value_gradient_hessian, weighted_second_moment
-from derivations.errors import BadLoss
 from derivations.fisher import fisher_rule
 from derivations.frame import Frame, dot
 from derivations.gaussian import NormalIntegral, m, sigma
@@ -26,35 +24,60 @@ from derivations.risk import evaluated, margin_risk, margin_score
 from derivations.special import s
 from derivations.theory import Theory
 from numerics.precise.enclosed_integrals import piece_integrals
+from numerics.ranges.spans import POSITIVE
 from verify.checks.proof.field import Exact, NoProof
 from verify.checks.proof.functions import Functions
-from verify.checks.proof.matrices import Matrix
+from verify.checks.proof.lemmas import require_convex, require_finite_moments, require_minimiser
+from verify.checks.proof.matrices import Matrix, explicit_count
+from verify.checks.proof.signs import ABOVE, ANY, NONZERO
 from verify.checks.proof.space import Space
-from verify.checks.proof.stationarity import Stationarity
 
-
-@dataclass
-class Workspace:
-    """What the quantities of one proof share. `minimisers` holds the unknowns of each set of equations."""
-
-    functions: Functions
-    stationarity: Stationarity
-    minimisers: list[tuple[Exact, ...]] = field(default_factory=list)
+_POSITIVE_NUMBERS = (
+    "are",
+    "excess_constant",
+    "limit_error",
+    "bayes_error",
+    "best_linear_error",
+    "lda_limit_error",
+)
 
 
 @dataclass
 class ExactTheory(Theory):
-    """`values` has the prior, cov_ratio, p and the loss's parameters. `at` is a free β, and `witness` gives
-    the canonical β* at one point of the scope.
+    """`values` has the prior, cov_ratio, p and the loss's parameters. `at` is a free β with a slope.
+
+    `witness` shows that β* has a slope, and gives the canonical one at a point of the scope. `minimisers`
+    holds the unknowns of each set of equations that the proof has met.
     """
 
-    workspace: Workspace
+    functions: Functions
+    minimisers: list[tuple[Exact, ...]]
     space: Space
     rule: Loss | Method
     values: Mapping[str, Exact]
     at: Matrix | None
     witness: Callable[[], tuple[arb, arb]]
     p_is_infinite: bool
+
+    def get(self, name: str) -> Any:
+        value = getattr(self, name)
+        if name in _POSITIVE_NUMBERS:
+            self.functions.signs.later(None, partial(self.functions.signs.record, value, ABOVE))
+        return self._definite(value) if name == "V" else value
+
+    def _definite(self, matrix: Matrix) -> Matrix:
+        """H, G and V are positive definite wherever the rule has a slope."""
+        self.functions.signs.later(None, partial(self._record_definite, matrix))
+        return matrix
+
+    def _record_definite(self, matrix: Matrix) -> None:
+        size = min(3, explicit_count(matrix.shape[0]))
+        # The multiple of Σ is the same in every dimension, where it is a noise coordinate's entry.
+        positive = [*matrix.powers.values(), *(matrix[i, i] for i in range(size))]
+        positive += [matrix[0, 0] * matrix[1, 1] - matrix[0, 1] ** 2] if size > 1 else []
+        for value in positive:
+            self.functions.signs.record(value, ABOVE)
+            self.functions.cases.stationarity.positives.append(value)
 
     @cached_property
     def frame(self) -> Frame:
@@ -64,20 +87,26 @@ class ExactTheory(Theory):
     def _loss(self) -> Loss:
         if not isinstance(self.rule, Loss):
             raise NoProof(f"it needs a closed form that {self.rule} does not have")
+        require_convex(self.rule)
         return self.rule
 
     def _run(self, forms: list[sympy.Expr], inputs: Mapping[Any, Exact]) -> list[Exact]:
         named = {parameter_symbol(name): self.values[name] for name in getattr(self.rule, "parameters", ())}
         inputs = {**named, **inputs}
-        return Program(forms, list(inputs), self.workspace.functions.arithmetic)(*inputs.values())
+        found = Program(forms, list(inputs), self.functions.arithmetic)(*inputs.values())
+        for divisor in {str(x.denominator): x.denominator for x in found}.values():
+            self.functions.cases.require(
+                Exact(self.functions.field, divisor), NONZERO, "a closed form may divide by 0"
+            )
+        return found
 
     def _derivatives(self, power: int, highest: int) -> Derivatives:
         """Of the error rate (power 0), of E ρ (1) or of E ρ′² (2)."""
         moment = (margin_risk, margin_score)[power - 1](self._loss) if power else rates.misclassification()
         forms = evaluated(moment, highest, m, sigma)
         integrals = list(sympy.ordered(sympy.Tuple(*forms).atoms(NormalIntegral)))
-        if integrals and self._loss.parameters:
-            raise NoProof("its integrals have free parameters")
+        if integrals:
+            require_finite_moments(self._loss)
 
         def witness(integral: NormalIntegral, mean: arb, spread: arb) -> arb:
             return piece_integrals(self._loss, integral.args[2], power, ctx.prec)(mean, spread)[
@@ -85,7 +114,7 @@ class ExactTheory(Theory):
             ]
 
         def at(mean: Exact, spread: Exact) -> list[Exact]:
-            atom = self.workspace.functions.atom
+            atom = self.functions.atom
             atoms = {
                 i: atom(("integral", i.args[:4]), (mean, spread), partial(witness, i)) for i in integrals
             }
@@ -104,41 +133,31 @@ class ExactTheory(Theory):
     @cached_property
     def beta(self) -> Matrix:
         if self.at is not None:
+            for component in self.frame.components:
+                self.functions.signs.record(variance := component.margin(self.at)[1], ABOVE)
+                self.functions.signs.forget()
+                self.functions.root(variance)
             return self.at
         if self.rule == LDA or (self.rule in (BAYES, BEST_LINEAR) and self._is_lda_setting):
             return fisher_rule(self.frame)
         if not self._is_lda_setting:
             raise NoProof("the minimiser is characterised only where the classes share a covariance")
+        require_minimiser(self._loss)
         if (scale := fisher_scale(self._loss)) is not None:
             return fisher_rule(self.frame) * self._run([scale], {})[0]
-        if not self._falls_at_zero():
-            raise NoProof("the loss does not fall at margin 0")
         # S = 0 puts the slope along Fisher's, and an affine map of x gives the canonical setting.
         intercept, spread = self._canonical_minimiser()
         slope = self.frame.slopes * fisher_rule(self.frame) * (spread / self.space.delta)
         midpoint = self.space.lift * self.space.centre
         return slope + self.space.intercept * (intercept - dot(slope, midpoint))
 
-    def _falls_at_zero(self) -> bool:
-        """Then the slope is a positive multiple of Fisher's. A convex loss that falls further right does."""
-        for margin in (sympy.S.Zero, *self._loss.breaks):
-            with suppress(BadLoss):
-                side, slopes = self._loss.sign(margin), self._loss.slopes_at(margin)
-                if side >= 0 and self._loss.sign(slopes[side == 0]) < 0:
-                    return True
-                # Flat from a positive break on, and not before it: the slope is negative left of it.
-                if (
-                    side > 0
-                    and margin == self._loss.breaks[-1]
-                    and not self._loss.pieces[-1].expression.has(s)
-                ):
-                    return True
-        return False
-
     def _canonical_minimiser(self) -> tuple[Exact, ...]:
         """Unknowns that obey S = 0 in one dimension. With equal priors, symmetry makes the intercept 0."""
-        shared, numbers = self.workspace, self.workspace.functions.field
-        line = Space(shared.functions, self.space.delta, numbers.number(1), False, False)
+        numbers, cases = self.functions.field, self.functions.cases
+        if any(map(cases.approach.moves, (self.space.delta, self.values["prior"]))):
+            raise NoProof("the equations for β* change along the limit")
+        intercept, slope = self.witness()
+        line = Space(self.functions, self.space.delta, numbers.number(1), False, False)
         frame, derivatives = line.frame(self.values["prior"], numbers.number(1)), self._derivatives(1, 4)
 
         def equations(unknowns: tuple[Exact, ...]) -> list[Exact]:
@@ -147,19 +166,19 @@ class ExactTheory(Theory):
             return [gradient[0, 0], gradient[1, 0]]
 
         # The minimiser is unique, so another rule's unknowns serve if they obey these equations too.
-        for known in shared.minimisers:
-            if not any(shared.stationarity.reduce(equation.numerator) for equation in equations(known)):
+        for known in self.minimisers:
+            if all(map(cases.is_zero, found := equations(known))) and found[1]:
                 return known
-        intercept, slope = self.witness()
         unknowns = (
             numbers.number(0) if self._is_balanced else numbers.generator("intercept", witness=intercept),
-            numbers.generator("slope", positive=True, witness=slope),
+            numbers.generator("slope", values=POSITIVE, witness=slope),
         )
-        for equation in equations(unknowns):
-            if shared.functions.depends_on_limit(equation):
+        found = [Exact(numbers, equation.numerator) for equation in equations(unknowns)]
+        for equation in found:
+            if cases.approach.moves(equation) or not found[1] or equation.witness() != 0:
                 raise NoProof("the equations for β* change along the limit")
-            shared.stationarity.add(equation)
-        shared.minimisers.append(unknowns)
+            cases.stationarity.add(equation)
+        self.minimisers.append(unknowns)
         return unknowns
 
     def _without_intercept(self, vector: Matrix) -> Matrix:
@@ -167,11 +186,12 @@ class ExactTheory(Theory):
 
     @cached_property
     def _risk_derivatives(self) -> tuple[Exact, Matrix, Matrix]:
-        return value_gradient_hessian(self.frame, self.beta, self._derivatives(1, 4))
+        risk, gradient, hessian = value_gradient_hessian(self.frame, self.beta, self._derivatives(1, 4))
+        return risk, gradient, self._definite(hessian)
 
     @cached_property
     def G(self) -> Matrix:
-        return weighted_second_moment(self.frame, self.beta, self._derivatives(2, 2))
+        return self._definite(weighted_second_moment(self.frame, self.beta, self._derivatives(2, 2)))
 
     def _lda_covariance(self) -> Matrix:
         return lda_covariance(self.frame)
@@ -179,15 +199,19 @@ class ExactTheory(Theory):
     def influence(self, x: Matrix, y: Exact) -> Matrix:
         point = self.space.intercept + self.space.lift * x
         margin, pieces = dot(self.beta, point) * y, self._loss.pieces
-        slopes = self._run([piece.expression.diff(s) for piece in pieces], {s: margin})
-        slope = slopes[-1]
-        for piece, left, right in zip(pieces, slopes, slopes[1:], strict=False):
-            slope += (left - right) * self.workspace.functions.step(self._run([piece.upper], {})[0] - margin)
-        return self.H.inv() * point * (-slope * y)
+        # At a kink the slope is that on its left.
+        piece = next(
+            piece
+            for piece in pieces
+            if piece is pieces[-1]
+            or self.functions.cases.decide(margin - self._run([piece.upper], {})[0], [ABOVE, ANY - ABOVE])
+        )
+        return self.H.inv() * point * (-self._run([piece.expression.diff(s)], {s: margin})[0] * y)
 
     def _half_delta(self) -> Exact:
         if not (self.space.is_canonical and self._is_balanced and self._is_lda_setting):
             raise NoProof("a* exists only in the balanced canonical setting")
+        self.functions.cases.require(self.beta[1, 0], NONZERO, "the first slope may be 0")
         return self.space.delta / 2
 
     @cached_property
@@ -206,12 +230,12 @@ class ExactTheory(Theory):
     def bayes_error(self) -> Exact:
         if self._is_lda_setting:
             return self.lda_limit_error
-        side = (self.values["cov_ratio"] - 1).sign()
-        if not side or self.p_is_infinite:
+        side = self.functions.signs(self.values["cov_ratio"] - 1)
+        if 0 in side or len(side) > 1 or self.p_is_infinite:
             raise NoProof("the Bayes rule changes its form within the scope")
         inputs = {rates.Delta: self.space.delta, rates.prior: self.values["prior"]}
         inputs |= {rates.ratio: self.values["cov_ratio"], rates.dimension: self.values["p"]}
-        return self._run([rates.bayes_error(side > 0)], inputs)[0]
+        return self._run([rates.bayes_error(side == ABOVE)], inputs)[0]
 
     @cached_property
     def best_linear_error(self) -> Exact:
@@ -226,8 +250,9 @@ class ExactTheory(Theory):
 
     @cached_property
     def consistent(self) -> bool:
-        by_theory = self.rule == LDA or self._is_balanced or fisher_scale(self._loss) is not None
-        if not (self._is_lda_setting and self.at is None and by_theory):
+        by_theory = isinstance(self.rule, Method) or self._is_balanced or fisher_scale(self._loss) is not None
+        # β is asked for since it shows that the rule has a slope along Fisher's.
+        if not (self._is_lda_setting and self.at is None and by_theory and self.beta):
             raise NoProof("the rule is not known to be consistent throughout the scope")
         return True
 
@@ -240,4 +265,4 @@ class ExactTheory(Theory):
         return matrix.powers[0]
 
     def _number(self, value: Any) -> Exact:
-        return self.workspace.functions.constant(sympy.S(value))
+        return self.functions.constant(sympy.S(value))

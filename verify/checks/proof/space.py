@@ -3,9 +3,13 @@
 from functools import cached_property
 
 from derivations.frame import Frame, Gaussian
+from numerics.ranges.spans import POSITIVE
 from verify.checks.proof.field import Exact, NoProof
 from verify.checks.proof.functions import Functions
 from verify.checks.proof.matrices import Matrix, Named, Side, Size, Tail, WithTail, explicit_count
+from verify.checks.proof.signs import ABOVE, ANY
+
+MAX_WRITTEN_OUT = 12
 
 
 class Space:
@@ -17,8 +21,8 @@ class Space:
         self.functions, self.field, self.delta = functions, functions.field, delta
         self.is_canonical = not (free_means or free_covariance)
         fixed = p.constant()
-        if fixed is not None and fixed > 1 and not self.is_canonical:
-            raise NoProof("its matrices are written out entry by entry in a general setting")
+        if fixed is not None and fixed > (MAX_WRITTEN_OUT if self.is_canonical else 1):
+            raise NoProof("its matrices would be written out entry by entry")
         self.size: Size = WithTail(int(self.is_canonical)) if fixed is None else int(fixed)
         self.tail = Tail(self.field, p - explicit_count(self.size), not free_covariance)
         self.full_size: Size = (
@@ -30,8 +34,9 @@ class Space:
             self.gap = self._column({Named("gap"): 1})
             self.tail.set_norm("gap", -2, delta)
         elif not self.is_canonical:
-            # The sign of the gap is free as well, so the symbol that scales it is not known to be positive.
-            scale = self.field.generator("scale")
+            # The gap may point either way.
+            way = 1 - 2 * functions.cases.decide(self.field.generator("way"), [ABOVE, ANY - ABOVE])
+            scale = self.field.generator("scale", values=POSITIVE) * way if free_covariance else way
             self.gap = self._column({0: delta * scale})
             self.covariance *= scale * scale
         else:

@@ -1,11 +1,17 @@
 """The equations S(β*) = 0, and the reduction of an expression by them."""
 
+from collections.abc import Iterator
+
 from flint import fmpq_mpoly
 
-from verify.checks.proof.field import ONE, Exact, Field, Generator, NoProof
+from verify.checks.proof.field import MAX_TERMS_TO_FACTOR, Exact, Generator, NoProof
+from verify.checks.proof.signs import ANY, Signs, SignSet
 
 # What to solve an equation for: a value of Φ or an integral appears in it linearly.
 _PREFERRED = ("Phi", "integral", "intercept", "slope", "exp")
+
+Solved = tuple[Generator, fmpq_mpoly, fmpq_mpoly]
+"""A generator g, with the pivot and the rest of pivot·g + rest = 0."""
 
 
 class Stationarity:
@@ -15,41 +21,64 @@ class Stationarity:
     almost everywhere, and an identity that holds there holds by continuity wherever it is defined.
     """
 
-    def __init__(self, field: Field) -> None:
-        self.field = field
-        self._solved: list[tuple[Generator, fmpq_mpoly, fmpq_mpoly]] = []
+    def __init__(self, signs: Signs) -> None:
+        self.field, self.signs = signs.field, signs
+        self.positives: list[Exact] = []
+        self._solved: list[Solved] = []
 
     def __len__(self) -> int:
         return len(self._solved)
 
     def add(self, equation: Exact) -> None:
         polynomial = self.reduce(equation.numerator)
-        if not polynomial:
-            return
-        degrees, choices = polynomial.degrees(), []
-        for generator in self.field.used_in(polynomial):
-            kind = generator.kind[0] if isinstance(generator.kind, tuple) else generator.kind
-            if degrees[generator.index] == 1 and kind in _PREFERRED:
-                pivot = polynomial.derivative(generator.index)
-                choices.append((_PREFERRED.index(kind), len(pivot), generator.index, pivot))
-        for *_, index, pivot in sorted(choices, key=lambda choice: choice[:3]):
-            if self.field.plain_sign(pivot) or self.field.witness(pivot) != 0:
-                rest = polynomial.subs({index: 0})
-                common = self.field.common_factor(pivot, rest)
-                self._solved.append((self.field.generators[index], pivot / common, rest / common))
+        for generator, pivot, rest in sorted(self._ways(polynomial), key=_preference):
+            if _preference((generator, pivot, rest))[0] < len(_PREFERRED) and self.field.witness(pivot) != 0:
+                self._solved.append((generator, pivot, rest))
                 return
-        raise NoProof("an equation for β* cannot be solved for any of its symbols")
+        if polynomial:
+            raise NoProof("an equation for β* cannot be solved for any of its symbols")
+
+    def _ways(self, polynomial: fmpq_mpoly) -> Iterator[Solved]:
+        for generator in self.field.used_in(polynomial):
+            if polynomial.degrees()[generator.index] == 1:
+                rest, pivot = self.field.coefficients(polynomial, generator)
+                common = self.field.common_factor(pivot, rest)
+                if self.field.witness(common) != 0:
+                    yield generator, pivot / common, rest / common
 
     def reduce(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
         """Zero only if the polynomial is zero at β*."""
-        field = self.field
         for generator, pivot, rest in self._solved:
-            result, power = ONE * 0, ONE
-            # Σ cₖgᵏ times pivot^degree, by Horner's rule from the lowest power up.
-            for _ in range(int(polynomial.degrees()[generator.index]) + 1):
-                lowest = polynomial.subs({generator.index: 0})
-                polynomial = (polynomial - lowest) / generator.polynomial
-                result = field.times(result, pivot) + field.times(lowest, power)
-                power = field.times(power, -rest) if polynomial else power
-            polynomial = result
-        return field.reduced(polynomial)
+            polynomial = self.field.substituted(polynomial, generator, -rest, pivot)
+        return self.field.reduced(polynomial)
+
+    def signs_at_minimiser(self, x: Exact) -> SignSet:
+        """Where the equations make it a multiple of something that is known to be positive."""
+        for known in (self.field.number(1), *self.positives) if self._solved else ():
+            if max(len(x.numerator), len(known.numerator)) <= MAX_TERMS_TO_FACTOR and (
+                divisor := self.solved_in(known)
+            ):
+                ratio = self.solved_in(x) / divisor
+                if (
+                    len(self.signs.of_polynomial(ratio.denominator)) == 1
+                    and len(found := self.signs(ratio)) < 3
+                ):
+                    return found
+        return ANY
+
+    def solved_in(self, x: Exact) -> Exact:
+        """Equal to x at β*, wherever its own denominator is not 0."""
+        for generator, pivot, rest in self._solved:
+            parts = [
+                Exact(self.field, self.field.substituted(part, generator, -rest, pivot))
+                / Exact(self.field, pivot) ** max(0, int(part.degrees()[generator.index]))
+                for part in (x.numerator, x.denominator)
+            ]
+            x = parts[0] / parts[1]
+        return x.normal()
+
+
+def _preference(way: Solved) -> tuple[int, int, int]:
+    generator, pivot, _ = way
+    kind = generator.kind[0] if isinstance(generator.kind, tuple) else generator.kind
+    return (*_PREFERRED, kind).index(kind), len(pivot), generator.index

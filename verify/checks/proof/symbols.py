@@ -2,31 +2,43 @@
 
 from collections.abc import Container, Mapping
 from fractions import Fraction
-from functools import cache, cached_property, reduce
-from operator import mul
+from functools import cache, cached_property, partial
 from typing import Any
 
 import sympy
-from flint import arb
+from flint import arb, ctx
 
 from derivations.errors import Undefined
-from derivations.interval import range_of
+from derivations.interval import Interval, range_of
 from derivations.loss import Loss
+from derivations.method import Method
 from derivations.population import Population
-from derivations.problem import Problem
+from derivations.problem import Problem, population_at
+from derivations.program import Program
 from derivations.quantities import QUANTITIES
-from derivations.rule import rule_at
+from derivations.rule import Rule, rule_at
 from derivations.scalar import exact
 from derivations.settings import SETTINGS, setting_key, value_of
 from derivations.syntax import Node
 from numerics.precise.balls import ball
+from numerics.precise.theory import GUARD_BITS
+from numerics.ranges.spans import NOT_NEGATIVE
+from verify.checks.proof.cases import Split
 from verify.checks.proof.field import Exact, NoProof
+from verify.checks.proof.functions import Functions
+from verify.checks.proof.integrals import closed_form
+from verify.checks.proof.lemmas import require_slope
 from verify.checks.proof.matrices import Matrix, Size, WithTail, explicit_count
-from verify.checks.proof.quantities import ExactTheory, Workspace
+from verify.checks.proof.quantities import ExactTheory
+from verify.checks.proof.signs import ABOVE, ANY, NONZERO, NOT_BELOW
 from verify.checks.proof.space import Space
-from verify.language.interpreter import Interpreter
-from verify.language.names import NUMBERS, is_number
-from verify.language.quantities import theory_of
+from verify.language.decimals import rational_hull
+from verify.language.forms import SIGNS_OF
+from verify.language.interpreter import Integrand, Interpreter
+from verify.language.limits import DISTANCES, FAR
+from verify.language.names import ARRAYS, NUMBERS, is_number
+from verify.language.points import whole_range
+from verify.language.quantities import REACH, theory_of
 from verify.language.question import Question
 from verify.language.scope import Scope
 
@@ -42,132 +54,175 @@ def _require_covered(values: Mapping[str, Any], free: Container[str] = ()) -> No
 
 
 class Throughout(Interpreter):
-    """Names that `scope` fixes take their values in `point`; the others are symbols with that witness."""
+    """Names that `scope` fixes take their values in `point`; the others are symbols with that witness.
+
+    Whatever it returns has a value throughout the scope. The limit's variables follow `direction`.
+    """
 
     matrix_type = Matrix
 
     def __init__(
-        self, question: Question, scope: Scope, point: Mapping[str, Any], workspace: Workspace
+        self,
+        question: Question,
+        scope: Scope,
+        point: Mapping[str, Any],
+        direction: Mapping[str, sympy.Expr],
+        functions: Functions,
     ) -> None:
         super().__init__(question.own_names)
-        self.question = question
-        self.scope, self.point, self.workspace = scope, point, workspace
-        self.functions, self.field = workspace.functions, workspace.functions.field
-        self.arithmetic = self.functions.arithmetic
-        _require_covered(point, {*scope.intervals, *scope.limit})
-        numbers = (key for key in NUMBERS.values() if SETTINGS[key].default)
-        defaults = {key: self.functions.constant(exact(value_of(key, {}))) for key in numbers}
-        if "delta" not in point:
-            # Means that are given are proved as any means, at any distance.
-            defaults["delta"] = self.field.generator("delta", positive=True, witness=arb(2))
-        self.values = defaults | {
-            key: self._symbol(key) for key in point if is_number(key) and key != "layout"
-        }
-        self._theory = cache(self._make_theory)
-        self._space = cache(self._make_space)
+        self.question, self.scope, self.functions = question, scope, functions
+        self.field, self.cases, self.arithmetic = functions.field, functions.cases, functions.arithmetic
+        self.point = {**point, **{key: path.subs(FAR, DISTANCES[-1]) for key, path in direction.items()}}
+        self.values = {key: self._symbol(key) for key in point if is_number(key) and key != "layout"}
+        if direction:
+            paths = Program(list(direction.values()), [FAR], self.arithmetic)(functions.far())
+            self.values |= dict(zip(direction, paths, strict=True))
+        if "mu_pos" in point:
+            moments = {key: point[key] for key in ("mu_pos", "mu_neg", "covariance") if key in point}
+            if "covariance" in scope.general:
+                raise NoProof("the distance between the means changes with Σ")
+            self.point["delta"] = population_at(moments).distance
+            self.values["delta"] = functions.constant(self.point["delta"])
+        for key in NUMBERS.values() if "components" not in point else ():
+            if (default := SETTINGS[key].default) and key not in self.values:
+                self.values[key] = (
+                    self.values[default] if default in SETTINGS else functions.constant(exact(default))
+                )
+        self._theory, self._space = cache(self._make_theory), cache(self._make_space)
+        self._minimisers: list[tuple[Exact, ...]] = []
 
     def _symbol(self, key: str) -> Exact:
-        """An interval's inner points are a rational function of one positive symbol."""
         value = self.point[key]
-        if key in self.scope.limit:
-            return self._tending(key, self.scope.limit[key])
-        if key == "p" and (value.is_infinite or "p" in self.scope.intervals):
-            return self.field.generator("p", positive=True)
+        if key == "p" and value.is_infinite:
+            return self.field.generator("p", values=NOT_NEGATIVE + 1)
         if key not in self.scope.intervals:
             return self.functions.constant(value)
-        lower, upper = self.scope.intervals[key].lower, self.scope.intervals[key].upper
-        if lower.is_infinite and upper.is_infinite:
-            return self.field.generator(key, witness=ball(value))
-        sides = [
-            distance
-            for distance in (value - lower, 1 / (upper - value))
-            if distance.is_finite and distance != 0
-        ]
-        t = self.field.generator(key, positive=True, witness=ball(reduce(mul, sides)))
-        low, high = (self.functions.constant(end) if end.is_finite else None for end in (lower, upper))
-        return high - 1 / t if low is None else low + t if high is None else (low + high * t) / (t + 1)
-
-    def _tending(self, key: str, target: sympy.Expr) -> Exact:
-        if self.functions.growing is not None or target.is_finite:
-            raise NoProof("proofs cover one variable that tends to infinity")
-        interval = self.question.loss_parameters.get(key) or range_of(key)
-        start = interval.lower if target > 0 else interval.upper
-        self.functions.growing = self.field.generator(key, positive=True)
-        return self.functions.growing * int(sympy.sign(target)) + self.functions.constant(
-            start if start.is_finite else sympy.S.Zero
+        interval = self.scope.intervals[key]
+        return self.field.generator(
+            key, (), whole_range(interval) if key == "p" else rational_hull(interval), ball(value)
         )
 
     def _make_space(self, changes: tuple[Node, ...]) -> tuple[Space, dict[str, Exact]]:
+        _require_covered(self.point, {*self.scope.intervals, *self.scope.limit})
         values, given = dict(self.values), {*self.scope.general, *self.scope.fixed, *self.scope.lists}
         for _, name, (value,) in changes:
             is_infinite = value == Node("name", "inf")
-            values[setting_key(name)] = (
-                self.field.generator("p", positive=True) if is_infinite else self.scalar(value)
+            key = setting_key(name)
+            values[key] = (
+                self.field.generator("p", values=NOT_NEGATIVE + 1) if is_infinite else self.scalar(value)
             )
+            self._require_in_range(key, values[key], is_infinite)
         _require_covered({setting_key(c.label): values[setting_key(c.label)].constant() for c in changes})
         free = bool(given & {"means", "mu_pos"}), "covariance" in given
         if changes and any(free):
             raise NoProof("it changes the setting where the means are free")
+        # A claim that needs no Δ may still build a matrix.
+        values.setdefault("delta", self.field.number(1))
         return Space(self.functions, values["delta"], values["p"], *free), values
+
+    def _require_in_range(self, key: str, value: Exact, is_infinite: bool) -> None:
+        """What a keyword sets must be allowed throughout the scope."""
+        allowed = self.question.loss_parameters.get(key) or range_of(key)
+        for end, side, is_closed in (
+            (allowed.lower, 1, allowed.has_lower),
+            (allowed.upper, -1, allowed.has_upper),
+        ):
+            if end.is_finite:
+                signs = NOT_BELOW if is_closed and key in SETTINGS else ABOVE
+                self.cases.require(
+                    (value - self.functions.constant(end)) * side, signs, f"{key} may leave {allowed}"
+                )
+        if key == "p" and not (
+            is_infinite or self.whole(value) or self.whole(value - self.values["p"]) is not None
+        ):
+            raise NoProof("p may not be a whole number")
 
     @cached_property
     def _free_beta(self) -> Matrix:
         space = self._space(())[0]
+        if not any(map(exact, self.point.get("beta", (0, 1))[1:])):
+            raise NoProof("β has no slope")
+        if not explicit_count(space.size):
+            space.tail.nonzero.add("w")
         return space.intercept * self.field.generator("beta0") + space.lift * space.free_vector("w")
 
     @cached_property
     def _observation(self) -> Matrix:
         return self._space(())[0].free_vector("x")
 
-    def _make_theory(self, arguments: tuple[Node, ...]) -> ExactTheory:
+    def _make_theory(self, arguments: tuple[Node, ...], is_at_beta: bool) -> ExactTheory:
         changes = tuple(child for child in arguments if child.kind == "keyword")
         (space, values), node = self._space(changes), Node("call", "bayes_error", arguments)
-        free = {*self.scope.intervals, *self.scope.limit}
-        fixed = {key: v for key, v in self.point.items() if key not in free and isinstance(v, sympy.Expr)}
-        rule = self.question.rule_of(node, fixed)
-        rule = rule_at(rule, {key: fixed[key] for key in fixed.keys() - {child.label for child in changes}})
+        changed, fixed = {setting_key(child.label) for child in changes}, self._fixed
+        rule = rule_at(
+            self.question.rule_of(node, fixed), {key: fixed[key] for key in fixed.keys() - changed}
+        )
         is_infinite = self.point.get("p") == sympy.oo
         for _, name, (value,) in changes:
             is_infinite = value == Node("name", "inf") if name == "p" else is_infinite
+        for name, allowed in rule.parameters.items() if isinstance(rule, Loss) else ():
+            # The pieces of a family are known inside its range, and a closed end is a loss of its own.
+            for end in (allowed.lower, allowed.upper):
+                if name in self.scope.intervals and end.is_finite and end in self.scope.intervals[name]:
+                    raise Split(name, end)
+            if name in self.scope.intervals or name in changed:
+                self._require_in_range(name, values[name], False)
+        if is_at_beta and changes:
+            raise NoProof("it changes the setting where β is given")
+        at, witness = self._free_beta if is_at_beta else None, partial(self._witness, rule, values)
+        return ExactTheory(self.functions, self._minimisers, space, rule, values, at, witness, is_infinite)
 
-        def witness() -> tuple[arb, arb]:
-            assert isinstance(rule, Loss)
-            if any(child.label != "p" for child in changes):
-                raise NoProof("it needs β* in a second setting")
-            loss = rule.bind(**{name: self.point[name] for name in rule.parameters})
-            population = Population.canonical(self.point.get("delta", 2), self.point.get("prior", "1/2"))
-            try:
-                beta = theory_of(Problem(loss, population), "symbolic", WITNESS_BITS).get("regular_beta")
-            except Undefined:
-                raise NoProof("β* has no slope at the point that was to check the reduction") from None
-            return beta[0, 0], beta[1, 0]
+    @cached_property
+    def _fixed(self) -> dict[str, sympy.Expr]:
+        free = {*self.scope.intervals, *self.scope.limit}
+        return {key: v for key, v in self.point.items() if key not in free and isinstance(v, sympy.Expr)}
 
-        has_own_beta = "beta" in {*self.scope.general, *self.point} and not arguments
-        return ExactTheory(
-            self.workspace,
-            space,
-            rule,
-            values,
-            self._free_beta if has_own_beta else None,
-            witness,
-            is_infinite,
-        )
+    def _witness(self, rule: Rule, values: Mapping[str, Exact]) -> tuple[arb, arb]:
+        """The canonical β* at the witness, once it is shown to have a slope everywhere."""
+        assert isinstance(rule, Loss)
+        point, ranges = dict(self.point), dict(self.scope.intervals)
+        for key in ("delta", "prior", *rule.parameters):
+            if values[key] is not self.values.get(key) or key not in point:
+                if (constant := values[key].constant()) is None:
+                    raise NoProof("it needs β* in a second setting that varies")
+                point[key] = sympy.Rational(constant)
+                ranges.pop(key, None)
+        priors, deltas = (ranges.get(key) or Interval(point[key], point[key]) for key in ("prior", "delta"))
+        if not self.question.claim.assume_slope:
+            require_slope(rule, priors, deltas.lower)
+        loss = rule.bind(**{name: point[name] for name in rule.parameters})
+        problem = Problem(loss, Population.canonical(point["delta"], point["prior"]))
+        try:
+            with ctx.workprec(WITNESS_BITS + GUARD_BITS):
+                if not REACH[0] <= point["delta"] <= REACH[1]:
+                    raise Undefined
+                beta = theory_of(problem, "symbolic", WITNESS_BITS).get("regular_beta")
+        except Undefined:
+            raise NoProof("β* was not found at the point that was to check the reduction") from None
+        return beta[0, 0], beta[1, 0]
 
     def quantity(self, node: Node) -> Any:
-        if QUANTITIES[node.label].shape in ("truth", "word") or (
-            node.children and "beta" in {*self.scope.general, *self.point}
-        ):
+        if QUANTITIES[node.label].shape == "word":
             raise NoProof(f"{node} is outside what the algebra covers")
-        theory = self._theory(node.children)
+        has_beta = "beta" in {*self.scope.general, *self.point}
+        theory = self._theory(node.children, has_beta and self.question.takes_given_beta(node, self._fixed))
         if node.label == "influence":
             return theory.influence(self._observation, self.values["y"])
         try:
-            return getattr(theory, node.label)
+            return theory.get(node.label)
         except (NoProof, Undefined) as stopped:
-            if not node.label.endswith(("error", "excess")) or self.functions.growing is not None:
+            always_exists = QUANTITIES[node.label].of == "population" or isinstance(theory.rule, Method)
+            if (
+                not (node.label.endswith(("error", "excess")) and always_exists)
+                or self.scope.limit
+                or theory.p_is_infinite
+            ):
                 raise NoProof(str(stopped)) from None
             # An error rate with no closed form is still one number wherever it is named.
-            return self.functions.atom(("quantity", node.label, node.children), (), None)
+            return self.functions.atom(("quantity", node.label, node.children), ())
+
+    def integral(self, node: Node, integrand: Integrand) -> Exact:
+        return closed_form(self.functions, integrand)
 
     def variable(self, name: str) -> Any:
         key = NUMBERS.get(name, name)
@@ -175,8 +230,12 @@ class Throughout(Interpreter):
             if key == "p" and self.point.get("p") == sympy.oo:
                 raise NoProof("p is infinite")
             return self.values[key]
-        if name == "inf":
-            raise NoProof("it has an infinite number in it")
+        if name == "inf" or name in NUMBERS:
+            raise NoProof(
+                "it has an infinite number in it" if name == "inf" else f"a mixture gives no exact {name}"
+            )
+        if name not in (*ARRAYS, "x"):
+            return None
         space = self._space(())[0]
         arrays = {
             "mu_pos": space.mean(1),
@@ -199,29 +258,11 @@ class Throughout(Interpreter):
     def larger(self, branch: tuple[int, ...], first: Exact, second: Exact) -> Exact:
         return self.functions.larger(first, second)
 
-    def condition(self, node: Node) -> Exact:
-        """1 where it holds, and 0 elsewhere."""
-        if node.kind == "name":
-            return self.field.number(int(self.value(node)))
-        if node.label in ("<", "<=", ">", ">="):
-            gap = self.scalar(node.children[0]) - self.scalar(node.children[1])
-            return self.functions.step(gap if ">" in node.label else -gap)
-        if node.kind != "logic":
-            raise NoProof("a condition is an equality")
-        truths = [self.condition(child) for child in node.children]
-        if node.label == "and":
-            return reduce(mul, truths)
-        none = reduce(mul, (1 - truth for truth in truths))
-        return none if node.label == "not" else 1 - none
-
-    def piecewise(self, cases: list[tuple[Node, Node]]) -> Any:
-        remaining, terms = self.field.number(1), []
-        for value, test in cases:
-            if not (share := remaining * self.condition(test)).is_zero():
-                terms.append(self.array(value) * share)
-            if (remaining := remaining - share).is_zero() and len(set(map(self.shape, terms))) == 1:
-                return sum(terms[1:], terms[0])
-        raise NoProof("the cases of a Piecewise leave a gap, or differ in shape")
+    def compare(self, node: Node, left: Any, right: Any) -> bool:
+        if not (isinstance(left, Exact) and isinstance(right, Exact)):
+            raise NoProof("a condition compares more than numbers")
+        accepted = SIGNS_OF[node.label]
+        return self.cases.decide(left - right, [accepted, ANY - accepted]) == 0
 
     def shape(self, value: Any) -> tuple[Size, Size]:
         return value.shape if isinstance(value, Matrix) else (1, 1)
@@ -252,12 +293,19 @@ class Throughout(Interpreter):
         return whole
 
     def inverse(self, matrix: Matrix) -> Matrix:
-        return matrix.inv()
+        # Its pivots may vanish on the way, but an inverse whose entries all exist is the inverse.
+        for entry in (inverse := matrix.inv()).coefficients():
+            self.cases.require(Exact(self.field, entry.denominator), NONZERO, "a matrix may be singular")
+        return inverse
 
     def sqrtm(self, matrix: Matrix) -> Matrix:
         corner, is_diagonal = matrix.powers, all(isinstance(i, int) and i == j for i, j in matrix.outer)
         if not is_diagonal or len(corner) > 1 or any(k % 2 for k in corner):
             raise NoProof("it takes the root of a matrix other than a power of Σ")
+        if len(matrix.outer) + len(corner) < explicit_count(matrix.shape[0]) + matrix.has_tail:
+            raise NoProof("it takes the root of a singular matrix")
+        for entry in matrix.coefficients():
+            self.cases.require(entry, ABOVE, "a matrix under a root may not be positive definite")
         diagonal = ((sides, self.functions.root(c)) for sides, c in matrix.outer.items())
         return Matrix(
             matrix.tail, matrix.shape, diagonal, ((k // 2, self.functions.root(c)) for k, c in corner.items())

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from flint import arb, arb_mat
 
-from derivations.errors import InfiniteMoment, Refusal, Undefined, Unresolved
+from derivations.errors import Refusal, Undefined, Unresolved
 from derivations.loss import Loss
 from derivations.quantities import OF_THE_PROBLEM
 from derivations.settings import in_order
@@ -111,7 +111,7 @@ def _contradicts(first: AtPoint, second: AtPoint) -> bool:
     """A route that gave up is asked for the risk, S and H at the other's β*, which takes no search."""
     for found, other in ((first, second), (second, first)):
         for theory in (theory for theory in found.theories if isinstance(theory.rule, Loss)):
-            with suppress(Undefined, InfiniteMoment, ZeroDivisionError):
+            with suppress(Undefined, Refusal, ZeroDivisionError):
                 there = BallTheory(
                     theory.problem, route_named(other.route), theory.bits, at=theory.get("regular_beta")
                 )

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 from flint import arb
 
-from derivations.scalar import decimal_text
 from derivations.settings import in_order, symbol
 from numerics.precise.balls import to_text
 from verify.checks.statement.holding import holding_ranges, ranges_text
 from verify.checks.statement.line import Line
-from verify.checks.statement.numbers import rounded
 from verify.checks.statement.open_ends import is_closing
 from verify.checks.statement.reading import Reading
 from verify.checks.statement.survey import Survey, is_proved_on
+from verify.language.decimals import rounded
 from verify.language.layouts import setting_at
+from verify.language.points import spans_text
 from verify.model.finding import Basis, Correction, Counterexample
 from verify.model.wording import plain, setting_text, value_text
 
@@ -103,13 +103,8 @@ def _others(survey: Survey, line: Line) -> str:
 def tested_text(survey: Survey) -> str:
     """The points that were read, and the part of the scope that was proved."""
     told = [reading for reading in survey.readings if reading.truth is not None]
-    spans = [
-        f"{symbol(key)} from {_number(min(values))} to {_number(max(values))}"
-        for key in survey.scope.intervals
-        if (values := [reading.point[key] for reading in told])
-    ]
     count = f"{len(told)} point{'s' * (len(told) != 1)}"
-    text = f"It was tested at {count}{', with ' if spans else ''}{' and '.join(spans)}."
+    text = f"It was tested at {count}{spans_text(survey.scope, [reading.point for reading in told])}."
     if (
         survey.is_whole
         and survey.lines
@@ -127,10 +122,6 @@ def tested_text(survey: Survey) -> str:
                 symbol(survey.lines[0].key), *ends
             )
     return text
-
-
-def _number(value: object) -> str:
-    return text if len(text := decimal_text(value)) < 10 else f"{float(value):.8g}"  # type: ignore[arg-type]
 
 
 def least_margin(survey: Survey) -> tuple[arb, Reading] | None:

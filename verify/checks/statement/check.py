@@ -9,18 +9,18 @@ from numerics.precise.balls import to_text
 from verify.checks.routes.comparison import compare_evaluations
 from verify.checks.statement import account
 from verify.checks.statement.account import point_text
-from verify.checks.statement.forms import Statement
 from verify.checks.statement.open_ends import is_closing
 from verify.checks.statement.reading import FIRST_BITS, TIE_DIGITS, Reading
-from verify.checks.statement.survey import Survey, is_proved_on, statement_scope
+from verify.checks.statement.survey import Survey, statement_scope
 from verify.checks.working import derivation_steps
 from verify.language.abbreviations import is_quantity
-from verify.language.layouts import setting_at
-from verify.language.limits import paths
+from verify.language.forms import Statement
+from verify.language.layouts import is_extreme, setting_at
+from verify.language.limits import NO_PROOF_OF_LIMIT, directions, path
 from verify.language.numeric import AtPoint
 from verify.language.question import Question
 from verify.model.claim import Claim
-from verify.model.finding import Basis, Finding, RouteFinding, Step
+from verify.model.finding import PASSING, Basis, Finding, RouteFinding, Step
 from verify.model.options import Options
 from verify.model.wording import value_text
 
@@ -46,7 +46,7 @@ def check_statement(claim: Claim, options: Options) -> Finding:
     elif doubt := _doubt(survey):
         finding = replace(finding, reason=f"{doubt} {account.tested_text(survey)}")
     else:
-        finding = _confirmed(finding, survey)
+        finding = _unrefuted(finding, survey)
     if statement.is_existential:
         finding = _turned_round(finding, survey)
     return replace(finding, steps=(*derivation_steps(question), *_steps(survey)))
@@ -54,10 +54,11 @@ def check_statement(claim: Claim, options: Options) -> Finding:
 
 def _routes(survey: Survey, routes: tuple[str, ...]) -> Mapping[str, RouteFinding]:
     """At the counterexample or the closest call, and the simplest point. Quadrature is slow at far ends."""
-    margin = account.least_margin(survey) if _is_bounded(survey) else None
+    margin = account.least_margin(survey) if survey.is_bounded and not survey.scope.general else None
     closest = survey.counterexample or (margin and margin[1])
     # A limit is checked on the way to it, where quadrature is still quick.
-    on_the_way, question = next(paths(survey.scope.limit))[0], survey.statement.question
+    question = survey.statement.question
+    on_the_way = path(next(directions(question, survey.scope.limit)))[0]
     deciding = dict.fromkeys(filter(None, [closest, survey.readings[0]]))
     settings = [setting_at(survey.scope, reading.point | on_the_way) for reading in deciding]
     places = [[AtPoint(question, setting, route, FIRST_BITS) for route in routes] for setting in settings]
@@ -65,10 +66,6 @@ def _routes(survey: Survey, routes: tuple[str, ...]) -> Mapping[str, RouteFindin
     return compare_evaluations(
         places, COMPARED_DIGITS, next((s for s in sides if any(map(is_quantity, s.walk()))), None)
     )
-
-
-def _is_bounded(survey: Survey) -> bool:
-    return all(each.lower.is_finite and each.upper.is_finite for each in survey.scope.intervals.values())
 
 
 def _refuted(finding: Finding, survey: Survey, failure: Reading) -> Finding:
@@ -87,8 +84,6 @@ def _refuted(finding: Finding, survey: Survey, failure: Reading) -> Finding:
 def _doubts_of(survey: Survey, readings: list[Reading]) -> list[str]:
     """Why the truth at those points is not certain."""
     doubts = sorted({doubt for reading in readings for doubt in reading.doubts})
-    if survey.scope.limit:
-        return [*doubts, "The limit is extrapolated from points that approach it."]
     if any(map(survey.rests_on_tie, readings)):
         doubts.append(f"Sides that agree to {TIE_DIGITS} digits are taken as equal, which is no proof.")
     pairs = (pair for reading in readings for pair in zip(survey.statement.atoms, reading.gaps, strict=True))
@@ -99,12 +94,18 @@ def _doubts_of(survey: Survey, readings: list[Reading]) -> list[str]:
 
 def _doubt(survey: Survey) -> str:
     """Points that could not be told are excused only at the far end of a scope that is open there."""
+    if survey.proof is not None:
+        return ""
     if survey.is_exhausted:
         return "The search used up its budget of points."
     told = [reading.point for reading in survey.readings if reading.truth]
     for reading in (reading for reading in survey.readings if reading.truth is None):
-        if not (told and _is_far_out(survey, reading)):
+        is_excused = is_extreme(reading.point) or _is_far_out(survey, reading)
+        if not (told and is_excused) or NO_PROOF_OF_LIMIT in reading.reason:
             return f"At {point_text(survey, reading)} it could not be decided. {reading.reason}"
+    if (stopped := survey.no_proof) and stopped.is_suspect and not (survey.lines and survey.is_enclosed):
+        where = point_text(survey, survey.reader(stopped.places[0]))
+        return f"A proof stalls near {where}, where {stopped}, and the search could not clear that place."
     for line, side in product(survey.lines, (-1, 1)):
         if is_closing(line, side):
             end = value_text(line.interval.upper if side > 0 else line.interval.lower)
@@ -130,39 +131,63 @@ def _is_far_out(survey: Survey, reading: Reading) -> bool:
     return False
 
 
-def _confirmed(finding: Finding, survey: Survey) -> Finding:
+def _unrefuted(finding: Finding, survey: Survey) -> Finding:
     margin, spans = account.least_margin(survey), list(account.spans(survey))
     told = [reading for reading in survey.readings if reading.truth]
-    is_proved = survey.is_whole and all(is_proved_on(line, line.interval) for line in survey.lines)
-    doubts = sorted(survey.cover.doubts) if is_proved and survey.lines else _doubts_of(survey, told)
-    basis: Basis = "certified" if is_proved and not doubts else "numeric"
-    if not is_proved:
-        obstacle = next((line.why_unproved for line in survey.lines if line.why_unproved), _shortfall(survey))
-        doubts = [account.tested_text(survey), f"It is not certified, since {obstacle}.", *doubts]
-    remarks = (
-        [f"The least margin found is at {point_text(survey, margin[1])}."] if margin and survey.lines else []
-    )
-    remarks = ["Ball arithmetic proves it on the whole scope."] * (basis == "certified") + remarks
+    doubts = sorted(survey.cover.doubts) if survey.lines and survey.is_enclosed else _doubts_of(survey, told)
+    basis: Basis = "numeric" if doubts else "certified"
+    if survey.proof is not None:
+        basis, doubts, remarks = survey.proof.basis, [], [f"It is proved on the whole scope, {survey.proof}."]
+    elif survey.is_enclosed:
+        remarks = ["Ball arithmetic proves it on the whole scope."] * (basis == "certified")
+    else:
+        basis, remarks = "numeric", []
+        doubts = [account.tested_text(survey), f"No proof was found: {_obstacle(survey)}.", *doubts]
+    if margin and survey.scope.intervals:
+        remarks.append(f"The least margin found is at {point_text(survey, margin[1])}.")
     remarks += [f"{'; '.join(spans)}."] if spans else []
-    value = to_text(margin[0], account.SHOWN_DIGITS) if margin else None
-    return replace(finding, verdict="confirmed", basis=basis, value=value, reason=" ".join(remarks + doubts))
+    return replace(
+        finding,
+        verdict="confirmed" if survey.proof or survey.is_enclosed else "supported",
+        basis=basis,
+        value=to_text(margin[0], account.SHOWN_DIGITS) if margin else None,
+        reason=" ".join(remarks + doubts),
+    )
 
 
-def _shortfall(survey: Survey) -> str:
-    if not survey.is_whole:
-        return "the scope has more than one dimension"
-    if not _is_bounded(survey):
-        return "the scope is unbounded"
-    return "the enclosures do not decide all of it, as happens where a margin closes"
+def _obstacle(survey: Survey) -> str:
+    """What stopped the enclosures, where they are the way to a proof, or else the algebra."""
+    if (
+        not (survey.is_whole and survey.lines and any(atom.is_derived for atom in survey.statement.atoms))
+        or survey.scope.limit
+    ):
+        return (
+            str(survey.no_proof)
+            if survey.is_whole or not any(a.is_derived for a in survey.statement.atoms)
+            else f"the scope has more than one dimension, and {survey.no_proof}"
+        )
+    usual = (
+        "the enclosures do not decide all of it, as happens where a margin closes"
+        if survey.is_bounded
+        else "the scope is unbounded"
+    )
+    return next((line.why_unproved for line in survey.lines if line.why_unproved), usual)
 
 
 def _turned_round(finding: Finding, survey: Survey) -> Finding:
-    """somewhere(c) is true if `not c` has a counterexample, and false if that holds throughout."""
+    """somewhere(c) is true if `not c` has a counterexample, and false if that is proved throughout."""
     if finding.verdict == "refuted" and (witness := survey.counterexample):
         reason = " ".join([f"It holds at {point_text(survey, witness)}.", *_doubts_of(survey, [witness])])
         return replace(finding, verdict="confirmed", reason=reason, counterexample=None, correction=None)
-    if finding.verdict == "confirmed":
+    if finding.verdict == "confirmed" and (
+        survey.proof or not any(map(survey.rests_on_tie, survey.readings))
+    ):
         return replace(finding, verdict="refuted", value=None, reason=f"It holds nowhere. {finding.reason}")
+    if finding.verdict in PASSING:
+        reason = (
+            f"No point was found at which it holds, and that there is none is not proved. {finding.reason}"
+        )
+        return replace(finding, verdict="undecided", basis=None, value=None, reason=reason)
     return finding
 
 

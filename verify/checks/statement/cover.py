@@ -17,10 +17,10 @@ from numerics.precise.theory import GUARD_BITS
 from numerics.ranges.matrix import ModelMatrix
 from numerics.ranges.swept import BITS, Sweep
 from numerics.ranges.taylor import NotCovered, Sloped, TaylorModel, bound
-from verify.checks.statement.forms import Atom, Truth
 from verify.checks.statement.gaps import as_number
 from verify.checks.statement.on_interval import OnInterval
 from verify.checks.statement.reading import Reader
+from verify.language.forms import Atom, Truth
 from verify.language.layouts import setting_at
 from verify.language.points import Point
 

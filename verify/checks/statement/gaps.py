@@ -1,6 +1,6 @@
 """One atom's gap at one setting, and in a limit."""
 
-from collections.abc import Callable, Mapping
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,9 +8,9 @@ from flint import arb, arb_mat
 
 from derivations.errors import Absent, Unresolved
 from numerics.precise.balls import ball
-from verify.checks.statement.forms import Atom, Truth
+from verify.language.forms import Atom, Truth
 from verify.language.interpreter import ShapeError
-from verify.language.limits import approaches, limits_of
+from verify.language.limits import NO_PROOF_OF_LIMIT, Limits, limits_of
 from verify.language.numeric import AtPoint
 
 
@@ -19,7 +19,7 @@ class Gap:
     """`sign` is 0 where the ball `size` holds 0, and None, with a `reason`, where it is unknown.
 
     `size`, `left` and `right` are balls, or None if the atom compares no numbers. An atom about something
-    that `is_absent` does not hold, whichever way it is put.
+    that `is_absent` does not hold, whichever way it is put. `drift` passes through 0 where a flag holds.
     """
 
     sign: int | None
@@ -29,6 +29,18 @@ class Gap:
     reason: str = ""
     is_absent: bool = False
     doubts: frozenset[str] = frozenset()
+    drift: Any = None
+
+    @property
+    def log_ratio(self) -> float:
+        """How many powers of e part the sides. It still falls where one side is nothing beside the other."""
+        if self.left is None or self.right is None or not (ratio := self.left / self.right) > 0:
+            return math.inf
+        return float(abs(ratio.log()))
+
+    @property
+    def level(self) -> Any:
+        return self.size if self.drift is None else self.drift
 
     def truth(self, atom: Atom) -> Truth:
         return atom.holds_if_absent if self.is_absent else atom.holds(self.sign)
@@ -59,7 +71,9 @@ def measure(atom: Atom, at: AtPoint, before: AtPoint) -> Gap:
     """
     try:
         if atom.kind == "flag":
-            return _of_truth(atom, at.truth(atom.left))
+            gap = _of_truth(atom, at.truth(atom.left))
+            is_inconsistent = atom.left.label == "consistent" and gap.sign != atom.direction
+            return replace(gap, drift=at.theory(atom.left).misalignment()) if is_inconsistent else gap
         if atom.kind == "exists":
             at.value(atom.left)
             return _of_truth(atom, True)
@@ -92,21 +106,23 @@ def _furthest_entries(at: AtPoint, left: Any, right: Any) -> tuple[arb, arb]:
     return max(pairs, key=lambda pair: ((pair[0] - pair[1]).abs_lower(), (pair[0] - pair[1]).abs_upper()))
 
 
-def in_limit(atom: Atom, limit: Mapping[str, Any], gap_at: Callable[[Any], Gap]) -> Gap:
-    """The least favourable, of those that the paths to the limit give."""
-    found = approaches(limit, gap_at, lambda gap: gap.sign is not None or gap.is_absent)
-    return min(
-        (_along(atom, gaps) for gaps in found), key=lambda gap: (False, None, True).index(gap.truth(atom))
-    )
-
-
-def _along(atom: Atom, gaps: list[Gap]) -> Gap:
-    if len(gaps) < 3:
-        return Gap(None, reason=f"The limit could not be approached. {gaps[-1].reason}")
-    unsettled = Gap(None, reason=f"{atom.text} does not settle quickly enough for its limit to be told.")
-    if any(gap.size is None for gap in gaps[-3:]):
-        return gaps[-1] if len({(gap.sign, gap.is_absent) for gap in gaps[-3:]}) == 1 else unsettled
-    if (limits := limits_of([(gap.left, gap.right) for gap in gaps if gap.size is not None])) is None:
-        return unsettled
+def of_limits(atom: Atom, limits: Limits) -> Gap:
     size = limits.difference * atom.direction + ball(atom.allowance)
-    return Gap(int(size > 0) - int(size < 0), size, limits.left, limits.right, doubts=gaps[-1].doubts)
+    return Gap(int(size > 0) - int(size < 0), size, limits.left, limits.right)
+
+
+def extrapolated(atom: Atom, gaps: list[Gap]) -> Gap:
+    """From points that approach a limit. They can speak for the atom, but not refute it."""
+    unsettled = Gap(None, reason=f"{atom.text} does not settle quickly enough for its limit to be told.")
+    if not gaps:
+        return Gap(None, reason="The limit could not be approached.")
+    if any(gap.size is None for gap in gaps[-3:]):
+        found = gaps[-1] if len({(gap.sign, gap.is_absent) for gap in gaps[-3:]}) == 1 else unsettled
+    else:
+        limits = limits_of([(gap.left, gap.right) for gap in gaps if gap.size is not None])
+        found = unsettled if limits is None else of_limits(atom, limits)
+    if found.truth(atom) is False:
+        return Gap(None, reason=f"{NO_PROOF_OF_LIMIT} {found.reason}".strip())
+    return replace(
+        found, doubts=gaps[-1].doubts | {"The limit is extrapolated from points that approach it."}
+    )

@@ -10,9 +10,9 @@ import sympy
 from derivations.interval import Interval
 from derivations.settings import symbol
 from verify.checks.statement.line import Line
-from verify.checks.statement.numbers import rounded, shortest
 from verify.checks.statement.open_ends import is_closing
 from verify.checks.statement.reading import Reading
+from verify.language.decimals import rounded, shortest
 from verify.model.wording import value_text
 
 THRESHOLD_DIGITS = 7

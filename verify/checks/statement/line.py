@@ -6,12 +6,13 @@ from fractions import Fraction
 from itertools import pairwise
 
 import sympy
+from flint import arb
 
-from verify.checks.statement.forms import Atom
 from verify.checks.statement.gaps import Gap
-from verify.checks.statement.numbers import fraction, middle, shortest
 from verify.checks.statement.reading import Reader, Reading
 from verify.checks.statement.signals import Key
+from verify.language.decimals import fraction, middle, shortest
+from verify.language.forms import Atom
 from verify.language.points import Point
 
 # A change is located to this share of the variable's size; to the finer one if a failure could hide in it.
@@ -57,6 +58,7 @@ class Line:
 
     def search(self) -> None:
         """A dip may uncover a change, so changes are sought before and after."""
+        self._look_around_ties()
         self._locate_changes()
         for key in dict.fromkeys(key for reading in self.readings.values() for key in reading.signals):
             places = sorted(self.readings)
@@ -67,6 +69,13 @@ class Line:
                 if not is_settled and self._is_dip(key, lower, best, upper):
                     self._descend(key, lower, best, upper)
         self._locate_changes()
+        self._look_around_ties()
+
+    def seek_least_margin(self) -> None:
+        """For a statement that is proved, so that a dip which seems to reach 0 casts no doubt."""
+        places = sorted(self.readings)
+        self.proved.append((places[0], places[-1]))
+        self.search()
 
     def _inside(self, lower: Fraction, upper: Fraction, resolution: Fraction) -> Fraction | None:
         if len(self.reader.readings) >= MAX_READINGS:
@@ -75,6 +84,17 @@ class Line:
             return Fraction((lower + upper) // 2) if upper - lower > 1 else None
         is_narrow = upper - lower <= max(abs(lower), abs(upper), SMALLEST_SIZE) * resolution
         return None if is_narrow else middle(lower, upper)
+
+    def _look_around_ties(self) -> None:
+        for place, reading in self.ordered:
+            # Sides that tie without proof do meet, here or very near, if they change places around it.
+            if reading.truth is None and any(
+                gap.size is not None and gap.size.contains(0) for gap in reading.gaps
+            ):
+                step = max(abs(place), SMALLEST_SIZE) * FINE_RESOLUTION
+                around = [self.through | {self.key: sympy.Rational(place + side * step)} for side in (-1, 1)]
+                if self.key != "p" and all(map(self.reader.scope.holds, around)):
+                    self._note_crossing(place, *map(self.reader, around))
 
     def _locate_changes(self) -> None:
         pending = list(pairwise(sorted(self.readings)))
@@ -93,7 +113,7 @@ class Line:
             if place is not None and lower < place < upper:
                 self.read(place)
                 pending += [(lower, place), (place, upper)]
-            elif hides and self.key != "p":
+            elif hides and self.key != "p" and self._holds_at_simplest(lower, upper):
                 self._note_crossing(lower, first, second)
 
     def _differ(self, first: Reading, second: Reading) -> bool:
@@ -101,7 +121,7 @@ class Line:
             return True
         is_forward = first.point[self.key] < second.point[self.key]
         for atom, a, b in zip(self.atoms, first.gaps, second.gaps, strict=True):
-            if a.sign is not None and b.sign is not None and a.sign * b.sign < 0:
+            if (a.sign or 0) * (b.sign or 0) < 0 or _crosses(a, b):
                 return True
             # A trend that holds at both points, though the second's value is on the wrong side, has a jump.
             if (
@@ -116,17 +136,35 @@ class Line:
     def _may_hide_failure(self, first: Reading, second: Reading) -> bool:
         """Whether it holds at both, but might not while its atoms change one at a time between them."""
         worst = [
-            False if _crosses(a, b) and not atom.holds(0) else a.truth(atom) and b.truth(atom)
+            False
+            if _crosses(a, b) and not _at_crossing(atom, a, b).truth(atom)
+            else a.truth(atom) and b.truth(atom)
             for atom, a, b in zip(self.atoms, first.gaps, second.gaps, strict=True)
         ]
         return bool(first.truth and second.truth) and self.reader.statement.truth(worst) is False
 
+    def _holds_at_simplest(self, lower: Fraction, upper: Fraction) -> bool:
+        simple = lower.limit_denominator(int(1 / RESOLUTION))
+        return not lower < simple < upper or self.read(simple).truth is not False
+
     def _note_crossing(self, place: Fraction, first: Reading, second: Reading) -> None:
-        """Gaps that change sign and are all but 0 on both sides pass through 0 in between."""
-        amended = first
-        for index, (a, b) in enumerate(zip(first.gaps, second.gaps, strict=True)):
-            if _crosses(a, b) and abs(a.size - b.size) < (abs(a.left) + 1) * float(RESOLUTION):
-                amended = self.reader.amend(amended, index, replace(a, sign=0, size=a.size.union(b.size)))
+        """A gap that changes sign, is all but 0 on both sides and takes no other branch passes through 0."""
+        amended, crossing = replace(first, point=self.readings[place].point), set()
+        for index, (atom, a, b) in enumerate(zip(self.atoms, first.gaps, second.gaps, strict=True)):
+            if _crosses(a, b) and abs(a.level - b.level) < (abs(a.left or 0) + 1) * float(RESOLUTION):
+                amended = self.reader.amend(amended, index, _at_crossing(atom, a, b))
+                crossing.add((frozenset((atom.left, atom.right)), abs(atom.allowance)))
+        jumps = first.branches != second.branches and any(
+            n.label == "Piecewise" for n in self.reader.statement.question.nodes()
+        )
+        if amended.truth is False and (jumps or len(crossing) > 1):
+            reason = "Its parts change too near together to tell whether they do so at one point."
+            amended = replace(
+                amended,
+                truth=None,
+                gaps=tuple(Gap(None, reason=reason) for _ in self.atoms),
+                truths=(None,) * len(self.atoms),
+            )
         self._replace(place, amended)
 
     def _replace(self, place: Fraction, amended: Reading) -> None:
@@ -174,4 +212,10 @@ def _moves_against(atom: Atom, first: Gap, second: Gap, is_forward: bool) -> boo
 
 
 def _crosses(first: Gap, second: Gap) -> bool:
-    return first.size is not None and second.size is not None and bool(first.size * second.size < 0)
+    return first.level is not None and second.level is not None and bool(first.level * second.level < 0)
+
+
+def _at_crossing(atom: Atom, first: Gap, second: Gap) -> Gap:
+    if atom.kind == "flag":
+        return Gap(atom.direction, doubts=first.doubts | second.doubts)
+    return replace(first, sign=0, size=arb(0), right=first.left if atom.allowance == 0 else first.right)

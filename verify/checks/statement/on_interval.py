@@ -91,8 +91,8 @@ class OnInterval(AtPoint):
         return (value.nrows(), value.ncols()) if isinstance(value, ModelMatrix) else (1, 1)
 
     def _call(self, node: Node) -> Any:
-        if node.label == "chi2_cdf":
-            raise NotCovered("the χ² distribution")
+        if node.label in ("chi2_cdf", "integral"):
+            raise NotCovered("an integral" if node.label == "integral" else "the χ² distribution")
         return super()._call(node)
 
     def function(self, node: Node, name: str, argument: Any) -> Any:

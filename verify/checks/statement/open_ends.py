@@ -7,7 +7,7 @@ from flint import arb
 
 from verify.checks.statement.gaps import Gap
 from verify.checks.statement.line import Line
-from verify.checks.statement.numbers import fraction
+from verify.language.decimals import fraction
 
 # Each step halves the distance to the end. If the margin's fall shrinks by less than this, it has no floor.
 SLOWING = 0.9

@@ -1,29 +1,32 @@
 """A statement's truth at a point of its scope, at a precision that rises until each comparison is told."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import partial
 
 import sympy
 from flint import arb, ctx
 
-from derivations.derivation import derive
 from derivations.errors import Refusal
-from derivations.loss import Loss
 from derivations.settings import symbol
 from numerics.precise.balls import BITS_PER_DIGIT
 from numerics.precise.route import route_named
-from numerics.precise.theory import GUARD_BITS
-from verify.checks.statement.forms import Atom, Statement, Truth
-from verify.checks.statement.gaps import Gap, in_limit, measure
+from numerics.precise.theory import GUARD_BITS, MATCHES_BAYES
+from verify.checks.proof.field import NoProof
+from verify.checks.proof.prove import exact_limits, is_proved
+from verify.checks.proof.signs import ZERO
+from verify.checks.statement.gaps import Gap, extrapolated, measure, of_limits
 from verify.checks.statement.signals import Key, Watchful, side_signals
+from verify.language.forms import Atom, Statement, Truth
 from verify.language.layouts import setting_at
+from verify.language.limits import Direction, approach, directions
 from verify.language.points import Point, base_point
 from verify.language.scope import Scope
 
 FIRST_BITS, TIE_BITS = 56, 256
 TIE_DIGITS = int(TIE_BITS / BITS_PER_DIGIT)
-# A tie is looked at once more, this closely, before it counts as an equality. Integrals cost far more.
-DEEP_BITS, DEEP_BITS_OF_INTEGRALS = 8192, 400
+# The exact limit is sought at this many points, even where the way to it looks right.
+EXACT_LIMITS = 3
 # A trend is tested over this share of the variable's size. Its two values are a real pair, not a derivative.
 TREND_STEP = sympy.Rational(1, 10**8)
 # A gap that has been this small beside its sides may fade below any precision without closing.
@@ -88,23 +91,51 @@ class Reader:
 
     def _read(self, point: Point) -> Reading:
         made: _Made = {}
-        gaps = tuple(self._settle(index, point, made) for index in range(len(self.statement.atoms)))
-        truths = tuple(gap.truth(atom) for gap, atom in zip(gaps, self.statement.atoms, strict=True))
+        atoms = self.statement.atoms
+        gaps = tuple(self._settle(index, point, made) for index in range(len(atoms)))
         first = made.get((repr(point), FIRST_BITS))
+        if self.scope.assumes_slope and any(at.constant_rule() for at in made.values()):
+            gaps = tuple(Gap(max(atom.accepted)) for atom in atoms)
+        if self.statement.truth(map(Gap.truth, gaps, atoms)) is False:
+            gaps = tuple(self._beyond_doubt(atom, gap, point) for atom, gap in zip(atoms, gaps, strict=True))
+        truths = tuple(map(Gap.truth, gaps, atoms))
         signals = first.signals if first else {}
         for index, gap in enumerate(gaps):
             signals |= side_signals(index, gap.size, gap.left, gap.right)
         branches = frozenset(first.branches if first else ())
         return Reading(point, gaps, truths, self.statement.truth(truths), branches, signals)
 
+    def _beyond_doubt(self, atom: Atom, gap: Gap, point: Point) -> Gap:
+        """What is equal only to the working precision refutes nothing, unless it is proved equal."""
+        if gap.truth(atom) is False and gap.is_tie:
+            scope = self.scope if atom.kind == "trend" else self.scope.at(point)
+            if self.route == "symbolic" and is_proved(
+                self.statement.question, scope, replace(atom, accepted=ZERO)
+            ):
+                return replace(gap, size=arb(0))
+            return replace(
+                gap,
+                sign=None,
+                reason=f"The sides of {atom.text} agree to {TIE_DIGITS} digits, and are not proved equal.",
+            )
+        if gap.truth(atom) is False and MATCHES_BAYES in gap.doubts:
+            return Gap(None, reason=MATCHES_BAYES)
+        return gap
+
     def _settle(self, index: int, point: Point, made: _Made) -> Gap:
         atom = self.statement.atoms[index]
+        if self.scope.limit:
+            found = (
+                self._in_limit(atom, point, way, made)
+                for way in directions(self.statement.question, self.scope.limit)
+            )
+            return min(found, key=lambda gap: (False, None, True).index(gap.truth(atom)))
         gap = self._gap(atom, point, FIRST_BITS, made)
         # A doubt may be that a rule is consistent only to the working precision.
         is_doubtful = gap.doubts - {route_named(self.route).doubt(None)}
         if gap.is_tie or is_doubtful or (gap.sign is None and not gap.is_absent):
             gap = self._gap(atom, point, TIE_BITS, made)
-        if gap.is_tie and not self.scope.limit:
+        if gap.is_tie:
             gap = self._look_deeper(index, point, gap, made)
             if (
                 gap.is_tie
@@ -116,20 +147,40 @@ class Reader:
             self._fades.add(index)
         return gap
 
+    def _in_limit(self, atom: Atom, point: Point, direction: Direction, made: _Made) -> Gap:
+        def gap_at(bits: int, end: Point) -> Gap:
+            return self._gap(atom, point | end, bits, made)
+
+        def is_told(gap: Gap) -> bool:
+            return gap.sign is not None or gap.is_absent
+
+        for bits in (FIRST_BITS, TIE_BITS):
+            with ctx.workprec(bits + GUARD_BITS):
+                gaps = approach(direction, partial(gap_at, bits), is_told)
+                if (gap := extrapolated(atom, gaps)).sign:
+                    break
+        insists = len(self.readings) < EXACT_LIMITS or not self.scope.intervals or not gap.truth(atom)
+        if insists and self.route == "symbolic" and atom.kind in ("order", "equality"):
+            with suppress(NoProof), ctx.workprec(TIE_BITS):
+                return of_limits(
+                    atom, exact_limits(self.statement.question, self.scope, point, direction, atom)
+                )
+        return gap
+
     def _look_deeper(self, index: int, point: Point, tie: Gap, made: _Made) -> Gap:
-        if self.statement.atoms[index].is_derived and (
-            index in self._ties_deeply or self.route != "symbolic"
-        ):
+        """Over a range, derived quantities that tie at every depth once are taken to tie elsewhere too."""
+        atom, first = self.statement.atoms[index], made[repr(point), FIRST_BITS]
+        is_trusted = self.route != "symbolic" or (self.scope.is_range and index in self._ties_deeply)
+        if not (atom.is_derived and is_trusted):
+            if (deep := self._gap(atom, point, first.most_bits, made)).sign:
+                return deep
+            self._ties_deeply.add(index)
+        reached = TIE_BITS if atom.is_derived and is_trusted else first.most_bits
+        if self.scope.is_range or first.bits_for_equality() <= reached:
             return tie
-        rules = {theory.rule for at in made.values() for theory in at.theories}
-        is_cheap = all(_is_closed_form(rule) for rule in rules if isinstance(rule, Loss))
-        deep = self._gap(
-            self.statement.atoms[index], point, DEEP_BITS if is_cheap else DEEP_BITS_OF_INTEGRALS, made
+        return replace(
+            tie, sign=None, reason=f"The sides of {atom.text} may differ by less than can be computed."
         )
-        if deep.sign:
-            return deep
-        self._ties_deeply.add(index)
-        return tie
 
     def _nudged(self, point: Point) -> Point:
         base = base_point(self.scope)
@@ -147,22 +198,19 @@ class Reader:
                 )
             return made[key]
 
-        def gap_at(extra: Point) -> Gap:
-            larger, smaller = self.pair(atom, point)
-            if (
-                atom.is_derived
-                and "delta" in {*self.scope.intervals, *extra}
-                and (larger | extra).get("delta", 0) > FURTHEST_DELTA
-            ):
-                return Gap(None, reason=f"Derived quantities are not tested beyond Δ = {FURTHEST_DELTA}.")
-            first, second = at(larger | extra), at(smaller | extra)
+        larger, smaller = self.pair(atom, point)
+        if (
+            atom.is_derived
+            and "delta" in {*self.scope.intervals, *self.scope.limit}
+            and larger["delta"] > FURTHEST_DELTA
+        ):
+            return Gap(None, reason=f"Derived quantities are not tested beyond Δ = {FURTHEST_DELTA}.")
+        with ctx.workprec(bits + GUARD_BITS):
+            first, second = at(larger), at(smaller)
             gap = measure(atom, first, second)
             if self.route != "symbolic" and atom.is_derived:
                 gap = gap.blurred(bits)
-            return replace(gap, doubts=frozenset(first.doubts | second.doubts))
-
-        with ctx.workprec(bits + GUARD_BITS):
-            return in_limit(atom, self.scope.limit, gap_at) if self.scope.limit else gap_at({})
+        return replace(gap, doubts=frozenset(first.doubts | second.doubts))
 
     def pair(self, atom: Atom, point: Point) -> tuple[Point, Point]:
         """Where the atom's left and right sides are taken: the point, but for a trend."""
@@ -180,8 +228,3 @@ class Reader:
         if value + step in interval:
             return point | {key: value + step}, point
         return point, point | {key: value - step}
-
-
-@cache
-def _is_closed_form(loss: Loss) -> bool:
-    return derive(loss).is_closed_form

@@ -1,26 +1,39 @@
 """The examination of a statement: which points and lines of its scope are searched, and which proved."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise, product
 
 import sympy
 
+from derivations.errors import Refusal
 from derivations.interval import Interval
 from derivations.scalar import decimal_text
 from derivations.settings import symbol
 from numerics.ranges.taylor import NotCovered
+from verify.checks.proof.field import NoProof
+from verify.checks.proof.prove import Proof, prove
 from verify.checks.statement.cover import Cover
-from verify.checks.statement.forms import Statement
 from verify.checks.statement.holding import holding_ranges
 from verify.checks.statement.line import MAX_READINGS, Line
-from verify.checks.statement.numbers import fraction, middle, shortest
 from verify.checks.statement.reading import FURTHEST_DELTA, Reader, Reading
 from verify.checks.statement.valley import follow_valley
-from verify.language.abbreviations import is_quantity
-from verify.language.points import Point, base_point, combinations, ladder, points
+from verify.language.decimals import fraction, middle, rational_hull, shortest
+from verify.language.forms import Statement
+from verify.language.landmarks import constant_rule_points, landmarks
+from verify.language.layouts import is_extreme
+from verify.language.points import (
+    Point,
+    base_point,
+    combinations,
+    further_points,
+    ladder,
+    points,
+    whole_range,
+)
 from verify.language.question import Question
 from verify.language.scope import Scope, scope_of
 
@@ -31,8 +44,6 @@ MAX_DIMENSIONS_LISTED = 60
 GRID_POINTS = 16
 # A margin may close at a point or two. With more ties, or mostly gaps below this share, no proof is tried.
 MAX_TIES, LEAST_ENCLOSED_GAP = 2, 1e-15
-MAX_LANDMARKS = 12
-MAX_CORNERS = 64
 DESCENT_ROUNDS = 2
 FAR_OFFSETS = (Fraction(1, 10**6), Fraction(FURTHEST_DELTA), Fraction(10**3), Fraction(10**6))
 # An unbounded interval is enclosed this far from its finite end, or from 0.
@@ -42,25 +53,21 @@ ENCLOSED_CLEARANCE = Fraction(1, 2)
 
 
 def statement_scope(question: Question) -> Scope:
-    """Without Δ if nothing depends on it, and with a short range of p as a list."""
-    scope, nodes = scope_of(question), list(question.nodes())
-    needs_delta = any(
-        node.label in ("Delta", "mu_pos", "mu_neg", "Sigma", "e1")
-        or (is_quantity(node) and not any(c.kind == "keyword" and c.label == "Delta" for c in node.children))
-        for node in nodes
-    )
+    """With a short range of p as a list."""
+    scope = scope_of(question)
     intervals, lists = dict(scope.intervals), dict(scope.lists)
-    if not (needs_delta or scope.general or "delta" in question.claim.over):
-        intervals.pop("delta", None)
     if "p" in intervals and intervals["p"].upper - intervals["p"].lower <= MAX_DIMENSIONS_LISTED:
         interval = intervals.pop("p")
-        whole = range(int(ladder("p", interval)[0]), int(interval.upper) + 1)
-        lists["p"] = tuple(p for p in map(sympy.Integer, whole) if p in interval)
+        whole = range(int(ladder("p", interval)[0]), int(whole_range(interval).upper) + 1)
+        lists["p"] = tuple(map(sympy.Integer, whole))
     return replace(scope, intervals=intervals, lists=lists)
 
 
 class Survey:
-    """`lines` are those that were searched. With `is_whole`, they make up the scope."""
+    """`lines` are those that were searched. With `is_whole`, they make up the scope.
+
+    `proof` is that of the algebra, and `no_proof` what stopped it.
+    """
 
     def __init__(self, statement: Statement, scope: Scope, route: str) -> None:
         self.statement, self.scope, self.reader = statement, scope, Reader(statement, scope, route)
@@ -70,13 +77,61 @@ class Survey:
             not scope.general and len(scope.intervals) * len(starts) <= MAX_LINES and len(scope.intervals) < 2
         )
         self.contradiction = ""
+        self.proof: Proof | None = None
+        self.no_proof: NoProof | None = None
         for start in starts:
             self.reader(start)
+        # Taylor models reach the derived quantities, of which the algebra knows few signs.
+        encloses_first = (
+            self.is_whole and self.is_bounded and any(atom.is_derived for atom in statement.atoms)
+        )
+        if scope.is_range and (scope.limit or not encloses_first):
+            self._prove()
         if self.is_whole:
             for start, key in product(starts, scope.intervals):
                 self._examine(start, key)
+        elif self.proof is not None:
+            self._read_all(points(scope))
         else:
             self._explore()
+        is_open = any(r.truth is None or self.rests_on_tie(r) for r in self.readings)
+        was_refuted = self.is_whole and self.counterexample is not None
+        if is_open or not self.is_enclosed:
+            self._prove()
+        if self.proof is None and self.counterexample is None and not self.is_enclosed:
+            self._read_all(constant_rule_points(statement.question, scope))
+        if (failure := self.counterexample) is not None and not was_refuted:
+            # The lines through it show where the statement does hold.
+            self.lines = []
+            for start, key in product(starts if self.is_whole else [failure.point], scope.intervals):
+                self._examine(start, key)
+
+    def _prove(self) -> None:
+        if self.proof or self.no_proof or self.counterexample:
+            return
+        try:
+            if self.reader.route != "symbolic":
+                raise NoProof("the symbolic route was not run")
+            self.proof = prove(self.statement.question, self.scope, self.statement.atoms, self.statement.tree)
+        except NoProof as stopped:
+            self.no_proof = stopped
+            self._read_all(stopped.places)
+
+    def _read_all(self, places: Iterable[Point]) -> None:
+        for point in places:
+            # An extreme vector or matrix may be past a limit of size.
+            with suppress(*[Refusal] * is_extreme(point)):
+                self.reader(point)
+
+    @property
+    def is_bounded(self) -> bool:
+        return all(each.lower.is_finite and each.upper.is_finite for each in self.scope.intervals.values())
+
+    @property
+    def is_enclosed(self) -> bool:
+        """Whether its points and its lines' enclosures leave nothing of the scope out."""
+        is_covered = self.is_whole and all(is_proved_on(line, line.interval) for line in self.lines)
+        return not self.scope.is_range or (is_covered and not self.scope.limit and not self.cover.doubts)
 
     @property
     def readings(self) -> list[Reading]:
@@ -90,7 +145,15 @@ class Survey:
     def counterexample(self) -> Reading | None:
         """The simplest: one whose sides differ if there is one, with the fewest digits, and the first."""
         failures = [reading for reading in self.readings if reading.truth is False]
-        return min(failures, key=lambda r: (self.rests_on_tie(r), _digits(r.point)), default=None)
+        return min(
+            failures,
+            key=lambda r: (
+                any(gap.sign == 0 for gap, truth in zip(r.gaps, r.truths, strict=True) if not truth),
+                is_extreme(r.point),
+                _digits(r.point),
+            ),
+            default=None,
+        )
 
     def rests_on_tie(self, reading: Reading) -> bool:
         certain = (
@@ -101,21 +164,21 @@ class Survey:
     def nearest(self, index: int) -> Reading | None:
         """Where an atom's gap is least."""
         sized = [r for r in self.readings if r.gaps[index].size is not None and r.truths[index]]
-        return min(sized, key=lambda reading: abs(reading.gaps[index].size).mid(), default=None)
+        return min(
+            sized,
+            key=lambda r: (
+                float(abs(r.gaps[index].size).log().mid()) if r.gaps[index].sign else -math.inf,
+                r.gaps[index].log_ratio,
+            ),
+            default=None,
+        )
 
     def _explore(self) -> None:
         """Points all over the scope, and then a descent, one variable at a time, from the worst of them."""
         scope = self.scope
-        ends = [
-            [(key, end(ladder(key, interval))) for end in (min, max)]
-            for key, interval in scope.intervals.items()
-        ]
-        corners = [
-            base_point(scope) | dict(corner)
-            for _, corner in zip(range(MAX_CORNERS), product(*ends), strict=False)
-        ]
-        for point in (*points(scope, self._landmarks()), *corners):
-            self.reader(point)
+        self._read_all(points(scope, self._landmarks()))
+        if self.counterexample is None:
+            self._read_all(further_points(scope))
         for _, key in product(range(DESCENT_ROUNDS), scope.intervals):
             if self.counterexample is None:
                 nearest = filter(None, map(self.nearest, range(len(self.statement.atoms))))
@@ -124,16 +187,16 @@ class Survey:
         for index in range(len(self.statement.atoms)):
             if self.counterexample is None and (start := self.nearest(index)) and start.gaps[index].sign:
                 follow_valley(self.reader, start, index)
-        if (failure := self.counterexample) is not None:
-            self.lines = []
-            for key in scope.intervals:
-                self._examine(failure.point, key)
 
     def _examine(self, through: Point, key: str) -> None:
         if any(line.key == key and line.through | {key: 0} == through | {key: 0} for line in self.lines):
             return
         self.lines.append(line := Line(self.reader, through, key))
-        line.read_all([through[key], *ladder(key, line.interval)])
+        mates = [r.point[key] for r in self.readings if r.point | {key: 0} == through | {key: 0}]
+        line.read_all([through[key], *ladder(key, line.interval), *mates])
+        if self.proof is not None:
+            line.seek_least_margin()
+            return
         if all(reading.truth for reading in line.readings.values()):
             self._enclose(line, line.interval)
             if is_proved_on(line, line.interval):
@@ -158,9 +221,8 @@ class Survey:
 
     def _landmarks(self) -> list[sympy.Expr]:
         """The numbers in the statement, at which it may change its form or have a narrow feature."""
-        numbers = {node.value: None for node in self.statement.question.nodes() if node.kind == "number"}
-        marks = sorted(numbers, key=lambda number: -len(str(number)))[:MAX_LANDMARKS]
-        return [sympy.Rational(mark) * side for mark in marks for side in (1, -1)]
+        nodes = list(self.statement.question.nodes())
+        return landmarks([*nodes[:1], *(node for node in nodes if node.kind == "number")])
 
     def _enclose(self, line: Line, interval: Interval) -> None:
         line.why_unproved = line.why_unproved or self._obstacle(line)
@@ -228,11 +290,8 @@ def _bounded_part(interval: Interval) -> tuple[Fraction, Fraction]:
         lower = (upper if upper.is_finite else sympy.S.Zero) - ENCLOSED_REACH
     if upper.is_infinite:
         upper = (interval.lower if interval.lower.is_finite else sympy.S.Zero) + ENCLOSED_REACH
-    scale = 10**40
-    return (
-        fraction(lower) if lower.is_Rational else Fraction(math.floor(fraction(lower) * scale) - 1, scale),
-        fraction(upper) if upper.is_Rational else Fraction(math.ceil(fraction(upper) * scale) + 1, scale),
-    )
+    hull = rational_hull(Interval(lower, upper))
+    return fraction(hull.lower), fraction(hull.upper)
 
 
 def _digits(point: Point) -> int:

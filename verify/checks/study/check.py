@@ -42,6 +42,12 @@ def check_simulated(claims: Sequence[Claim], options: Options) -> tuple[list[Fin
     return list(map(finding, trials)), [_draw(*drawing) for drawing in drawings.values()]
 
 
+def rehearse_study(claim: Claim, options: Options) -> None:
+    """Raises the `Refusal` that checking it would."""
+    protocol = read_protocol(claim.study or {}, claim.source)
+    StudyTrial(claim, StudyDesign(protocol, claim.definitions, {}), Store(options))
+
+
 def _fill(store: Store, trials: list[StudyTrial], others: Iterable[tuple[Need, int]], stage: str) -> None:
     wanted: dict[Need, int] = {}
     for need, count in [*((need, trial.replicates) for trial in trials for need in trial.needs), *others]:

@@ -14,6 +14,7 @@ from derivations.syntax import Node
 from verify.checks.study.design import Names
 from verify.checks.study.evaluation import Evaluator
 from verify.checks.study.resampling import estimate
+from verify.checks.study.theory_only import truth_by_theory
 from verify.checks.study.wording import rounded, with_error
 
 # A printed value may lie this many standard errors, the source's and ours combined, from our estimate.
@@ -105,7 +106,8 @@ def strength(evaluator: Evaluator, node: Node, scope: Names, tolerance: float | 
     else:
         margin = difference if ">" in node.label else -difference
     if np.ndim(left) == np.ndim(right) == 0 and not math.isnan(margin):
-        return math.inf if margin > 0 or (margin == 0 and "=" in node.label) else -math.inf, words
+        truth = truth_by_theory(evaluator, node, scope, tolerance, margin, max(abs(left), abs(right)))
+        return {True: math.inf, False: -math.inf, None: 0.0}[truth], words
     # Replicates that all agree, as on a rare event, say nothing of their own error.
     return margin / se if 0 < se < math.inf else 0.0, words
 

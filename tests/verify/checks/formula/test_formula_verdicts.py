@@ -1,7 +1,7 @@
 import pytest
 
 from derivations.errors import Refusal
-from verify.checks.runner import check_claim
+from verify.checks.runner import run
 from verify.model.claim import Claim
 from verify.model.options import Options
 
@@ -14,7 +14,7 @@ BAYES = "Phi(-Delta/2)"
 def audit(formula, quantity=None, loss=None, earlier=(), routes=("symbolic", "quadrature"), **fields):
     text = {"formula": formula, "quantity": quantity} if quantity else {"holds": formula}
     claim = Claim("mine", loss=loss, **text, **fields)
-    return check_claim(claim, Options(routes), [*earlier, claim])
+    return run([claim], Options(routes), [*earlier, claim]).claims[0]
 
 
 @pytest.mark.parametrize(
@@ -39,9 +39,9 @@ def test_true_formulas_are_proved(formula, quantity, loss, fields):
     assert [finding.route(name).status for name in ("symbolic", "quadrature")] == ["agrees", "agrees"]
 
 
-def test_an_identity_among_integrals_is_numeric():
+def test_an_identity_among_integrals_is_supported():
     finding = audit("H[0, 0]", "G[0, 0]", "logistic", over={"delta": "[1, 3]"})
-    assert (finding.verdict, finding.basis) == ("confirmed", "numeric")
+    assert (finding.verdict, finding.basis) == ("supported", "numeric")
     assert "No proof" in finding.reason
 
 
@@ -137,8 +137,9 @@ def test_a_complex_part_is_reported_with_its_threshold():
     assert "Δ > 7" in finding.reason
 
 
-def test_a_removable_singularity_is_no_error():
-    assert audit(f"{BAYES}*(Delta - 3)/(Delta - 3)", "bayes_error").verdict == "confirmed"
+def test_a_removable_singularity_is_a_counterexample():
+    finding = audit(f"{BAYES}*(3*Delta - 7)/(3*Delta - 7)", "bayes_error")
+    assert (finding.verdict, finding.counterexample.setting["delta"]) == ("refuted", "7/3")
 
 
 def test_the_constant_rule_bounds_the_svm_formulas():
@@ -151,7 +152,7 @@ def test_the_constant_rule_bounds_the_svm_formulas():
 def test_a_swelling_formula_stops_at_the_budget_with_one_result():
     swell = "(1 + Delta + prior + Phi(Delta) + exp(Delta) + log(1 + Delta) + atan(Delta))^150"
     first, second = (audit(f"{swell}/{swell} == 1", over={"delta": "[1, 2]"}) for _ in range(2))
-    assert (first.verdict, first.basis) == ("confirmed", "numeric")
+    assert (first.verdict, first.basis) == ("supported", "numeric")
     assert "budget" in first.reason
     assert first == second
 

@@ -6,7 +6,7 @@ from verify.checks.formula.dimensions import with_dimensions
 from verify.checks.proof.field import NoProof
 from verify.checks.proof.prove import prove
 from verify.claims.bundled import bundled_claims
-from verify.language.points import mixed_point
+from verify.language.forms import equality
 from verify.language.question import Question
 from verify.language.scope import scope_of
 from verify.model.claim import Claim
@@ -16,7 +16,7 @@ def proves(claim):
     question = Question.of(claim)
     scope = with_dimensions(question, scope_of(question))
     try:
-        prove(question, scope, mixed_point(scope, 0))
+        prove(question, scope, [equality(*question.sides)])
     except NoProof:
         return False
     return True
@@ -33,7 +33,7 @@ def proves(claim):
         ("Max(Delta, 2) + Min(Delta, 2) == Delta + 2", "Max(Delta, 2) == 2"),
         ("mu_pos.T*Sigma*mu_neg == mu_neg.T*Sigma*mu_pos", "mu_pos*mu_neg.T == mu_neg*mu_pos.T"),
         ("sqrtm(Sigma)*sqrtm(Sigma) == Sigma", "Sigma*mu_pos*mu_pos.T == mu_pos*mu_pos.T*Sigma"),
-        ("inv(Sigma + mu_pos*mu_pos.T)*(Sigma + mu_pos*mu_pos.T) == eye(p)", "trace(eye(p)) == 1"),
+        ("inv(Sigma + e1*e1.T)*(Sigma + e1*e1.T) == eye(p)", "trace(eye(p)) == 1"),
         ("beta(hinge)[1] == beta(2*hinge)[1]", "beta(hinge)[1] == beta(squared_hinge)[1]"),
         ("S(hinge) == 0", "H(hinge)[0, 0] == 0"),
     ],

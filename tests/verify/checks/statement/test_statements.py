@@ -111,15 +111,15 @@ def test_a_touch_that_cannot_be_told_is_undecided():
         ("V(hinge) == V(hinge).T and are(squared) == 1", "confirmed"),
     ],
 )
-def test_an_equality_is_numeric_and_fails_only_a_strict_comparison(holds, verdict):
+def test_an_equality_fails_only_a_strict_comparison(holds, verdict):
     finding = check(holds, delta="[1, 4]")
-    assert (finding.verdict, finding.basis) == (verdict, "numeric")
+    assert finding.verdict == verdict
 
 
 def test_a_margin_that_fades_is_no_equality():
     finding = check("Phi(Delta) < 1")
-    assert (finding.verdict, finding.basis) == ("confirmed", "numeric")
-    assert "unbounded" in finding.reason
+    assert (finding.verdict, finding.basis) == ("confirmed", "proved")
+    assert check("limit_error(hinge, noise=0.1) > 0").verdict == "supported"
 
 
 def test_an_end_counts_only_if_it_is_closed():
@@ -147,7 +147,7 @@ def test_limits():
     bent = {"limit": {"k": "-inf"}, "delta": [1, 2]}
     assert check("are(huberized_hinge) >= are(squared_hinge)", **bent).verdict == "confirmed"
     assert check("are(huberized_hinge) < are(squared_hinge)", **bent).verdict == "refuted"
-    assert check("log(Delta) < 1000", limit={"delta": "inf"}).verdict == "undecided"
+    assert check("log(Delta) < 1000", limit={"delta": "inf"}).verdict == "refuted"
     kink = check("(Abs(t + h) - 2*Abs(t) + Abs(t - h))/Abs(h) <= 0", limit={"h": "0"}, t="[-1, 1]")
     assert kink.correction.after == "t ∈ [-1, 0) ∪ (0, 1]"
 
@@ -173,7 +173,7 @@ def test_what_does_not_exist_satisfies_nothing():
 
 def test_quadrature_alone_certifies_nothing():
     finding = check("are(hinge) < 1", routes=("quadrature",), delta="[1, 4]")
-    assert (finding.verdict, finding.basis, list(finding.routes)) == ("confirmed", "numeric", ["quadrature"])
+    assert (finding.verdict, finding.basis, list(finding.routes)) == ("supported", "numeric", ["quadrature"])
 
 
 def test_quadrature_does_not_refute_an_equality_by_its_own_error():

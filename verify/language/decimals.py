@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 
 import sympy
+
+from derivations.interval import Interval
 
 # An irrational end, such as 2·sqrt(2), is ordered among the other points to this many digits.
 _ORDERING_DIGITS = 60
@@ -41,3 +44,14 @@ def rounded(value: Fraction, digits: int, way: Callable[[Fraction], int]) -> Fra
     """To that many significant digits, by `math.floor`, `math.ceil` or `round`."""
     unit = Fraction(10) ** (_magnitude(value) + 1 - digits) if value else Fraction(1)
     return way(value / unit) * unit
+
+
+def rational_hull(interval: Interval) -> Interval:
+    """With irrational ends rounded outwards."""
+
+    def outwards(end: sympy.Expr, side: int) -> sympy.Expr:
+        if end.is_Rational or end.is_infinite:
+            return end
+        return sympy.Rational(rounded(fraction(end), 40, lambda value: round(value) + side))
+
+    return replace(interval, lower=outwards(interval.lower, -1), upper=outwards(interval.upper, 1))

@@ -20,6 +20,15 @@ Truth = bool | None
 _SIGNS = frozenset((-1, 0, 1))
 _STRICT, _WEAK, _ZERO = frozenset((1,)), frozenset((0, 1)), frozenset((0,))
 _ORDERS = {">": (1, _STRICT), ">=": (1, _WEAK), "<": (-1, _STRICT), "<=": (-1, _WEAK)}
+SIGNS_OF = {
+    ">": _STRICT,
+    ">=": _WEAK,
+    "<": _SIGNS - _WEAK,
+    "<=": _SIGNS - _STRICT,
+    "==": _ZERO,
+    "!=": _SIGNS - _ZERO,
+}
+"""Those of left − right for which each comparison holds."""
 _NEGATIONS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 TRENDS = {"increasing": ">", "nondecreasing": ">=", "decreasing": "<", "nonincreasing": "<="}
 _FORMS = (*TRENDS, "exists", "somewhere")
@@ -49,6 +58,10 @@ class Atom:
 
     def holds(self, sign: int | None) -> Truth:
         return None if sign is None else sign in self.accepted
+
+
+def equality(left: Node, right: Node) -> Atom:
+    return Atom("equality", f"{left} == {right}", left, right, accepted=_ZERO)
 
 
 class Junction(NamedTuple):

@@ -1,0 +1,184 @@
+"""Claims on which the logic around the numbers is easy to get wrong."""
+
+import pytest
+
+from derivations.errors import Refusal
+from verify.checks.runner import run
+from verify.commands.selftest import logic
+from verify.commands.selftest.constructed import FAMILIES
+from verify.model.claim import Cell, Claim, Leniency
+from verify.model.options import Options
+
+SYMBOLIC = Options(routes=("symbolic",), jobs=1)
+THRESHOLDS = {"a_p": "(1 - beta[0])/beta[1] - Delta/2", "a_m": "(1 + beta[0])/beta[1] - Delta/2"}
+HINGE_SLOPE = {
+    "loss": "hinge",
+    "quantity": "beta[1]",
+    "formula": "2/(a_p + a_m + Delta)",
+    "define": THRESHOLDS,
+}
+AT_TWO = {"delta": 2}
+
+
+def check(holds=None, **fields):
+    return run([Claim("mine", holds=holds, **fields)], SYMBOLIC).claims[0]
+
+
+def case(verdict, holds=None, **fields):
+    return pytest.param(verdict, holds, fields, id=f"{holds or fields['quantity']} is {verdict}")
+
+
+@pytest.mark.parametrize(
+    ("verdict", "holds", "fields"),
+    [
+        # A proof's obligations.
+        case("refuted", **HINGE_SLOPE, over={"delta": "[1.5, 4]", "prior": "[0.1, 0.9]"}),
+        case("confirmed", **HINGE_SLOPE, over={"delta": "[1.5, 4]", "prior": "[0.15, 0.85]"}),
+        case("refuted", **HINGE_SLOPE, over={"prior": "(0, 1)"}, setting={"delta": 5}),
+        case("confirmed", **HINGE_SLOPE, over={"prior": "(0, 1)"}, assume_slope=True),
+        case("refuted", "exists(V)", loss="hinge", setting={"delta": 6}, over={"prior": "(0, 1)"}),
+        case("refuted", "sqrt(u + v - 2.1)^2 == u + v - 2.1", over={"u": "[1, 4]", "v": "[1, 4]"}),
+        case("confirmed", "sqrt(u + v - 2)^2 == u + v - 2", over={"u": "[1, 4]", "v": "[1, 4]"}),
+        case("refuted", "Piecewise((1, 3*p > 21), (0, True)) == Piecewise((1, 3*p >= 21), (0, True))"),
+        case("confirmed", "Piecewise((1, 3*p > 22), (0, True)) == Piecewise((1, 3*p >= 22), (0, True))"),
+        case("confirmed", "u <= 0 or log(u) < u", over={"u": "any"}),
+        # Boxes and tails.
+        case("confirmed", "u^6*exp(-u) < 1.001*(6/e)^6", over={"u": "(0, inf)"}),
+        case("refuted", "u^6*exp(-u) < 0.999999*(6/e)^6", over={"u": "(0, inf)"}),
+        case("confirmed", "u*Phi(-u) < phi(u)", over={"u": "any"}),
+        case("confirmed", "Phi(u)*exp(v) < 2.3", over={"u": "[-1, 1]", "v": "[-1, 1]"}),
+        case(
+            "refuted",
+            "1.01*exp(-1e6*((u - 0.3712)^2 + (v + 0.81)^2)) < 1",
+            over={"u": "[-1, 1]", "v": "[-1, 1]"},
+        ),
+        # Limits.
+        case("refuted", quantity="are", formula="inf", loss="hinge", limit={"p": "inf"}, setting=AT_TWO),
+        case("refuted", "1/n == inf", limit={"n": "inf"}),
+        case("confirmed", "Delta*log(Delta) == 0", limit={"delta": "0"}),
+        case("confirmed", "sqrt(ridge) == 0", limit={"ridge": "0"}),
+        case("confirmed", "bayes_error == 0.3", limit={"delta": "0"}, setting={"prior": "0.7"}),
+        case("refuted", "p/(p + n) == 1/2", limit={"p": "inf", "n": "inf"}),
+        case("supported", "1/(p + n) == 0", limit={"p": "inf", "n": "inf"}),
+        case("confirmed", "log(n)^2/n^0.01 < 1", limit={"n": "inf"}),
+        case(
+            "undecided", "are == are(prior=1/2)", loss="squared_hinge", limit={"prior": "0.5"}, setting=AT_TWO
+        ),
+        # Nothing in a scope is dropped.
+        case("refuted", "S(hinge) == 0", over={"beta": "any"}),
+        case(
+            "confirmed", quantity="risk(exponential)", printed="1.000", setting={"delta": 2, "beta": [0, 2]}
+        ),
+        case(
+            "refuted", "beta == beta(noise=0)", loss="squared_hinge", setting={"delta": 2, "noise_neg": "0.3"}
+        ),
+        case(
+            "confirmed",
+            quantity="bayes_error(cov_ratio=1)",
+            printed="0.1587",
+            setting={"mu_pos": [1], "mu_neg": [-1], "covariance_neg": 4},
+        ),
+        # The search.
+        case("refuted", "norm(influence) <= 1000", loss="exponential", setting=AT_TWO),
+        case("refuted", "limit_error(dlda) < 0.35", over={"covariance": "any"}, setting={"delta": 2, "p": 2}),
+        case(
+            "refuted",
+            "not consistent(lda)",
+            over={"noise_pos": "[0, 0.45]"},
+            setting={"delta": 2, "prior": "0.7", "noise_neg": "0.3"},
+        ),
+        case(
+            "undecided",
+            "somewhere(Phi(a) == 0.6*Phi(b) and phi(a) == 0.7*phi(b))",
+            over={"a": "[-3, 3]", "b": "[-3, 3]"},
+        ),
+        # The precision.
+        case(
+            "confirmed",
+            "beta[1] > 0",
+            method="best_linear",
+            setting={"delta": "0.5", "prior": "0.999", "cov_ratio": "1.01"},
+        ),
+        case("refuted", quantity="V[0, 0]", loss="exponential", printed="inf", setting={"delta": 60}),
+        case("undecided", quantity="Phi(20)", printed="0.999"),
+        case("refuted", quantity="are(lda)", printed="0.999", setting=AT_TWO),
+        case("undecided", "1 + Phi(-100000) == 1"),
+    ],
+)
+def test_verdict(verdict, holds, fields):
+    assert check(holds, **fields).verdict == verdict
+
+
+def test_dwd_tends_to_the_hinge_without_passing_a_limit_of_size():
+    assert check("beta(dwd)[1] == beta(hinge)[1]", limit={"q": "inf"}, setting=AT_TWO).verdict in (
+        "supported",
+        "undecided",
+    )
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"setting": {"delta": 3, "mu_pos": [1], "mu_neg": [-1]}}, "2 apart"),
+        ({"setting": {"delta": 2, "k": -1}, "loss": "huberized_hinge(k=0)"}, "already fixes k"),
+        ({"setting": {"delta": 2, "noise": "0.1", "noise_pos": 0, "noise_neg": "0.2"}}, "nothing for noise"),
+        ({"setting": {"delta": 2, "ridge": 1}, "loss": None, "method": "lda"}, "ridge penalises a loss"),
+    ],
+)
+def test_a_scope_that_contradicts_itself_is_refused(fields, cause):
+    with pytest.raises(Refusal, match=cause):
+        check(**{"quantity": "are", "printed": "0.5", "loss": "hinge", **fields})
+
+
+def test_all_errors_are_listed_before_any_work():
+    claims = [
+        Claim("good", holds="Delta > 0", source="f:1"),
+        Claim("name", holds="Piecewise((1, Delta > 0), (Dleta, True)) > 0", source="f:2"),
+        Claim("range", quantity="bayes_error", printed="0.5", setting={"delta": -1}, source="f:3"),
+    ]
+    stages = []
+    with pytest.raises(Refusal, match=r"f:2: Unknown name 'Dleta'.*\nf:3: delta must be in"):
+        run(claims, Options(progress=lambda *stage: stages.append(stage)))
+    assert not stages
+
+
+def test_a_cell_with_no_value_costs_no_other_verdict():
+    cells = [
+        Claim(
+            text, quantity="bayes_error", printed=text, setting={"delta": delta}, cell=Cell("table", (), ())
+        )
+        for delta, text in ((0, "0.500"), (2, "0.159"))
+    ]
+    assert [finding.verdict for finding in run(cells, SYMBOLIC).claims] == ["undecided", "confirmed"]
+
+
+def test_a_lenient_claim_shows_its_strict_reading():
+    finding = check(
+        "bayes_error == 0.15", setting=AT_TWO, tolerance="0.05", lenient=Leniency("", {"tolerance": "0"})
+    )
+    assert (finding.verdict, finding.strictly.verdict) == ("confirmed", "refuted")
+
+
+def test_theory_in_a_study_is_not_compared_in_floats():
+    study = {"n": 50, "setting": {"delta": 2, "p": 2}, "replicates": 100}
+    tie = "mean(excess(lda)) > 0 and limit_error(hinge) >= bayes_error and limit_excess(hinge) <= 0"
+    faint = "mean(excess(lda)) > 0 and bayes_error + 1e-30 > bayes_error"
+    claims = [Claim(holds, holds=holds, study=study) for holds in (tie, faint)]
+    assert [finding.verdict for finding in run(claims, Options(jobs=1)).claims] == ["confirmed"] * 2
+
+
+def test_of_edits_that_agree_at_the_minimiser_the_one_that_holds_elsewhere_is_named():
+    finding = check(
+        loss="Piecewise((1 - s, s <= 0), (exp(-s), True))",
+        quantity="G[0, 0]",
+        formula="Phi(-Delta/2) + exp(2*b^2 - b*Delta)*Phi(Delta/2 - b)",
+        define={"b": "beta[1]"},
+    )
+    assert finding.correction.after.endswith("Phi(Delta/2 - 2*b)")
+
+
+@pytest.mark.parametrize("index", range(4 * len(FAMILIES)))
+def test_generated_claims_get_no_wrong_verdict_and_break_no_law(index):
+    found = logic.case_number(index, SYMBOLIC)
+    assert not found.is_wrong, found
+    assert not found.breaches, found

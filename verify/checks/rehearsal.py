@@ -1,0 +1,147 @@
+"""Finds what is wrong with a claim before any work is done on it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import sympy
+from flint import arb, arb_mat
+
+from derivations.errors import BadPopulation, Refusal, Undefined, UnknownName
+from derivations.loss import Loss
+from derivations.problem import population_at
+from derivations.quantities import QUANTITIES
+from derivations.scalar import decimal_text, exact
+from derivations.settings import SETTINGS
+from derivations.syntax import Node, canonical_name, parse
+from verify.language.abbreviations import is_quantity
+from verify.language.forms import Statement
+from verify.language.interpreter import ShapeError
+from verify.language.layouts import setting_at
+from verify.language.limits import directions, path
+from verify.language.names import VECTORS, parameters_of
+from verify.language.numeric import AtPoint
+from verify.language.points import Point, base_point, combinations
+from verify.language.quantities import matrix_size, require_in_formula
+from verify.language.question import Question
+from verify.language.scope import Scope, number_scope, scope_of
+from verify.model.claim import Claim
+
+BITS = 40
+MAX_SETTINGS = 60
+# A Δ beside means may be the distance rounded, to this share of it.
+DISTANCE_SLACK = sympy.Rational(1, 10**12)
+
+
+class _Rehearsed(AtPoint):
+    """Each quantity's problem is posed but not solved, and a stand-in of its shape is returned."""
+
+    def _derive(self, node: Node) -> Any:
+        theory, shape = self.theory(node), QUANTITIES[node.label].shape
+        require_in_formula(node.label, theory.rule)
+        if shape in ("number", "truth"):
+            return arb("0.3") if shape == "number" else True
+        size = matrix_size(theory.population) + (node.label != "slope")
+        return self.identity(size) if shape == "matrix" else arb_mat(size, 1, [0.5] * size)
+
+    def integral(self, node: Node, integrand: Any) -> arb:
+        return arb("0.3")
+
+
+def rehearse(claim: Claim) -> None:
+    """Raises the `Refusal` that checking a deterministic claim would, and one for a key that says nothing."""
+    if claim.tolerance is not None and not exact(claim.tolerance).is_nonnegative:
+        raise Refusal(f"A tolerance is a finite number that is not negative, not {claim.tolerance}.")
+    question = Question.of(claim)
+    scope = number_scope(claim) if claim.kind == "number" else scope_of(question)
+    _check_names(question, scope)
+    start = base_point(scope) | path(next(directions(question, scope.limit)))[0]
+    trees = [tree for tree in (question.quantity, question.printed) if tree is not None]
+    if claim.holds is not None:
+        trees = [side for atom in Statement(question).atoms for side in (atom.left, atom.right)]
+    for listed in islice(combinations(scope.lists), MAX_SETTINGS):
+        _check_values(question, scope, start | listed)
+        at = _Rehearsed(question, setting_at(scope, start | listed), "symbolic", BITS)
+        for node in (node for tree in trees for node in _parts(tree)):
+            # A formula's shapes are left to its check, which tries other dimensions.
+            with suppress(Undefined, *[ShapeError] * (claim.kind == "formula" or "p" not in scope.fixed)):
+                at.evaluate(node)
+
+
+def _parts(tree: Node) -> Iterator[Node]:
+    """The tree, and each name and call in it, since evaluation may stop short of a branch."""
+    yield tree
+    if not is_quantity(tree) and tree.label != "integral":
+        for child in tree.children:
+            yield from (part for part in _parts(child) if part.kind in ("name", "call"))
+
+
+def _rule_texts(question: Question) -> list[Node]:
+    named = (child for node in question.nodes() if is_quantity(node) for child in node.children)
+    return [*map(parse, filter(None, [question.claim.rule])), *(c for c in named if c.kind != "keyword")]
+
+
+def _check_names(question: Question, scope: Scope) -> None:
+    """A mistyped name would leave the one that was meant at its default."""
+    claim, trees = question.claim, filter(None, (question.quantity, question.printed))
+    mentioned = {node.label for tree in trees for node in tree.walk() if node.kind == "name"}
+    free, given = (
+        {*question.loss_parameters, *question.method_parameters},
+        {*claim.setting, *claim.over, *claim.limit},
+    )
+    for rule in _rule_texts(question):
+        bound = {
+            *parameters_of(str(rule), claim.definitions),
+            *(canonical_name(n.label) for n in rule.walk() if n.kind == "keyword"),
+        }
+        for key in sorted(
+            bound & given - free - SETTINGS.keys() - {n.label for n in rule.walk() if n.kind == "name"}
+        ):
+            values = {
+                str(n.children[0])
+                for n in rule.walk()
+                if n.kind == "keyword" and canonical_name(n.label) == key
+            }
+            is_own = claim.rule is not None and rule == parse(claim.rule)
+            if (is_own or key not in mentioned) and {exact(v) for v in values} != {scope.fixed.get(key)}:
+                raise Refusal(
+                    f"{rule} already fixes {key}, and the claim gives it another value. Remove one."
+                )
+            free.add(key)
+    for name in sorted(given - {*SETTINGS, *VECTORS, "y", *free, *mentioned}):
+        raise UnknownName(f"The claim gives {name!r} a value or a range, but never uses it.", name, SETTINGS)
+
+
+def _check_values(question: Question, scope: Scope, point: Point) -> None:
+    given = {*question.claim.setting, *question.claim.over, *question.claim.limit}
+    quantities = [node for node in question.nodes() if is_quantity(node)]
+    if "delta" in point and "mu_pos" in point and "mu_neg" in point:
+        moments: Point = {key: point[key] for key in ("mu_pos", "mu_neg", "covariance") if key in point}
+        distance = population_at(moments).distance
+        is_free = {"delta", "covariance"} & {*scope.intervals, *scope.limit, *scope.general}
+        if is_free or abs(distance - point["delta"]) > distance * DISTANCE_SLACK:
+            raise BadPopulation(
+                f"The means are Δ = {float(distance):.6g} apart, and delta says otherwise. Remove it."
+            )
+    if "mu_pos" in point and "means" in scope.general:
+        raise Refusal('The claim gives the means, and also lets them be "any". Remove one.')
+    if {"noise", "noise_pos", "noise_neg"} <= given and not point["noise"] == point["noise_pos"] == point[
+        "noise_neg"
+    ]:
+        raise Refusal("noise_pos and noise_neg leave nothing for noise to set. Remove it.")
+    if any(node.label == "influence" for node in quantities) and (
+        "y" in scope.intervals or abs(point.get("y", 1)) != 1
+    ):
+        raise Refusal(f"The label y is 1 or -1, not {scope.intervals.get('y') or decimal_text(point['y'])}.")
+    if "beta" in given and not any(question.takes_given_beta(node, point) for node in quantities):
+        raise Refusal("The claim gives beta, but names no quantity that is taken at a given β. Remove it.")
+    rules = [question.rule_of(node, point) for node in quantities]
+    is_penalised = "ridge" in given and (point["ridge"] != 0 or "ridge" not in scope.fixed)
+    is_mentioned = any(node.label == "ridge" for node in question.nodes())
+    if (
+        is_penalised
+        and rules
+        and not (is_mentioned or question.claim.cell or any(isinstance(rule, Loss) for rule in rules))
+    ):
+        raise Refusal(f"A ridge penalises a loss, and {rules[0]} has none. Remove the ridge.")

@@ -1,0 +1,72 @@
+"""Places where a claim is likely to change its form: its own numbers, and the constant rule's threshold."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import product
+
+import sympy
+
+from derivations.errors import Refusal
+from derivations.interval import Interval
+from derivations.loss import Loss
+from derivations.rule import rule_at
+from derivations.scalar import ScalarReader, exact
+from derivations.settings import value_of
+from derivations.syntax import Node
+from numerics.precise.threshold import is_constant
+from verify.language.abbreviations import is_quantity
+from verify.language.points import Point, base_point
+from verify.language.question import Question
+from verify.language.scope import Scope
+
+MAX_LANDMARKS = 12
+# The prior is brought within 10^−k of its ends for each of these k. Δ stops sooner, where β* can be found.
+_NEARNESS, _NEAREST_DELTA = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024), 7
+
+
+def constants(node: Node) -> Iterator[sympy.Expr]:
+    """Its largest parts that are plain numbers, with either sign."""
+    is_plain = all(part.kind != "name" or part.label in ("pi", "e") for part in node.walk())
+    if is_plain and node.kind in ("number", "binary", "negative", "call", "name") and not is_quantity(node):
+        with suppress(Refusal):
+            yield from (value := ScalarReader({}).read(node), -value)
+            return
+    for child in node.children:
+        yield from constants(child)
+
+
+def landmarks(nodes: list[Node]) -> list[sympy.Expr]:
+    """The longest first, since a short number is tried in any case."""
+    found = dict.fromkeys(number for node in nodes for number in constants(node))
+    return sorted(found, key=lambda number: -len(str(abs(number))))[: 2 * MAX_LANDMARKS]
+
+
+def constant_rule_points(question: Question, scope: Scope) -> Iterator[Point]:
+    """A point past the threshold for each loss with a kink, at each end of the prior that has one."""
+    base = base_point(scope)
+    if "delta" not in base or not scope.intervals.keys() & {"delta", "prior"}:
+        return
+    base |= {"delta": min(scope.lists["delta"])} if "delta" in scope.lists else {}
+    losses = {rule_at(question.rule_of(node, base), base) for node in question.nodes() if is_quantity(node)}
+    for loss, side in product(
+        (each for each in losses if isinstance(each, Loss) and not each.parameters), (1, -1)
+    ):
+        for power in _NEARNESS * bool(loss.jumps):
+            ends = {"prior": (side, power), "delta": (-1, min(power, _NEAREST_DELTA))}
+            point = base | {
+                key: _near(scope.intervals[key], *ends[key]) for key in ends.keys() & scope.intervals.keys()
+            }
+            if is_constant(loss, exact(value_of("prior", point)), point["delta"]):
+                yield point
+                break
+
+
+def _near(interval: Interval, side: int, power: int) -> sympy.Expr:
+    end, is_closed = (
+        (interval.upper, interval.has_upper) if side > 0 else (interval.lower, interval.has_lower)
+    )
+    return (
+        end
+        if is_closed
+        else end - side * min(1, interval.upper - interval.lower) / sympy.Integer(10) ** power
+    )
