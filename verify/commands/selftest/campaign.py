@@ -21,6 +21,7 @@ from verify.language.points import MIXED_POINTS, Point, mixed_point
 from verify.language.question import Question
 from verify.language.scope import Scope, scope_of
 from verify.model.claim import Claim
+from verify.model.finding import PASSING
 from verify.model.options import Options
 from verify.model.wording import setting_text
 
@@ -51,7 +52,7 @@ class Case:
 
     @property
     def is_misjudged(self) -> bool:
-        return self.verdict != ("refuted" if self.is_mutant else "confirmed")
+        return self.verdict not in (("refuted", "undecided") if self.is_mutant else PASSING)
 
 
 def campaign(claims: Sequence[Claim], options: Options) -> list[Case]:
@@ -68,7 +69,7 @@ def campaign(claims: Sequence[Claim], options: Options) -> list[Case]:
 
 
 def cases_of(claim: Claim, options: Options) -> list[Case]:
-    if check_formula(claim, options).verdict != "confirmed":
+    if check_formula(claim, options).verdict not in PASSING:
         return []
     question, rng = Question.of(replace(claim, acknowledge=None)), Random(f"{options.seed} {claim.id}")
     scope, places = with_dimensions(question, scope_of(question)), sites(question)
