@@ -9,7 +9,7 @@ from typing import TypeVar
 from derivations.errors import BadLoss, BadPopulation, Refusal
 from numerics.processes import in_parallel
 from verify.checks.rehearsal import rehearse
-from verify.claims.migration import migrated
+from verify.claims.migration import migrated, own_variables
 from verify.model.claim import Claim
 from verify.model.figure import Figure
 from verify.model.finding import Finding, Report
@@ -46,8 +46,17 @@ def run(claims: Sequence[Claim], options: Options, context: Sequence[Claim] = ()
         reason = "Only a simulation can judge it, and that route was not run."
         findings += [Finding(claim, "not tested", "undecided", None, reason=reason) for claim in simulated]
     by_id = {finding.id: finding for finding in findings} | without_value
-    ordered = tuple(replace(by_id[claim.id], claim=claim) for claim in as_written)
+    ordered = tuple(_as_written(by_id[claim.id], claim) for claim in as_written)
     return Report(ordered, figures=tuple(figures), seed=options.seed, digits=options.digits)
+
+
+def _as_written(finding: Finding, claim: Claim) -> Finding:
+    reason = finding.reason
+    if claim.format_version == 1 and (
+        shadowing := sorted(own_variables(claim) & {*claim.setting, *claim.over})
+    ):
+        reason += f" Here {shadowing[0]} is the file's own variable; format_version = 2 makes it our setting."
+    return replace(finding, claim=claim, reason=reason.strip())
 
 
 def _rehearsed(claims: Sequence[Claim], options: Options) -> dict[str, Finding]:

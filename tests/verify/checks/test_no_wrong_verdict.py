@@ -182,3 +182,10 @@ def test_generated_claims_get_no_wrong_verdict_and_break_no_law(index):
     found = logic.case_number(index, SYMBOLIC)
     assert not found.is_wrong, found
     assert not found.breaches, found
+
+
+def test_a_risk_that_falls_without_bound_is_no_conflict(cli):
+    unbiased = "(0.8*log(1+exp(-s)) - 0.2*log(1+exp(s)))/0.6"
+    outcome = cli("loss", unbiased, "--delta", 2, "--routes", "symbolic,quadrature")
+    assert outcome.status == 2
+    assert "no minimiser" in outcome.err

@@ -7,9 +7,14 @@ from pathlib import Path
 import pytest
 from scipy import integrate, optimize, stats
 
+from verify.checks.formula.comparison import compare
+from verify.checks.formula.dimensions import with_dimensions
 from verify.checks.runner import check_claim
 from verify.claims.bundled import bundled_claims
 from verify.claims.selection import matching
+from verify.language.points import mixed_point
+from verify.language.question import Question
+from verify.language.scope import scope_of
 from verify.model.options import Options
 
 COVERAGE = Path(__file__).parents[3] / "docs" / "coverage.md"
@@ -84,3 +89,20 @@ def test_the_svm_slope_stops_existing_where_equations_7_and_11_lose_their_root()
     finding = audit("lee-wang/svm/eq12")
     assert finding.scope.endswith("wherever the rule has a slope")
     assert f"π₊ > {1 / (1 + stats.norm.cdf(a_p)):.6f}" in finding.reason
+
+
+def test_a_formula_that_holds_for_any_loss_is_counted_as_a_definition():
+    def holds_for(loss, claim):
+        mentioned = Question.of(claim).printed.names()
+        over = {key: values for key, values in claim.over.items() if key != "k" or key in mentioned}
+        question = Question.of(replace(claim, loss=loss, over=over))
+        scope = with_dimensions(question, scope_of(question))
+        return compare(question, scope, mixed_point(scope, 1), "symbolic", 10).result == "same"
+
+    claims = [
+        c for c in bundled_claims() if c.kind == "formula" and c.loss and not (c.acknowledge or c.limit)
+    ]
+    others = ("cubed_hinge", "exp(-s) + Max(0, 2 - s)^2")
+    general = {claim.id for claim in claims if all(holds_for(loss, claim) for loss in others)}
+    assert general
+    assert general <= {claim.id for claim in claims if claim.definition}
