@@ -171,7 +171,7 @@ class Draft:
         return (all if found.within.is_inline else any)([_LOSS.match(found.symbol), is_called_so])
 
     def _abbreviations(self, users: list[_Found], candidates: list[_Found]) -> dict[str, _Found]:
-        """Each unknown symbol is defined once in the manuscript, or else is left to the author."""
+        """Each unknown symbol is defined in one way in the manuscript, or else is left to the author."""
         defining: dict[str, list[_Found]] = {}
         for each in filter(_is_definition, candidates):
             defining.setdefault(each.symbol, []).append(each)
@@ -183,7 +183,8 @@ class Draft:
                 continue
             seen.add(symbol)
             places, meaning = defining.get(symbol, []), usual_meaning(symbol)
-            if len(places) != 1 or meaning or (only := places[0]).faults or _is_a_value(only):
+            bodies = {key_of(each.equation.members[1]) for each in places}
+            if len(bodies) != 1 or meaning or (only := places[0]).faults or _is_a_value(only):
                 self.symbols[symbol] = place + f'; perhaps "{meaning}"' * bool(meaning)
                 continue
             parameters = ", ".join(map(_identifier, only.arguments))

@@ -180,3 +180,14 @@ def test_the_bundled_displays_are_read_from_their_latex():
     claims = {claim.id: claim for claim in bundled_claims()}
     assert sum("" in claim.written for claim in claims.values()) >= 110
     assert claims["lee-wang/svm/G"].formula.count("a_star*Delta - 4") == 1
+
+
+def test_a_draft_leaves_out_what_it_cannot_place(cli, read):
+    paper = r"""First $c = \Delta/2$ and $k = 0$, then again $c = \Delta/2$.
+    \[ H_{00} = c k \] but also \[ H_{00} = \sum_i c \] and \[ Q = 1 \]"""
+    read("", paper)
+    cli("init", "draft.toml", "--from", "p.tex")
+    edit("draft.toml", ("'k' = \"\"", "'k' = \"3\""), ('\nloss = ""', '\nloss = "hinge"'))
+    (claim,) = read_claims("draft.toml").claims
+    assert (claim.quantity, claim.formula, claim.define) == ("H[0, 0]", "c*3", {"c": "Delta/2"})
+    assert Path("draft.toml").read_text("utf-8").count("# [[claim]]") == 2

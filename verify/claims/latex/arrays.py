@@ -41,6 +41,9 @@ def grid(reader: "Translation", atom: MathAtom) -> Node:
     keys = [[key_of(trimmed(cell.parts[0])) for cell in row] for row in rows]
     if any(_DOTS in row for row in keys):
         return _dotted(reader, atom, keys)
+    filled = [(i, j) for i, row in enumerate(keys) for j, key in enumerate(row) if key]
+    if len(rows) > 1 and filled == [(i, i) for i in range(len(rows))]:
+        return Node("call", "diag", tuple(reader.cell(rows[i][j]) for i, j in filled))
     if len(set(map(len, rows))) > 1 or not all(map(all, keys)):
         return reader.refuse([atom], "The matrix {} has blank entries.")
     cells = [[reader.cell(cell) for cell in row] for row in rows]

@@ -53,6 +53,7 @@ ACCENTS = _commands(
     "hat tilde bar underline vec dot ddot check breve mathcal mathscr mathfrak mathbb mathds mathbbm"
 )
 WRAPPERS = _commands("ensuremath boxed mathop mathord mathbin mathrel smash lefteqn mathclap mathnormal num")
+WRAPPERS |= _commands("mathopen mathclose mathinner")
 UNSEEN = {
     **dict.fromkeys(
         _commands(", ; : ! > displaystyle textstyle scriptstyle limits nolimits relax xspace"), ""
@@ -63,6 +64,7 @@ UNSEEN = {
     **dict.fromkeys(("\\ ", "\\\n", "~", r"\par"), ""),
     **dict.fromkeys(_commands("phantom hphantom vphantom hspace vspace mspace"), "sm"),
     **dict.fromkeys(_commands("color textcolor"), "om"),
+    **dict.fromkeys(_commands("negthinspace medspace thickspace scriptscriptstyle"), ""),
     r"\displaybreak": "o",
 }
 

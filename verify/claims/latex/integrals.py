@@ -1,6 +1,8 @@
 """∫ from a to b of f dt, as integral(f, t, a, b)."""
 
 from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from derivations.quantities import QUANTITIES
@@ -16,7 +18,9 @@ _TAKEN = frozenset([*QUANTITIES, *NUMBERS, *ARRAYS, "e", "E", "x", "y", "s", "la
 
 
 def integral(reader: "Translation", sign: MathAtom, rest: deque[MathAtom]) -> Node:
-    atoms = list(rest)
+    atoms = _with_differential_last(reader, list(rest))
+    rest.clear()
+    rest.extend(atoms)
     if (end := _differential(reader, atoms)) is None:
         rest.clear()
         return reader.refuse(
@@ -49,6 +53,45 @@ def integral(reader: "Translation", sign: MathAtom, rest: deque[MathAtom]) -> No
     if is_normal:
         integrand = Node("binary", "*", (integrand, Node("call", "phi", (Node("name", name),))))
     return Node("call", "integral", (integrand, Node("name", name), *limits))
+
+
+def _with_differential_last(reader: "Translation", atoms: list[MathAtom]) -> list[MathAtom]:
+    """Where it is above a fraction's line, or before an integrand of one term."""
+
+    def is_differential(pair: Sequence[MathAtom]) -> bool:
+        is_d = len(pair) == 2 and pair[0].text == "d" and not pair[0].has_scripts
+        return is_d and pair[1].kind == "symbol" and (pair[0].upright or not reader.notation.knows("d"))
+
+    if any(atom.text == r"\int" for atom in atoms):
+        return atoms
+    if (
+        is_differential(atoms[:2])
+        and atoms[1].text != r"\Phi"
+        and not any(atom.is_sign("+", "-") for atom in atoms)
+    ):
+        return [*atoms[2:], *atoms[:2]] if atoms[2:] and atoms[2].kind != "sign" else atoms
+    at = next(
+        (
+            at
+            for at, atom in enumerate(atoms)
+            if atom.kind == "fraction" and is_differential(atom.parts[0][-2:])
+        ),
+        None,
+    )
+    if (
+        at is None
+        or _differential(reader, atoms) is not None
+        or (atoms[at + 1 :] and not atoms[at + 1].is_sign("+", "-"))
+    ):
+        return atoms
+    above, below = atoms[at].parts
+    one = replace(above[-1], kind="number", text="1", sub=(), sup=(), bold=False)
+    return [
+        *atoms[:at],
+        replace(atoms[at], parts=[above[:-2] or [one], below]),
+        *above[-2:],
+        *atoms[at + 1 :],
+    ]
 
 
 def _differential(reader: "Translation", atoms: list[MathAtom]) -> int | None:

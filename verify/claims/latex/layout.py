@@ -183,6 +183,10 @@ class _Layout:
             if (len(whole) > 1 and not is_loose) or (is_powered and self.stream.peek() in ("^", "'")):
                 self._add("group", "", token, parts=[whole])
                 return
+        follows_a_script = self.result and self.result[-1].has_scripts and self.result[-1].end >= token.start
+        if not atoms and has_script and not follows_a_script:
+            # It may belong to what comes next, as the t of {}^t A does.
+            self._add("sign", "{}", token)
         if atoms:
             atoms[0].start, atoms[-1].end = min(atoms[0].start, token.start), max(atoms[-1].end, end)
         self.result += atoms
@@ -242,6 +246,7 @@ class _Layout:
                 ),
             )
         elif name in commands.WRAPPERS:
+            stream.skip("o" * (name in (r"\smash", r"\num")))
             self._group(token, self._inner(stream.argument()))
         elif name in (r"\underbrace", r"\overbrace"):
             atoms = self._inner(stream.argument())

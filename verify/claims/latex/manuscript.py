@@ -19,8 +19,8 @@ _DISPLAYS = "equation align gather multline eqnarray flalign alignat displaymath
 _ENDS = {
     rf"\begin{{{name}{star}}}": rf"\end{{{name}{star}}}" for name in _DISPLAYS.split() for star in ("", "*")
 } | {r"\[": r"\]", r"\(": r"\)", "$": "$"}
-# The words before a formula are sought among this many tokens.
-_LEAD_IN = 150
+# The words before a formula are sought among this many tokens and characters.
+_LEAD_IN, _LEAD_IN_LENGTH = 150, 300
 _LISTED = 6
 
 
@@ -61,6 +61,7 @@ class Manuscript:
     def __init__(self, source: Source, folder: Path | None = None) -> None:
         expansion = Expansion(folder)
         self.name, self.tokens, self.macros = source.name, expansion.of(source), expansion.macros
+        self._lead_ins: dict[Mathematics, str] = {}
 
     @classmethod
     def at(cls, path: Path) -> "Manuscript":
@@ -92,7 +93,10 @@ class Manuscript:
         return labelled
 
     def words_before(self, mathematics: Mathematics) -> str:
-        return as_text(self.tokens[max(0, mathematics.index - _LEAD_IN) : mathematics.index]).rstrip(" \n:,")
+        if mathematics not in self._lead_ins:
+            tokens = self.tokens[max(0, mathematics.index - _LEAD_IN) : mathematics.index]
+            self._lead_ins[mathematics] = as_text(tokens)[-_LEAD_IN_LENGTH:].rstrip(" \n:,")
+        return self._lead_ins[mathematics]
 
     def find(self, label: str = "", left: str = "", after: str = "") -> LatexEquation:
         """The one equation that has this label and this left side, and that follows these words."""

@@ -82,6 +82,10 @@ def read(latex, notation=NOTATION):
         (r"\def\ab{ab}\frac\ab c", "a*b/c"),
         (r"\begin{cases}0 & \text{else}\\ s & s>0\end{cases}", "Piecewise((s, s > 0), (0, True))"),
         (r"1_{\{a>0, b>0 \text{ or } s>0\}}", "Piecewise((1, a > 0 and b > 0 or s > 0), (0, True))"),
+        (r"\int_0^1\frac{\mathrm{d}t}{1+t} + 2", "integral(1/(1 + t), t, 0, 1) + 2"),
+        (r"\int_0^1\mathrm{d}t\,t^2", "integral(t^2, t, 0, 1)"),
+        (r"\begin{pmatrix}a & \\ & b\end{pmatrix}", "diag(a, b)"),
+        (r"\sqrt{\smash[b]{a}}\,a^*{}^2\Phi\mathopen{}\left(b\right)", "sqrt(a)*a_star^2*Phi(b)"),
         ("−Δ²/2 + φ(a) × π", "-Delta^2/2 + phi(a)*pi"),
         (r"$$H = a \quad (7)$$", "a"),
     ],
@@ -93,6 +97,7 @@ def test_what_is_read(latex, plain):
 
 
 UNCLEAR = r"""
+\mu\,{}^t\mu \int_0^1\mathrm{d}t\,t+1 \begin{pmatrix}a&b\\&c\end{pmatrix}
 (a)^10 \sqrt23 H=a\quad{b} H=a&b \int_0^1H^t\,dt
 a/2b 1/2(a+b) a/\Phi(b)c e^{a/2b} \log2\pi \log(a)^2 \Phi^{-1}(a) \Phi'(a) \Phi\Delta \Phi(a;0,1) a'
 (a+b)' |a|b|c| |2|a|-1| |\Sigma| \|\Sigma\| \|\mu\|_1 2\frac12 1e-3 1,000 a^23 10^-3 \mathbf{e}
