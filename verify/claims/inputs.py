@@ -66,7 +66,8 @@ def claim_toml(claim: Claim) -> str:
         sections.append(("[define]", define))
     study = inputs.pop("study", None)
     words = {key: text for key in ("id", "title", "location", "quote") if (text := getattr(claim, key))}
-    sections.append(("[[claim]]", words | inputs))
+    marks = {"definition": claim.definition, "lenient": claim.lenient and asdict(claim.lenient)}
+    sections.append(("[[claim]]", words | inputs | {key: mark for key, mark in marks.items() if mark}))
     if claim.study is not None:
         sections.append(("[claim.study]", study or {}))
     blocks = ("\n".join([heading, *_pairs(keys)]) for heading, keys in sections)

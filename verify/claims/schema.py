@@ -92,7 +92,10 @@ class _LenientKeys(TomlTable):
 
 def _leniency(value: Any, info: ValidationInfo) -> Leniency:
     keys = _LenientKeys.model_validate(value)
-    return Leniency(keys.note, ClaimKeys.model_validate(keys.strict, context=info.context).given())
+    strict = ClaimKeys.model_validate(keys.strict, context=info.context).given()
+    if in_latex := sorted(strict.keys() & {*_InLatex.model_fields, "sentence", "notation"}):
+        raise Refusal(f"A strict reading is written in the plain syntax, and cannot have `{in_latex[0]}`.")
+    return Leniency(keys.note, strict)
 
 
 class _EquationKeys(TomlTable):

@@ -7,6 +7,7 @@ import pytest
 
 from derivations.errors import Refusal
 from verify.claims.bundled import bundled_claims
+from verify.claims.inputs import claim_toml
 from verify.claims.latex.repair import repair_in_latex
 from verify.claims.reader import read_claims, uncovered
 from verify.model.finding import Correction
@@ -49,7 +50,7 @@ def test_a_manuscript_is_drafted_checked_and_mended(cli, tmp_path, monkeypatch):
     formula, cell = (claim for claim in report["claims"] if claim["verdict"] == "refuted")
     assert (cell["source"], cell["correction"]["after"]) == ("paper.tex:29", "0.541")
     repair = formula["latex_repair"]
-    assert formula["source"] == "paper.tex:20"
+    assert (formula["source"], repair["after"][-16:]) == ("paper.tex:20", r"\Phi(\dist/2-2b)")
     assert [each["name"] for each in formula["latex"]] == ["", "b", "ours"]
     assert r"G_{00}&amp;=\Phi(-\dist/2)" in Path("report/report.html").read_text("utf-8")
     edit("paper.tex", (repair["before"], repair["after"]), ("0.514", "0.541"))
@@ -191,3 +192,17 @@ def test_a_draft_leaves_out_what_it_cannot_place(cli, read):
     (claim,) = read_claims("draft.toml").claims
     assert (claim.quantity, claim.formula, claim.define) == ("H[0, 0]", "c*3", {"c": "Delta/2"})
     assert Path("draft.toml").read_text("utf-8").count("# [[claim]]") == 2
+
+
+def test_an_integral_is_checked_from_its_latex(cli):
+    options = ["--latex", "--quantity", "bayes_error", *QUICK]
+    assert cli("formula", r"\int_{\Delta/2}^\infty \phi(t)\,dt", *options).status == 0
+    assert cli("formula", r"\int_{\Delta}^\infty \phi(t)\,dt", *options).status == 1
+
+
+def test_a_claim_printed_as_a_file_keeps_its_formula_and_its_marks(read):
+    marked = [claim for claim in bundled_claims() if claim.lenient or claim.definition]
+    assert any(claim.lenient for claim in marked) and any(claim.written for claim in marked)
+    for claim in marked:
+        (again,) = read(claim_toml(claim)).claims
+        assert (again.text, again.lenient, again.definition) == (claim.text, claim.lenient, claim.definition)
