@@ -82,4 +82,8 @@ def check_files(
     title = "; ".join(dict.fromkeys(file.title for file in files if file.title))
     report = replace(report, title=title, figures=(*figures, *report.figures), command=command, strict=strict)
     report = replace(report, routes=options.routes, fitter=options.fitter, uncovered=uncovered(files))
-    return report if baseline is None else replace(report, regressions=regressions(report, baseline, only))
+    checked = {finding.id for finding in report.claims}
+    report = replace(report, left_out=tuple(claim.id for claim in claims if claim.id not in checked))
+    if baseline is None:
+        return report
+    return replace(report, baseline=str(baseline), regressions=regressions(report, baseline, only))

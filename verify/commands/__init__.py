@@ -77,9 +77,8 @@ def _guarded(command: Callable[..., None], name: str) -> Callable[..., None]:
                 flat = [each for value in values for each in (value if isinstance(value, list) else [value])]
                 inputs = [each for each in flat if isinstance(each, Path)]
                 reserve(inputs, PAGE_FILES if name in WRITE_A_PAGE else REPORT_FILES, **places)
-            is_data = (
-                given.get("toml") or str(given.get("format") or given.get("format_name")).lower() == "csv"
-            )
+            is_csv = str(given.get("format") or given.get("format_name")).lower() == "csv"
+            is_data = is_csv or any(given.get(flag) for flag in ("toml", "json", "as_json"))
             if is_data and isinstance(sys.stdout, Outlet) and not sys.stdout.isatty():
                 # It is a file for a program to read, which an escape in place of Δ would corrupt.
                 sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

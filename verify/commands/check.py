@@ -1,5 +1,6 @@
 """`check`: your own claims files, or bare tables."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Mapping
@@ -58,12 +59,16 @@ def command(
     as_json: flags.Json = False,
 ) -> None:
     """Check your own claims files, or a bare table with --quantity."""
+    from verify.commands.destinations import reserve
     from verify.report import escape
+    from verify.report.ownership import REPORT_FILES
 
     for_tables: dict[str, Any] = {"quantity": quantity, "loss": loss, "method": method, **setting}
     for_tables |= {"population": population, "heading": heading, "table": table}
     given = {name: value for name, value in for_tables.items() if value}
     read = _read(files, given, defs)
+    # Only now is it known which tables and manuscripts the claims files name.
+    reserve(_named_in(read), REPORT_FILES, out, junit, None)
     for line in (line for file in read for reading in file.readings for line in reading.account):
         print(escape.terminal(line), file=sys.stderr if as_json else sys.stdout, flush=True)
 
@@ -75,6 +80,14 @@ def command(
             read, only or (), strict, baseline, options, command_line(context), with_figures=out is not None
         )
     conclude(report, as_json, out, junit)
+
+
+def _named_in(files: list["ClaimsFile"]) -> set[Path]:
+    claims = [claim for file in files for claim in file.claims]
+    places = {claim.source for claim in claims}
+    places |= {each.source for claim in claims for each in claim.written.values()}
+    places |= {display.source for file in files for display in file.displays}
+    return {Path(re.sub(r":\d+$", "", place)) for place in places}
 
 
 def _read(paths: list[Path], given: Mapping[str, Any], defs: Path | None) -> list["ClaimsFile"]:

@@ -3,6 +3,7 @@
 import errno
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -33,8 +34,13 @@ def reserve(
     for flag, kind, path in files:
         if path.is_dir():
             raise IsADirectoryError(errno.EISDIR, "This is a folder, not a file", str(path))
-        if out is not None and any(_same(path, taken) for taken in (out, *out.parents, *parts)):
+        is_in_a_part = any(_same(each, part) for each in (path, *path.parents) for part in parts)
+        if is_in_a_part or (out is not None and any(_same(path, each) for each in (out, *out.parents))):
             raise Refusal(f"{flag} and --out would both write {path}. Give {flag} another name.")
+        if path.is_symlink():
+            # A link to a file that is yet to be written will do, and a loop will not.
+            with suppress(FileNotFoundError):
+                path.stat()
         if path.is_file() or not path.exists():
             _require_writable(Path(os.path.realpath(path)).parent if path.is_symlink() else path.parent)
         ownership.require_free_file(path, kind)
@@ -52,6 +58,9 @@ def _require_writable(folder: Path) -> None:
     nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
     if not nearest.is_dir():
         raise NotADirectoryError(errno.ENOTDIR, "This is a file, not a folder", str(nearest))
+    if ".." in folder.relative_to(nearest).parts:
+        # What lies there would seem absent now, and be overwritten once the folder is made.
+        raise Refusal(f"{folder} goes up from a folder that does not exist. Write it without the '..'.")
     try:
         TemporaryFile(dir=nearest).close()
     except OSError as error:

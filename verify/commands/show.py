@@ -26,6 +26,8 @@ def command(
     from verify.claims.inputs import claim_toml
     from verify.claims.selection import select
 
+    if toml and (as_json or out):
+        raise Refusal("--toml prints the claim and checks nothing, so it goes without --json and --out.")
     everything = bundled_claims()
     claims = [claim for claim in everything if claim.id == claim_id] or select(everything, [claim_id])
     if len(claims) > 1:

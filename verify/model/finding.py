@@ -130,6 +130,9 @@ class Report:
     fitter: str = "engine"
     uncovered: tuple[Display, ...] = ()
     """The numbered displays of its manuscripts that no claim covers."""
+    left_out: tuple[str, ...] = ()
+    """The ids of the claims that only simulation can judge, if that route was not run."""
+    baseline: str = ""
 
     def __getitem__(self, claim_id: str) -> Finding:
         return {finding.id: finding for finding in self.claims}[claim_id]
@@ -183,5 +186,6 @@ class Report:
         counts = Counter(finding.verdict for finding in self.claims)
         parts = [f"{count} {verdict}" for verdict, count in counts.most_common()]
         parts += [f"{len(self.regressions)} changed from the baseline"] if self.regressions else []
+        parts += [f"{len(self.left_out)} left out without simulation"] if self.left_out else []
         rest = f" to_frame() has all {len(self.claims)} claims." if len(self.claims) > MAX_SHOWN else ""
         return f"Report: {', '.join(parts) or 'no claims'}; exit status {self.exit_status}.{rest}"

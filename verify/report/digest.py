@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from verify.model.finding import PASSING, Finding, Report
 from verify.report.layout import table_of
-from verify.report.wording import VERDICTS, counted, note, predicate, spoken
+from verify.report.wording import NEEDS_SIMULATION, VERDICTS, counted, note, predicate, spoken
 
 KINDS = {"number": "Numbers", "formula": "Formulas", "statement": "Statements", "simulated": "Simulations"}
 STANDINGS = "confirmed", "supported", "definition", "undecided", "last_digit", "refuted", "conflict"
@@ -116,7 +116,13 @@ def tally(report: Report) -> tuple[list[str], list[list[str]]]:
 
 def headline(report: Report) -> str:
     parts = [f"{count:,} {predicate(each)}" for each, count in standings(report).items()]
-    return f"{counted(len(report.claims), 'claim')} checked{': ' if parts else ''}{', '.join(parts)}."
+    checked = f"{counted(len(report.claims), 'claim')} checked{': ' if parts else ''}{', '.join(parts)}."
+    return f"{checked} {left_out(report)}".rstrip()
+
+
+def left_out(report: Report) -> str:
+    count = len(report.left_out)
+    return f"{counted(count, 'claim')} left out: {NEEDS_SIMULATION}." if count else ""
 
 
 def consequences(report: Report) -> str:
@@ -193,7 +199,8 @@ def exit_reason(report: Report) -> str:
             "acknowledged": sum(finding.verdict not in PASSING for finding in report.claims),
         }
         ways = [f"{way} ({count})" for way, count in others.items() if count]
-        return f"every claim is {', or '.join(['confirmed', *ways])}"
+        subject = "every claim that was checked" if report.left_out else "every claim"
+        return f"{subject} is {', or '.join(['confirmed', *ways])}"
     failures = Counter(filter(None, (failure(finding, report.strict) for finding in report.claims)))
     causes = [f"{counted(count, 'claim')} {cause}" for cause, count in failures.items()]
     if report.regressions:

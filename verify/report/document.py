@@ -34,6 +34,7 @@ def document(report: Report) -> dict[str, Any]:
         "definitions": [finding.id for finding in report.claims if finding.claim.definition],
         "lenient_readings": [_lenient_entry(*each) for each in digest.lenient_readings(report)],
         "regressions": list(report.regressions),
+        "left_out": list(report.left_out),
         "uncovered": [asdict(display) for display in report.uncovered],
         "claims": [_entry(finding) for finding in report.claims],
     }

@@ -23,7 +23,7 @@ _SEAL = re.compile(r"^(?:<!--|%) Written by margin-verify, checksum (\w+)\.(?: -
 _LOOKS = {
     "report.html": r'\A<!DOCTYPE html>.*<p class="masthead">margin-verify ',
     "report.md": r"\A# [^\n]*\n\n(?:[\d,]+ claims? checked[^\n]*\n\n\|  \| claims \|"
-    r"|.*\n## How to reproduce it\n\n`?margin-verify [^\n]*\s*\Z)",
+    r"|.*\n## How to reproduce it\n\n`?margin-verify (?:loss|simulate) [^\n]*\s*\Z)",
     "report.json": r'\A\s*\{(?=.*?"format_version":\s*\d)'
     r'(?=.*?(?:"margin-verify":|"crossings":\s*\[|"differences":\s*\[))',
     "discrepancies.csv": r"\Aid,title,location,kind,verdict,basis,acknowledged,printed,value,"
@@ -31,7 +31,9 @@ _LOOKS = {
     "errata.tex": r"\A\\documentclass\[a4paper\]\{article\}.*\\raggedright\n% A formula that is a little"
     r".*\sclaims?\schecked",
     "JUnit report": r"\A\s*(?:<\?xml[^>]*>\s*)?<testsuite",
-    "plot": r"Matplotlib",
+    # As Matplotlib starts a PDF, a PNG and an SVG. A paper that includes a figure has its name too.
+    "plot": r"\A(?:%PDF-1\.4\n%\ufffd{2} \ufffd{2}\n.*|.PNG.{0,60}Software\0"
+    r"|<\?xml[^>]*>\s*<!DOCTYPE svg[^>]*>\s*<svg[^>]*>\s*<metadata>.{0,1000})Matplotlib",
 }
 
 

@@ -96,6 +96,8 @@ def print_summary(report: Report) -> None:
             f"{cell:>{len(heading) + 3}}" for cell, heading in zip(row[1:], headings[1:], strict=True)
         )
         out.line((f"{row[0]:<10}{cells}", "bold" if row is headings else ""))
+    if report.left_out:
+        out.line((f"\n{digest.left_out(report)}", ""))
     status = f"\nExit status {report.exit_status}"
     out.line((status, "bold green" if report.ok else "bold red"), (f": {digest.exit_reason(report)}.", ""))
 

@@ -30,6 +30,7 @@ VERDICTS = {
 DEFINITION = "It only restates a definition, so it could not fail."
 LENIENT = "These claims are read in their source's favour. Each is followed by what a strict reading gives."
 SUPPORTED = "A search found no counterexample to these, and they pass. None of them is proved."
+NEEDS_SIMULATION = "the simulation route was not run, and no other can judge a simulated value"
 INDICES = "Indices count from 0, which in β, H, G and V is the intercept."
 
 BASES = {
@@ -217,10 +218,11 @@ def strict_changes(claim: Claim) -> str:
 
 
 def route_status(finding: Finding, name: str) -> str:
-    """A route that ran alone had nothing to agree with, and must not seem to agree with what was printed."""
+    """A route that decided alone must seem neither to agree with what was printed nor to have failed."""
     status = finding.route(name).status
     is_alone = sum(finding.route(each).status != "not_run" for each in ROUTES) == 1
-    return "only_route" if status == "agrees" and is_alone else status
+    has_answered = status == "agrees" or (status == "inconclusive" and finding.verdict != "undecided")
+    return "only_route" if has_answered and is_alone else status
 
 
 def numbered(steps: tuple[Step, ...]) -> list[list[Step]]:
@@ -244,8 +246,9 @@ def run_command(command: str, seed: int = 0) -> str:
 
 
 def report_command(report: Report) -> str:
-    """The command line that repeats a run."""
-    return _completed(shlex.split(report.command), _options(report))
+    """The command line that repeats a run. It needs the baseline only if that changed the outcome."""
+    baseline = report.baseline if report.regressions else ""
+    return _completed(shlex.split(report.command), _options(report) | {"--baseline": baseline or None})
 
 
 def claim_command(report: Report, finding: Finding) -> str:

@@ -1,9 +1,11 @@
 """What a command does to the files around it, and to a user whose pipe, disk or console fails."""
 
 import errno
+import html
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -60,6 +62,34 @@ def test_a_manuscript_is_not_replaced_by_its_report(refused):
     )
 
 
+def test_nor_is_a_table_that_a_claims_file_names(cli, refused):
+    cli(*LOSS, "--delta", "1,2", "--out", "out")
+    Path("claims.toml").write_text(
+        '[[table]]\nid = "t"\nfile = "out/report.md"\nwhich = "1"\nquantity = "are"'
+    )
+    assert "report.md, which is being read" in refused(*CHECK, "--out", "out")
+
+
+def test_no_file_hides_behind_a_folder_that_is_yet_to_be_made(refused):
+    Path("report.md").write_text("Mine")
+    assert "'..'" in refused(*CHECK, "--out", "new/..")
+    assert "'..'" in refused(*CHECK, "--junit", "new/../report.md")
+
+
+def test_a_users_report_may_quote_our_command(refused):
+    Path("report.md").write_text("# Mine\n\nText\n\n## How to reproduce it\n\n`margin-verify check a.toml`\n")
+    assert "report.md" in refused(*CHECK, "--out", ".")
+
+
+@pytest.mark.parametrize("name", ["a.pdf", "a.svg", "a.png"])
+def test_a_plot_replaces_a_plot_and_no_document_that_includes_one(cli, refused, name):
+    command = *LOSS, "--delta", "1,2", "--plot", name
+    assert [cli(*command).status, cli(*command).status] == [0, 0]
+    start = {"a.pdf": b"%PDF-1.4\n%\xd0\xd4\xc5\xd8\n", "a.svg": b"<svg>"}.get(name, b"Mine")
+    Path(name).write_bytes(start + Path(name).read_bytes())
+    assert name in refused(*command)
+
+
 @pytest.mark.parametrize(
     "name", ["report.html", "report.md", "report.json", "discrepancies.csv", "errata.tex"]
 )
@@ -114,8 +144,8 @@ def test_a_named_file_replaces_only_its_own_kind(cli, refused):
     assert "paper.tex" in refused(*CHECK, "--junit", "paper.tex")
     assert "paper.pdf" in refused(*LOSS, "--delta", "1,2", "--plot", "paper.pdf")
     assert "both write" in refused(*CHECK, "--junit", "out/report.json", "--out", "out")
-    for command in [(*CHECK, "--junit", "a.xml"), (*LOSS, "--delta", "1,2", "--plot", "a.pdf")] * 2:
-        assert cli(*command).status == 0
+    assert "both write" in refused(*CHECK, "--junit", "out/report.json/a.xml", "--out", "out")
+    assert [cli(*CHECK, "--junit", "a.xml").status for _ in range(2)] == [0, 0]
 
 
 def test_a_folder_that_cannot_be_made_costs_no_work(refused):
@@ -126,6 +156,42 @@ def test_a_folder_that_cannot_be_made_costs_no_work(refused):
 def test_a_link_in_the_folder_is_kept(refused):
     Path("report.md").symlink_to("nowhere")
     assert "report.md" in refused(*CHECK, "--out", ".")
+
+
+@posix
+def test_a_link_that_loops_is_bad_input(refused):
+    Path("loop").symlink_to("loop")
+    assert "loop" in refused(*CHECK, "--junit", "loop")
+
+
+def test_a_report_that_is_asked_for_is_never_passed_over(refused):
+    assert "--toml" in refused("show", "lee-wang/svm/G", "--toml", "--out", "out")
+
+
+def test_every_format_counts_the_claims_that_were_left_out(cli):
+    simulated = 'id = "s"\nmethod = "lda"\nquantity = "mean_error"\nsetting = { delta = 2 }\nprinted = "0.9"'
+    Path("claims.toml").write_text(
+        f"{CLAIM}[[claim]]\n{simulated}\nstudy = {{ n = 30, replicates = 200 }}", encoding="utf-8"
+    )
+    run = cli(*CHECK, "--out", ".", "--junit", "a.xml")
+    pages = [Path(name).read_text("utf-8") for name in ("report.html", "report.md", "errata.tex")]
+    assert run.status == 0 and all("1 claim left out" in text for text in (run.out, *pages))
+    assert "every claim is" not in run.out
+    assert json.loads(Path("report.json").read_bytes())["left_out"] == ["s"]
+    assert "<skipped " in Path("a.xml").read_text("utf-8")
+
+
+def test_the_one_route_that_certified_a_value_is_not_called_inconclusive(cli):
+    cli(*CHECK, "--out", ".")
+    assert "| only route | not run | not run |" in Path("report.md").read_text("utf-8")
+
+
+def test_the_command_on_a_page_fails_as_the_run_did(cli):
+    cli(*CHECK, "--out", "base")
+    Path("claims.toml").write_text(CLAIM.replace("Δ", "renamed"))
+    assert cli(*CHECK, "--baseline", "base/report.json", "--out", ".").status == 1
+    command = re.search("<pre>margin-verify (.*?)</pre>", Path("report.html").read_text("utf-8"))[1]
+    assert cli(*shlex.split(html.unescape(command))).status == 1
 
 
 def test_a_full_disk_is_no_discrepancy_and_keeps_the_last_report(cli, monkeypatch):
@@ -164,10 +230,11 @@ def test_a_full_standard_output_is_an_error():
     assert (run.returncode, run.stderr) == (2, b"error: standard output: No space left on device.\n")
 
 
-def test_what_a_program_reads_survives_a_narrow_encoding():
-    run = program(*CHECK, "--json", PYTHONIOENCODING="cp1252")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_what_a_program_reads_survives_any_encoding(encoding):
+    run = program(*CHECK, "--json", PYTHONIOENCODING=encoding)
     assert json.loads(run.stdout.decode("ascii"))["claims"][0]["id"] == "Δ"
-    assert "Δ" in program("show", "lee-wang/svm/G", "--toml", PYTHONIOENCODING="cp1252").stdout.decode()
+    assert "Δ" in program("show", "lee-wang/svm/G", "--toml", PYTHONIOENCODING=encoding).stdout.decode()
 
 
 def test_an_error_shows_a_files_terminal_escapes(cli):

@@ -238,3 +238,11 @@ def test_the_loss_page_shows_who_wins(opened, cli, tmp_path, screen):
     assert page.locator("svg .name").all_text_contents() == ["Δ", "ARE"]
     assert "cross at Δ = 1.867" in page.locator(".panel > svg .reference").text_content()
     assert "**0.973501**" in (tmp_path / "report.md").read_text(encoding="utf-8")
+
+
+def test_a_claim_is_found_as_a_reader_would_type_it(opened, report, erratum, screen):
+    claim = replace(erratum.claim, id="eq:Δ/G[1]", title="Lee’s G[1, 1] at Δ = 2.5, k = −1")
+    page = opened(Report((*report.claims, replace(erratum, claim=claim))), f"#claim-{claim.id}", **screen)
+    assert claim.title in page.inner_text("details.claim[open] > summary")
+    page.fill("[name=search]", "lee's G[1,1] delta=2.5 k = -1")
+    assert page.locator("details.claim:visible").count() == 1

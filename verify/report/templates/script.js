@@ -13,17 +13,23 @@ const filters = document.getElementById("filters");
 const claims = [...document.querySelectorAll("details.claim")];
 const searchable = new Map();
 
+// So that "Δ = 2" finds "delta=2", and "G[1,1]" finds "G[1, 1]".
+function folded(text) {
+  const plain = text.toLowerCase().replaceAll("δ", "delta").replaceAll("−", "-").replaceAll("’", "'");
+  return plain.replace(/\s*=\s*/g, "=").replace(/(\d,) (?=\d)/g, "$1");
+}
+
 function mentions(claim, word) {
   if (!searchable.has(claim)) {
     const parts = claim.querySelectorAll(":scope > summary, blockquote, .sought");
-    searchable.set(claim, [...parts].map((part) => part.textContent.toLowerCase()).join(" "));
+    searchable.set(claim, [...parts].map((part) => folded(part.textContent)).join(" "));
   }
   return searchable.get(claim).includes(word);
 }
 
 function filter() {
   const { search, ...choices } = Object.fromEntries(new FormData(filters));
-  const words = search.toLowerCase().split(/[\s_]+/).filter(Boolean);
+  const words = folded(search).split(/[\s_]+/).filter(Boolean);
   for (const claim of claims) {
     const chosen = Object.entries(choices).every(([name, value]) => !value || claim.dataset[name] === value);
     claim.hidden = !(chosen && words.every((word) => mentions(claim, word)));
@@ -50,8 +56,13 @@ function arrive() {
   filter();
 }
 
+// An address that was typed has a claim's id as it is, and the page has it percent-encoded.
+function addressed(name) {
+  return document.getElementById(name) ?? claims.find((claim) => unescape(claim.id) === unescape(name));
+}
+
 function reveal() {
-  const target = document.getElementById(location.hash.slice(1));
+  const target = addressed(location.hash.slice(1));
   const isClaim = target?.matches("details.claim");
   if (target?.id === "claims" || (isClaim && target.hidden)) filters.reset();
   filter();
