@@ -117,6 +117,8 @@ class Expansion:
                 inside = stream.until("}") if first.text == "{" else None
                 if inside is not None and stream.last:
                     held += [first, *inside, stream.last]
+                elif first.text == "{":
+                    raise refusal_at(first.place, f"This argument of {command.text} is never closed.")
                 else:
                     held += (
                         [first.showing("{"), first, first.showing("}")]

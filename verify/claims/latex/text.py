@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from verify.claims.latex.macros import tokens_of
 from verify.claims.latex.tokens import Stream, Token
 
 RULES = {"toprule": "o", "midrule": "o", "bottomrule": "o", "hline": "", "specialrule": "mmm", "Xhline": "m"}
@@ -70,6 +69,7 @@ _SHOWN_AS = {
     "gt": ">",
 }
 _LENGTHS = ("tabcolsep", "vskip", "hskip", "kern", "arraycolsep")
+_SHORT = 30
 _BETWEEN = dict.fromkeys(("frac", "dfrac", "tfrac", "nicefrac", "sfrac"), "/")
 _BETWEEN |= dict.fromkeys(("diagbox", "backslashbox"), " / ")
 
@@ -113,7 +113,9 @@ def typeset(tokens: Sequence[Token], with_footnotes: bool = False) -> Iterator[T
             stream.skip_length()
         elif name in _BETWEEN:
             stream.skip("o")
-            stream.push([*stream.argument(), *tokens_of(_BETWEEN[name]), *stream.argument()])
+            first = stream.until("}", _SHORT) if stream.take("{") else stream.argument()
+            # The second half is read as it comes; a long first half is no number anyway.
+            stream.push([token.showing("/")] if first is None else [*first, token.showing(_BETWEEN[name])])
         elif name.startswith(("begin{", "end{")):
             stream.skip("o" * name.startswith("begin"))
             yield token.showing(" ")

@@ -146,7 +146,7 @@ class Stream:
                 self.last = taken.pop()
                 return taken
             depth += (token.text == "{") - (token.text == "}")
-            if depth < 0 or count == limit:
+            if depth < 0 or count == limit or (depth == 0 and token.text + closing == "[]"):
                 break
         return None
 

@@ -161,8 +161,10 @@ class _Rows:
             caption = stream.argument()
             self.caption = self.caption or tidy(as_text(caption))
             self.labels += labels_in(caption)
-            for at in (at for at, each in enumerate(caption) if each.text in FOOTNOTES):
-                self.notes.append(MARKED + tidy(as_text(Stream(caption[at + 1 :]).argument())))
+            within = Stream(caption)
+            while within.rest:
+                if within.rest.pop().text in FOOTNOTES:
+                    self.notes.append(MARKED + tidy(as_text(within.argument())))
         elif token.text == r"\label":
             self.labels.append(stream.word())
         elif token.text in FOOTNOTES:

@@ -70,6 +70,7 @@ def test_what_only_tex_could_tell_is_in_doubt(manuscript, latex):
         (r"\input{/paper}", "relative paths"),
         (r"\input{|ls}", "relative paths"),
         (r"\input{absent}", "main.tex:1: .*absent.tex: there is no such file"),
+        pytest.param(r"\frac{" * 20_000, "never closed", id="fractions"),
         (r"\iffalse a", r"has no \\fi"),
     ],
 )
