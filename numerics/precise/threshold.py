@@ -52,12 +52,12 @@ def _rates(loss: Loss, low: sympy.Expr, high: sympy.Expr, delta: sympy.Expr) -> 
 def is_constant(loss: Loss, prior: sympy.Expr, delta: sympy.Expr) -> bool:
     """Whether the minimiser certainly has no slope."""
     with ctx.workprec(max(BITS, ctx.prec)):
-        return any(lowest > 0 for lowest, _ in _rates(loss, prior, prior, delta))
+        return prior.is_Rational and any(lowest > 0 for lowest, _ in _rates(loss, prior, prior, delta))
 
 
 def has_slope(loss: Loss, priors: Interval, least_delta: sympy.Expr) -> bool:
     """Whether it certainly has one, for all those priors and every distance from `least_delta` on."""
-    if _kinks(loss) is None:
+    if _kinks(loss) is None or not (priors.lower.is_Rational and priors.upper.is_Rational):
         return False
     pending = [(priors.lower, priors.upper)]
     with ctx.workprec(BITS):

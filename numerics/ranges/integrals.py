@@ -13,7 +13,7 @@ from numerics.precise.continuation import ANALYTIC
 from numerics.ranges.tails import tail_bound
 
 FIRST_CUT, LAST_CUT = 4, 2**24
-MAX_EVALUATIONS_PER_BIT = 500
+MAX_EVALUATIONS_PER_BIT, ROUGH_BITS = 500, 40
 _NOT_ENCLOSED = "An integral could not be enclosed: its integrand may be singular, or not real."
 
 
@@ -87,6 +87,9 @@ def enclosed_integral(
     cut = arb(FIRST_CUT) + 2 * max((abs(end).upper() for end in ends if end.is_finite()), default=0)
     start, stop = (end if end.is_finite() else cut * int(end.sgn().unique_fmpz()) for end in ends)
     scale = arb(0)
+    with ctx.workprec(ROUGH_BITS):
+        # A singular integrand would spend the whole budget, which is far smaller at few bits.
+        between(start, stop)
     total = between(start, stop)
     for end, sign in ((end, sign) for end, sign in zip(ends, (-1, 1), strict=True) if not end.is_finite()):
         side, reach = 1 if end > 0 else -1, cut

@@ -84,6 +84,11 @@ class Junction(NamedTuple):
         raise ValueError("The statement is not false.")
 
 
+def has_choice(part: Junction | int) -> bool:
+    """Whether an `or` is in it, so that an atom need not hold everywhere."""
+    return not isinstance(part, int) and (not part.needs_all or any(map(has_choice, part.parts)))
+
+
 class Statement:
     """With `is_existential`, the claim is somewhere(c), and this is `not c`: a counterexample proves it."""
 

@@ -2,14 +2,14 @@
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache, reduce
 from typing import Any, NamedTuple
 
 import sympy
 
-from derivations.errors import Absent, BadExpression, UnknownName
+from derivations.errors import Absent, BadExpression, UnknownName, Unresolved
 from derivations.program import Arithmetic, Program
 from derivations.quantities import QUANTITIES
 from derivations.scalar import CONSTANTS, FUNCTIONS, MAX_EXPONENT, ScalarReader
@@ -37,6 +37,20 @@ class Integrand(NamedTuple):
 @cache
 def _definition(function: str) -> sympy.Expr:
     return FUNCTIONS[function](_ARGUMENT)
+
+
+def _require_domain_kept(tree: Node, read: Callable[[Node], sympy.Expr], t: sympy.Symbol) -> None:
+    """SymPy turns sqrt(t)^2 into t, and so forgets that t must not be negative."""
+    whole = read(tree)
+    kept = [log.args[0] for log in whole.atoms(sympy.log)]
+    kept += [power.base for power in whole.atoms(sympy.Pow) if not (power.exp.is_Integer and power.exp > 0)]
+    for part in tree.walk():
+        is_root = part.label == "sqrt" or (part.label == "^" and not read(part.children[1]).is_integer)
+        if is_root or part.label == "/" or (part.kind == "call" and part.label.startswith("log")):
+            argument = read(part.children[part.label == "/"]) + int(part.label == "log1p")
+            is_safe = not argument.has(t) or argument.is_positive or (is_root and argument.is_nonnegative)
+            if not is_safe and all((argument / base).cancel().has(t) for base in kept):
+                raise Unresolved(f"Write the integrand without {part}, which cancels where it has a value.")
 
 
 class Interpreter(ABC):
@@ -228,7 +242,9 @@ class Interpreter(ABC):
         tree = with_symbols(body)
         infinities = {"inf": sympy.oo, "-inf": -sympy.oo}
         limits = [infinities[str(end)] if str(end) in infinities else self.scalar(end) for end in ends]
-        return Integrand(ScalarReader({**names, name: variable}).read(tree), variable, values, limits)
+        read = ScalarReader({**names, name: variable}).read
+        _require_domain_kept(tree, read, variable)
+        return Integrand(read(tree), variable, values, limits)
 
     def integral(self, node: Node, integrand: Integrand) -> Any:
         raise BadExpression(f"{node}: an integral belongs in a formula or a statement, and not in a study.")

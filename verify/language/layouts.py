@@ -116,7 +116,7 @@ def _extreme(layout: int, size: int) -> Layout:
     ]
     slope = vector(size, (-3, -1, 0, 1, 2), layout)
     slope[0] = slope[0] if any(slope) else _R(-1)
-    x = vector(size, (0, 1, 2, 6, -3, 3, 12), layout) if layout > LAYOUTS else [_R(0)] * size
+    x = vector(size, (0, 1, 2, 6, -3, 3, 12, 100), layout) if layout > LAYOUTS else [_R(0)] * size
     mirror = [_R(rng.choice((-1, 0, 1, 1, 2))) for _ in range(size)]
     return (
         ("covariance", tuple(root)),

@@ -18,6 +18,7 @@ Found = TypeVar("Found")
 Direction = dict[str, sympy.Expr]
 FAR = sympy.Symbol("far", positive=True)
 
+BOTH_INFINITE = "Both sides tend to the same infinity, so their limits are equal though they may differ."
 NO_PROOF_OF_LIMIT = "Points that approach the limit speak against it, but a slow limit would look the same."
 # A variable goes this far out, or within a sixteenth of the reciprocal of its target.
 DISTANCES = (2, 4, 8, 16, 32, 64, 10**3, 10**5, 10**8, 10**12, 10**18, 10**32, 10**60)
@@ -38,12 +39,16 @@ class Limits(NamedTuple):
     right: arb
     difference: arb
 
+    @property
+    def are_one_infinity(self) -> bool:
+        return not self.left.is_finite() and bool(self.left == self.right)
+
 
 def directions(question: Question, limit: Mapping[str, sympy.Expr]) -> Iterator[Direction]:
     """Each way to the limit, as the variables in terms of `FAR`.
 
     A finite target is approached from each side that its variable has. Several variables go at the same
-    pace, and then with each in turn twice as fast, and as the square of the others.
+    pace, and then with each in turn twice as fast, and as the square and the cube of the others.
     """
 
     def sides(key: str, target: sympy.Expr) -> list[int]:
@@ -57,7 +62,7 @@ def directions(question: Question, limit: Mapping[str, sympy.Expr]) -> Iterator[
         ] or [1]
 
     paces = [dict.fromkeys(limit, FAR)]
-    paces += [paces[0] | {key: pace} for key in limit if len(limit) > 1 for pace in (2 * FAR, FAR**2)]
+    paces += [paces[0] | {key: pace} for key in limit if len(limit) > 1 for pace in (2 * FAR, FAR**2, FAR**3)]
     for pace, chosen in product(paces, product(*map(sides, limit, limit.values()))):
         yield {
             key: target + side / (16 * pace[key]) if target.is_finite else pace[key] * sympy.sign(target)

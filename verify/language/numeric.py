@@ -133,6 +133,12 @@ class AtPoint(Interpreter):
             found = [float(-share.log() / arb(2).log()) for share in self.faintness.values() if share != 0]
             found += [math.inf for share in self.faintness.values() if share == 0]
             found += map(bits_of, self._scalars.values())
+            for node, value in self._known.values():
+                if isinstance(value, arb) and value != 0 and value.is_finite():
+                    # A function of a very small or large number departs from its first term by a power of it.
+                    found.append(abs(float(abs(value).log() / arb(2).log())))
+                if node.label == "chi2_cdf":
+                    found += [abs(float(self.value(part))) for part in node.children]
             for theory in self.theories:
                 with suppress(Undefined, Refusal):
                     found.append(theory.faintest_bits())

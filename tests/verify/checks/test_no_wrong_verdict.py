@@ -64,6 +64,23 @@ def case(verdict, holds=None, **fields):
         case(
             "undecided", "are == are(prior=1/2)", loss="squared_hinge", limit={"prior": "0.5"}, setting=AT_TWO
         ),
+        case("confirmed", "p*beta(exponential)[1]/Delta == 5", limit={"delta": "0"}, setting={"p": 10}),
+        case("undecided", "a^exp(-u) == 1", limit={"u": "inf"}, over={"a": "[0, 1]"}),
+        case("refuted", "somewhere(Abs(u)/u == 1 and a > 0)", limit={"u": "0"}, over={"a": [1, 2]}),
+        case("undecided", "u < u + 1", limit={"u": "inf"}),
+        # Trends beside a guard, and changes of sign that are no roots.
+        case(
+            "confirmed",
+            "prior >= 1/2 or increasing(bayes_error, prior)",
+            setting=AT_TWO,
+            over={"prior": "[0.3, 0.7]"},
+        ),
+        case("refuted", "7*u != 3 or increasing(-u, u)", over={"u": "[0, 1]"}),
+        case("refuted", "somewhere(phi(20*u) == 0)", over={"u": "[0, 2]"}),
+        case("undecided", "somewhere(phi(20*u)/(u^2 - 2) == 0)", over={"u": "[0, 2]"}),
+        case("undecided", "somewhere([u^2 - 2, 1e-40] == [0, 0])", over={"u": "[0, 2]"}),
+        case("confirmed", "somewhere(u^2 - 2 == 0)", over={"u": "[0, 2]"}),
+        case("undecided", "integral(sqrt(t)^2, t, -1, 0) == -1/2"),
         # Nothing in a scope is dropped.
         case("refuted", "S(hinge) == 0", over={"beta": "any"}),
         case(
@@ -103,6 +120,10 @@ def case(verdict, holds=None, **fields):
         case("undecided", quantity="Phi(20)", printed="0.999"),
         case("refuted", quantity="are(lda)", printed="0.999", setting=AT_TWO),
         case("undecided", "1 + Phi(-100000) == 1"),
+        case("refuted", "atan(1e-200) == 1e-200"),
+        case("refuted", "sinh(exp(-u)) == exp(-u)", over={"u": [300, 400]}),
+        case("undecided", "atan(exp(9000)) >= pi/2"),
+        case("undecided", "consistent(hinge)", setting={"delta": 2, "prior": "1/2 + exp(-1000)"}),
     ],
 )
 def test_verdict(verdict, holds, fields):

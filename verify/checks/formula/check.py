@@ -149,7 +149,7 @@ def _unrefuted(finding: Finding, trial: Trial) -> Finding:
     allowed = MOST_UNRESOLVED * len(trial.results) if trial.scope.is_range else 0
     if not held or (trial.proof is None and len(untold) > allowed):
         obstacle = (untold or absent)[0]
-        where = setting_text(_shown_setting(obstacle))
+        where = setting_text(_shown_setting(obstacle)) or "the one setting"
         return replace(finding, reason=f"It could not be tested at {where}: {obstacle.reason}")
     if trial.gap:
         return replace(finding, reason=f"{trial.gap} No proof was found: {trial.no_proof}.")

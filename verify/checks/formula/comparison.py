@@ -15,6 +15,7 @@ from verify.language.forms import equality
 from verify.language.interpreter import ShapeError
 from verify.language.layouts import setting_at
 from verify.language.limits import (
+    BOTH_INFINITE,
     CANCELLED_DIGITS,
     NO_PROOF_OF_LIMIT,
     Direction,
@@ -87,13 +88,15 @@ def compare(
         if route != "symbolic" or (found.result in ("same", "absent") and not insists):
             return found
         try:
-            left, right, difference = exact_limits(
+            left, right, difference = limits = exact_limits(
                 question, scope, point, direction, equality(*question.sides)
             )
         except NoProof:
             return found
         if difference.is_zero():
             return replace(found, result="same", reason="")
+        if limits.are_one_infinity:
+            return replace(found, result="doubtful", reason=BOTH_INFINITE)
         # The far point has more digits, if it shows the same.
         is_shown = found.true is not None and abs(found.true - left) < abs(left) * 1e-20
         return (

@@ -164,7 +164,9 @@ def _edits(
         solved: list[Edit] = []
         for site, first in factors.items():
             if (second := lacking_factor(question, site, failures[1], charge)) is not None:
-                solved += vocabulary.edits(site, (first, second))
+                # The vocabulary is in floats, which a far tail underflows.
+                with suppress(ArithmeticError):
+                    solved += vocabulary.edits(site, (first, second))
         yield from sorted(solved, key=lambda edit: len(str(edit.replacement)) - len(str(edit.site.node)))
     # What cannot be solved for, as a vector or inside a function, is tried piece by piece.
     for part in small_parts(question, places, is_general="mu_pos" in failures[0].at.setting):

@@ -21,7 +21,7 @@ from verify.language.abbreviations import is_quantity
 from verify.language.forms import equality
 from verify.language.landmarks import constant_rule_points, landmarks
 from verify.language.layouts import setting_at
-from verify.language.numeric import AtPoint
+from verify.language.numeric import MOST_BITS, AtPoint
 from verify.language.points import MIXED_POINTS, Point, further_points, mixed_point, points, remote_points
 from verify.language.question import Question
 from verify.language.scope import Scope
@@ -31,7 +31,7 @@ from verify.model.wording import setting_text
 RETEST_FACTOR, RETEST_POINTS = 2, 3
 # The faintest term must still be tested to this many digits of its own, and no test goes past the limit.
 DIGITS_OF_A_TERM, MAX_DIGITS = 15, 1000
-MAX_LANDMARKS = 8
+MAX_LANDMARKS, DEEPEST_POINTS = 8, 12
 # The exact limit is sought at this many points, even where the way to it looks right.
 EXACT_LIMITS = 3
 REMOTE_BITS = 100
@@ -175,9 +175,15 @@ class Trial:
             needs = [
                 (comparison.at.bits_for_equality() / BITS_PER_DIGIT, comparison.point) for comparison in held
             ]
+            if not self.scope.is_range and held[0].at.most_bits == MOST_BITS:
+                # Here points alone confirm it, and closed forms are cheap.
+                needs = [
+                    (max(needed, MAX_DIGITS * (i < DEEPEST_POINTS)), point)
+                    for i, (needed, point) in enumerate(needs)
+                ]
             for needed, point in [min(needs, key=lambda need: need[0])] if self.scope.is_range else needs:
                 if needed > self.digits:
-                    self._retest(point, needed, "A normal tail in it")
+                    self._retest(point, needed, "A part of it")
         for node in self._nodes:
             shares = [(c.at.faintness[id(node)], c.point) for c in held if id(node) in c.at.faintness]
             share, point = max(shares, key=lambda pair: pair[0], default=(arb(1), {}))

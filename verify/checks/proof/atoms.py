@@ -11,10 +11,10 @@ from derivations.syntax import Node
 from verify.checks.proof.cases import Split
 from verify.checks.proof.field import Exact, NoProof
 from verify.checks.proof.matrices import Matrix
-from verify.checks.proof.signs import ABOVE, ANY, NONZERO, ZERO
+from verify.checks.proof.signs import ABOVE, ANY, NONZERO, NOT_BELOW, ZERO
 from verify.checks.proof.symbols import Throughout
 from verify.language.forms import Atom, Junction
-from verify.language.limits import Limits
+from verify.language.limits import BOTH_INFINITE, Limits
 
 _INFINITIES = {"inf": 1, "-inf": -1}
 _NOT_ZERO = "the difference does not reduce to zero by the equations for β* alone"
@@ -24,7 +24,8 @@ Extended = Exact | int
 
 
 class Judge:
-    def __init__(self, symbols: Throughout, atoms: Sequence[Atom]) -> None:
+    def __init__(self, symbols: Throughout, atoms: Sequence[Atom], has_choice: bool = False) -> None:
+        self.has_choice = has_choice
         self.symbols, self.atoms, self.functions = symbols, atoms, symbols.functions
         self.cases, self.field = self.functions.cases, self.functions.field
 
@@ -34,8 +35,6 @@ class Judge:
             atom = self.atoms[part]
             what = _NOT_ZERO if atom.accepted == ZERO else f"the sign of {atom.text} stays open"
             gaps = self._gaps(atom)
-            # A derivative that touches 0 is no failure.
-            self.cases.is_partial |= atom.kind == "trend"
             with self._sharp():
                 for gap in gaps:
                     self.cases.require(gap, atom.accepted, what)
@@ -81,6 +80,10 @@ class Judge:
                 self.field.number(-atom.direction if atom.kind == "flag" and not value else atom.direction)
             ]
         allowance = self.functions.constant(atom.allowance)
+        if self.functions.limit and not atom.holds(int(sympy.sign(atom.allowance))):
+            for left, right in self._pairs(atom):
+                if isinstance(side := self._limit(left), int) and side == self._limit(right):
+                    raise NoProof(BOTH_INFINITE.lower().rstrip("."))
         return [
             self.field.number(gap * atom.direction)
             if isinstance(gap, int)
@@ -161,14 +164,27 @@ class Judge:
             raise NoProof("the algebra covers only the trend of a continuous formula along an interval")
         value = self.symbols.scalar(atom.left)
         if key not in scope.intervals:
+            if self.has_choice:
+                raise NoProof("the algebra does not cover a trend at a single point")
             return []
         for end in (scope.intervals[key].lower, scope.intervals[key].upper):
-            if end.is_finite and end in scope.intervals[key] and atom.accepted == ABOVE:
+            if (
+                end.is_finite
+                and end in scope.intervals[key]
+                and atom.accepted == ABOVE
+                and not self.has_choice
+            ):
                 raise Split(key, end)
         variable = next(self.field.used_in(self.symbols.values[key].numerator))
         slope = self.functions.derivative(value := self.cases.stationarity.solved_in(value), variable)
         self.cases.require(Exact(self.field, value.denominator), NONZERO, "a divisor may be 0")
         self.cases.require(Exact(self.field, slope.denominator), NONZERO, "a derivative may be infinite")
+        if atom.accepted != ZERO and slope:
+            self.cases.require(slope * atom.direction, NOT_BELOW, f"the sign of {atom.text} stays open")
+            # A derivative that touches 0 is no failure, but at that one point it proves nothing.
+            self.cases.is_partial = True
+            if self.has_choice:
+                self.cases.require(slope, NONZERO, "a derivative may be 0")
         return [slope * atom.direction]
 
 

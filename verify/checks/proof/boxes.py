@@ -17,8 +17,8 @@ from verify.checks.proof.field import Exact, Generator, NoProof
 from verify.checks.proof.signs import ZERO, SignSet
 from verify.language.decimals import fraction, middle, shortest
 
-# The budget of one sign, in products of spans.
-MAX_WORK = 60_000
+# The budget of one sign, in products of spans and in boxes.
+MAX_WORK, MAX_BOXES, MAX_PROBES = 60_000, 1200, 30
 # A box is not halved once it is this narrow beside its place, or this far out.
 NARROWEST, FURTHEST = Fraction(1, 10**22), 10**40
 MAX_PLACES = 6
@@ -64,7 +64,14 @@ class Boxes:
         whole = {g: g.interval for g in self.variables if g.interval}
         pending, stalled, limit = deque([whole]), list[Box](), self.field.spans_multiplied + MAX_WORK
         zeros = [self.x] * (0 not in self.accepted) + [x for x, signs in self.assumed if signs == ZERO]
-        while pending and self.field.spans_multiplied < limit and len(stalled) < MAX_PLACES:
+        # No enclosure shows that something is 0, so then a few boxes only look for where it is not.
+        most = MAX_PROBES if self.accepted == ZERO and not self.assumed else MAX_BOXES
+        while (
+            pending
+            and self.count < most
+            and self.field.spans_multiplied < limit
+            and len(stalled) < MAX_PLACES
+        ):
             box, self.count = pending.popleft(), self.count + 1
             if any(
                 not self._signs(x, box, frozenset((-1, 0, 1)) - signs) & signs for x, signs in self.assumed
@@ -101,7 +108,8 @@ class Boxes:
         return all(signs(x) <= each for x, each in self.assumed) and not signs(self.x) & self.accepted
 
     def _is_inside(self, box: Box) -> bool:
-        return all(self._plainly(x, box).signs <= signs for x, signs in self.assumed)
+        """In this case, or at an edge that belongs to it."""
+        return all(0 in signs or self._plainly(x, box).signs <= signs for x, signs in self.assumed)
 
     def _may_fail(self, box: Box, whole: Box) -> bool:
         """A margin may close at an open end, at the edge of a branch, or anywhere if 0 is accepted."""

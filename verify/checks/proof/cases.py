@@ -52,10 +52,15 @@ class Cases:
         self.is_blurred, self.is_partial, self.boxes = False, False, 0
 
     def is_zero(self, x: Exact) -> bool:
-        return not (self._reduced(x) and self._on_edges(self.field.reduced(x.numerator)))
+        """By the equations for β* or by an edge, but not both: a pivot might vanish all along an edge."""
+        return not (self.stationarity.reduce(x.numerator) and self._on_edges(self.field.reduced(x.numerator)))
 
     def _reduced(self, x: Exact) -> fmpq_mpoly:
-        return self._on_edges(self.stationarity.reduce(x.numerator))
+        return (
+            self.stationarity.reduce(x.numerator)
+            if self.stationarity
+            else self._on_edges(self.field.reduced(x.numerator))
+        )
 
     def _on_edges(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
         """Without the multiples of what this case takes to be 0."""

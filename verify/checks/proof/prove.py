@@ -16,7 +16,7 @@ from verify.checks.proof.functions import Functions, Subdivide
 from verify.checks.proof.signs import SignSet
 from verify.checks.proof.symbols import Throughout
 from verify.language.abbreviations import is_quantity
-from verify.language.forms import Atom, Junction
+from verify.language.forms import Atom, Junction, has_choice
 from verify.language.layouts import dimension
 from verify.language.limits import Direction, Limits, directions
 from verify.language.names import ARRAYS
@@ -65,7 +65,7 @@ def prove(question: Question, scope: Scope, atoms: Sequence[Atom], tree: Junctio
     for listed in combinations({key: values for key, values in scope.lists.items() if key != "p"}):
         for direction in directions(question, scope.limit):
             _Prover(question, direction, proof).run(
-                scope.at(listed), lambda symbols: Judge(symbols, atoms).show(tree)
+                scope.at(listed), lambda symbols: Judge(symbols, atoms, has_choice(tree)).show(tree)
             )
     return proof
 
@@ -136,9 +136,11 @@ class _Prover:
         if proof.tries >= MAX_CASES or proof.work > 3 * MAX_WORK:
             raise NoProof(f"it has more cases than its budget of {MAX_CASES} allows")
         proof.tries += 1
+        # Where one p has been widened to a range, the witness must still be at that p.
+        witness = mixed_point(cell, 0) | {key: base_point(cell)[key] for key in cell.intervals.keys() & {"p"}}
         try:
             with ctx.workprec(BITS):
-                found = show(Throughout(self.question, cell, mixed_point(cell, 0), self.direction, functions))
+                found = show(Throughout(self.question, cell, witness, self.direction, functions))
         except (Refusal, Undefined):
             raise NoProof(
                 "its sizes or its losses are written in a way that the algebra does not cover"

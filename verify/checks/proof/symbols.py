@@ -32,6 +32,7 @@ from verify.checks.proof.matrices import Matrix, Size, WithTail, explicit_count
 from verify.checks.proof.quantities import ExactTheory
 from verify.checks.proof.signs import ABOVE, ANY, NONZERO, NOT_BELOW
 from verify.checks.proof.space import Space
+from verify.language.abbreviations import is_quantity
 from verify.language.decimals import rational_hull
 from verify.language.forms import SIGNS_OF
 from verify.language.interpreter import Integrand, Interpreter
@@ -111,6 +112,7 @@ class Throughout(Interpreter):
             values[key] = (
                 self.field.generator("p", values=NOT_NEGATIVE + 1) if is_infinite else self.scalar(value)
             )
+            self._require_sharp(value)
             self._require_in_range(key, values[key], is_infinite)
         _require_covered({setting_key(c.label): values[setting_key(c.label)].constant() for c in changes})
         free = bool(given & {"means", "mu_pos"}), "covariance" in given
@@ -208,6 +210,9 @@ class Throughout(Interpreter):
         theory = self._theory(node.children, has_beta and self.question.takes_given_beta(node, self._fixed))
         if node.label == "influence":
             return theory.influence(self._observation, self.values["y"])
+        is_resized = any(child.kind == "keyword" and child.label == "p" for child in node.children)
+        if is_resized and QUANTITIES[node.label].indices and isinstance(theory.space.size, WithTail):
+            raise NoProof("it has matrices for two values of p")
         try:
             return theory.get(node.label)
         except (NoProof, Undefined) as stopped:
@@ -253,7 +258,16 @@ class Throughout(Interpreter):
         return int(constant) if constant is not None and constant.denominator == 1 else None
 
     def power(self, node: Node, base: Exact, exponent: Exact) -> Exact:
+        self._require_sharp(*node.children[1:] if node.label == "^" else ())
         return self.functions.power(base, exponent)
+
+    def _require_sharp(self, *nodes: Node) -> None:
+        """For where being exactly a whole number, or exactly 1/2, changes the form of the result."""
+        parts = (part for node in nodes for part in node.walk())
+        if self.cases.is_blurred and any(
+            part.kind == "call" or part.label == "^" or is_quantity(part) for part in parts
+        ):
+            raise NoProof("a term that fades along the limit may matter")
 
     def larger(self, branch: tuple[int, ...], first: Exact, second: Exact) -> Exact:
         return self.functions.larger(first, second)

@@ -16,7 +16,7 @@ from verify.checks.working import derivation_steps
 from verify.language.abbreviations import is_quantity
 from verify.language.forms import Statement
 from verify.language.layouts import is_extreme, setting_at
-from verify.language.limits import NO_PROOF_OF_LIMIT, directions, path
+from verify.language.limits import BOTH_INFINITE, NO_PROOF_OF_LIMIT, directions, path
 from verify.language.numeric import AtPoint
 from verify.language.question import Question
 from verify.model.claim import Claim
@@ -101,7 +101,9 @@ def _doubt(survey: Survey) -> str:
     told = [reading.point for reading in survey.readings if reading.truth]
     for reading in (reading for reading in survey.readings if reading.truth is None):
         is_excused = is_extreme(reading.point) or _is_far_out(survey, reading)
-        if not (told and is_excused) or NO_PROOF_OF_LIMIT in reading.reason:
+        if not (told and is_excused) or any(
+            why in reading.reason for why in (NO_PROOF_OF_LIMIT, BOTH_INFINITE)
+        ):
             return f"At {point_text(survey, reading)} it could not be decided. {reading.reason}"
     if (stopped := survey.no_proof) and stopped.is_suspect and not (survey.lines and survey.is_enclosed):
         where = point_text(survey, survey.reader(stopped.places[0]))

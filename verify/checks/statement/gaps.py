@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+import sympy
 from flint import arb, arb_mat
 
 from derivations.errors import Absent, Unresolved
 from numerics.precise.balls import ball
 from verify.language.forms import Atom, Truth
 from verify.language.interpreter import ShapeError
-from verify.language.limits import NO_PROOF_OF_LIMIT, Limits, limits_of
+from verify.language.limits import BOTH_INFINITE, NO_PROOF_OF_LIMIT, Limits, limits_of
 from verify.language.numeric import AtPoint
 
 
@@ -108,7 +109,9 @@ def _furthest_entries(at: AtPoint, left: Any, right: Any) -> tuple[arb, arb]:
 
 def of_limits(atom: Atom, limits: Limits) -> Gap:
     size = limits.difference * atom.direction + ball(atom.allowance)
-    return Gap(int(size > 0) - int(size < 0), size, limits.left, limits.right)
+    gap = Gap(int(size > 0) - int(size < 0), size, limits.left, limits.right)
+    is_ambiguous = limits.are_one_infinity and gap.truth(atom) != atom.holds(int(sympy.sign(atom.allowance)))
+    return Gap(None, reason=BOTH_INFINITE) if is_ambiguous else gap
 
 
 def extrapolated(atom: Atom, gaps: list[Gap]) -> Gap:

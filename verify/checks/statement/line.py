@@ -148,17 +148,20 @@ class Line:
         return not lower < simple < upper or self.read(simple).truth is not False
 
     def _note_crossing(self, place: Fraction, first: Reading, second: Reading) -> None:
-        """A gap that changes sign, is all but 0 on both sides and takes no other branch passes through 0."""
+        """A gap that changes sign between two near points passes through 0, if it is continuous there."""
         amended, crossing = replace(first, point=self.readings[place].point), set()
+        jumps = False
         for index, (atom, a, b) in enumerate(zip(self.atoms, first.gaps, second.gaps, strict=True)):
-            if _crosses(a, b) and abs(a.level - b.level) < (abs(a.left or 0) + 1) * float(RESOLUTION):
+            if not _crosses(a, b):
+                continue
+            is_continuous = self.reader.is_continuous(atom, first.point, second.point)
+            is_small = abs(a.level - b.level) < (abs(a.left or 0) + 1) * float(RESOLUTION)
+            if is_small or (is_continuous and atom.kind != "flag"):
+                jumps |= not is_continuous
                 amended = self.reader.amend(amended, index, _at_crossing(atom, a, b))
                 crossing.add((frozenset((atom.left, atom.right)), abs(atom.allowance)))
-        jumps = first.branches != second.branches and any(
-            n.label == "Piecewise" for n in self.reader.statement.question.nodes()
-        )
         if amended.truth is False and (jumps or len(crossing) > 1):
-            reason = "Its parts change too near together to tell whether they do so at one point."
+            reason = "It may fail between two points that are too near to look between."
             amended = replace(
                 amended,
                 truth=None,

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import sympy
 from flint import arb, ctx
@@ -15,11 +16,13 @@ from numerics.precise.theory import GUARD_BITS, MATCHES_BAYES
 from verify.checks.proof.field import NoProof
 from verify.checks.proof.prove import exact_limits, is_proved
 from verify.checks.proof.signs import ZERO
+from verify.checks.statement.across import is_continuous
 from verify.checks.statement.gaps import Gap, extrapolated, measure, of_limits
 from verify.checks.statement.signals import Key, Watchful, side_signals
-from verify.language.forms import Atom, Statement, Truth
+from verify.language.forms import Atom, Statement, Truth, has_choice
 from verify.language.layouts import setting_at
 from verify.language.limits import Direction, approach, directions
+from verify.language.numeric import AtPoint
 from verify.language.points import Point, base_point
 from verify.language.scope import Scope
 
@@ -28,7 +31,7 @@ TIE_DIGITS = int(TIE_BITS / BITS_PER_DIGIT)
 # The exact limit is sought at this many points, even where the way to it looks right.
 EXACT_LIMITS = 3
 # A trend is tested over this share of the variable's size. Its two values are a real pair, not a derivative.
-TREND_STEP = sympy.Rational(1, 10**8)
+TREND_STEP, LOCAL_STEP = sympy.Rational(1, 10**8), sympy.Rational(1, 10**32)
 # A gap that has been this small beside its sides may fade below any precision without closing.
 FADING_GAP = 2.0**-30
 NUDGE = sympy.Rational(1, 1000)
@@ -86,13 +89,26 @@ class Reader:
         truths = tuple(gap.truth(atom) for gap, atom in zip(gaps, self.statement.atoms, strict=True))
         return replace(reading, gaps=gaps, truths=truths, truth=self.statement.truth(truths))
 
+    def is_continuous(self, atom: Atom, first: Point, second: Point) -> bool:
+        """Between two points that are very near. A limit, or a trend, may jump unseen."""
+        question = self.statement.question
+        ends = (
+            AtPoint(question, setting_at(self.scope, end), self.route, TIE_BITS) for end in (first, second)
+        )
+        return atom.kind == "flag" or (
+            atom.kind != "trend" and not self.scope.limit and is_continuous(atom, *ends)
+        )
+
     def record(self, reading: Reading) -> None:
         self.readings[repr(sorted(reading.point.items()))] = reading
 
     def _read(self, point: Point) -> Reading:
         made: _Made = {}
         atoms = self.statement.atoms
-        gaps = tuple(self._settle(index, point, made) for index in range(len(atoms)))
+        if self.scope.limit:
+            gaps = self._in_limits(point, made)
+        else:
+            gaps = tuple(self._settle(index, point, made) for index in range(len(atoms)))
         first = made.get((repr(point), FIRST_BITS))
         if self.scope.assumes_slope and any(at.constant_rule() for at in made.values()):
             gaps = tuple(Gap(max(atom.accepted)) for atom in atoms)
@@ -107,6 +123,14 @@ class Reader:
 
     def _beyond_doubt(self, atom: Atom, gap: Gap, point: Point) -> Gap:
         """What is equal only to the working precision refutes nothing, unless it is proved equal."""
+        is_local = atom.variable in self.scope.intervals.keys() - {"p"} and has_choice(self.statement.tree)
+        if is_local and gap.truth(atom) is False and not gap.is_absent:
+            # The trend is claimed only here, and its step may reach to where it is not.
+            near = [self._gap(atom, point, TIE_BITS, {}, side * LOCAL_STEP) for side in (1, -1)]
+            if {each.truth(atom) for each in near} == {True}:
+                return near[0]
+            if any(each.truth(atom) is not False or each.is_tie for each in near):
+                return Gap(None, reason=f"{atom.text} is not the same on both sides of the point.")
         if gap.truth(atom) is False and gap.is_tie:
             scope = self.scope if atom.kind == "trend" else self.scope.at(point)
             if self.route == "symbolic" and is_proved(
@@ -124,12 +148,6 @@ class Reader:
 
     def _settle(self, index: int, point: Point, made: _Made) -> Gap:
         atom = self.statement.atoms[index]
-        if self.scope.limit:
-            found = (
-                self._in_limit(atom, point, way, made)
-                for way in directions(self.statement.question, self.scope.limit)
-            )
-            return min(found, key=lambda gap: (False, None, True).index(gap.truth(atom)))
         gap = self._gap(atom, point, FIRST_BITS, made)
         # A doubt may be that a rule is consistent only to the working precision.
         is_doubtful = gap.doubts - {route_named(self.route).doubt(None)}
@@ -146,6 +164,21 @@ class Reader:
         if gap.sign and gap.size is not None and abs(gap.size) < abs(gap.left) * FADING_GAP:
             self._fades.add(index)
         return gap
+
+    def _in_limits(self, point: Point, made: _Made) -> tuple[Gap, ...]:
+        """A claim must hold along every way to the limit, so its opposite in `somewhere` along only one."""
+        statement = self.statement
+        found = [
+            tuple(self._in_limit(atom, point, way, made) for atom in statement.atoms)
+            for way in directions(statement.question, self.scope.limit)
+        ]
+        truths = [statement.truth(map(Gap.truth, gaps, statement.atoms)) for gaps in found]
+        truth = (max if statement.is_existential else min)(truths, key=(False, None, True).index)
+        if statement.is_existential and truth is False and len(self.scope.limit) > 1:
+            return (Gap(None, reason="A joint limit has more paths than can be followed."),) * len(
+                statement.atoms
+            )
+        return found[truths.index(truth)]
 
     def _in_limit(self, atom: Atom, point: Point, direction: Direction, made: _Made) -> Gap:
         def gap_at(bits: int, end: Point) -> Gap:
@@ -189,7 +222,7 @@ class Reader:
         }
         return point | moved
 
-    def _gap(self, atom: Atom, point: Point, bits: int, made: _Made) -> Gap:
+    def _gap(self, atom: Atom, point: Point, bits: int, made: _Made, step: Any = TREND_STEP) -> Gap:
         def at(place: Point) -> Watchful:
             if (key := (repr(place), bits)) not in made:
                 setting = setting_at(self.scope, place)
@@ -198,7 +231,7 @@ class Reader:
                 )
             return made[key]
 
-        larger, smaller = self.pair(atom, point)
+        larger, smaller = self.pair(atom, point, step)
         if (
             atom.is_derived
             and "delta" in {*self.scope.intervals, *self.scope.limit}
@@ -212,7 +245,7 @@ class Reader:
                 gap = gap.blurred(bits)
         return replace(gap, doubts=frozenset(first.doubts | second.doubts))
 
-    def pair(self, atom: Atom, point: Point) -> tuple[Point, Point]:
+    def pair(self, atom: Atom, point: Point, share: Any = TREND_STEP) -> tuple[Point, Point]:
         """Where the atom's left and right sides are taken: the point, but for a trend."""
         if atom.kind != "trend":
             return point, point
@@ -224,7 +257,6 @@ class Reader:
             place = min(values.index(value), len(values) - 2)
             return point | {key: values[place + 1]}, point | {key: values[place]}
         interval = self.scope.intervals[key]
-        step = 1 if key == "p" else min(max(abs(value), NUDGE), interval.upper - interval.lower) * TREND_STEP
-        if value + step in interval:
-            return point | {key: value + step}, point
-        return point, point | {key: value - step}
+        step = 1 if key == "p" else min(max(abs(value), NUDGE), interval.upper - interval.lower) * share
+        other = value + step if value + step in interval else value - step
+        return point | {key: max(value, other)}, point | {key: min(value, other)}
