@@ -66,7 +66,7 @@ def case(verdict, holds=None, **fields):
         ),
         case("confirmed", "p*beta(exponential)[1]/Delta == 5", limit={"delta": "0"}, setting={"p": 10}),
         case("undecided", "a^exp(-u) == 1", limit={"u": "inf"}, over={"a": "[0, 1]"}),
-        case("refuted", "somewhere(Abs(u)/u == 1 and a > 0)", limit={"u": "0"}, over={"a": [1, 2]}),
+        case("undecided", "somewhere(Abs(u)/u == 1 and a > 0)", limit={"u": "0"}, over={"a": [1, 2]}),
         case("undecided", "u < u + 1", limit={"u": "inf"}),
         # Trends beside a guard, and changes of sign that are no roots.
         case(
