@@ -25,7 +25,7 @@ class ShapeError(BadExpression):
     """Sizes that do not fit. They may fit in another dimension."""
 
 
-class Integrand(NamedTuple):
+class WrittenIntegral(NamedTuple):
     """Each part of it that is free of the variable is a symbol, with its value. An end may be SymPy's ±oo."""
 
     expression: sympy.Expr
@@ -223,7 +223,7 @@ class Interpreter(ABC):
             )
         return self.function(node, name, values[0])
 
-    def _integrand(self, node: Node) -> Integrand:
+    def _integrand(self, node: Node) -> WrittenIntegral:
         body, (_, name, _), *ends = node.children
         variable, values, names = sympy.Symbol(name, real=True), dict[Any, Any](), dict[str, Any]()
 
@@ -244,9 +244,9 @@ class Interpreter(ABC):
         limits = [infinities[str(end)] if str(end) in infinities else self.scalar(end) for end in ends]
         read = ScalarReader({**names, name: variable}).read
         _require_domain_kept(tree, read, variable)
-        return Integrand(read(tree), variable, values, limits)
+        return WrittenIntegral(read(tree), variable, values, limits)
 
-    def integral(self, node: Node, integrand: Integrand) -> Any:
+    def integral(self, node: Node, integrand: WrittenIntegral) -> Any:
         raise BadExpression(f"{node}: an integral belongs in a formula or a statement, and not in a study.")
 
     def function(self, node: Node, name: str, argument: Any) -> Any:

@@ -29,7 +29,7 @@ from numerics.precise.theory import GUARD_BITS, BallTheory
 from numerics.ranges.integrals import enclosed_integral
 from verify.language.abbreviations import is_quantity
 from verify.language.forms import SIGNS_OF
-from verify.language.interpreter import Integrand, Interpreter, ShapeError
+from verify.language.interpreter import Interpreter, ShapeError, WrittenIntegral
 from verify.language.matrix_root import symmetric_root
 from verify.language.names import ARRAYS, NUMBERS, is_number
 from verify.language.quantities import (
@@ -169,7 +169,7 @@ class AtPoint(Interpreter):
                 continue
         return ""
 
-    def integral(self, node: Node, integrand: Integrand) -> arb:
+    def integral(self, node: Node, integrand: WrittenIntegral) -> arb:
         return enclosed_integral(integrand.expression, integrand.variable, integrand.values, *integrand.ends)
 
     def problem_of(self, node: Node) -> tuple[Rule, dict[str, Any]]:

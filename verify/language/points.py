@@ -156,7 +156,6 @@ def _points(scope: Scope, landmarks: list[sympy.Expr]) -> Iterator[Point]:
         yield from (base | {key: values[rank]} for key, values in ladders.items() if rank < len(values))
         yield from [base | {"layout": rank}] if scope.general and rank < LAYOUTS else []
     yield from mixed
-    yield from corners(scope)
     yield from (mixed[0] | listed for listed in combinations(scope.lists))
     for key, values in ladders.items():
         yield from (mixed[1] | {key: end} for end in (min(values), max(values)))

@@ -22,7 +22,15 @@ from verify.language.forms import equality
 from verify.language.landmarks import constant_rule_points, landmarks
 from verify.language.layouts import setting_at
 from verify.language.numeric import MOST_BITS, AtPoint
-from verify.language.points import MIXED_POINTS, Point, further_points, mixed_point, points, remote_points
+from verify.language.points import (
+    MIXED_POINTS,
+    Point,
+    corners,
+    further_points,
+    mixed_point,
+    points,
+    remote_points,
+)
 from verify.language.question import Question
 from verify.language.scope import Scope
 from verify.model.wording import setting_text
@@ -77,6 +85,7 @@ class Trial:
         if not self.differing and self.of_kind("same"):
             self._prove()
         if self.proof is None:
+            self._search(corners(self.scope))
             self._seek_complex_values()
         if self.proof is None and not self.is_refuted and self.of_kind("same"):
             self._look_closer()

@@ -12,7 +12,7 @@ from flint import fmpq
 
 from derivations.interval import Interval
 from numerics.ranges.spans import REAL_LINE, Span
-from verify.checks.proof.enclosure import FUNCTION_KINDS, Enclosure
+from verify.checks.proof.enclosure import FUNCTION_KINDS, OverBox
 from verify.checks.proof.field import Exact, Generator, NoProof
 from verify.checks.proof.signs import ZERO, SignSet
 from verify.language.decimals import fraction, middle, shortest
@@ -126,11 +126,11 @@ class Boxes:
         return self.is_whole and self._is_inside(box) and is_dip
 
     def _plainly(self, x: Exact, box: Box) -> Span:
-        return Enclosure(self.field, {g.index: _span(interval) for g, interval in box.items()})(x)
+        return OverBox(self.field, {g.index: _span(interval) for g, interval in box.items()})(x)
 
     def _signs(self, x: Exact, box: Box, enough: SignSet) -> SignSet:
         spans = {g.index: _span(interval) for g, interval in box.items()}
-        if (signs := Enclosure(self.field, spans)(x).signs) <= enough or enough == ZERO:
+        if (signs := OverBox(self.field, spans)(x).signs) <= enough or enough == ZERO:
             return signs
         with suppress(NoProof):
             is_tail = any(
@@ -141,7 +141,7 @@ class Boxes:
 
     def _sharply(self, x: Exact, box: dict[int, Span], order: int) -> Span:
         """By its derivatives: it is extreme on a face where it is monotone, and else near its tangent."""
-        enclosure = Enclosure(self.field, box)
+        enclosure = OverBox(self.field, box)
         plain = enclosure(x)
         if not enclosure.is_regular:
             return plain if x is self.x else REAL_LINE
@@ -166,7 +166,7 @@ class Boxes:
             start = ends[0] if ends else ((span.low.value + span.high.value) / 2).mid()
             origin[index] = Span.of(start) if start.is_finite() else span
             rise += slopes[index] * (span - start) if start.is_finite() else 0
-        enclosure = Enclosure(self.field, origin)
+        enclosure = OverBox(self.field, origin)
         least = (enclosure(x) + rise).low
         return Span(least, REAL_LINE.high) if enclosure.is_regular else REAL_LINE
 

@@ -10,7 +10,7 @@ from flint import fmpq_mpoly
 
 from verify.checks.proof.boxes import Boxes, Condition
 from verify.checks.proof.field import Exact, Field, Generator, NoProof
-from verify.checks.proof.signs import ANY, ZERO, Signs, SignSet, flipped
+from verify.checks.proof.signs import ANY, ZERO, ScopeSigns, SignSet, flipped
 from verify.checks.proof.stationarity import Stationarity
 
 
@@ -45,7 +45,7 @@ class Cases:
     def __init__(
         self, field: Field, answers: Sequence[SignSet], derivative: Callable[[Exact, Generator], Exact]
     ) -> None:
-        self.field, self.signs, self._derivative = field, Signs(field), derivative
+        self.field, self.signs, self._derivative = field, ScopeSigns(field), derivative
         self._answers, self._assumed = list(answers), list[Condition]()
         self.stationarity, self._edges = Stationarity(self.signs), list[fmpq_mpoly]()
         self.approach = Approach(lambda x: False, lambda x: x)

@@ -12,7 +12,7 @@ from verify.checks.proof.field import ONE, Exact, Field, Generator
 FUNCTION_KINDS = ("exp", "log", "root", "Phi", "atan")
 
 
-class Enclosure:
+class OverBox:
     """`box` narrows some generators, by index. `known` gives what else is known of a function's argument.
 
     `is_regular` turns false once a function may be undefined somewhere in the box. The enclosure then holds
@@ -63,7 +63,7 @@ class Enclosure:
             centre = fmpq(mantissa) * fmpq(2) ** exponent
             polynomial = self.field.substituted(polynomial, generator, generator.polynomial + centre, ONE)
             offsets[generator.index] = span - centre
-        return Enclosure(self.field, offsets).polynomial(polynomial)
+        return OverBox(self.field, offsets).polynomial(polynomial)
 
     def power(self, generator: Generator, exponent: int = 1) -> Span:
         if (key := (generator.index, exponent)) not in self._powers:

@@ -11,13 +11,13 @@ from derivations.special import phi
 from verify.checks.proof.field import Exact, NoProof
 from verify.checks.proof.functions import Functions
 from verify.checks.proof.signs import ABOVE, NONZERO
-from verify.language.interpreter import Integrand
+from verify.language.interpreter import WrittenIntegral
 
 MAX_OPERATIONS, MAX_DEGREE = 60, 12
 _NOT_COVERED = "an integrand is not a polynomial times a normal density"
 
 
-def closed_form(functions: Functions, integrand: Integrand) -> Exact:
+def closed_form(functions: Functions, integrand: WrittenIntegral) -> Exact:
     expression, t, values, (lower, upper) = integrand
 
     def exact(constant: sympy.Expr) -> Exact:

@@ -13,7 +13,7 @@ from numerics.precise.balls import REAL, ball
 from verify.checks.proof.cases import Approach
 from verify.checks.proof.enclosure import FUNCTION_KINDS
 from verify.checks.proof.field import Exact, Generator, NoProof
-from verify.checks.proof.signs import ANY, Signs, SignSet
+from verify.checks.proof.signs import ANY, ScopeSigns, SignSet
 from verify.language.limits import FAR
 
 # Only a guard against a hang in SymPy.
@@ -26,7 +26,7 @@ CHECKED_AT, CHECK_BITS = (1, 1.5, 3, 30, 300, 3000), 24_000
 class Limit:
     """`far` is the generator that tends to infinity."""
 
-    def __init__(self, far: Exact, signs: Signs) -> None:
+    def __init__(self, far: Exact, signs: ScopeSigns) -> None:
         self.field, self.signs, self.far = far.field, signs, next(far.field.used_in(far.numerator))
         self.approach = Approach(self.moves, self.leading)
         signs.eventually = self._eventual_signs

@@ -64,7 +64,7 @@ def prove(question: Question, scope: Scope, atoms: Sequence[Atom], tree: Junctio
     proof = Proof()
     for listed in combinations({key: values for key, values in scope.lists.items() if key != "p"}):
         for direction in directions(question, scope.limit):
-            _Prover(question, direction, proof).run(
+            _Casework(question, direction, proof).run(
                 scope.at(listed), lambda symbols: Judge(symbols, atoms, has_choice(tree)).show(tree)
             )
     return proof
@@ -79,7 +79,7 @@ def is_proved(question: Question, scope: Scope, atom: Atom) -> bool:
 
 def exact_limits(question: Question, scope: Scope, point: Point, direction: Direction, atom: Atom) -> Limits:
     """Of an atom's sides at one point, along one direction. It raises `NoProof`."""
-    found = _Prover(question, direction, Proof()).run(
+    found = _Casework(question, direction, Proof()).run(
         scope.at(point), lambda symbols: Judge(symbols, [atom]).limits(atom)
     )
     if len(found) > 1:
@@ -88,7 +88,7 @@ def exact_limits(question: Question, scope: Scope, point: Point, direction: Dire
 
 
 @dataclass
-class _Prover:
+class _Casework:
     question: Question
     direction: Direction
     proof: Proof

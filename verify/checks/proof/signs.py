@@ -11,7 +11,7 @@ from flint import arb, fmpq, fmpq_mpoly, fmpq_poly
 
 from derivations.interval import Interval
 from numerics.ranges.spans import NOT_NEGATIVE, POSITIVE, REAL_LINE, Span
-from verify.checks.proof.enclosure import Enclosure
+from verify.checks.proof.enclosure import OverBox
 from verify.checks.proof.field import ONE, Exact, Field, Generator, NoProof
 
 SignSet = frozenset[int]
@@ -49,7 +49,7 @@ class Core(NamedTuple):
     factors: list[tuple[fmpq_mpoly, int]]
 
 
-class Signs:
+class ScopeSigns:
     """`eventually` gives the signs that a polynomial has far along the limit, if the claim is one."""
 
     def __init__(self, field: Field) -> None:
@@ -62,7 +62,7 @@ class Signs:
     def forget(self) -> None:
         """After a new assumption, more may be known of everything."""
         self._plain: dict[str, SignSet] = {}
-        self._whole = Enclosure(self.field, {}, self._of_argument)
+        self._whole = OverBox(self.field, {}, self._of_argument)
 
     def __call__(self, x: Exact) -> SignSet:
         # Every division was shown to be by something other than 0.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from flint import fmpq_mpoly
 
 from verify.checks.proof.field import MAX_TERMS_TO_FACTOR, Exact, Generator, NoProof
-from verify.checks.proof.signs import ANY, Signs, SignSet
+from verify.checks.proof.signs import ANY, ScopeSigns, SignSet
 
 # What to solve an equation for: a value of Φ or an integral appears in it linearly.
 _PREFERRED = ("Phi", "integral", "intercept", "slope", "exp")
@@ -21,7 +21,7 @@ class Stationarity:
     almost everywhere, and an identity that holds there holds by continuity wherever it is defined.
     """
 
-    def __init__(self, signs: Signs) -> None:
+    def __init__(self, signs: ScopeSigns) -> None:
         self.field, self.signs = signs.field, signs
         self.positives: list[Exact] = []
         self._solved: list[Solved] = []

@@ -35,7 +35,7 @@ from verify.checks.proof.space import Space
 from verify.language.abbreviations import is_quantity
 from verify.language.decimals import rational_hull
 from verify.language.forms import SIGNS_OF
-from verify.language.interpreter import Integrand, Interpreter
+from verify.language.interpreter import Interpreter, WrittenIntegral
 from verify.language.limits import DISTANCES, FAR
 from verify.language.names import ARRAYS, NUMBERS, is_number
 from verify.language.points import whole_range
@@ -226,7 +226,7 @@ class Throughout(Interpreter):
             # An error rate with no closed form is still one number wherever it is named.
             return self.functions.atom(("quantity", node.label, node.children), ())
 
-    def integral(self, node: Node, integrand: Integrand) -> Exact:
+    def integral(self, node: Node, integrand: WrittenIntegral) -> Exact:
         return closed_form(self.functions, integrand)
 
     def variable(self, name: str) -> Any:

@@ -29,6 +29,7 @@ from verify.language.points import (
     Point,
     base_point,
     combinations,
+    corners,
     further_points,
     ladder,
     points,
@@ -176,7 +177,7 @@ class Survey:
     def _explore(self) -> None:
         """Points all over the scope, and then a descent, one variable at a time, from the worst of them."""
         scope = self.scope
-        self._read_all(points(scope, self._landmarks()))
+        self._read_all([*points(scope, self._landmarks()), *corners(scope)])
         if self.counterexample is None:
             self._read_all(further_points(scope))
         for _, key in product(range(DESCENT_ROUNDS), scope.intervals):
