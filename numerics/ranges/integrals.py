@@ -62,6 +62,9 @@ def enclosed_integral(
         return acb("nan") if must_be_analytic else acb(branches[0]).union(acb(branches[1]))
 
     def power(base: Any, exponent: Any) -> Any:
+        if acb(base).real < 0 and acb(base).imag.contains(0) and not acb(exponent).contains_integer():
+            # Two imaginary roots would multiply to a real number.
+            return acb("nan")
         return acb(base).pow(exponent, analytic=must_be_analytic)
 
     arithmetic = {**ANALYTIC, "power": power, "_Choice": choose, "_Branches": lambda *pair: pair}

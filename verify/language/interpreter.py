@@ -39,18 +39,21 @@ def _definition(function: str) -> sympy.Expr:
     return FUNCTIONS[function](_ARGUMENT)
 
 
-def _require_domain_kept(tree: Node, read: Callable[[Node], sympy.Expr], t: sympy.Symbol) -> None:
+def _restrictions(expression: sympy.Expr) -> set[tuple[str, sympy.Expr]]:
+    """What must hold for it to have a value."""
+    found = {("positive", log.args[0]) for log in expression.atoms(sympy.log)}
+    for base, exponent in (power.args for power in expression.atoms(sympy.Pow)):
+        found |= set() if exponent.is_integer or base.is_nonnegative else {("nonnegative", base)}
+        found |= set() if exponent.is_nonnegative else {("nonzero", base)}
+    return {(kind, part) for kind, part in found if not (part.is_positive or part.is_number)}
+
+
+def _require_domain_kept(tree: Node, read: Callable[[Node], sympy.Expr]) -> None:
     """SymPy turns sqrt(t)^2 into t, and so forgets that t must not be negative."""
-    whole = read(tree)
-    kept = [log.args[0] for log in whole.atoms(sympy.log)]
-    kept += [power.base for power in whole.atoms(sympy.Pow) if not (power.exp.is_Integer and power.exp > 0)]
-    for part in tree.walk():
-        is_root = part.label == "sqrt" or (part.label == "^" and not read(part.children[1]).is_integer)
-        if is_root or part.label == "/" or (part.kind == "call" and part.label.startswith("log")):
-            argument = read(part.children[part.label == "/"]) + int(part.label == "log1p")
-            is_safe = not argument.has(t) or argument.is_positive or (is_root and argument.is_nonnegative)
-            if not is_safe and all((argument / base).cancel().has(t) for base in kept):
-                raise Unresolved(f"Write the integrand without {part}, which cancels where it has a value.")
+    kept = _restrictions(read(tree))
+    for part in (part for part in tree.walk() if part.kind in ("call", "binary")):
+        if not _restrictions(1 / read(part.children[1]) if part.label == "/" else read(part)) <= kept:
+            raise Unresolved("A root, a logarithm or a divisor cancels in an integrand. Write it without.")
 
 
 class Interpreter(ABC):
@@ -243,7 +246,7 @@ class Interpreter(ABC):
         infinities = {"inf": sympy.oo, "-inf": -sympy.oo}
         limits = [infinities[str(end)] if str(end) in infinities else self.scalar(end) for end in ends]
         read = ScalarReader({**names, name: variable}).read
-        _require_domain_kept(tree, read, variable)
+        _require_domain_kept(tree, read)
         return WrittenIntegral(read(tree), variable, values, limits)
 
     def integral(self, node: Node, integrand: WrittenIntegral) -> Any:

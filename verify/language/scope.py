@@ -1,6 +1,7 @@
 """The scope of a claim: what is fixed, and what ranges over what."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -126,7 +127,11 @@ def scope_of(question: Question) -> Scope:
         )
         if not is_given and (name in mentioned or (key == "delta" and _needs_delta(question))):
             intervals[key] = _usual_range(key)
-    intervals |= {name: interval for name, interval in question.loss_parameters.items() if name not in named}
+    intervals |= {
+        name: interval
+        for name, interval in question.loss_parameters.items()
+        if name not in named and (name in mentioned or _is_left_open(question, name))
+    }
     is_shaped = bool(SHAPING & {*named, *intervals})
     if is_shaped and "p" not in named:
         # In one dimension they would change nothing.
@@ -141,6 +146,17 @@ def scope_of(question: Question) -> Scope:
         lists["y"] = (sympy.S.One, sympy.S.NegativeOne)
     p_is_implied = "p" not in {*named, *intervals} and not has_means
     return Scope(fixed, lists, intervals, frozenset(general), limit, p_is_implied, claim.assume_slope)
+
+
+def _is_left_open(question: Question, parameter: str) -> bool:
+    """Not if a keyword fixes it wherever its loss is used."""
+    quantities = list(filter(is_quantity, question.nodes()))
+    others = [
+        q for q in quantities if not any(c.kind == "keyword" and c.label == parameter for c in q.children)
+    ]
+    with suppress(Refusal):
+        return others == quantities or any(parameter in question.rule_of(q).parameters for q in others)
+    return True
 
 
 def _needs_delta(question: Question) -> bool:

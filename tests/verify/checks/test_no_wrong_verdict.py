@@ -81,6 +81,11 @@ def case(verdict, holds=None, **fields):
         case("undecided", "somewhere([u^2 - 2, 1e-40] == [0, 0])", over={"u": "[0, 2]"}),
         case("confirmed", "somewhere(u^2 - 2 == 0)", over={"u": "[0, 2]"}),
         case("undecided", "integral(sqrt(t)^2, t, -1, 0) == -1/2"),
+        case("undecided", "exists(integral(exp(log(t)) + log(-t), t, -2, -1))"),
+        case("undecided", "exists(integral(sqrt(t)*sqrt(t - 1), t, -2, -1))"),
+        case("undecided", "integral(t + (t - t)/a, t, 0, 1) == 1/2", over={"a": "[-1, 1]"}),
+        case("confirmed", "integral(phi(t/a), t, -inf, inf) == a", over={"a": "[1, 2]"}),
+        case("confirmed", "risk(huberized_hinge, k=-2) < risk(squared_hinge)", setting=AT_TWO),
         # Nothing in a scope is dropped.
         case("refuted", "S(hinge) == 0", over={"beta": "any"}),
         case(

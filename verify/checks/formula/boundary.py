@@ -58,5 +58,7 @@ def _ranges(name: str, edges: list[str], starts_failing: bool) -> Iterator[str]:
             if lower is None
             else f"{name} > {lower}"
             if upper is None
+            else f"{name} = {lower}"
+            if lower == upper
             else f"{lower} < {name} < {upper}"
         )

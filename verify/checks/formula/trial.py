@@ -124,7 +124,9 @@ class Trial:
 
     def _seek_complex_values(self) -> None:
         """Roots and logarithms of the variables alone are cheap to try far beyond the other points."""
-        plain = [n for n in self._nodes if _may_be_complex(n) and not any(map(is_quantity, n.walk()))]
+        integrands = {id(part) for n in self._nodes if n.label == "integral" for part in n.walk()}
+        outside = (node for node in self._nodes if id(node) not in integrands)
+        plain = [n for n in outside if _may_be_complex(n) and not any(map(is_quantity, n.walk()))]
         if not plain or self.scope.limit or self.of_kind("undefined"):
             return
         for point in remote_points(self.scope):

@@ -92,12 +92,18 @@ class Cases:
 
     def require(self, x: Exact, accepted: SignSet, what: str) -> None:
         """`what` says what is open if it fails, as in "Delta - 1 may be 0"."""
-        if self.signs_of(x, [accepted]) <= accepted:
+        if (found := self.signs_of(x, [accepted])) <= accepted:
             return
         if accepted != ZERO:
             self._split(x)
         if self.is_blurred or self.approach.moves(x):
-            raise NoProof(f"{what} along the limit")
+            leading = self.approach.leading(x) if self.approach.moves(x) and accepted != ZERO else None
+            if leading is None:
+                is_sure = not (found & accepted or self._assumed or self.is_partial)
+                raise NoProof(f"{what} along the limit", is_suspect=is_sure)
+            self.require(leading, accepted - ZERO, f"{what} along the limit")
+            self.signs.record(x, accepted - ZERO)
+            return
         core = self.signs.core(Exact(self.field, self._reduced(x)) if accepted == ZERO else x)
         if core.polynomial is None:
             raise NoProof(what)

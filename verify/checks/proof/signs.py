@@ -77,7 +77,8 @@ class ScopeSigns:
         )
 
     def record(self, x: Exact, signs: SignSet) -> None:
-        core = self.core(x)
+        if not (core := self.core(x)).sign:
+            return
         self._note(core.polynomial, flipped(signs, core.sign))
         for factor, _ in self.core(Exact(self.field, x.denominator)).factors + core.factors * (
             0 not in signs
