@@ -26,7 +26,8 @@ METHODS = {
     Report: "to_frame",
     Study: "to_frame",
     Asymptotics: "text influence",
-    MarginClassifier: "fit conf_int decision_function_se wald_test summary backward_eliminate",
+    MarginClassifier: "fit conf_int decision_function_se wald_test summary backward_eliminate "
+    "predict_proba odds_ratios",
 }
 PUBLIC = [
     *(Component, Loss, Method, derive, MarginClassifier, asymptotics, simulate),

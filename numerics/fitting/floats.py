@@ -15,6 +15,8 @@ from numerics.fitting.stable import Select, stable_derivative
 # A loss rises again if its slope this far out is above rounding error, relative to the slope at 0.
 FAR_MARGIN = 1e6
 SLOPE_ROUNDING = 1e-12
+# A program keeps every step's values. For this many margins they stay in the processor's cache.
+BLOCK = 2**13
 
 
 def _log_phi(x: np.ndarray) -> np.ndarray:
@@ -29,6 +31,13 @@ def _mills(x: np.ndarray) -> np.ndarray:
     return np.sqrt(2 / np.pi) / erfcx(-x / np.sqrt(2))
 
 
+def _choose(test: np.ndarray, cases: tuple[Any, Any]) -> np.ndarray:
+    if np.ndim(cases[0]) or np.ndim(cases[1]):
+        return np.where(test >= 0, *cases)
+    # Between two numbers, a lookup is several times faster than a branch that cannot be predicted.
+    return np.array(cases[::-1]).take(np.asarray(test >= 0).view(np.uint8))
+
+
 _NUMPY: Arithmetic = {
     "constant": np.float64,
     "power": lambda base, exponent: np.maximum(base, 0) ** exponent,  # a negative base is rounding error
@@ -39,7 +48,8 @@ _NUMPY: Arithmetic = {
     "LogPhi": _log_phi,
     "Mills": _mills,
     "Cases": lambda first, second: (first, second),
-    "Choose": lambda test, cases: np.where(test >= 0, *cases),
+    "Choose": _choose,
+    "Reciprocal": lambda base: 1 / base,
     **{name: getattr(np, name) for name in ("exp", "log", "log1p", "cosh", "sinh", "tanh")},
 }
 
@@ -53,18 +63,30 @@ def program(outputs: list[sympy.Expr], arithmetic: Arithmetic) -> Program:
 
 @lru_cache(maxsize=256)
 def _derivative(loss: Loss, order: int) -> Program:
-    return program([stable_derivative(loss.require_values(), order)], _NUMPY)
+    """NumPy's general power and choice are slow, so the commonest cases of each are spelled out."""
+    derivative, reciprocal = stable_derivative(loss.require_values(), order), sympy.Function("Reciprocal")
+    derivative = derivative.replace(
+        lambda part: part.is_Pow and part.exp.is_Integer and part.exp < 0 and part.has(s),
+        lambda part: reciprocal(part.base) ** -part.exp,
+    )
+    return program(
+        [derivative.replace(Select, lambda c, a, b: sympy.Abs(c) if a == c == -b else Select(c, a, b))],
+        _NUMPY,
+    )
 
 
 def loss_values(loss: Loss | str, margin: ArrayLike, order: int = 0) -> np.ndarray:
     """ρ from its original expression, or ρ′ or ρ″ with no Dirac term (at a break, from the right)."""
     margin = np.asarray(margin, dtype=float)
+    run, flat, values = _derivative(as_loss(loss), order), margin.ravel(), np.empty(margin.size)
     # Both cases of a choice are computed, and the one not taken may be undefined.
     with np.errstate(all="ignore"):
-        values: Any = _derivative(as_loss(loss), order)(margin)[0]
-    values = np.broadcast_to(values, margin.shape)
+        for start in range(0, len(flat), BLOCK):
+            values[start : start + BLOCK] = run(flat[start : start + BLOCK])[0]
     # Where a fractional power's base underflows, its derivatives come out as 0·∞, and tend to 0.
-    return np.where(np.isnan(values) & np.isfinite(margin), 0.0, values) if order else values.copy()
+    if order and (undefined := np.isnan(values)).any():
+        values[undefined & np.isfinite(flat)] = 0
+    return values.reshape(margin.shape)
 
 
 def margins(beta: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -20,8 +20,8 @@ LEAST_FALL = 1e-7
 
 
 @lru_cache(maxsize=256)
-def falling_slopes(loss: Loss) -> tuple[float, float] | None:
-    """a and b, either of which may be infinite; None if the loss levels off or turns up."""
+def far_slopes(loss: Loss) -> tuple[float, float]:
+    """a and b, either of which may be infinite."""
 
     def limit(way: int) -> float:
         near, far = loss_values(loss, way * REMOTE, 1).tolist()
@@ -29,7 +29,12 @@ def falling_slopes(loss: Loss) -> tuple[float, float] | None:
             return far
         return 0.0 if abs(far) < abs(near) else way * np.inf
 
-    left, right = limit(-1), limit(1)
+    return limit(-1), limit(1)
+
+
+def falling_slopes(loss: Loss) -> tuple[float, float] | None:
+    """The same; or None if the loss levels off or turns up."""
+    left, right = far_slopes(loss)
     return (left, right) if left > 0 or right < 0 else None
 
 

@@ -1,41 +1,57 @@
 """A scikit-learn classifier for any convex loss, with standard errors."""
 
+import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
 from derivations.errors import Refusal, UnknownName
 from derivations.exclusion import exclusive
 from derivations.loss import Loss, as_loss
 from numerics.fitting import Status, fit
 from numerics.fitting.floats import orientation
-from numerics.inference.curvature import corners
-from numerics.inference.elimination import Elimination, eliminate
-from numerics.inference.estimates import COVARIANCES, Estimates, WaldTest, checked_alpha, estimate
-from numerics.inference.inputs import class_weights, make_sample, two_classes
+from numerics.inference.curvature import is_irregular
+from numerics.inference.elimination import Elimination, column_groups, eliminate
+from numerics.inference.estimates import COVARIANCES, checked_alpha, estimate
+from numerics.inference.existence import CONSTANT_RULE, is_constant_rule
+from numerics.inference.inputs import (
+    class_weights,
+    dense,
+    make_sample,
+    predictors,
+    training_data,
+    two_classes,
+)
+from numerics.inference.link import has_link, probabilities
+from numerics.inference.methods import InferenceMethods
 from numerics.inference.sample import INTERCEPT, NoInference
-from numerics.inference.summary import Summary, covariance_note, penalty_note, title
 
 LEAST_RESAMPLES, MOST_RESAMPLES = 20, 100_000
+SKIPPED = "This classifier was fitted with cov=None, which skips inference. Fit it again with cov='auto'."
 
 
-class MarginClassifier(ClassifierMixin, BaseEstimator):
+class ConstantRuleWarning(UserWarning):
+    """The fit has no slope, and so always predicts one class."""
+
+
+class MarginClassifier(InferenceMethods, ClassifierMixin, BaseEstimator):
     """Minimises the mean of ρ(y(β₀ + β′x)) plus (ridge/2)‖β‖², where y is +1 for `classes_[1]`.
 
     Parameters
     ----------
     loss : a name, an expression in the margin s, or a `Loss`.
     ridge : the penalty on the slopes. It equals scikit-learn's C = 1/(ridge·n).
-    cov : "auto", whose intervals cover; or "hc0" to "hc3" or "bootstrap", as in R's sandwich package.
+    cov : "auto", whose intervals cover; or "hc0" to "hc3" or "bootstrap", as in R's sandwich package;
+        or None, which skips inference, as a grid search should.
     class_weight : None, "balanced", or a weight for each label. These are sampling weights.
-    resamples, random_state : the bootstrap's size and seed.
+    resamples, random_state : a bootstrap's size and seed. "auto" takes 199, and "bootstrap" 999.
+    reference : the reference level of some factors, by column. Otherwise it is the first.
 
     `fit` gives a rule for any data with two classes. Where that rule has no meaningful standard errors, as
     on separable data, `covariance_` and the methods that need it raise `NoInference`, which names the cause.
@@ -53,10 +69,11 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         loss: Loss | str = "logistic",
         ridge: float = 0.0,
         *,
-        cov: str = "auto",
+        cov: str | None = "auto",
         class_weight: str | Mapping[Any, float] | None = None,
-        resamples: int = 999,
+        resamples: int | None = None,
         random_state: Any = 0,
+        reference: Mapping[str, Any] | None = None,
     ) -> None:
         self.loss = loss
         self.ridge = ridge
@@ -64,10 +81,12 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         self.class_weight = class_weight
         self.resamples = resamples
         self.random_state = random_state
+        self.reference = reference
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
+        tags.input_tags.sparse = True
         return tags
 
     @exclusive
@@ -84,7 +103,8 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : array or data frame of shape (n, p)
+        X : array, sparse matrix or data frame of shape (n, p)
+            A data frame's columns of text or categories become indicator terms.
         y : array of two labels
         sample_weight : array, optional
             Sampling weights, whose scale changes nothing.
@@ -98,96 +118,82 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         >>> MarginClassifier().fit(X, y, counts=[2] * len(y)).n_observations_ == 2 * len(y)
         True
         """
+        return self._fit(X, y, None, sample_weight, counts, clusters)
+
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        names: tuple[str, ...] | None,
+        sample_weight: Any = None,
+        counts: Any = None,
+        clusters: Any = None,
+    ) -> Self:
         loss, ridge, kind = self._settings()
-        x, labels = self._validated(X, y)
+        x, labels, self._encoding = training_data(self, X, y, names, self.reference or {})
         self.classes_, signs = two_classes(labels)
         class_weight = class_weights(self.class_weight, self.classes_)
-        sample = make_sample(x, signs, self._names(), class_weight, sample_weight, counts, clusters)
+        sample = make_sample(x, signs, self._encoding, class_weight, sample_weight, counts, clusters)
         found = fit(loss, sample.x, sample.y, ridge, sample.row_weights)
         if found.status in (Status.FAILED, Status.UNBOUNDED):
             raise Refusal(found.status.explanation)
         self.intercept_, self.coef_ = found.beta[:1].copy(), found.beta[None, 1:].copy()
         self.objective_, self.n_observations_ = found.objective, sample.n
         self.C_ = 1 / (ridge * sample.total_weight) if ridge else np.inf
-        self._fitted_with = loss.name, ridge, kind, bool(corners(loss))
+        self.terms_, self.reference_levels_ = (INTERCEPT, *self._encoding.terms), self._encoding.references
+        self._fitted_with, self._estimates = (loss, ridge), SKIPPED
         # Done now, so that the classifier keeps no copy of the data.
-        self._estimates: Estimates | str
-        try:
-            self._estimates = estimate(loss, sample, found, ridge, kind, self.resamples, self.random_state)
-        except NoInference as refusal:
-            self._estimates = str(refusal)
+        if kind is not None:
+            try:
+                self._estimates = estimate(
+                    loss, sample, found, ridge, kind, self.resamples, self.random_state
+                )
+            except NoInference as refusal:
+                self._estimates = str(refusal)
+        if is_irregular(loss) and is_constant_rule(sample.x, found.beta):
+            warnings.warn(CONSTANT_RULE, ConstantRuleWarning, stacklevel=4)
         return self
 
-    def _settings(self) -> tuple[Loss, float, str]:
+    def _settings(self) -> tuple[Loss, float, str | None]:
         loss = as_loss(self.loss).require_values()
         if orientation(loss) < 0:
             raise Refusal(f"{loss} rises at s = 0, so it rewards wrong predictions. Write -s for s.")
         if not (isinstance(self.ridge, Real) and 0 <= float(self.ridge) < np.inf):
             raise Refusal(f"The ridge must be a finite number, 0 or more, not {self.ridge!r}.")
-        if (kind := str(self.cov).lower()) not in COVARIANCES:
+        kind = None if self.cov is None else str(self.cov).lower()
+        if kind is not None and kind not in COVARIANCES:
             raise UnknownName(f"Unknown covariance {self.cov!r}.", kind, COVARIANCES)
-        if not (isinstance(self.resamples, Integral) and LEAST_RESAMPLES <= self.resamples <= MOST_RESAMPLES):
+        count = LEAST_RESAMPLES if self.resamples is None else self.resamples
+        if not (isinstance(count, Integral) and LEAST_RESAMPLES <= count <= MOST_RESAMPLES):
             raise Refusal(f"The resamples must number from {LEAST_RESAMPLES} to {MOST_RESAMPLES:,}.")
         if isinstance(self.random_state, Integral) and int(self.random_state) < 0:
             raise Refusal(f"The seed must not be negative, but is {self.random_state}.")
+        if not isinstance(self.reference, Mapping | None):
+            raise Refusal(
+                f"reference maps columns to levels, as {{'site': 'west'}} does; not {self.reference!r}."
+            )
         return loss, float(self.ridge), kind
-
-    def _validated(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-        # scikit-learn's checks take longer than a fit to a thousand rows, and these arrays need few.
-        plain = type(X) is type(y) is np.ndarray and X.dtype == float and y.dtype.kind in "biuf"
-        ready = plain and X.ndim == 2 and X.size and y.shape == X.shape[:1] and np.isfinite(X).all()
-        if not (ready and np.isfinite(y).all()):
-            return validate_data(self, X, y, dtype=float)
-        self.n_features_in_ = X.shape[1]
-        self.__dict__.pop("feature_names_in_", None)
-        return X, y
-
-    def _names(self) -> tuple[str, ...]:
-        given = getattr(self, "feature_names_in_", None)
-        return tuple(f"x{j}" for j in range(self.n_features_in_)) if given is None else tuple(given)
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """β₀ + β′x, which is positive for `classes_[1]`."""
         check_is_fitted(self)
-        return validate_data(self, X, dtype=float, reset=False) @ self.coef_[0] + self.intercept_[0]
+        return predictors(self, X, self._encoding) @ self.coef_[0] + self.intercept_[0]
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         positive = self.decision_function(X) > 0
         return self.classes_[positive.astype(int)]
 
-    def _inference(self) -> Estimates:
-        if "_estimates" not in vars(self):
-            raise NotFittedError("This MarginClassifier is not fitted yet. Call fit first.")
-        if isinstance(self._estimates, str):
-            raise NoInference(self._estimates)
-        return self._estimates
+    @exclusive
+    def _has_link(self) -> bool:
+        loss = self._fitted_with[0] if "_fitted_with" in vars(self) else as_loss(self.loss)
+        if not has_link(loss):
+            raise AttributeError(f"{loss} has no link: its decision values do not determine probabilities.")
+        return True
 
-    @property
-    def covariance_(self) -> np.ndarray:
-        """The covariance of the intercept and the slopes, in that order."""
-        return self._inference().covariance
-
-    @property
-    def standard_errors_(self) -> np.ndarray:
-        return self._inference().standard_errors
-
-    def conf_int(self, alpha: float = 0.05) -> np.ndarray:
-        """A row (lower, upper) for each term, the intercept first.
-
-        Parameters
-        ----------
-        alpha : float
-            The chance that an interval misses.
-
-        Examples
-        --------
-        >>> model.conf_int(0.1).shape
-        (3, 2)
-        """
-        return self._inference().intervals(alpha)
-
-    def decision_function_se(self, X: ArrayLike) -> np.ndarray:
-        """The standard error of `decision_function` at each row.
+    @available_if(_has_link)
+    @exclusive
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """The probability of each of `classes_`, by the loss's link. The hinge and DWD have none.
 
         Parameters
         ----------
@@ -195,50 +201,11 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
 
         Examples
         --------
-        >>> model.decision_function_se([[0, 0]]).shape
-        (1,)
+        >>> model.predict_proba([[0, 0]]).shape
+        (1, 2)
         """
-        return self._inference().decision_errors(validate_data(self, X, dtype=float, reset=False))
-
-    def wald_test(self, terms: str | int | Sequence[str | int], value: ArrayLike = 0.0) -> WaldTest:
-        """Test that some coefficients all equal a value.
-
-        Parameters
-        ----------
-        terms : name or index, or a sequence of them
-            0 is the intercept, and 1 the first column.
-        value : float or array
-
-        Examples
-        --------
-        >>> model.wald_test(["x0", "x1"]).df
-        2
-        """
-        chosen = [terms] if isinstance(terms, str | int | np.integer) else list(terms)
-        return self._inference().wald_test(chosen, np.asarray(value, dtype=float))
-
-    def summary(self, alpha: float = 0.05) -> Summary:
-        """The table of coefficients, with tests, intervals and notes.
-
-        Parameters
-        ----------
-        alpha : float
-
-        Examples
-        --------
-        >>> [term.name for term in model.summary().terms][1:]
-        ['x0', 'x1']
-        """
-        estimates, (loss, ridge, kind, kernel) = self._inference(), self._fitted_with
-        negative, positive = self.classes_.tolist()
-        notes = (
-            covariance_note(kind, kernel, estimates),
-            penalty_note(ridge, self.C_),
-            "Only the coefficients of logistic loss are log odds ratios.",
-            "P-values after elimination, or any other choice of columns by these data, are not exact.",
-        )
-        heading = title(loss, self.n_observations_, repr(positive), repr(negative))
-        return Summary(heading, estimates.terms(alpha), alpha, notes)
+        decision = self.decision_function(X)
+        return probabilities(self._fitted_with[0], decision)
 
     @exclusive
     def backward_eliminate(
@@ -257,30 +224,26 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
             As for `fit`.
         alpha : float
         groups : mapping, optional
-            Named sets of columns, such as a factor's indicators, that stay or go together.
+            Named sets of columns that stay or go together, as a factor's indicators always do.
 
         Examples
         --------
         >>> [name for name, test in model.backward_eliminate(X, y).dropped]
         ['x1']
         """
-        whole = clone(self).fit(X, y, **fit_arguments)
-        names, position = whole._names(), whole._inference().position
-        sets = {name: [position(term) - 1 for term in terms] for name, terms in (groups or {}).items()}
-        grouped = [j for columns in sets.values() for j in columns]
-        alone = {name: [j] for j, name in enumerate(names) if j not in grouped}
-        if -1 in grouped or len(set(grouped)) < len(grouped) or alone.keys() & sets.keys():
-            raise Refusal(
-                "A column may be in one group only, and no group may take the name of a column outside it."
+        with warnings.catch_warnings(action="ignore", category=ConstantRuleWarning):
+            whole = clone(self).fit(X, y, **fit_arguments)
+            encoding = whole._encoding
+            table: Any = X if hasattr(X, "iloc") else np.asarray(dense(X))
+
+            def fit_to(columns: list[int]) -> MarginClassifier:
+                if len(columns) == len(encoding.columns):
+                    return whole
+                names = tuple(encoding.columns[j] for j in columns)
+                kept = {name: level for name, level in (self.reference or {}).items() if name in names}
+                part = clone(self).set_params(reference=kept or None)
+                return part._fit(getattr(table, "iloc", table)[:, columns], y, names, **fit_arguments)
+
+            return eliminate(
+                fit_to, encoding.columns, column_groups(encoding, groups or {}), checked_alpha(alpha)
             )
-        table: Any = X if hasattr(X, "shape") else np.asarray(X)
-
-        def fit_to(columns: list[int]) -> MarginClassifier:
-            if len(columns) == len(names):
-                return whole
-            part = clone(self).fit(getattr(table, "iloc", table)[:, columns], y, **fit_arguments)
-            part._estimates = replace(part._inference(), names=(INTERCEPT, *(names[j] for j in columns)))
-            return part
-
-        in_order = dict(sorted((alone | sets).items(), key=lambda group: group[1]))
-        return eliminate(fit_to, in_order, checked_alpha(alpha))

@@ -1,91 +1,91 @@
-"""Covariances of the coefficients, in the terms of the sample's design.
+"""Sandwich covariances, in the terms of the sample's design.
 
-hc0 to hc3, with and without clusters, are those of R's vcovHC and vcovCL. The default, auto, is hc2, or
-with clusters a one-step jackknife. It widens each standard error by t/z, with degrees of freedom from the
-number of observations, or clusters, that inform that coefficient.
+hc0 to hc3, with and without clusters, are those of R's vcovHC and vcovCL.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from numerics.inference.design import BLOCK, blocks
 from numerics.inference.linearisation import Linearisation
 from numerics.inference.sample import NoInference
 
 # The power of 1 − leverage that divides a score.
-LEVERAGE_POWERS = {"auto": 0.5, "hc0": 0.0, "hc1": 0.0, "hc2": 0.5, "hc3": 1.0}
+LEVERAGE_POWERS = {"hc0": 0.0, "hc1": 0.0, "hc2": 0.5, "hc3": 1.0}
 # Nearer to 1, a leverage is 1 but for rounding.
 FULL_LEVERAGE = 1 - 1e-8
-WIDENED_LEVEL = 0.975
-# Degrees of freedom for each informing observation: chosen by simulation, on rare and skewed predictors.
-FREEDOM_PER_OBSERVATION = 2.0
 # With fewer observations near a corner, the kernel sees little but those that the fit itself put there.
 LEAST_NEAR_CORNER = 1.25
+TINY = np.finfo(float).tiny
+
+
+class RowSums(NamedTuple):
+    """With the pull uᵢ = Ĥ⁻¹zᵢ, and eᵢ an observation's effect on the coefficients: Σeᵢeᵢ′, and for each term
+    Σeᵢ⁴ and the kurtosis of the pulls. `reach` is each row's zᵢ′uᵢ, which its curvature makes a leverage."""
+
+    covariance: np.ndarray
+    fourth_powers: np.ndarray
+    kurtosis: np.ndarray
+    reach: np.ndarray
+
+
+class ClusterSums(NamedTuple):
+    """`informing` counts, for each term, the clusters that inform it."""
+
+    covariance: np.ndarray
+    informing: np.ndarray
 
 
 def sandwich_covariance(found: Linearisation, kind: str) -> np.ndarray:
-    sample, terms, whitening = found.sample, len(found.hessian), found.whitening
-    bread = found.whitened_bread()
-    covariance, sums, squares = np.zeros((terms, terms)), np.zeros(terms), np.zeros(terms)
-    units = _observations if sample.clusters is None else _clusters
-    for effects, information, repeats in units(found, whitening, bread, kind):
-        covariance += effects @ effects.T
-        sums += information @ repeats
-        squares += (information * information) @ repeats
-    # Satterthwaite's count: n if all inform a coefficient alike, and 1 if one does alone.
-    informing = sums**2 / np.maximum(squares, np.finfo(float).tiny)
-    if found.sharper is not None and sample.clusters is None:
-        _require_observations_near_corner(found, informing)
-    if kind != "auto":
-        return covariance * _small_sample_factor(found, kind)
-    freedom = informing * FREEDOM_PER_OBSERVATION if sample.clusters is None else informing - 1
-    widening = stdtrit(np.maximum(freedom, 1), WIDENED_LEVEL) / ndtri(WIDENED_LEVEL)
-    return covariance * np.outer(widening, widening)
+    power = LEVERAGE_POWERS[kind]
+    if found.sample.clusters is not None:
+        return cluster_sums(found, power).covariance * _small_sample_factor(found, kind)
+    covariance = row_sums(found, power).covariance
+    if found.sharper is not None:
+        _require_observations_near_corner(found)
+    return covariance * _small_sample_factor(found, kind)
 
 
 def _small_sample_factor(found: Linearisation, kind: str) -> float:
-    n, terms, clusters = found.sample.n, len(found.hessian), found.sample.clusters
+    n, terms, count = found.sample.n, len(found.hessian), found.sample.cluster_count
     if kind == "hc1" and n <= terms:
         raise NoInference(f"hc1 needs more observations than the {terms} terms. Choose another covariance.")
-    if clusters is None:
+    if not count:
         return n / (n - terms) if kind == "hc1" else 1.0
-    count = clusters.max() + 1
     return {"hc0": count / (count - 1), "hc1": count / (count - 1) * (n - 1) / max(n - terms, 1)}.get(
         kind, 1.0
     )
 
 
-Units = Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]
-"""In blocks with a column for each independent unit: its effect on the coefficients, its part in each one's
-information, and how often it is repeated. The effect already allows for the repeats."""
-
-
-def _observations(found: Linearisation, whitening: np.ndarray, bread: np.ndarray, kind: str) -> Units:
-    sample, power = found.sample, LEVERAGE_POWERS[kind]
-    inverse, sharper = whitening.T @ whitening, bread @ whitening
+def row_sums(found: Linearisation, power: float) -> RowSums:
+    """The observations are taken as independent. One pass gives all, since a pass costs as much as a fit."""
+    sample, size = found.sample, len(found.hessian)
+    bread = found.whitened_bread() @ found.whitening
+    covariance, reach, sums = np.zeros((size, size)), np.empty(len(sample.y)), np.zeros((3, size))
     for block in blocks(*sample.design.terms.shape):
-        terms, curvatures, repeats = (
-            sample.design.terms[:, block],
-            found.curvatures[block],
-            sample.repeats[block],
-        )
-        pulls, factor = inverse @ terms, np.sqrt(repeats)
+        terms, repeats = sample.design.terms[:, block], sample.repeats[block]
+        pulls, factor = found.inverse @ terms, np.sqrt(repeats)
+        reach[block] = np.einsum("jn,jn->n", pulls, terms)
         if power:
-            factor /= _slack(found, curvatures * np.einsum("jn,jn->n", pulls, terms)) ** power
-        effects = (pulls if found.sharper is None else sharper @ terms) * (factor * found.scores[block])
+            factor /= _slack(found, found.curvatures[block] * reach[block]) ** power
+        scores = factor * found.scores[block]
+        effects = (pulls if found.sharper is None else bread @ terms) * scores
         if found.drift.any():
-            effects += np.outer(sharper @ found.drift, factor * sample.shares[block])
-        pulls *= pulls
-        pulls *= curvatures
-        yield effects, pulls, repeats
+            effects += np.outer(bread @ found.drift, factor * sample.shares[block])
+        covariance += effects @ effects.T
+        sums[0] += np.square(pulls, out=pulls) @ repeats
+        sums[1] += np.square(pulls, out=pulls) @ repeats
+        sums[2] += pulls @ (np.square(scores * scores) / repeats)
+    return RowSums(covariance, sums[2], sample.n * sums[1] / np.maximum(sums[0] ** 2, TINY), reach)
 
 
-def _clusters(found: Linearisation, whitening: np.ndarray, bread: np.ndarray, kind: str) -> Units:
-    # With few clusters the square root is too little: its intervals covered 86% of the time with ten.
-    sample, power = found.sample, LEVERAGE_POWERS["hc3" if kind == "auto" else kind]
+def cluster_sums(found: Linearisation, power: float, jackknife: bool = False) -> ClusterSums:
+    """The one-step `jackknife` corrects a cluster's whole score for its leverage, and R each residual."""
+    sample, whitening, bread = found.sample, found.whitening, found.whitened_bread()
     assert sample.clusters is not None
+    covariance, sums = np.zeros_like(bread), np.zeros((2, len(bread)))
     for rows in _equal_clusters(sample.clusters, len(whitening)):
         points = np.moveaxis(sample.design.terms[:, rows], 0, 2) @ whitening.T
         repeats = sample.repeats[rows][..., None]
@@ -98,17 +98,21 @@ def _clusters(found: Linearisation, whitening: np.ndarray, bread: np.ndarray, ki
             _, sizes, axes = np.linalg.svd(points * np.sqrt(curvatures), full_matrices=False)
             leverage = np.maximum(sizes[:, None] ** 2, np.finfo(float).eps)
             gain = _slack(found, leverage) ** -power - 1
-            if kind == "auto":
+            if jackknife:
                 total += (total @ axes.mT * gain) @ axes
             else:
                 # R applies (I − X·Ĥ⁻¹·X′W)^−power to a cluster's residuals; for squared loss the two agree.
                 step = ((curvatures * scores).sum(axis=1, keepdims=True) @ axes.mT * gain / leverage) @ axes
                 total += (step @ points.mT) @ (repeats * points)
-        yield (
-            bread @ total[:, 0].T,
-            (curvatures * (points @ whitening) ** 2).sum(axis=1).T,
-            np.ones(len(rows)),
-        )
+        effects, information = bread @ total[:, 0].T, (curvatures * (points @ whitening) ** 2).sum(axis=1)
+        covariance += effects @ effects.T
+        sums += information.sum(axis=0), np.square(information).sum(axis=0)
+    return ClusterSums(covariance, _satterthwaite(sums))
+
+
+def _satterthwaite(sums: np.ndarray) -> np.ndarray:
+    """From Σa and Σa²: the number of units if all inform a coefficient alike, and 1 if one does alone."""
+    return sums[0] ** 2 / np.maximum(sums[1], TINY)
 
 
 def _equal_clusters(clusters: np.ndarray, terms: int) -> Iterator[np.ndarray]:
@@ -140,10 +144,14 @@ def _suspects(found: Linearisation) -> str:
     return f": {sample.listed(columns)}" if columns else ""
 
 
-def _require_observations_near_corner(found: Linearisation, informing: np.ndarray) -> None:
-    if (few := np.flatnonzero(informing < LEAST_NEAR_CORNER)).size:
+def _require_observations_near_corner(found: Linearisation) -> None:
+    sample, sums = found.sample, np.zeros((2, len(found.hessian)))
+    for block in blocks(*sample.design.terms.shape):
+        information = np.square(found.inverse @ sample.design.terms[:, block]) * found.curvatures[block]
+        sums += information @ sample.repeats[block], np.square(information) @ sample.repeats[block]
+    if (few := np.flatnonzero(_satterthwaite(sums) < LEAST_NEAR_CORNER)).size:
         raise NoInference(
             f"Too few observations lie near the loss's kink to measure the curvature along "
             f"{found.sample.listed(few[few > 0] - 1)}, where the estimate may not even be unique. "
-            "Leave out or merge rare columns, or use a smooth loss, such as logistic."
+            "Leave out or merge rare columns, or use the default covariance."
         )

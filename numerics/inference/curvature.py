@@ -22,6 +22,8 @@ STEEP_WALL = 8.0
 # Beyond this many bandwidths both kernels are below 1e-12.
 KERNEL_REACH = 8
 STEPS_PER_BANDWIDTH = 32
+# A loss is straight at 0 if ρ″ there is below this share of ρ′.
+STRAIGHT = 1e-6
 
 
 def gaussian_kernel(u: np.ndarray) -> np.ndarray:
@@ -61,6 +63,17 @@ def sharp_bends(loss: Loss) -> tuple[float, ...]:
 def corners(loss: Loss) -> tuple[float, ...]:
     """Where a kernel stands in for ρ″. A loss with no corner needs no bandwidth."""
     return tuple(at for at, _ in kinks(loss)) + sharp_bends(loss)
+
+
+@lru_cache(maxsize=256)
+def is_straight_at_zero(loss: Loss) -> bool:
+    """Such a loss, like the hinge or DWD, turns pure noise into slopes of full size."""
+    return bool(loss_values(loss, 0.0, 2) <= STRAIGHT * abs(loss_values(loss, 0.0, 1)))
+
+
+def is_irregular(loss: Loss) -> bool:
+    """Whether a fit can move in jumps as the data change."""
+    return bool(corners(loss)) or is_straight_at_zero(loss)
 
 
 def curvature(

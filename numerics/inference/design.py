@@ -45,7 +45,9 @@ class Design:
         return matrix
 
     def standardised(self, beta: np.ndarray) -> np.ndarray:
-        return np.append(beta[0] + self.centre @ beta[1:], beta[1:] * self.scale)
+        """Coefficients of 1 and x, along the last axis, as coefficients of the terms."""
+        slopes = beta[..., 1:]
+        return np.concatenate([beta[..., :1] + slopes @ self.centre[:, None], slopes * self.scale], axis=-1)
 
     def penalty(self, ridge: float) -> np.ndarray:
         """The Hessian of (ridge/2)‖β‖² in the terms' coefficients."""

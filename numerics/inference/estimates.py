@@ -1,24 +1,27 @@
 """Coefficients with their covariance, and the intervals and tests that follow from them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, ndtr, ndtri
+from scipy.special import chdtrc, chdtri, fdtri, ndtr, ndtri
 
 from derivations.errors import Refusal, UnknownName
 from derivations.loss import Loss
 from numerics.fitting import Fit
-from numerics.inference import existence, regularity
-from numerics.inference.bootstrap import bootstrap_covariance
-from numerics.inference.covariance import LEVERAGE_POWERS, sandwich_covariance
-from numerics.inference.linearisation import linearise
+from numerics.inference import existence
+from numerics.inference.bootstrap import resampled_fits
+from numerics.inference.covariance import LEVERAGE_POWERS, TINY, sandwich_covariance
+from numerics.inference.curvature import corners, is_irregular
+from numerics.inference.default import Spread, corrected_bootstrap, corrected_sandwich
+from numerics.inference.linearisation import Linearisation, linearise
+from numerics.inference.penalised import require_regular_penalty
 from numerics.inference.sample import INTERCEPT, NoInference, Sample
 from numerics.inference.sandwich import sandwich
 
-COVARIANCES = (*LEVERAGE_POWERS, "bootstrap")
+COVARIANCES = ("auto", *LEVERAGE_POWERS, "bootstrap")
+RESAMPLES = {"auto": 199, "bootstrap": 999}
 # A standard error below this share of the margins' size is the rounding error of an exact fit.
 EXACT_FIT = 1e-9
 
@@ -41,16 +44,35 @@ class WaldTest(NamedTuple):
     p_value: float
 
 
+class Provenance(NamedTuple):
+    """How a covariance was found. `resamples` were used, and `left_out` had no estimate."""
+
+    kind: str
+    has_corner: bool
+    clusters: int
+    resamples: int
+    left_out: int
+    pile_up: str
+
+
 @dataclass(frozen=True)
 class Estimates:
-    """`centred` is the covariance of the slopes and the decision value at `centre`, which comes first."""
+    """`centred` is the covariance of the slopes and the decision value at `centre`, which comes first.
+
+    Intervals and tests are about `beta` − `bias`. `freedom` is the covariance's, and may be infinite.
+    """
 
     names: tuple[str, ...]
     beta: np.ndarray
+    bias: np.ndarray
     centre: np.ndarray
     centred: np.ndarray
-    clusters: int | None = None
-    left_out: int = 0
+    freedom: float
+    provenance: Provenance
+
+    @property
+    def corrected(self) -> np.ndarray:
+        return self.beta - self.bias
 
     @cached_property
     def covariance(self) -> np.ndarray:
@@ -63,10 +85,11 @@ class Estimates:
         return np.sqrt(self.covariance.diagonal())
 
     def intervals(self, alpha: float) -> np.ndarray:
-        return self.beta[:, None] + np.outer(self.standard_errors, [1, -1]) * ndtri(checked_alpha(alpha) / 2)
+        reach = np.outer(self.standard_errors, [1, -1]) * ndtri(checked_alpha(alpha) / 2)
+        return self.corrected[:, None] + reach
 
     def terms(self, alpha: float) -> tuple[Term, ...]:
-        z = self.beta / self.standard_errors
+        z = self.corrected / self.standard_errors
         rows = np.column_stack(
             [self.beta, self.standard_errors, z, 2 * ndtr(-np.abs(z)), self.intervals(alpha)]
         )
@@ -77,19 +100,33 @@ class Estimates:
         rows = np.column_stack([np.ones(len(x)), x - self.centre])
         return np.sqrt(np.maximum(np.einsum("nj,nj->n", rows @ self.centred, rows), 0))
 
-    def wald_test(self, terms: Sequence[str | int], values: np.ndarray) -> WaldTest:
-        chosen = [self.position(term) for term in terms]
-        if not chosen or len(set(chosen)) < len(chosen) or values.size not in (1, len(chosen)):
-            raise Refusal("Name each term to test once, and give one value for all or one for each.")
-        errors = self.standard_errors[chosen]
-        sizes, axes = np.linalg.eigh(self.covariance[np.ix_(chosen, chosen)] / np.outer(errors, errors))
-        if sizes[0] <= existence.SINGULAR * sizes[-1]:
+    def wald_test(self, contrasts: np.ndarray, values: np.ndarray) -> WaldTest:
+        """That contrasts·β = values, for a matrix with a column for each term."""
+        count, terms = contrasts.shape
+        if terms != len(self.beta) or not np.isfinite(contrasts).all():
+            raise Refusal(
+                f"A contrast needs a finite number for each of the {len(self.beta)} terms, intercept first."
+            )
+        rows = contrasts.copy()
+        rows[:, 1:] -= np.outer(contrasts[:, 0], self.centre)
+        if not count or _rank(rows * np.sqrt(self.centred.diagonal())) < count:
+            raise Refusal("Name each term to test once. No contrast may be 0, or follow from the others.")
+        if values.size not in (1, count) or not np.isfinite(values).all():
+            raise Refusal("Give one finite value for all the terms or contrasts, or one for each.")
+        covariance = sandwich(rows, self.centred)
+        errors = np.sqrt(np.maximum(covariance.diagonal(), TINY))
+        sizes, axes = np.linalg.eigh(covariance / np.outer(errors, errors))
+        if sizes[0] <= existence.SINGULAR * sizes[-1] or count > self.freedom:
             raise NoInference(
-                f"The covariance of these {len(chosen)} terms is singular, as with fewer clusters or "
+                f"The covariance of these {count} terms is singular, as with fewer clusters, resamples or "
                 "observations than terms. Test fewer at once."
             )
-        statistic = float((((self.beta[chosen] - values.ravel()) / errors @ axes) ** 2 / sizes).sum())
-        return WaldTest(statistic, len(chosen), float(chdtrc(len(chosen), statistic)))
+        statistic = float(
+            (((contrasts @ self.corrected - values.ravel()) / errors @ axes) ** 2 / sizes).sum()
+        )
+        if count > 1 and self.freedom < np.inf:
+            statistic = _as_chi_squared(statistic, count, self.freedom)
+        return WaldTest(statistic, count, float(chdtrc(count, statistic)))
 
     def position(self, term: str | int) -> int:
         if isinstance(term, int | np.integer) and 0 <= term < len(self.names):
@@ -99,6 +136,20 @@ class Estimates:
         return self.names.index(term)
 
 
+def _rank(rows: np.ndarray) -> int:
+    return int(np.linalg.matrix_rank(rows / np.maximum(np.abs(rows).max(axis=1, keepdims=True), TINY)))
+
+
+def _as_chi_squared(statistic: float, count: int, freedom: float) -> float:
+    """Hotelling's T², rescaled to have χ²'s 5% point. Each error already allows for the case of one term."""
+
+    def excess(terms: int) -> float:
+        left = freedom - terms + 1
+        return fdtri(terms, left, 0.95) * terms * freedom / left / chdtri(terms, 0.05)
+
+    return float(statistic * excess(1) / excess(count))
+
+
 def checked_alpha(alpha: float) -> float:
     if not 0 < alpha < 1:
         raise Refusal(f"alpha must be strictly between 0 and 1, such as 0.05 for 95% intervals; not {alpha}.")
@@ -106,41 +157,56 @@ def checked_alpha(alpha: float) -> float:
 
 
 def estimate(
-    loss: Loss,
-    sample: Sample,
-    fit: Fit,
-    ridge: float = 0.0,
-    kind: str = "auto",
-    resamples: int = 0,
-    seed: Any = 0,
+    loss: Loss, sample: Sample, fit: Fit, ridge: float, kind: str, resamples: int | None, seed: Any
 ) -> Estimates:
     """Raises NoInference where the numbers would mean nothing."""
     existence.require_usable_columns(sample, ridge)
-    clusters = None if sample.clusters is None else int(sample.clusters.max()) + 1
-    if clusters == 1:
+    if sample.cluster_count == 1:
         raise NoInference(
             "There is only one cluster, so nothing shows how clusters vary. Choose a finer column."
         )
-    found, left_out = linearise(loss, sample, fit.beta, ridge), 0
-    existence.require_unique_minimiser(loss, fit, found, ridge)
-    if kind == "auto":
-        regularity.require_signal(loss, found, ridge)
-        regularity.require_light_tails(loss, found)
-    if kind == "bootstrap":
-        covariance, left_out = bootstrap_covariance(loss, sample, ridge, resamples, seed)
-    else:
-        covariance = sandwich_covariance(found, kind)
+    found, design = linearise(loss, sample, fit.beta, ridge), sample.design
+    existence.require_minimiser(loss, fit, found, ridge)
+    if kind == "auto" and ridge:
+        require_regular_penalty(loss, found)
+    resamples = resamples or RESAMPLES.get(kind, 0)
+    spread = _spread(loss, found, fit.beta, ridge, kind, resamples, seed)
     # A penalty makes a slope, and its error, as small as it likes.
     least = EXACT_FIT * np.abs(found.margin).max() if ridge == 0 else 0
-    if (exact := np.flatnonzero(~(covariance.diagonal() > least**2))).size:
+    if (exact := np.flatnonzero(~(spread.covariance.diagonal() > least**2))).size:
         raise NoInference(
             f"The data show no variation in the coefficient of {sample.listed(exact[exact > 0] - 1)}: "
             "the fit is exact there. Leave out any column that restates the label."
         )
-    design = sample.design
+    units, names = np.append(1, design.scale), (INTERCEPT, *sample.encoding.terms)
+    centred, bias = spread.covariance / np.outer(units, units), design.to_original @ spread.bias
+    method = Provenance(
+        kind,
+        bool(corners(loss)),
+        sample.cluster_count,
+        spread.resamples,
+        resamples - spread.resamples if spread.resamples else 0,
+        existence.pile_up(found) if spread.resamples else "",
+    )
+    estimates = Estimates(names, fit.beta, bias, design.centre, centred, spread.freedom, method)
+    if not estimates.covariance[0, 0] > existence.SINGULAR * centred[0, 0]:
+        column = int(np.argmax(design.centre**2 * centred.diagonal()[1:]))
+        raise NoInference(
+            f"A value of {sample.listed([column])} lies so far from the rest that the intercept's variance "
+            "is lost to rounding. Correct that value, or transform the column."
+        )
+    return estimates
+
+
+def _spread(
+    loss: Loss, found: Linearisation, beta: np.ndarray, ridge: float, kind: str, resamples: int, seed: Any
+) -> Spread:
+    if kind == "auto" and is_irregular(loss):
+        return corrected_bootstrap(loss, found, beta, ridge, resamples, seed)
+    existence.require_curvature(found)
     if kind == "auto":
-        slopes, errors = design.standardised(fit.beta)[1:], np.sqrt(covariance.diagonal()[1:])
-        regularity.require_no_ties_near_kink(loss, found, slopes, errors)
-    units = np.append(1, design.scale)
-    centred = covariance / np.outer(units, units)
-    return Estimates((INTERCEPT, *sample.names), fit.beta, design.centre, centred, clusters, left_out)
+        return corrected_sandwich(loss, found, found.sample.design.standardised(beta))
+    if kind == "bootstrap":
+        fits = resampled_fits(loss, found.sample, ridge, resamples, seed)
+        return Spread(np.cov(fits.T), np.zeros_like(beta), resamples=len(fits))
+    return Spread(sandwich_covariance(found, kind), np.zeros_like(beta))

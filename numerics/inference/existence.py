@@ -6,7 +6,7 @@ from derivations.loss import Loss
 from numerics.fitting import Fit, Status
 from numerics.fitting.floats import bottom
 from numerics.fitting.separation import find_separation
-from numerics.inference.curvature import corners
+from numerics.inference.curvature import is_irregular
 from numerics.inference.design import gram
 from numerics.inference.linearisation import Linearisation
 from numerics.inference.sample import NoInference, Sample
@@ -25,6 +25,12 @@ PILED_SHARE, STICKY = 0.9, 0.5
 PENALISE = "add a penalty (--ridge 0.01, or ridge=0.01)"
 BALANCE = "Balance the classes (--class-weight balanced, or class_weight='balanced')"
 SMOOTH = "a smooth loss, such as logistic or squared_hinge"
+CONSTANT_RULE = (
+    "The fit is the constant rule, which always predicts one class: every slope is 0, and has no standard "
+    f"error. {BALANCE}, or use {SMOOTH}."
+)
+# So many rows almost always show that a rule is not constant.
+FIRST_ROWS = 32
 
 
 def require_usable_columns(sample: Sample, ridge: float) -> None:
@@ -32,7 +38,7 @@ def require_usable_columns(sample: Sample, ridge: float) -> None:
     if ridge == 0 and sample.n <= p + 1:
         raise NoInference(
             f"There are {p} predictors and an intercept for only {sample.n} observations, so the data do not "
-            f"determine the coefficients. Choose fewer columns, or {PENALISE}."
+            f"determine the coefficients. Choose fewer columns. A strong penalty can also give intervals."
         )
     if p >= MAX_TERMS:
         raise NoInference(f"Standard errors are given for at most {MAX_TERMS:,} terms. Choose fewer columns.")
@@ -43,25 +49,34 @@ def require_usable_columns(sample: Sample, ridge: float) -> None:
         )
 
 
-def require_unique_minimiser(loss: Loss, fit: Fit, found: Linearisation, ridge: float) -> None:
+def require_minimiser(loss: Loss, fit: Fit, found: Linearisation, ridge: float) -> None:
     """The fit itself usually shows that all is well; the slow diagnoses run only when it does not."""
-    # tr(H)·tr(H⁻¹) bounds the condition number, and spares most fits the eigenvalues.
-    firm = np.trace(found.hessian) * np.square(found.whitening).sum() < 1 / SINGULAR
-    sample, flat = found.sample, None if firm else _null_columns(found.hessian)
-    if ridge == 0 and (fit.status != Status.OPTIMAL or flat is not None or not _overlap_shown(loss, found)):
+    sample, optimal = found.sample, fit.status == Status.OPTIMAL
+    if ridge == 0 and not (optimal and _flat_columns(found) is None and _overlap_shown(loss, found)):
         _require_independent_columns(sample)
         if bottom(loss) is not None:
             _require_overlap(sample)
-    if fit.status != Status.OPTIMAL:
+    if not optimal:
         raise NoInference(fit.status.explanation)
-    if corners(loss):
-        _require_slope(sample, fit.beta)
-        _require_no_pile(found)
-    if flat is not None:
+    if is_irregular(loss) and is_constant_rule(sample.x, fit.beta):
+        raise NoInference(CONSTANT_RULE)
+
+
+def require_curvature(found: Linearisation) -> None:
+    """What a sandwich needs, beyond a minimiser."""
+    if pile := pile_up(found):
+        raise NoInference(f"{pile} No sandwich exists there. Use the default covariance, or {SMOOTH}.")
+    if (flat := _flat_columns(found)) is not None:
         raise NoInference(
-            f"The objective is flat along {sample.listed(flat)}: no observation near the boundary fixes that "
-            f"coefficient, so it is not unique. Leave it out, use logistic loss, or {PENALISE}."
+            f"The objective is flat along {found.sample.listed(flat)}: no observation near the boundary "
+            f"fixes that coefficient, so it is not unique. Leave it out, use logistic loss, or {PENALISE}."
         )
+
+
+def _flat_columns(found: Linearisation) -> np.ndarray | None:
+    # tr(H)·tr(H⁻¹) bounds the condition number, and spares most fits the eigenvalues.
+    firm = found.hessian.trace() * found.inverse.trace() < 1 / SINGULAR
+    return None if firm else _null_columns(found.hessian)
 
 
 def _null_columns(matrix: np.ndarray) -> np.ndarray | None:
@@ -96,6 +111,8 @@ def _overlap_shown(loss: Loss, found: Linearisation) -> bool:
 
 def _require_overlap(sample: Sample) -> None:
     if separation := find_separation(sample.x, sample.y):
+        if not separation.complete:
+            _require_both_classes_in_each_level(sample)
         kind = "Complete" if separation.complete else "Quasi-complete"
         ties = "" if separation.complete else " but for observations on the boundary"
         raise NoInference(
@@ -104,26 +121,35 @@ def _require_overlap(sample: Sample) -> None:
         )
 
 
-def _require_slope(sample: Sample, beta: np.ndarray) -> None:
-    point = sample.design.standardised(beta)
-    if np.abs(point[1:]).max() <= NO_SLOPE * abs(point[0]):
-        raise NoInference(
-            "The fit is the constant rule, which always predicts one class: every slope is 0 and no sandwich "
-            f"exists. {BALANCE}, or use {SMOOTH}."
-        )
+def _require_both_classes_in_each_level(sample: Sample) -> None:
+    """A reference level has no column of its own, so a search of the columns would blame all the others."""
+    for name, level, rows in sample.encoding.level_rows(sample.x):
+        if rows.any() and np.ptp(sample.y[rows]) == 0:
+            count = round(sample.repeats[rows].sum())
+            size = "only one row" if count == 1 else f"{count:,} rows, all of one class"
+            raise NoInference(
+                f"Quasi-complete separation: the level {level!r} of {name!r} has {size}, so no single finite "
+                f"estimate exists. Correct or merge that level, leave out its rows, or {PENALISE}."
+            )
 
 
-def _require_no_pile(found: Linearisation) -> None:
+def is_constant_rule(x: np.ndarray, beta: np.ndarray) -> bool:
+    return all(np.ptp(rows @ beta[1:]) <= NO_SLOPE * abs(beta[0]) for rows in (x[:FIRST_ROWS], x))
+
+
+def pile_up(found: Linearisation) -> str:
+    """In words; empty if margins do not pile up on a kink."""
     sample, here = found.sample, found.on_kink
     count, terms = sample.repeats[here].sum(), len(found.hessian)
     if count <= terms:
-        return
+        return ""
     curvatures = found.curvatures * sample.repeats
     crowded = curvatures[here].sum() > PILED_SHARE * curvatures.sum()
     if crowded or count / terms - 1 > STICKY * np.sqrt(sample.repeats[found.scores != 0].sum()):
         tied = [j for j, column in enumerate(sample.x[here].T) if 2 * len(np.unique(column)) <= count]
         cause = f", as the few values of {sample.listed(tied)} allow" if tied else ""
-        raise NoInference(
+        return (
             f"The margins of {count:,.0f} of {sample.n:,} observations pile up on the loss's kink{cause}. "
-            f"The estimate then sticks to one value, and no sandwich exists. Use {SMOOTH}."
+            "The estimate then sticks to a few values, and a slope of 0 does not mean no effect."
         )
+    return ""

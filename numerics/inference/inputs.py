@@ -4,11 +4,57 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_array
+from scipy.sparse import issparse
+from sklearn.utils import check_array, check_X_y
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
 
 from derivations.errors import Refusal
+from numerics.inference.encoding import Encoding, require_room, text_columns
 from numerics.inference.sample import LISTED, Sample
+
+SPARSE = ("csr", "csc")
+
+
+def training_data(
+    model: Any, X: Any, y: Any, names: tuple[str, ...] | None, reference: Mapping[str, Any]
+) -> tuple[np.ndarray, np.ndarray, Encoding]:
+    """The terms and the labels. `model` records the columns, as scikit-learn asks."""
+    has_text, table = bool(text_columns(X)), X
+    if _is_ready(X, y):
+        model.n_features_in_ = X.shape[1]
+        vars(model).pop("feature_names_in_", None)
+    else:
+        X, y = validate_data(model, X, y, skip_check_array=has_text, dtype=float, accept_sparse=SPARSE)
+    own = getattr(model, "feature_names_in_", None)
+    names = names or tuple((f"x{j}" for j in range(model.n_features_in_)) if own is None else own)
+    encoding = Encoding.of(table, names, reference)
+    if has_text:
+        X, y = check_X_y(encoding.matrix(table), y)
+    return dense(X), y, encoding
+
+
+def _is_ready(X: Any, y: Any) -> bool:
+    """scikit-learn's checks take longer than a fit to a thousand rows, and these arrays need none."""
+    plain = type(X) is type(y) is np.ndarray and X.dtype == float and y.dtype.kind in "biuf"
+    shaped = plain and X.ndim == 2 and X.size and y.shape == X.shape[:1]
+    return bool(shaped and np.isfinite(X).all() and np.isfinite(y).all())
+
+
+def predictors(model: Any, X: Any, encoding: Encoding) -> Any:
+    """The terms of new rows. A sparse matrix stays sparse."""
+    if not encoding.levels:
+        return validate_data(model, X, dtype=float, accept_sparse=SPARSE, reset=False)
+    if np.ndim(X) != 2:
+        raise Refusal("X must be a table, with the columns that were fitted.")
+    return check_array(encoding.matrix(validate_data(model, X, skip_check_array=True, reset=False)))
+
+
+def dense(x: Any) -> np.ndarray:
+    if not issparse(x):
+        return x
+    require_room(*x.shape)
+    return x.toarray()
 
 
 def two_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -32,7 +78,7 @@ def two_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def make_sample(
     x: np.ndarray,
     y: np.ndarray,
-    names: tuple[str, ...],
+    encoding: Encoding,
     class_weight: str | Mapping[int, float] | None,
     sample_weight: Any,
     counts: Any,
@@ -44,7 +90,7 @@ def make_sample(
         raise Refusal("Counts are whole numbers of repeated rows. Give other weights as sampling weights.")
     clusters = None if clusters is None else _cluster_numbers(clusters, len(y))
     if weights is None and counts is None and class_weight is None:
-        return Sample(x, y, names, clusters=clusters)
+        return Sample(x, y, encoding, clusters=clusters)
     mass = np.ones(len(y)) * (1 if weights is None else weights) * (1 if counts is None else counts)
     totals = {label: mass[y == label].sum() for label in (1, -1)}
     if not min(totals.values()) > 0:
@@ -57,7 +103,7 @@ def make_sample(
         x, y = x[kept], y[kept]
         weights, counts = (None if array is None else array[kept] for array in (weights, counts))
         clusters = None if clusters is None else _cluster_numbers(clusters[kept], len(y))
-    return Sample(x, y, names, weights, counts, clusters)
+    return Sample(x, y, encoding, weights, counts, clusters)
 
 
 def class_weights(given: Any, classes: np.ndarray) -> str | dict[int, float] | None:

@@ -1,6 +1,6 @@
 """A fit, expanded about its coefficients: each observation's score and curvature, and the bread Ĥ⁻¹."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -33,7 +33,7 @@ class Linearisation:
 
     Observation i has the score `scores[i]·zᵢ + shares[i]·drift`, where the drift is the penalty's gradient.
     `curvatures` are never negative: at a corner they come from the plain kernel, as does their sum `hessian`.
-    `sharper` is then the fourth-order kernel's sum.
+    `sharper` is then the fourth-order kernel's sum. Both sums include the penalty's Hessian, `penalty`.
     """
 
     sample: Sample
@@ -44,12 +44,17 @@ class Linearisation:
     curvatures: np.ndarray
     hessian: np.ndarray
     sharper: np.ndarray | None
+    penalty: np.ndarray
 
     @cached_property
     def whitening(self) -> np.ndarray:
         """W, with W·hessian·W′ = I; NaN if there is none."""
         root, failed = lapack.dpotrf(self.hessian, lower=True)
         return np.full_like(root, np.nan) if failed else lapack.dtrtri(root, lower=True)[0]
+
+    @cached_property
+    def inverse(self) -> np.ndarray:
+        return self.whitening.T @ self.whitening
 
     def whitened_bread(self) -> np.ndarray:
         """The matrix that takes a whitened score to its effect on the coefficients: Ĥ⁻¹W⁻¹."""
@@ -66,7 +71,7 @@ def linearise(loss: Loss, sample: Sample, beta: np.ndarray, ridge: float) -> Lin
     margin = sample.y * (point @ design.terms)
     slope, on_kink = loss_values(loss, margin, 1), np.zeros(len(margin), dtype=bool)
     for at, size in kinks(loss):
-        here = np.abs(margin - at) <= ON_KINK * max(abs(at), np.abs(point).max())
+        here = is_on_kink(margin, at, point)
         right = float(loss_values(loss, at, 1))
         steep, gentle = sorted((right, right - size), key=abs, reverse=True)
         part = KINK_PART + (1 - KINK_PART) * 2 / len(point)
@@ -79,9 +84,32 @@ def linearise(loss: Loss, sample: Sample, beta: np.ndarray, ridge: float) -> Lin
         plain, sharper = loss_values(loss, margin, 2), None
     curvatures = np.maximum(plain, 0) * shares
     hessian = gram(design.terms, curvatures * sample.repeats) + penalty
-    return Linearisation(
-        sample, margin, on_kink, sample.y * slope * shares, penalty @ point, curvatures, hessian, sharper
-    )
+    scores, drift = sample.y * slope * shares, penalty @ point
+    return Linearisation(sample, margin, on_kink, scores, drift, curvatures, hessian, sharper, penalty)
+
+
+def is_on_kink(margin: np.ndarray, at: float, point: np.ndarray) -> np.ndarray:
+    return np.abs(margin - at) <= ON_KINK * max(abs(at), np.abs(point).max())
+
+
+def least_squares_geometry(loss: Loss, found: Linearisation) -> Linearisation:
+    """The same scores, with the bend at the loss's first corner spread evenly over all rows."""
+    sample, bends = found.sample, corners(loss) or [float(at) for at in loss.breaks]
+    unit = min((abs(at) for at in bends if at), default=1.0)
+    curvatures = abs(loss_values(loss, 0.0, 1)) / unit * sample.shares
+    hessian = gram(sample.design.terms, curvatures * sample.repeats) + found.penalty
+    return replace(found, curvatures=curvatures, hessian=hessian, sharper=None)
+
+
+def mean_leverage(loss: Loss, found: Linearisation) -> float:
+    """A row counts by its curvature; or, under a loss with a kink, if it has a slope."""
+    repeats = found.sample.repeats
+    if loss.jumps:
+        # A row on a kink has the leverage 1, but those beyond one for each term are tied, and share it.
+        on_kink = min(repeats[found.on_kink].sum(), len(found.hessian))
+        return on_kink / max(repeats[found.scores != 0].sum(), 1)
+    squares = gram(found.sample.design.terms, found.curvatures**2 * repeats)
+    return float(np.vdot(found.inverse, squares) / max(found.curvatures @ repeats, np.finfo(float).tiny))
 
 
 def _kernel_curvatures(loss: Loss, sample: Sample, margin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

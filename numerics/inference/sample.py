@@ -8,6 +8,7 @@ import numpy as np
 
 from derivations.errors import Refusal
 from numerics.inference.design import Design
+from numerics.inference.encoding import Encoding
 
 INTERCEPT = "(Intercept)"
 LISTED = 8
@@ -29,7 +30,7 @@ class Sample:
 
     x: np.ndarray
     y: np.ndarray
-    names: tuple[str, ...]
+    encoding: Encoding
     weights: np.ndarray | None = None
     counts: np.ndarray | None = None
     clusters: np.ndarray | None = None
@@ -41,6 +42,10 @@ class Sample:
     @cached_property
     def n(self) -> int:
         return len(self.y) if self.counts is None else round(self.counts.sum())
+
+    @cached_property
+    def cluster_count(self) -> int:
+        return 0 if self.clusters is None else int(self.clusters.max()) + 1
 
     @cached_property
     def row_weights(self) -> np.ndarray | None:
@@ -64,7 +69,7 @@ class Sample:
 
     def listed(self, columns: Iterable[int]) -> str:
         """Columns by name, for a message."""
-        names = [repr(self.names[j]) for j in columns]
+        names = [repr(self.encoding.terms[j]) for j in columns]
         if len(names) > LISTED:
             names[LISTED - 1 :] = [f"{len(names) - LISTED + 1} more"]
         return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])) or "the intercept"

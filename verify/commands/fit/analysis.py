@@ -1,12 +1,11 @@
 """A classifier fitted to a file's data, with the tests that were asked for."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import pandas
-
 from derivations.errors import UnknownName
-from numerics.inference.classifier import MarginClassifier
+from numerics.inference.classifier import ConstantRuleWarning, MarginClassifier
 from numerics.inference.elimination import Elimination
 from numerics.inference.estimates import WaldTest
 from numerics.inference.summary import Summary
@@ -28,23 +27,23 @@ class Analysis:
 def analyse(
     classifier: MarginClassifier, data: ModelData, alpha: float, eliminate: bool, tests: Sequence[str]
 ) -> Analysis:
-    x = pandas.DataFrame(data.x, columns=list(data.names), copy=False)
     rows = {"sample_weight": data.weights, "counts": data.counts, "clusters": data.clusters}
-    elimination = classifier.backward_eliminate(x, data.y, alpha, data.groups, **rows) if eliminate else None
-    fitted = elimination.classifier if elimination else classifier.fit(x, data.y, **rows)
+    elimination = classifier.backward_eliminate(data.x, data.y, alpha, None, **rows) if eliminate else None
+    # The summary refuses the constant rule, in the same words.
+    with warnings.catch_warnings(action="ignore", category=ConstantRuleWarning):
+        fitted = elimination.classifier if elimination else classifier.fit(data.x, data.y, **rows)
     summary = fitted.summary(alpha)
-    present = {term.name: [term.name] for term in summary.terms}
-    known = present | {name: terms for name, terms in data.groups.items() if terms[0] in present}
+    known = [*fitted.terms_, *fitted.reference_levels_]
     return Analysis(
         data, fitted, summary, {text: fitted.wald_test(_terms(text, known)) for text in tests}, elimination
     )
 
 
-def _terms(text: str, known: dict[str, list[str]]) -> list[str]:
+def _terms(text: str, known: list[str]) -> list[str]:
     """A factor's name stands for all its indicators."""
-    loosely = {folded(name): terms for name, terms in known.items()}
+    loosely = {folded(name): name for name in known}
     names = [text] if folded(text) in loosely else [name.strip() for name in text.split(",")]
     for name in names:
         if folded(name) not in loosely:
             raise UnknownName(f"--test: the fitted model has no term {name!r}.", name, known)
-    return list(dict.fromkeys(term for name in names for term in known.get(name) or loosely[folded(name)]))
+    return list(dict.fromkeys(name if name in known else loosely[folded(name)] for name in names))

@@ -12,6 +12,16 @@ from derivations.errors import Refusal
 from verify.commands.fit.sheet import Sheet, folded
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "<na>", "null", ".", "?", "-", "–", "—")
+# These are missing even in a column whose cells are taken as written.
+BLANK = ("", "#n/a")
+# A spreadsheet's errors, in any language: #REF!, #DIV/0!, #NAME?, Err:502, and a cell too narrow to show.
+_ERROR = r"^(#[¡¿]?[\p{Lu}/0_.]+[!?]|#{3,}|Err:\d{3})$"
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = (
+    r"(?i)^((\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)([T ]\d\d?:.*)?"
+    rf"|\d\d?[- ]{_MONTH}([- ]\d{{2,4}})?|{_MONTH}[- ](\d\d?, )?\d{{2,4}}|\d\d?:\d\d:\d\d.*)$"
+)
+_MINUS = ("-", "–", "—")
 _SPACES = " \t\n\u00a0\u202f\u2009"
 _GROUPING = f"[{_SPACES}'’]"
 _NUMBER = {
@@ -45,7 +55,8 @@ class DataColumn:
     is_category: bool
 
     @classmethod
-    def of(cls, sheet: Sheet, index: int) -> "DataColumn":
+    def of(cls, sheet: Sheet, index: int, as_written: bool = False) -> "DataColumn":
+        """`as_written` keeps NA, a dash and the like, as levels."""
         cells, name = sheet.columns[index], sheet.names[index]
         kind = cells.type
         if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
@@ -56,9 +67,12 @@ class DataColumn:
                 cells = pc.utf8_trim(cells.cast(pa.string()), _SPACES + '"')
             except pa.ArrowException:
                 raise Refusal(
-                    f"{sheet.file}: column {name!r} holds {kind}. Leave it out with --columns."
+                    f"{sheet.file}: column {name!r} holds {kind}. Leave it out with --exclude."
                 ) from None
-            missing = pc.is_in(pc.ascii_lower(cells), pa.array(MISSING))
+            spellings: Sequence[str] = BLANK if as_written or pa.types.is_dictionary(kind) else MISSING
+            if pc.any(pc.equal(cells, "+")).as_py():  # beside a plus, a dash is a minus
+                spellings = tuple(spelling for spelling in spellings if spelling not in _MINUS)
+            missing = pc.is_in(pc.ascii_lower(cells), pa.array(spellings))
         return cls(
             sheet.file, name, pc.if_else(missing, None, cells), sheet.rows, pa.types.is_dictionary(kind)
         )
@@ -76,7 +90,21 @@ class DataColumn:
         return f"{self.file}: row {self.rows[index]} has {text!r} in column {self.name!r}"
 
     def _matches(self, pattern: str) -> np.ndarray:
-        return pc.match_substring_regex(self.cells, pattern).to_numpy()
+        return pc.match_substring_regex(self.cells, pattern).fill_null(False).to_numpy()
+
+    def require_no_errors(self) -> None:
+        if self.plain is None and (errors := self._matches(_ERROR)).any():
+            raise Refusal(
+                f"{self.cell(errors.argmax())}, which is a spreadsheet's error and no value. Mend its "
+                "formula, or empty the cell."
+            )
+
+    def require_no_dates(self) -> None:
+        if not self.is_category and (dates := self._matches(_DATE)).any():
+            raise Refusal(
+                f"{self.cell(dates.argmax())}, which is a date or a time. Turn it into a number, such as "
+                "days from the start; or leave the column out with --exclude, or name it in --factors."
+            )
 
     @cached_property
     def plain(self) -> np.ndarray | None:
@@ -144,8 +172,8 @@ class DataColumn:
 
 
 def _level_order(level: str) -> tuple[int, str, str]:
-    """Whole numbers by their size, and then words."""
-    return len(level) if level.isdigit() else 2**31, folded(level), level
+    """A minus first, whole numbers by their size, and then words."""
+    return 0 if level in _MINUS else len(level) if level.isdigit() else 2**31, folded(level), level
 
 
 def decimal_mark(columns: Sequence[DataColumn], delimiter: str) -> str | None:

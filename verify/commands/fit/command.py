@@ -21,6 +21,10 @@ Columns = Annotated[list[str] | None, Option(metavar="A,B", help="The predictors
 Factors = Annotated[
     list[str] | None, Option(metavar="A,B", help="Columns to take as categories, as written.")
 ]
+Exclude = Annotated[list[str] | None, Option(metavar="A,B", help="Columns that are not predictors.")]
+References = Annotated[
+    list[str] | None, Option("--reference", metavar="A=LEVEL", help="A factor's reference level; may repeat.")
+]
 Penalty = Annotated[str, Option(help="λ, in the penalty (λ/2)‖β‖².")]
 Covariance = Annotated[str, Option("--cov", metavar="NAME", help="auto, hc0, hc1, hc2, hc3 or bootstrap.")]
 Cluster = Annotated[str | None, _column("--cluster", "Rows with the same value here may be dependent.")]
@@ -35,7 +39,7 @@ Tests = Annotated[
 DropMissing = Annotated[bool, Option("--drop-missing", help="Leave out the rows with a missing value.")]
 SheetName = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
 Decimal = Annotated[str | None, Option(metavar="point|comma", help="The decimal mark, where it is unclear.")]
-Resamples = Annotated[int, Option(help="The number of bootstrap resamples.")]
+Resamples = Annotated[int | None, Option(help="Of a bootstrap: 199 under auto, and else 999.")]
 Latex = Annotated[bool, Option("--latex", help="Print a LaTeX tabular.")]
 
 
@@ -45,7 +49,9 @@ def command(
     loss: LossText,
     positive: Positive = None,
     columns: Columns = None,
+    exclude: Exclude = None,
     factors: Factors = None,
+    reference: References = None,
     ridge: Penalty = "0",
     cov: Covariance = "auto",
     cluster: Cluster = None,
@@ -58,7 +64,7 @@ def command(
     drop_missing: DropMissing = False,
     sheet: SheetName = None,
     decimal: Decimal = None,
-    resamples: Resamples = 999,
+    resamples: Resamples = None,
     seed: flags.Seed = 0,
     defs: flags.Defs = None,
     format_name: flags.Format = "text",
@@ -93,7 +99,18 @@ def command(
     )
     checked_alpha(alpha)
     request = Request(
-        label, positive, columns or (), factors or (), weights, counts, cluster, drop_missing, sheet, decimal
+        label,
+        positive,
+        columns or (),
+        factors or (),
+        weights,
+        counts,
+        cluster,
+        drop_missing,
+        sheet,
+        decimal,
+        exclude or (),
+        reference or (),
     )
     analysis = analyse(classifier, read_model_data(data, request), alpha, eliminate, test or ())
     print_analysis(analysis, "json" if as_json else format_name)

@@ -5,21 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas
 
 from derivations.errors import Refusal, UnknownName
-from verify.commands.fit.column import DataColumn, Factor, decimal_mark
-from verify.commands.fit.sheet import MAX_BYTES, Sheet, folded, read_sheet
+from numerics.inference.encoding import too_many_levels
+from verify.commands.fit.column import MISSING, DataColumn, Factor, decimal_mark
+from verify.commands.fit.predictors import named_columns, other_columns
+from verify.commands.fit.sheet import Sheet, folded, read_sheet
 
 MAX_LEVELS = 200
-# In a longer file, text that is mostly distinct is a name, a date or a comment.
-FEW_LEVELS = 10
 LISTED = 6
 DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 
 
 @dataclass(frozen=True)
 class Request:
-    """Columns by name. Each of `columns` and `factors` may hold several, with commas between."""
+    """Columns by name. Each of `columns`, `factors` and `exclude` may hold several, with commas between."""
 
     label: str
     positive: str | None = None
@@ -31,23 +32,19 @@ class Request:
     drop_missing: bool = False
     sheet: str | None = None
     decimal: str | None = None
+    exclude: Sequence[str] = ()
+    references: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class ModelData:
-    """`x` is n-by-p, with a column for each of `names`; `y` is 1 for the class `positive`, and else 0.
+    """A factor in `x` is a category, with its reference level first. `y` is 1 for `positive`, and else 0."""
 
-    `groups` has the indicator terms of each factor, and `references` its level that has none.
-    """
-
-    x: np.ndarray
+    x: pandas.DataFrame
     y: np.ndarray
-    names: tuple[str, ...]
     label: str
     positive: str
     negative: str
-    groups: dict[str, list[str]]
-    references: dict[str, str]
     weights: np.ndarray | None
     counts: np.ndarray | None
     clusters: np.ndarray | None
@@ -66,8 +63,16 @@ def read_model_data(path: Path, request: Request) -> ModelData:
     roles = {role: sheet.find(name) for role, name in given.items() if name is not None}
     if len(set(roles.values())) < len(roles):
         raise Refusal("--label, --weights, --counts and --cluster must each name a different column.")
-    chosen, factors = _predictors(sheet, request, roles, notes), _found(sheet, request.factors)
-    read = {j: DataColumn.of(sheet, j) for j in (*roles.values(), *chosen)}
+    references = _references(sheet, request.references)
+    factors = {*named_columns(sheet, request.factors), *references}
+    chosen = _predictors(sheet, request, roles, factors, notes)
+    for j in references.keys() - chosen:
+        raise Refusal(f"--reference: {sheet.names[j]!r} is not among the predictors.")
+    read = {j: DataColumn.of(sheet, j, as_written=j in factors) for j in (*roles.values(), *chosen)}
+    if request.positive is not None:
+        read[roles["label"]] = _two_classes(sheet, roles["label"], read[roles["label"]], request.positive)
+    for column in read.values():
+        column.require_no_errors()
     kept, dropped = _complete_rows(sheet, list(read.values()), request.drop_missing, notes)
     read = {j: column.on(kept) for j, column in read.items()}
     numeric = [
@@ -76,31 +81,17 @@ def read_model_data(path: Path, request: Request) -> ModelData:
     mark = _mark(request.decimal) or decimal_mark([read[j] for j in numeric], sheet.delimiter)
     y, negative, positive = _labels(read[roles["label"]], mark, request.positive, notes)
     parts = {
-        read[j].name: read[j].numbers(mark) if j in numeric else _factor(read[j], j in factors, notes)
+        read[j].name: read[j].numbers(mark)
+        if j in numeric
+        else _factor(read[j], j in factors, references.get(j), notes)
         for j in chosen
     }
-    x, names, groups = _design(parts, len(y))
     weights, counts = (
         _amounts(read[roles[role]], mark, role) if role in roles else None for role in ("weights", "counts")
     )
     clusters = _noted(read[roles["cluster"]], notes).codes if "cluster" in roles else None
-    references = {name: part.levels[0] for name, part in parts.items() if isinstance(part, Factor)}
-    label = read[roles["label"]].name
-    return ModelData(
-        x,
-        y,
-        names,
-        label,
-        positive,
-        negative,
-        groups,
-        references,
-        weights,
-        counts,
-        clusters,
-        dropped,
-        tuple(notes),
-    )
+    x, label = pandas.DataFrame(parts, copy=False), read[roles["label"]].name
+    return ModelData(x, y, label, positive, negative, weights, counts, clusters, dropped, tuple(notes))
 
 
 def _mark(name: str | None) -> str | None:
@@ -109,32 +100,43 @@ def _mark(name: str | None) -> str | None:
     return name and DECIMAL_MARKS[name.lower()]
 
 
-def _found(sheet: Sheet, texts: Sequence[str]) -> list[int]:
-    """A column's own name may hold a comma."""
-    known = set(map(folded, sheet.names))
-    names = [name for text in texts for name in ([text] if folded(text) in known else text.split(","))]
-    return list(dict.fromkeys(sheet.find(name) for name in names if name.strip()))
+def _references(sheet: Sheet, texts: Sequence[str]) -> dict[int, str]:
+    found: dict[int, str] = {}
+    for text in texts:
+        # A name or a level may itself hold an equals sign.
+        splits = [(text[:i], text[i + 1 :].strip()) for i, sign in enumerate(text) if sign == "="]
+        if not splits:
+            raise Refusal(f"--reference takes a column and a level, as in site=west; not {text!r}.")
+        name, level = next(
+            (pair for pair in splits if folded(pair[0]) in map(folded, sheet.names)), splits[0]
+        )
+        if found.setdefault(sheet.find(name), level) != level:
+            raise Refusal(f"--reference gives {name!r} two levels. Choose one.")
+    return found
 
 
-def _predictors(sheet: Sheet, request: Request, roles: dict[str, int], notes: list[str]) -> list[int]:
+def _predictors(
+    sheet: Sheet, request: Request, roles: dict[str, int], factors: set[int], notes: list[str]
+) -> list[int]:
+    excluded = named_columns(sheet, request.exclude)
     if request.columns:
-        chosen = _found(sheet, request.columns)
+        chosen = [j for j in named_columns(sheet, request.columns) if j not in excluded]
         if roles["label"] in chosen:
             raise Refusal(f"{request.label!r} is the label, so it cannot be among --columns.")
     else:
-        chosen = [sheet.find(name) for j, name in enumerate(sheet.names) if name and j not in roles.values()]
-        first_named = next(j for j, name in enumerate(sheet.names) if name)
-        for j, name in enumerate(sheet.names):
-            if not name and not (column := DataColumn.of(sheet, j)).missing.all():
-                if j > first_named:
-                    raise Refusal(
-                        f"{column.cell(column.missing.argmin())}, which is column {j + 1} and has no name. "
-                        "Name it, or choose the predictors with --columns."
-                    )
-                notes.append(f"Column {j + 1} has no name: it was taken for row labels, and left out.")
+        chosen = other_columns(sheet, {*roles.values(), *excluded}, factors, notes)
     if not chosen:
         raise Refusal(f"{sheet.file} has no column to serve as a predictor.")
     return chosen
+
+
+def _two_classes(sheet: Sheet, index: int, usual: DataColumn, positive: str) -> DataColumn:
+    """NA or a dash is a class if it is named as the positive one, or if there is otherwise only one."""
+    if usual.missing.any() and (
+        positive.strip().lower() in MISSING or len(usual.on(~usual.missing).factor().levels) == 1
+    ):
+        return DataColumn.of(sheet, index, as_written=True)
+    return usual
 
 
 def _complete_rows(
@@ -154,7 +156,7 @@ def _complete_rows(
         if not drop:
             raise Refusal(
                 f"{sheet.file}: values are missing in {where}, in {rows}. Fill them in, leave those "
-                "columns out with --columns, or leave the rows out with --drop-missing."
+                "columns out with --exclude, or leave the rows out with --drop-missing."
             )
         notes.append(f"Dropped {count:,} with missing values in {where}: {rows}.")
     if not complete.any():
@@ -188,7 +190,10 @@ def _labels(
         factor = _noted(column, notes)
         levels, codes, sizes = list(factor.levels), factor.codes, np.bincount(factor.codes)
     if len(sizes) == 1:
-        raise Refusal(f"{column.name!r} has only one class, {levels[0]!r}. A classifier needs rows of two.")
+        raise Refusal(
+            f"{column.name!r} has only one class, {levels[0]!r}. A classifier needs rows of two. If the "
+            "other is spelled NA or with a dash, name the positive one with --positive."
+        )
     if len(sizes) > 2:
         shown = [f"{level[:40]!r} ({size:,})" for level, size in zip(levels[:LISTED], sizes, strict=False)]
         raise Refusal(
@@ -196,52 +201,43 @@ def _labels(
             f"{', …' * (len(sizes) > LISTED)}; the rarest is first seen in row "
             f"{column.rows[(codes == sizes.argmin()).argmax()]}. Merge classes, or keep the rows of two."
         )
-    chosen = 1 if positive is None else _level(column.name, levels, positive)
+    chosen = 1 if positive is None else _level(column.name, levels, positive, "class")
     return (codes == chosen).astype(int), levels[1 - chosen], levels[chosen]
 
 
-def _level(name: str, levels: list[str], given: str) -> int:
+def _level(name: str, levels: list[str], given: str, kind: str) -> int:
+    for spelled in (str, _as_number, folded):
+        if spelled(given) in (among := list(map(spelled, levels))):
+            return among.index(spelled(given))
+    raise UnknownName(f"{name!r} has no {kind} {given!r}.", given, levels)
+
+
+def _as_number(text: str) -> str:
     try:
-        number = f"{float(given):.15g}"
+        return f"{float(text):.15g}"
     except ValueError:
-        number = given
-    for wanted, among in ((given, levels), (number, levels), (folded(given), list(map(folded, levels)))):
-        if wanted in among:
-            return among.index(wanted)
-    raise UnknownName(f"{name!r} has no class {given!r}.", given, levels)
+        return text
 
 
-def _factor(column: DataColumn, declared: bool, notes: list[str]) -> Factor:
+def _factor(
+    column: DataColumn, declared: bool, reference: str | None, notes: list[str]
+) -> pandas.Categorical:
+    if not declared:
+        column.require_no_dates()
     factor = _noted(column, notes, exactly=declared)
-    count = len(factor.levels)
+    levels, count = list(factor.levels), len(factor.levels)
     if count == 1:
-        raise Refusal(f"{column.name!r} is constant, like the intercept. Leave it out with --columns.")
-    if count > MAX_LEVELS or (count > max(FEW_LEVELS, len(factor.codes) / 2) and not declared):
+        raise Refusal(f"{column.name!r} is constant, like the intercept. Leave it out with --exclude.")
+    if count > MAX_LEVELS or (too_many_levels(count, len(factor.codes)) and not declared):
         raise Refusal(
             f"{column.cell(0)}, one of {count:,} different texts: too many for indicator terms. If these are "
-            "names or dates, leave the column out with --columns; if numbers, remove their units."
+            "names, leave the column out with --exclude; if numbers, remove their units."
         )
-    return factor
-
-
-def _design(
-    parts: dict[str, np.ndarray | Factor], n: int
-) -> tuple[np.ndarray, tuple[str, ...], dict[str, list[str]]]:
-    groups = {
-        name: [f"{name}[{level}]" for level in part.levels[1:]]
-        for name, part in parts.items()
-        if isinstance(part, Factor)
-    }
-    names = tuple(term for name in parts for term in groups.get(name, [name]))
-    if len(set(names)) < len(names):
-        raise Refusal("A column has the name of another's indicator term, such as colour[red]. Rename it.")
-    if 8 * n * len(names) > MAX_BYTES:
-        raise Refusal(f"{n:,} rows of {len(names):,} terms are over the limit of {MAX_BYTES // 8:,} numbers.")
-    rows = [
-        part.codes == np.arange(1, len(part.levels))[:, None] if isinstance(part, Factor) else part
-        for part in parts.values()
-    ]
-    return np.vstack(rows, dtype=float).T, names, groups
+    if kept := [repr(level) for level in levels if level.lower() in MISSING]:
+        notes.append(f"In {column.name!r}, {_listed(kept)} counted as a level, and not as a missing value.")
+    first = levels[0 if reference is None else _level(column.name, levels, reference, "level")]
+    cells = pandas.Categorical.from_codes(factor.codes, levels)
+    return cells.reorder_categories(sorted(levels, key=lambda level: level != first))
 
 
 def _amounts(column: DataColumn, mark: str | None, role: str) -> np.ndarray:

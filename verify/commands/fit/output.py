@@ -2,8 +2,10 @@
 
 import sys
 from dataclasses import replace
-from math import isfinite
+from math import inf, isfinite
 from typing import Any
+
+import pandas
 
 from numerics.inference.estimates import WaldTest
 from numerics.inference.summary import p_text, title
@@ -21,10 +23,16 @@ def print_analysis(analysis: Analysis, format_name: str) -> None:
         terms = tuple(term._replace(name=escape.line(term.name)) for term in summary.terms)
         print(replace(summary, title=escape.line(heading), terms=terms, notes=tuple(map(escape.line, notes))))
     elif format_name == "latex":
-        print(tabulate(Table(summary.headings, summary.rows, heading, notes), "latex"))
+        main, *odds = summary.grids()
+        tables = [
+            Table(main[0], main[1:], heading, notes),
+            *(Table(g[0], g[1:], "Odds ratios") for g in odds),
+        ]
+        print(*(tabulate(table, "latex") for table in tables), sep="\n\n")
     else:
-        rows = [tuple(map(str, term)) for term in summary.terms]
-        print(tabulate(Table(summary.terms[0]._fields, rows), "csv"))
+        frame = summary.to_frame().reset_index()
+        rows = [["" if pandas.isna(cell) else str(cell) for cell in row] for row in frame.to_numpy().tolist()]
+        print(tabulate(Table(list(frame.columns), rows), "csv"))
         print(*map(escape.line, [heading, *notes]), sep="\n", file=sys.stderr)
 
 
@@ -47,10 +55,6 @@ def _notes(analysis: Analysis) -> list[str]:
         notes += [
             elimination.stopped or f"Every predictor left is significant at {analysis.summary.alpha:g}."
         ]
-    if data.references:
-        notes.append(
-            f"Reference levels: {'; '.join(f'{name} = {level}' for name, level in data.references.items())}."
-        )
     if data.weights is not None or analysis.classifier.class_weight:
         notes.append(
             "The weights are sampling weights: the coefficients are those of the reweighted population."
@@ -64,17 +68,22 @@ def _document(analysis: Analysis) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "n": classifier.n_observations_,
         "terms": [term._asdict() for term in analysis.summary.terms],
+        "bias": classifier.bias_.tolist(),
+        "odds_ratios": [
+            {key: None if value == inf else value for key, value in ratio._asdict().items()}
+            for ratio in analysis.summary.odds_ratios
+        ],
         "covariance": classifier.covariance_.tolist(),
         "loss": str(classifier.loss),
         "ridge": classifier.ridge,
         "C": classifier.C_ if isfinite(classifier.C_) else None,
         "objective": classifier.objective_,
-        "cov": classifier.cov.lower(),
+        "cov": str(classifier.cov).lower(),
         "alpha": analysis.summary.alpha,
         "label": data.label,
         "positive": data.positive,
         "negative": data.negative,
-        "reference_levels": data.references,
+        "reference_levels": classifier.reference_levels_,
         "dropped_rows": data.dropped_rows,
         "tests": [{"terms": terms, **test._asdict()} for terms, test in analysis.tests.items()],
         "eliminated": [{"name": name, **test._asdict()} for name, test in elimination.dropped]

@@ -4,7 +4,7 @@ import csv
 import io
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,9 @@ class Sheet:
         if len(found) > 1:
             raise Refusal(f"{self.file} has {len(found)} columns named {name!r}. Give each its own name.")
         return found[0]
+
+    def head(self, count: int) -> "Sheet":
+        return replace(self, columns=tuple(column[:count] for column in self.columns), rows=self.rows[:count])
 
     def blank(self, among: np.ndarray) -> np.ndarray:
         """Which rows marked in `among` have nothing in any cell. Parquet has no blank rows, only nulls."""
@@ -221,4 +224,11 @@ def _parquet(path: Path) -> Sheet:
         [j for j, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
     )
     names = _names(path, table.column_names, table.num_columns)
-    return Sheet(str(path), names, tuple(table.columns), np.arange(1, len(table) + 1))
+    # Parquet keeps a category of numbers as plain numbers; only pandas's notes tell what it was.
+    notes = (table.schema.pandas_metadata or {}).get("columns", [])
+    categories = {note.get("field_name") for note in notes if note.get("pandas_type") == "categorical"}
+    columns = (
+        column.dictionary_encode() if name in categories else column
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    )
+    return Sheet(str(path), names, tuple(columns), np.arange(1, len(table) + 1))

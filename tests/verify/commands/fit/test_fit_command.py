@@ -126,6 +126,58 @@ def test_a_mark_that_may_group_thousands_is_never_guessed(fit):
     np.testing.assert_allclose(comma, 1000 * point)
 
 
+@pytest.mark.parametrize("name", ["Unnamed: 0", "rownames", "...1", "X", "patient_id", "case"])
+def test_row_numbers_are_left_out_unless_named(fit, name):
+    frame = pd.concat([pd.Series(range(1, 301), name=name), FRAME], axis=1)
+    outcome = fit(frame, "--json")
+    np.testing.assert_allclose(numbers(outcome), numbers(fit(TRIAL, "--json")))
+    assert f"{name!r} was taken for row labels" in " ".join(outcome.json["notes"])
+    assert fit(frame, "--json", "--columns", f"{name},dose").json["terms"][1]["name"] == name
+
+
+def test_a_measurement_is_not_taken_for_row_numbers(fit):
+    frame = FRAME.assign(X=np.random.default_rng(0).permutation(300), year=range(1700, 2000))
+    assert [term["name"] for term in fit(frame, "--json").json["terms"]][-2:] == ["X", "year"]
+
+
+@pytest.mark.parametrize(
+    ("spellings", "options"),
+    [
+        ({"east": "NA"}, ["--factors", "site", "--reference", "site=NA"]),
+        ({"east": "-", "north": "+", "west": "++"}, []),
+        ({"yes": "+", "no": "-"}, []),
+        ({"yes": "NA", "no": "EU"}, ["--positive", "NA"]),
+        ({"no": "-"}, ["--positive", "yes"]),
+    ],
+)
+def test_a_dash_or_na_can_be_a_level_or_a_class(fit, spellings, options):
+    outcome = fit(FRAME.replace(spellings), "--json", "--drop-missing", *options)
+    np.testing.assert_allclose(numbers(outcome), numbers(fit(TRIAL, "--json")))
+
+
+def test_a_category_of_numbers_is_a_factor_in_parquet_too(fit, tmp_path):
+    frame = FRAME.assign(site=FRAME.site.map({"east": 1.0, "north": 2.0, "west": 3.0}))
+    frame.astype({"site": int}).astype({"site": "category"}).to_parquet(tmp_path / "a.parquet")
+    for outcome in (fit(tmp_path / "a.parquet", "--json"), fit(frame, "--json", "--reference", "site=1")):
+        np.testing.assert_allclose(numbers(outcome), numbers(fit(TRIAL, "--json")))
+
+
+def test_na_beside_two_classes_is_missing(fit):
+    outcome = fit(changed("responded", "NA"), "--json", "--drop-missing", "--positive", "yes")
+    assert outcome.json["n"] == 299
+
+
+def test_exclude_reference_and_odds_ratios(fit):
+    usual, moved = (
+        fit(TRIAL, "--json", "--exclude", "age,Weight", *more).json
+        for more in ([], ["--reference", "site=West"])
+    )
+    assert moved["reference_levels"] == {"site": "west"}
+    assert [term["name"] for term in moved["terms"]] == ["(Intercept)", "dose", "site[east]", "site[north]"]
+    assert moved["odds_ratios"][1]["odds_ratio"] == pytest.approx(np.exp(-usual["terms"][3]["coef"]))
+    assert "odds ratio  " in fit(TRIAL).out and "odds ratio  " not in fit(TRIAL, loss="squared_hinge").out
+
+
 def changed(column, value):
     frame = FRAME.astype(str)
     frame.loc[3, column] = value
@@ -157,6 +209,19 @@ def test_missing_values_are_dropped_only_when_asked(fit):
         (FRAME, ["--cluster", "site", "--columns", "site,age"], "cluster alone determines"),
         ("x,responded\n-1,0\n0,0\n0,1\n1,1\n", [], "Quasi-complete separation"),
         ("", [], "holds no table"),
+        (
+            changed("site", "#REF!"),
+            ["--factors", "site"],
+            "row 5 has '#REF!' in column 'site', which is a spread",
+        ),
+        (changed("responded", "#DIV/0!"), [], "spreadsheet's error"),
+        (changed("site", "2-Jan"), [], "is a date"),
+        (FRAME.assign(seen=["2024-03-01", "2024-04-01 00:00:00"] * 150), [], "is a date"),
+        (FRAME.assign(seen=["3/1/24", "4/1/24"] * 150), [], "is a date"),
+        (changed("site", "aaa"), [], "the level 'aaa' of 'site' has only one row"),
+        (FRAME, ["--reference", "site=moon"], "no level 'moon'"),
+        (FRAME, ["--reference", "west"], "as in site=west"),
+        (FRAME, ["--exclude", "doze"], "Did you mean 'dose'"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
 )

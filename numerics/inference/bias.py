@@ -1,0 +1,38 @@
+"""The bias of order 1/n in a smooth loss's coefficients, in the terms of the sample's design.
+
+    bias = Ĥ⁻¹(Σ Hᵢ·Ĥ⁻¹·ψᵢ − E S(β + δ)),   with δ ~ N(0, covariance)
+
+Hᵢ and ψᵢ are an independent unit's Hessian and score, and S is the gradient. The first part is each unit's
+pull on its own margins. The second is the bend of S, taken by differences since ρ‴ need not exist.
+"""
+
+import numpy as np
+
+from derivations.loss import Loss
+from numerics.fitting.floats import loss_values
+from numerics.inference.covariance import TINY
+from numerics.inference.linearisation import Linearisation
+
+
+def first_order_bias(
+    loss: Loss, found: Linearisation, reach: np.ndarray, covariance: np.ndarray
+) -> np.ndarray:
+    """`reach` is each row's zᵢ′Ĥ⁻¹zᵢ."""
+    sample, curvatures = found.sample, found.curvatures * found.sample.repeats
+    # zᵢ′·covariance·zᵢ is nearly proportional to the reach, which spares a pass over the data.
+    total = max(np.vdot(covariance, found.hessian - found.penalty), 0)
+    spread = np.sqrt(np.maximum(reach, 0) * (total / max(curvatures @ reach, TINY)))
+    slopes = loss_values(loss, found.margin + spread, 1) + loss_values(loss, found.margin - spread, 1)
+    bend = (sample.y * sample.shares * slopes / 2 - found.scores) * sample.repeats
+    return found.inverse @ (sample.design.terms @ (curvatures * _own_pull(found, reach) - bend))
+
+
+def _own_pull(found: Linearisation, reach: np.ndarray) -> np.ndarray:
+    """zᵢ′Ĥ⁻¹ψ, for the score ψ of the unit that holds row i."""
+    sample = found.sample
+    if sample.clusters is None:
+        return reach * found.scores
+    terms, scores = sample.design.terms, found.scores * sample.repeats
+    totals = np.array([np.bincount(sample.clusters, term * scores) for term in terms])
+    totals += np.outer(found.drift, np.bincount(sample.clusters, sample.shares * sample.repeats))
+    return np.einsum("jn,jn->n", terms, (found.inverse @ totals)[:, sample.clusters])

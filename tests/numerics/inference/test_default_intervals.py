@@ -1,0 +1,134 @@
+"""Small parts of benchmarks/intervals.py. Each bound allows for two standard errors of its simulation."""
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+
+from derivations import Loss, Population
+from numerics import MarginClassifier, asymptotics
+from numerics.fitting import fit, fit_many
+from numerics.inference.refits import Refitter
+from numerics.inference.sample import NoInference
+from numerics.simulation.sampling import draw
+
+pytestmark = pytest.mark.filterwarnings("ignore:The fit is the constant rule")
+
+
+def missed(model, samples, truth):
+    """The share of all samples in which each term got an interval that missed, and the share refused."""
+    rows = []
+    for x, y in samples:
+        try:
+            lower, upper = model.fit(x, y).conf_int().T
+            rows.append((truth < lower) | (upper < truth))
+        except NoInference:
+            pass
+    return np.sum(rows, axis=0) / len(samples), 1 - len(rows) / len(samples)
+
+
+def shifted(n, p, seed, noise=np.random.Generator.standard_normal):
+    rng = np.random.default_rng(seed)
+    x, y = noise(rng, size=(n, p)), rng.choice([-1.0, 1.0], n)
+    x[:, 0] += y
+    return x, y
+
+
+def test_the_hinge_covers_on_a_real_population():
+    votes, rng = sm.datasets.anes96.load_pandas().data, np.random.default_rng(0)
+    x, y = votes[["selfLR", "ClinLR", "age", "income"]].to_numpy(), 2 * votes.vote.to_numpy() - 1
+    samples = [(x[rows], y[rows]) for rows in rng.integers(len(y), size=(120, 300))]
+    rates, refused = missed(MarginClassifier("hinge"), samples, fit("hinge", x, y).beta)
+    assert refused == 0 and 0.005 < rates.mean() < 0.08 and rates.max() < 0.13
+
+
+def test_the_hinge_covers_a_slope_that_jumps_between_two_fractions():
+    rng = np.random.default_rng(0)
+    samples = [(x, x[:, 0] + rng.logistic(size=200) > 3.2) for x in rng.integers(1, 6, (60, 200, 3))]
+    rates, refused = missed(MarginClassifier("hinge"), samples, np.array([-3, 1, 0, 0]))
+    assert refused == 0 and rates.max() < 0.11
+
+
+def test_the_squared_hinge_covers_on_heavy_tails():
+    def heavy(rng, size):
+        return rng.standard_t(3, size) / np.sqrt(3)
+
+    truth = np.append(fit("squared_hinge", *shifted(10**6, 1, 0, heavy)).beta, 0)
+    samples = [shifted(500, 2, seed, heavy) for seed in range(1, 401)]
+    rates, refused = missed(MarginClassifier("squared_hinge"), samples, truth)
+    assert refused == 0 and rates.max() < 0.1
+
+
+def test_the_bias_is_that_of_simulated_fits():
+    population = Population.gaussian([1] * 9, [0] * 9, p=18)
+    truth = float(asymptotics("logistic", population, digits=10).beta[0])
+    xs, ys = draw(population, 1000, 150, np.random.default_rng(0))
+    models = [MarginClassifier().fit(x.T, y) for x, y in zip(xs, ys, strict=True)]
+    errors, biases = np.array([(model.intercept_[0] - truth, model.bias_[0]) for model in models]).T
+    se = errors.std() / np.sqrt(150)
+    assert abs(errors.mean()) > 5 * se and abs((errors - biases).mean()) < 2.5 * se
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge", "logistic"])
+@pytest.mark.parametrize(("p", "ridge"), [(12, 0.3), (40, 0.01), (200, 0.01), (60, 3)])
+def test_a_ridge_finds_nothing_in_noise(loss, p, ridge):
+    rng = np.random.default_rng(p)
+    samples = [(rng.standard_normal((60, p)), rng.choice([-1, 1], 60)) for _ in range(15)]
+    rates, refused = missed(MarginClassifier(loss, ridge), samples, 0)
+    assert rates.mean() < 0.09
+    assert refused == 1 if p == 200 else refused < 0.6 or p > 12
+
+
+@pytest.mark.parametrize("loss", ["squared_hinge", "logistic"])
+@pytest.mark.parametrize("ridge", [1e-4, 0.01, 1])
+@pytest.mark.parametrize("is_reference", [False, True])
+def test_a_small_level_with_no_events_is_no_finding(loss, ridge, is_reference):
+    rng, small = np.random.default_rng(0), np.arange(300) < 10
+    x = np.column_stack([rng.standard_normal(300), small != is_reference])
+    y = (x[:, 0] + rng.logistic(size=300) > 2.7) & ~small
+    assert MarginClassifier(loss, ridge).fit(x, y).wald_test(2).p_value > 0.05
+
+
+def test_a_large_level_with_no_events_is_one():
+    level, rng = np.arange(300) < 100, np.random.default_rng(0)
+    y = (rng.random(300) < 0.5) & ~level
+    assert MarginClassifier(ridge=0.01).fit(level[:, None], y).wald_test(1).p_value < 1e-6
+
+
+@pytest.mark.parametrize(("loss", "ridge"), [("hinge", 0), ("hinge", 0.01), ("Max(0, 1 - s, 1 - 2*s)", 0)])
+def test_merging_the_far_rows_changes_no_refit(loss, ridge):
+    (x, y), loss = shifted(3000, 3, 0), Loss(loss)
+    # Weights far wilder than a bootstrap's, so that rows stray and the fits must be repeated.
+    weights = np.random.default_rng(1).standard_gamma(0.05, (12, 3000)) + 1e-3
+    refitted = Refitter(loss, x, y, ridge, fit(loss, x, y, ridge).beta)
+    before, found = refitted.near.sum(), refitted(weights)
+    assert before < refitted.near.sum()
+    np.testing.assert_allclose(found, fit_many(loss, x.T[None], y[None], ridge, weights).beta, atol=1e-5)
+
+
+def test_a_joint_test_of_nearly_collinear_noise_keeps_its_size():
+    rejected = 0
+    for seed in range(200):
+        (x, y), rng = shifted(200, 1, seed), np.random.default_rng([seed, 1])
+        twins = rng.standard_t(4, (200, 1)) + 0.01 * rng.standard_t(3, (200, 3))
+        rejected += MarginClassifier().fit(np.hstack([x, twins]), y).wald_test([2, 3, 4]).p_value < 0.05
+    assert rejected <= 16
+
+
+def test_one_seed_gives_one_result_in_any_order_of_rows_and_classes():
+    x, y = shifted(200, 2, 0)
+    x, order = x.round(1), np.random.default_rng(0).permutation(200)
+    first, shuffled, flipped, other = (
+        MarginClassifier("hinge", 0.01, random_state=seed).fit(*data).standard_errors_
+        for seed, data in [(0, (x, y)), (0, (x[order], y[order])), (0, (x, -y)), (1, (x, y))]
+    )
+    np.testing.assert_allclose([shuffled, flipped], [first, first], rtol=1e-5)
+    assert 0.001 < np.abs(other / first - 1).max() < 0.3
+
+
+@pytest.mark.parametrize("loss", ["hinge", "logistic"])
+def test_intervals_and_tests_agree(loss):
+    model = MarginClassifier(loss).fit(*shifted(150, 3, 0))
+    for j, term in enumerate(model.summary().terms):
+        assert (term.lower + term.upper) / 2 == pytest.approx(term.coef - model.bias_[j])
+        assert model.wald_test(j).p_value == pytest.approx(term.p_value)
+        assert model.wald_test(j, term.upper).p_value == pytest.approx(0.05)
