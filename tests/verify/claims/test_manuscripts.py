@@ -145,6 +145,18 @@ def test_a_number_in_a_sentence(read, words, text):
         "is 1, and is 2",
         "is 1,000",
         "is not 1",
+        r"is $1-\Phi(1)$",
+        r"is $2 \sqrt{2}$",
+        r"is \[0.5 \Delta\]",
+        r"is $$1 \over 2$$",
+        r"is $10^{-3}$",
+        r"is $(1+\Delta)/2$",
+        r"is $(76\pm1)\%$",
+        r"is (7.6 $\pm$ 0.1) $\times 10^{-2}$",
+        r"is $0.76\pm1\%$",
+        r"is $0.\overline{6}$",
+        "is 3 in 10",
+        "is 3 per thousand",
     ],
 )
 def test_a_sentence_that_has_no_one_number_is_refused(read, paper):
@@ -206,3 +218,11 @@ def test_a_claim_printed_as_a_file_keeps_its_formula_and_its_marks(read):
     for claim in marked:
         (again,) = read(claim_toml(claim)).claims
         assert (again.text, again.lenient, again.definition) == (claim.text, claim.lenient, claim.definition)
+
+
+@pytest.mark.parametrize(
+    "rest", ["$0.76$ $n$", "$0.76, p=2$", "$(0.76)$", "$$0.76.$$", "0.76 in 2 dimensions"]
+)
+def test_a_number_that_ends_its_formula_is_read(read, rest):
+    (claim,) = read(ARE + 'sentence = { file = "p.tex", after = "is" }', f"It is {rest}").claims
+    assert claim.text == "0.76"

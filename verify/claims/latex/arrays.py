@@ -1,6 +1,7 @@
 """Matrices, with or without dots, and cases."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from derivations.syntax import Node
@@ -55,6 +56,9 @@ def grid(reader: "Translation", atom: MathAtom) -> Node:
 def _case(reader: "Translation", row: list[MathAtom]) -> Node:
     cells = [content for cell in row if (content := trimmed(cell.parts[0]))]
     atoms = [atom for cell in cells for atom in cell]
+    for before, after in pairwise(cells[1:]):
+        if not any(atom.is_relation or atom.kind == "word" for atom in (before[-1], after[0])):
+            reader.refuse(atoms, "In {}, it is not clear where the value ends and the condition starts.")
     words = [
         index
         for index, atom in enumerate(atoms)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from derivations.syntax import Node
 from verify.claims.latex import arrays, integrals
 from verify.claims.latex.atoms import MathAtom, key_of
-from verify.claims.latex.commands import FUNCTION_WORDS, OPENING
+from verify.claims.latex.commands import FUNCTION_WORDS, MATRICES, OPENING
 from verify.claims.latex.notation import Entry, Match
 from verify.claims.latex.scripts import ONE, ROUND, ZERO, call, is_label, raised, scripted, unknown
 
@@ -50,6 +50,8 @@ def factor(reader: "Translation", rest: deque[MathAtom]) -> Node:
         return unknown(reader, first, rest)
     if first.kind == "sign":
         return reader.refuse([first], "Cannot read {} here.")
+    if _is_row(first) and rest and _is_matrix(rest[0]):
+        return Node("list", "", (Node("list", "", tuple(reader.listed(first.parts[0], first))),))
     node = (
         reader.placed(_nucleus(reader, first), first, first)
         if not first.has_scripts
@@ -59,6 +61,16 @@ def factor(reader: "Translation", rest: deque[MathAtom]) -> Node:
         rest.popleft()
         return Node("binary", "/", (node, Node("number", "100")))
     return scripted(reader, node, first)
+
+
+def _is_row(atom: MathAtom) -> bool:
+    """Elsewhere than before a matrix, (a, b) may be a column, an interval or an inner product."""
+    is_round = atom.kind == "bracket" and atom.text + atom.closing in ("()", "[]") and not atom.has_scripts
+    return is_round and {each.text for each in atom.parts[0] if each.is_sign(",", ";")} == {","}
+
+
+def _is_matrix(atom: MathAtom) -> bool:
+    return atom.kind == "grid" and atom.text in MATRICES and len(atom.parts) > 1
 
 
 def _match(reader: "Translation", rest: deque[MathAtom]) -> Match | None:
@@ -144,6 +156,8 @@ def _function(
             return reader.refuse([name, holder], f"{{}} needs {len(entry.parameters)} argument(s).")
         if len(arguments) > 1 and label in ("log", "Phi", "phi", "exp"):
             return reader.refuse([name, holder], "{} has more than one argument.")
+        if len(arguments) == 1 and label in ("Max", "Min"):
+            return reader.refuse([name, holder], "{} does not say what it ranges over.")
         if name.sub and key_of(name.sub) != "e":
             arguments.append(reader.expression(name.sub, name))
         values = dict(zip(entry.parameters, arguments, strict=False))
@@ -235,7 +249,7 @@ def _bracket(reader: "Translation", atom: MathAtom) -> Node:
         return Node("binary", "*", (Node("transpose", "", (items[0],)), items[1]))
     if atom.text in ("|", r"\|") and len(items) == 1:
         shape = reader.shape(items[0])
-        if atom.text == "|" and shape != "matrix":
+        if atom.text == "|" and shape in ("number", "unknown"):
             return call("Abs", *items)
         if atom.text == r"\|" and (shape != "matrix" or key_of(atom.sub) == "F"):
             return call("norm", *items)

@@ -31,6 +31,9 @@ def integral(reader: "Translation", sign: MathAtom, rest: deque[MathAtom]) -> No
     is_normal = variable.text == r"\Phi" and [
         len(part) for each in atoms[end + 2 : end + 3] for part in each.parts
     ] == [1]
+    if is_normal and any(each.has_scripts for each in atoms[end + 1 : end + 3]):
+        rest.clear()
+        return reader.refuse(atoms[end : end + 3], "Cannot read the differential {}.")
     if is_normal:
         variable, length = atoms[end + 2].parts[0][0], 3
     for _ in range(end + length):

@@ -149,12 +149,20 @@ class _Layout:
 
     def _number(self, token: Token) -> None:
         text = token.text
-        while self._touching() in _DIGITS or (
-            self._touching() == "." not in text and self._touching(2) in _DIGITS
+        while (
+            self._touching() in _DIGITS
+            or (self._touching() == "." not in text and self._touching(2) in _DIGITS)
+            or self._groups_digits()
         ):
-            text += self._touching()
+            text += self._touching().removeprefix(r"\,")
             self.stream.single()
         self._add("number", text, token)
+
+    def _groups_digits(self) -> bool:
+        """A thin space before exactly three digits, as in 10\\,000."""
+        if self._touching() != r"\,":
+            return False
+        return [self._touching(ahead) in _DIGITS for ahead in range(2, 6)] == [True, True, True, False]
 
     def _script(self, token: Token) -> None:
         is_prime = token.text == "'"

@@ -8,6 +8,7 @@ from itertools import accumulate, islice
 from derivations.errors import Refusal
 from verify.claims.latex.manuscript import Manuscript
 from verify.claims.latex.text import typeset
+from verify.claims.latex.tokens import Token
 from verify.claims.printed import SIGNS
 
 _NUMBER = r"(?:[<>≤≥]\s*)?[-+]?\s?(?:\d+(?:[.,]\d+)*|\.\d+)"
@@ -15,7 +16,15 @@ NUMBER = re.compile(
     rf"{_NUMBER}(?:[eE][-+]?\d+|\s*[×·]\s*10\s*\^\s*[-+]?\d+)?(?:\s*±\s*[\d.]*\d)?(?:\s*(?:%|per\s?cent\b))?"
 )
 # After one of these, the number is only the start of a formula or of a range.
-_GOES_ON = re.compile(r"\s*[/^_×·*±(]\s*[\w\\]|\s*[-+]+\s*\.?\d|\s+to\s+-?\.?\d|[^\W\d]|\\|\s\d{3}\b")
+_GOES_ON = re.compile(
+    r"\s*[/^_×·*±÷(]\s*[-+(]?[\w\\]|\s*[-+]+\s*\.?\d|\s+to\s+-?\.?\d|[^\W\d]|\\|\s\d{3}\b|:\d|\s*‰"
+    r"|\)\s*[%×·^/]|\s+(?:per\s+)?(?:hundred|thousand|million|billion|mille)|\s+(?:percentage|out\s+of)\b"
+)
+_IN_SO_MANY = re.compile(r"\d+\s+in\s+\d+")
+# All that may follow a number within its formula: a mark, a standard error, or another equation.
+_ENDS_ITS_FORMULA = re.compile(r"(?:\^[*†‡]+|\s+\([\d.]+\))?[\s).,;:…]*|\s*(?:[,;][^()=]*)?[=≈].*", re.DOTALL)
+# No manuscript typesets these, so they can mark where a formula opens and closes.
+_OPENS, _CLOSES = "\ufdd0", "\ufdd1"
 _DASHES = re.compile(f"[{''.join(map(chr, SIGNS))}]")
 _LISTED = 6
 _MOST_PROPOSED = 40
@@ -27,12 +36,34 @@ def _lowered(text: str) -> str:
     return text.replace("İ", "I").lower()
 
 
+def _with_formulas_marked(manuscript: Manuscript) -> list[Token]:
+    tokens: list[Token] = []
+    position = 0
+    for formula in manuscript.mathematics:
+        opening = manuscript.tokens[formula.index]
+        start = formula.index + 1 + (opening.text == "$" and not formula.is_inline)
+        tokens += manuscript.tokens[position:start]
+        tokens += [opening.showing(_OPENS), *formula.tokens, opening.showing(_CLOSES)]
+        position = start + len(formula.tokens)
+    return [*tokens, *manuscript.tokens[position:]]
+
+
 class Prose:
     """All that a manuscript typesets, as one text."""
 
     def __init__(self, manuscript: Manuscript) -> None:
         self.manuscript = manuscript
-        self._pieces = list(typeset(manuscript.tokens, with_footnotes=True))
+        self._pieces: list[Token] = []
+        self._formulas: list[range] = []
+        start = length = 0
+        for piece in typeset(_with_formulas_marked(manuscript), with_footnotes=True):
+            if piece.text == _OPENS:
+                start = length
+            elif piece.text == _CLOSES:
+                self._formulas.append(range(start, length))
+            else:
+                self._pieces.append(piece)
+                length += len(piece.text)
         texts = [piece.text for piece in self._pieces]
         self._starts = [0, *accumulate(map(len, texts))]
         self.text = _DASHES.sub("-", "".join(texts))
@@ -60,6 +91,14 @@ class Prose:
             if (number := NUMBER.match(self.text, start.end())) and lead and not _NUMBERED.search(words[-1]):
                 yield number[0], self.place(number.start()), lead
 
+    def _reach(self, number: re.Match[str]) -> int:
+        """Where the formula, the range or the amount that starts with this number ends."""
+        end = next((each.stop for each in self._formulas if number.end() - 1 in each), number.end())
+        if not _ENDS_ITS_FORMULA.fullmatch(self.text, number.end(), end):
+            return end
+        more = _GOES_ON.match(self.text, number.end()) or _IN_SO_MANY.match(self.text, number.start())
+        return more.end() if more and not re.match(r"\s+\(", more[0]) else number.end()
+
     def number_after(self, words: str) -> tuple[str, str]:
         """The number as it is printed, and its file and line."""
         found, name = self.numbers_after(words), self.manuscript.name
@@ -72,8 +111,8 @@ class Prose:
         place = self.place(number.start())
         if doubt := self._pieces[bisect(self._starts, number.start()) - 1].doubt:
             raise Refusal(f"{place}: What is typeset here depends on {doubt}.")
-        if (more := _GOES_ON.match(self.text, number.end())) and not re.match(r"\s+\(", more[0]):
+        if (end := self._reach(number)) > number.end():
             raise Refusal(
-                f"{place}: {self.text[number.start() : more.end()]!r} goes on, so it is not one number."
+                f"{place}: {self.text[number.start() : end][:80]!r} goes on, so it is not one number."
             )
         return re.sub(r"\s*per\s?cent", "%", " ".join(number[0].split())), place

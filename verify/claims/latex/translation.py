@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from derivations.syntax import Node
 from verify.claims.latex import factors
-from verify.claims.latex.atoms import MathAtom, split, trimmed, unspaced
+from verify.claims.latex.atoms import MathAtom, key_of, split, trimmed, unspaced
 from verify.claims.latex.commands import BARS, OTHER_RELATIONS, RELATIONS
 from verify.claims.latex.equations import as_written
 from verify.claims.latex.notation import Notation
@@ -77,6 +77,8 @@ class Translation:
                 for each in atoms
             ]
             if len(parts := list(filter(None, map(trimmed, split(marked, *signs))))) > 1:
+                if word == "and" and _bounds_one_thing_twice(split(atoms, ",")):
+                    self.refuse(atoms, "In {}, the comma may mean 'and' or 'or'. Write the word.")
                 return Node("logic", word, tuple(self.condition(part, within) for part in parts))
         relations = [atom for atom in atoms if atom.is_relation]
         members = split(atoms, *RELATIONS, *OTHER_RELATIONS)
@@ -130,7 +132,11 @@ class Translation:
         rest = deque(atoms)
         node = self._term(rest, atoms)
         while rest:
-            sign = rest.popleft().text
+            operator = rest.popleft()
+            if (sign := operator.text) == "-" and rest and rest[0].is_sign("-"):
+                self.refuse(
+                    [operator, rest[0]], "In {}, the minus may be repeated after a line break, or not."
+                )
             node = Node("binary", sign, (node, self._term(rest, atoms)))
             self.placed(node, atoms[0], atoms[-len(rest) - 1])
         return node
@@ -142,6 +148,12 @@ class Translation:
         while rest and not (rest[0].is_sign("+", "-") and not rest[0].has_scripts):
             here = len(atoms) - len(rest)
             sign = rest.popleft().text if rest[0].is_operator and not rest[0].has_scripts else ""
+            if sign == r"\cdot" and rest:
+                if _is_raised_point(*atoms[here - 1 : here + 2]):
+                    self.refuse(atoms[here - 1 : here + 2], "{} may be a decimal. Write a point or \\times.")
+                # Some authors repeat the sign after a line break.
+                elif rest[0].is_sign(sign) and "\\\\" in as_written(atoms[here : here + 2]):
+                    rest.popleft()
             if not sign and not (self.faults and UNREAD in (node, *node.children[-1:])):
                 self._check_juxtaposed(atoms[previous:here], rest)
             node, previous = (
@@ -201,6 +213,23 @@ def _runs_into(factor: MathAtom, number: MathAtom) -> bool:
     """As in x 2 and x^23; and in \\sqrt23, which is typeset as √2·3."""
     touches_a_digit = number.token.source.text[number.start - 1 : number.start].isdigit()
     return factor.kind in ("number", "symbol") or factor.has_scripts or touches_a_digit
+
+
+def _bounds_one_thing_twice(conditions: Sequence[Sequence[MathAtom]]) -> bool:
+    """As in s < 0, s > 1."""
+    subjects = [
+        key
+        for condition in conditions
+        for member in split(condition, *RELATIONS, *OTHER_RELATIONS)
+        if any(atom.kind not in ("number", "sign", "fraction") for atom in member) and (key := key_of(member))
+    ]
+    return len(conditions) > 1 and len(set(subjects)) < len(subjects)
+
+
+def _is_raised_point(whole: MathAtom, dot: MathAtom, decimals: MathAtom) -> bool:
+    """Biometrika prints 1.96 as 1·96."""
+    are_digits = all(each.text.isdigit() and not each.has_scripts for each in (whole, decimals))
+    return are_digits and dot.token.text != r"\times" and dot.start <= whole.end
 
 
 def _is_plain_bar(atom: MathAtom) -> bool:

@@ -77,7 +77,9 @@ class Writer:
         left = f"({left})" if _ends_below_line(left) else left
         right = f"({right})" if right[0] == "-" else right
         is_unclear = right[0].isdigit() or (left[-1].isdigit() and right.startswith(r"\frac"))
-        return joined([left, r"\cdot" * is_unclear, " " * is_unclear, right])
+        # Between digits, a dot may be a decimal point.
+        sign = r"\times" if left[-1].isdigit() and right[0].isdigit() else r"\cdot"
+        return joined([left, sign * is_unclear, " " * is_unclear, right])
 
     def _raised(self, base: Node, exponent: str) -> str:
         latex = self.write(base, _ATOM)

@@ -111,7 +111,9 @@ class _Walk:
             heading, text = place[0] if place else ("", "")
             place[:1] = [(heading, f"{self.section_title}, {text}" if text else self.section_title)]
         for column in (column for column in self.columns if column.role == "values"):
-            text = row.at(column.index)
+            # A value that spans rows is claimed for each.
+            spanning = self.above.get(column.index, "") if column.index in row.continued else ""
+            text = self.above[column.index] = row.at(column.index) or spanning
             if not text or is_dash(text):
                 self.body.empty.append(f"line {row.line} under {column.name!r}")
                 continue

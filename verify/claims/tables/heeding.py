@@ -61,6 +61,11 @@ def _objection(stated: Stated, claims: Sequence[Claim]) -> str:
         "If it does not bear on the cells, pass over it: "
         f"--heading '{stated.phrase}=ignore', or in [table.headings]."
     )
+    if stated.is_scale:
+        return (
+            f"{says}, but no cell is read at that scale. Mark each column of percentages, "
+            f"as in --heading 'SVM=SVM (%)'. {way_out}"
+        )
     if not key:
         values = {str(value) for claim in claims for value in claim.setting.values()}
         if stated.value is not None and any(_is_equal(stated.value, value) for value in values):

@@ -83,6 +83,9 @@ class Numbers:
         first, *others = parts_of(text)
         if others and not _WITH_ERROR.fullmatch(text):
             raise Refusal(f"{text!r} has two numbers; say what they are with `pair` in a claims file")
+        is_marked_once = others and ("%" in first) != ("%" in others[0])
+        if is_marked_once and not is_percent and decimal_places(first) != decimal_places(others[0]):
+            raise Refusal(f"in {text!r}, the % may belong to one number or to both")
         bound = None if others else _BOUND.fullmatch(first)
         parts = [bound[2] if bound else first, *others]
         numbers = [self.printed(part.removesuffix("%").strip()) for part in parts]

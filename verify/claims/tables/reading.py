@@ -28,6 +28,7 @@ _SHOWN = 12
 # A longer text that stands apart from a table, and is not headed as its note, is the paper's own.
 _NOTE_WORDS = 40
 _SECTION = re.compile(r"\d(?:\.\d)*\.? [A-Z][a-z]+(?: [A-Za-z-]+){0,7}$")
+_OF_A_HUNDRED = re.compile(r"%|cent|^(?!divided|units).*(?:100\b|10\^2)", re.IGNORECASE)
 _DEFAULTS = {key: SETTINGS[key].default for key in ("prior", "p")}
 
 
@@ -62,6 +63,8 @@ def read_grid(
     # A study's protocol says what its table's caption does.
     is_study = any("study" in keys for keys in (table, *pair))
     stated = [] if is_study else _stated(grid, regions, columns, headings)
+    if _has_percentages(regions, body):
+        stated = [each for each in stated if not (each.is_scale and _OF_A_HUNDRED.search(each.phrase))]
     table = heeded(stated, table)
     if not body.values:
         raise Refusal(f"{grid.source(regions.heading[0])}: The table has no column of values to check.")
@@ -73,6 +76,13 @@ def read_grid(
     require_distinct(claims)
     require_heeded(stated, claims, grid.source(regions.heading[0]))
     return TableReading(claims, tuple(_account(grid, regions, columns, body, table, claims)))
+
+
+def _has_percentages(regions: Regions, body: Body) -> bool:
+    terms = (term for value in body.values for term in (*value.column.terms, *value.row_terms))
+    return any(term.role == "percent" for term in terms) or any(
+        cell.endswith("%") for row in regions.body for cell in row.cells
+    )
 
 
 def _with_titles(table: Keys, regions: Regions, headings: Headings) -> Keys:

@@ -1,6 +1,7 @@
 """The settings that a caption or a note states, in symbols or in words."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from derivations.errors import Refusal
@@ -75,6 +76,14 @@ _AMOUNT_IN_WORDS = re.compile(
     r"|(?!in )\w+ per ?cent|\d+ (?:controls|cases|to \d+ (?:ratio|split)))\b",
     re.IGNORECASE,
 )
+_SCALE = re.compile(
+    r"\(%\)|\bin (?:%|per ?cent(?:ages?)?\b)|\bpercentages\b"
+    r"|(?:(?<![\d ]) ?×|^×|\bmultiplied by|\bdivided by|\btimes|\bunits of) ?10(?:0+\b|\^-?\d)"
+    r"|\b100 ?×(?! ?\d)",
+    re.IGNORECASE,
+)
+_BASELINE = re.compile(r"\b(?:relative to|with respect to|against) (?:the )?([^.,;:()]+)")
+_EFFICIENCY = re.compile(r"[Ee]fficienc|\bARE")
 _NAME_WORDS = 3
 # A text of nothing but these, quantities and settings speaks of the whole table.
 _NEUTRAL = frozenset(
@@ -142,25 +151,38 @@ class Stated(NamedTuple):
     key: str = ""
     value: int | str | None = None
     is_general: bool = False
+    is_scale: bool = False
 
 
 def stated_in(text: str, headings: Headings) -> list[Stated]:
     text = text[found.end() :] if (found := CAPTION.match(text)) else text
-    rest, stated = _with_numbers(
-        headings.without_ignored(_SIGNIFICANCE.sub("", _REFERENCE.sub("table", text))), headings
-    )
+    text = headings.without_ignored(_SIGNIFICANCE.sub("", _REFERENCE.sub("table", text)))
+    rest, stated = _with_numbers(_SCALE.sub(" ", text), headings)
+    stated += [Stated(phrase.strip(), is_scale=True) for phrase in _SCALE.findall(text)]
+    stated += _other_baselines(rest, headings)
     for key, (default, _) in _PATTERNS.items():
         stated += [Stated(phrase, key, SETTINGS[key].default) for phrase in default.findall(rest)]
         rest = default.sub(" ", rest)
     stated += [Stated(phrase) for phrase in _OF_SYMBOLS.findall(rest) if not phrase.startswith("π")]
     stated += map(Stated, _AMOUNT_IN_WORDS.findall(rest))
-    if _is_neutral(rest, headings) and all(each.key and each.value is not None for each in stated):
-        stated = [each._replace(is_general=True) for each in stated]
+    if _is_neutral(rest, headings) and all(
+        each.is_scale or (each.key and each.value is not None) for each in stated
+    ):
+        stated = [each._replace(is_general=not each.is_scale) for each in stated]
     unusual = {
         each.key for each in stated if each.key in SETTINGS and each.value != SETTINGS[each.key].default
     }
     cues = ((key, other.search(rest)) for key, (_, other) in _PATTERNS.items() if key not in unusual)
     return stated + [Stated(cue[0], key) for key, cue in cues if cue]
+
+
+def _other_baselines(text: str, headings: Headings) -> Iterator[Stated]:
+    """`are` is relative to LDA, so an efficiency relative to a loss is another quantity."""
+    for found in _BASELINE.finditer(text) if _EFFICIENCY.search(text) else ():
+        words = found[1].split()
+        name = " ".join(words[: headings.longest(words)])
+        if name and any("loss" in term.keys for term in headings.single(name) or ()):
+            yield Stated(text[found.start() : found.start(1)] + name)
 
 
 def _with_numbers(sentence: str, headings: Headings) -> tuple[str, list[Stated]]:

@@ -88,6 +88,10 @@ def read(latex, notation=NOTATION):
         (r"\sqrt{\smash[b]{a}}\,a^*{}^2\Phi\mathopen{}\left(b\right)", "sqrt(a)*a_star^2*Phi(b)"),
         ("−Δ²/2 + φ(a) × π", "-Delta^2/2 + phi(a)*pi"),
         (r"$$H = a \quad (7)$$", "a"),
+        (r"(1,a)\begin{pmatrix}a&b\\b&c\end{pmatrix}(1,a)'", "[[1, a]]*[[a, b], [b, c]]*[1, a]"),
+        (r"H &= (a+b)\times\\ &\times c", "(a + b)*c"),
+        (r"10\,000a + 2\times3 + 2 \cdot 3 + 2\cdot10^3", "10000*a + 2*3 + 2*3 + 2*10^3"),
+        (r"\begin{cases}a & \text{if} & s>0\\b & s & \le 0\end{cases}", "Piecewise((a, s > 0), (b, s <= 0))"),
     ],
 )
 def test_what_is_read(latex, plain):
@@ -98,6 +102,8 @@ def test_what_is_read(latex, plain):
 
 UNCLEAR = r"""
 \mu\,{}^t\mu \int_0^1\mathrm{d}t\,t+1 \begin{pmatrix}a&b\\&c\end{pmatrix}
+H&=a-\\&-b 1\cdot96a 0{\cdot}5 |\mu| \max{a} \int_0^1t\,d\Phi(t)^2 \int_0^1t\,d\Phi_1(t)
+\begin{cases}a&-b&s>0\end{cases} \begin{cases}a&s<0,s>1\end{cases}
 (a)^10 \sqrt23 H=a\quad{b} H=a&b \int_0^1H^t\,dt
 a/2b 1/2(a+b) a/\Phi(b)c e^{a/2b} \log2\pi \log(a)^2 \Phi^{-1}(a) \Phi'(a) \Phi\Delta \Phi(a;0,1) a'
 (a+b)' |a|b|c| |2|a|-1| |\Sigma| \|\Sigma\| \|\mu\|_1 2\frac12 1e-3 1,000 a^23 10^-3 \mathbf{e}

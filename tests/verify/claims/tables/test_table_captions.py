@@ -89,6 +89,10 @@ def test_a_setting_in_words_is_refused_until_it_is_given(read, name, text):
         r"$C = 2^2$",
         r"Efficiency\footnote{With $C = 4$.}",
         r"Efficiency \unknownsetting",
+        r"Efficiency ($\times 100$)",
+        r"Efficiency $\times 10^{3}$",
+        "Efficiency in percent",
+        "Efficiency relative to logistic regression",
     ],
 )
 def test_what_may_be_a_setting_is_refused(read, words):
@@ -121,6 +125,23 @@ def test_what_changes_nothing_passes(read, words):
 def test_a_setting_in_an_unusual_place_is_not_dropped(read, name, text):
     with pytest.raises(Refusal, match=r"note says|is not a number"):
         read(text, name)
+
+
+def test_a_caption_in_percent_is_refused_until_the_cells_are_read_so(read):
+    text = floated(r"\caption{ARE (\%) when $C = 4$}", rows=r"$\Delta$ & SVM \\ 2 & 76.2 \\")
+    with pytest.raises(Refusal, match="at that scale"):
+        read(text, cov_ratio="4")
+    (claim,) = read(text, heading=["SVM=SVM (%)"])
+    assert (claim.text, claim.setting["cov_ratio"]) == ("0.762", 4)
+
+
+def test_a_value_that_spans_rows_is_claimed_for_each(read):
+    rows = r"$\Delta$ & SVM \\ 1 & \multirow{2}{*}{0.8} \\ 2 & \\ 3 & \\ 4 & 0.3"
+    assert cells(read(floated(rows=rows))) == {
+        "hinge/delta=1": "0.8",
+        "hinge/delta=2": "0.8",
+        "hinge/delta=4": "0.3",
+    }
 
 
 def test_words_can_be_passed_over_on_purpose(read):
