@@ -37,6 +37,8 @@ MAX_WORK = 1_500_000
 MAX_TRIALS = 6
 # Once an edit holds at β* alone, the search for a better one, or for others to list, goes this much further.
 FURTHER_WORK, MAX_OTHERS = 60_000, 2
+# An edit that adds more characters than this is no likely slip, and is not listed.
+LONGEST_OTHER = 8
 # Fewer bits than β* has, so that its rounding does not show.
 AWAY, AWAY_BITS = sympy.Rational(13, 10), 30
 
@@ -95,6 +97,12 @@ def repair(trial: Trial) -> Repair | None:
             if (
                 not all(holds_at(candidate, failure) for failure in failures)
                 or len(set(candidate.sides)) == 1
+            ):
+                continue
+            if (
+                found
+                and len(str(edit.replacement)) > len(str(edit.site.node)) + LONGEST_OTHER
+                and not (away and holds_at(candidate, away))
             ):
                 continue
             if away is not None and any(_are_alike(candidate, each.trial.question, away) for each in found):
