@@ -28,6 +28,8 @@ NOT_ENCLOSED = "β* was found, but not enclosed."
 MATCHES_BAYES = "The rule matches the Bayes rule to the working precision, which is no proof."
 # A match counts only if it goes this far beyond the faintest part of the problem.
 SPARE_BITS = 24
+# A rule can leave the Bayes rule as slowly as the cube of a change in the setting, as at equal priors.
+CONTACT = 4
 
 
 class BallTheory(Theory):
@@ -211,7 +213,7 @@ class BallTheory(Theory):
         if not scale > 0:
             raise Unresolved("The rule's direction is lost at this precision.")
         if not self._must_be_consistent:
-            if self.bits < self.faintest_bits(with_errors=False) + SPARE_BITS:
+            if self.bits < self.faintest_bits(with_errors=False, order=CONTACT) + SPARE_BITS:
                 raise Unresolved("The rule is too near the Bayes rule to be told from it at this precision.")
             doubt(MATCHES_BAYES)
         return True
@@ -223,7 +225,7 @@ class BallTheory(Theory):
         beta, bayes = self.get("beta"), self.optimal.bayes_rule
         return beta[0, 0] / beta[1, 0] - bayes[0, 0] / bayes[1, 0] if beta[1, 0] * bayes[1, 0] > 0 else None
 
-    def faintest_bits(self, with_errors: bool = True) -> float:
+    def faintest_bits(self, with_errors: bool = True, order: int = 1) -> float:
         """How far below 1 a part of this problem lies: a number's last digit, or a normal tail at a break.
 
         Two values may differ by that little, so a comparison at fewer bits cannot call them equal.
@@ -232,7 +234,7 @@ class BallTheory(Theory):
         parts = [problem.ridge, self.rule.expression if is_loss else sympy.S(self.rule.diagonal_weight or 0)]
         for c in self.population.components:
             parts += [c.weight, c.noise_variance, *c.mean, *(entry for row in c.covariance for entry in row)]
-        faintest = max(map(bits_of, set(parts)))
+        faintest = order * max(map(bits_of, set(parts)))
         places = [*(self.rule.breaks if is_loss else ()), *[sympy.S.Zero] * with_errors]
         for component, place in product(self.frame.components, places):
             mean, variance, _ = component.margin(self.beta)

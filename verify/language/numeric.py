@@ -354,6 +354,16 @@ class AtPoint(Interpreter):
         self._require_whole_matrices()
         return matrix.trace()
 
+    def require_comparable(self) -> None:
+        """Matrices that were cut short can be compared only with others of the same p."""
+        sizes = {theory.population.p for theory in self.theories}
+        is_written = any(
+            node.kind == "list" or node.label in ("diag", "eye", "zeros", "x")
+            for node in self.question.nodes()
+        )
+        if len(sizes) > 1 or is_written:
+            self._require_whole_matrices()
+
     def _require_whole_matrices(self) -> None:
         for theory in self.theories:
             self.size(arb(theory.population.p))

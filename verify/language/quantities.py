@@ -74,6 +74,8 @@ def derived(theory: BallTheory, name: str, setting: Mapping[str, Any]) -> arb | 
             value = _derived(theory, name, setting)
     except (Absent, InfiniteMoment, NoMinimiser) as absent:
         raise Absent(str(absent)) from None
+    except ZeroDivisionError:
+        raise Unresolved("H is singular to the working precision.") from None
     except Undefined as failure:
         raise Unresolved(str(failure)) from None
     if NOT_ENCLOSED in doubts:

@@ -116,6 +116,11 @@ def case(verdict, holds=None, **fields):
         ),
         # The precision.
         case(
+            "undecided", "consistent", loss="squared", setting={"delta": 2, "prior": "0.5" + "0" * 29 + "1"}
+        ),
+        case("undecided", "H(p=100) == H(p=4)", loss="squared", setting=AT_TWO),
+        case("undecided", "exists(V)", loss="Max(1 - 2*s, 1 - s)", setting={"delta": 2, "beta": [1, 1]}),
+        case(
             "confirmed",
             "beta[1] > 0",
             method="best_linear",

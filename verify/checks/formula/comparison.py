@@ -57,6 +57,7 @@ def entries(at: AtPoint, question: Question) -> list[tuple[tuple[int, ...], arb,
     left, right = (arb(int(side)) if isinstance(side, bool) else side for side in sides)
     if isinstance(left, arb) and isinstance(right, arb):
         return [((), left, right)]
+    at.require_comparable()
     left = right * 0 if isinstance(left, arb) and left.is_zero() else left
     right = left * 0 if isinstance(right, arb) and right.is_zero() else right
     if at.shape(left) != at.shape(right):

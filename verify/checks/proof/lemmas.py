@@ -30,6 +30,9 @@ def require_convex(loss: Loss) -> None:
     with _for_all_parameters(loss):
         if not (_is_convex_family(loss) if loss.parameters else loss.convexity == "proved"):
             raise NoProof(f"{loss} is not proved to be convex")
+        # H is then a second moment on the rule's own boundary.
+        if all(piece.is_linear for piece in loss.pieces) and not any(map(loss.sign, loss.breaks)):
+            raise NoProof(f"{loss} bends only at 0, so its Hessian is singular")
 
 
 def _is_convex_family(loss: Loss) -> bool:

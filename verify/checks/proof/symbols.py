@@ -169,6 +169,11 @@ class Throughout(Interpreter):
                     raise Split(name, end)
             if name in self.scope.intervals or name in changed:
                 self._require_in_range(name, values[name], False)
+        written = {
+            part.label for c in arguments if c.kind != "keyword" for part in c.walk() if part.kind == "name"
+        }
+        if written & changed - fixed.keys():
+            raise NoProof("a keyword changes a name that its loss is written in")
         if is_at_beta and changes:
             raise NoProof("it changes the setting where β is given")
         at, witness = self._free_beta if is_at_beta else None, partial(self._witness, rule, values)

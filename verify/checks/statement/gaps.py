@@ -103,6 +103,7 @@ def _furthest_entries(at: AtPoint, left: Any, right: Any) -> tuple[arb, arb]:
         raise ShapeError(f"One side of an equality is {at.describe(left)}, the other {at.describe(right)}.")
     if not isinstance(left, arb_mat):
         return as_number(left), as_number(right)
+    at.require_comparable()
     pairs = zip(left.entries(), right.entries(), strict=True)
     return max(pairs, key=lambda pair: ((pair[0] - pair[1]).abs_lower(), (pair[0] - pair[1]).abs_upper()))
 
