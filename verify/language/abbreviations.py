@@ -97,11 +97,10 @@ class Expander:
         bound = Node("name", f"{variable.label}_{len(trail)}_")
         inner = self._expand(body, {**arguments, variable.label: _Expanded(bound, 1, 1)}, trail)
         limits = [self._expand(end, arguments, trail) for end in ends]
-        # An abbreviation in the integrand may use the variable too.
+        # An abbreviation in the integrand may use the variable too, but a caller's argument has its own.
+        is_passed = any(variable.label in (name, *given.node.names()) for name, given in arguments.items())
         parts = (
-            inner.node.substitute(
-                {variable.label: bound} if variable.label not in arguments and not trail else {}
-            ),
+            inner.node.substitute({} if is_passed else {variable.label: bound}),
             bound,
             *(end.node for end in limits),
         )

@@ -15,8 +15,10 @@ from derivations.method import BAYES, Method
 from derivations.quantities import OF_THE_POPULATION, QUANTITIES
 from derivations.rule import Rule, read_rule, rule_at
 from derivations.scalar import ScalarReader, decimal_text, power
+from derivations.settings import SETTINGS, setting_key
 from derivations.syntax import Node, parse
 from verify.language.abbreviations import Abbreviation, Expander, is_quantity, read_abbreviations
+from verify.language.names import ARRAYS, VECTORS
 from verify.model.claim import Claim
 
 
@@ -38,7 +40,27 @@ class Question:
                 # Only to refuse a power that is past the limits.
                 base = sympy.Dummy() if node.children[0].names() else ScalarReader({}).read(node.children[0])
                 power(base, ScalarReader({}).read(node.children[1]))
+            if (node.kind, node.label, len(node.children)) == ("call", "integral", 4):
+                question._check_integrand(
+                    node.children[0], setting_key(node.children[1].label.rsplit("_", 2)[0])
+                )
         return question
+
+    def _check_integrand(self, body: Node, key: str) -> None:
+        """Only what is written in the variable varies under an integral."""
+        for part in body.walk():
+            follows = (
+                SETTINGS[part.label].default == key
+                if part.label in SETTINGS
+                else is_quantity(part) or part.label in ARRAYS
+            )
+            settings = (
+                (*SETTINGS, *VECTORS, "y", *self.loss_parameters, *self.method_parameters) if follows else ()
+            )
+            if key in settings and (key not in ("x", "y") or part.label == "influence"):
+                raise BadExpression(
+                    f"{part} cannot be integrated over {key}. Write its formula in its place."
+                )
 
     def rewritten(self, within: str, tree: Node) -> "Question":
         """With another body for the abbreviation `within`, or another formula if that is empty."""

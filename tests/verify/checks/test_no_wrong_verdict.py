@@ -220,3 +220,16 @@ def test_a_risk_that_falls_without_bound_is_no_conflict(cli):
     outcome = cli("loss", unbiased, "--delta", 2, "--routes", "symbolic,quadrature")
     assert outcome.status == 2
     assert "no minimiser" in outcome.err
+
+
+@pytest.mark.parametrize(
+    "integral", ["bayes_error, Delta", "mu_pos[0], Delta", "risk(huberized_hinge), k", "noise_pos, noise"]
+)
+def test_what_follows_a_setting_is_not_held_constant_under_an_integral_over_it(integral):
+    with pytest.raises(Refusal, match="cannot be integrated over"):
+        check(f"integral({integral}, 0, 0.4) > 0", setting=AT_TWO)
+
+
+def test_an_abbreviation_varies_under_an_integral_in_another():
+    define = {"half": "Delta/2", "area": "integral(half, Delta, 0, 2)"}
+    assert check("area == 1", define=define, setting=AT_TWO).verdict == "confirmed"

@@ -160,7 +160,11 @@ class Judge:
         """With no Piecewise it is continuous, so the points at which the range was cut do not matter."""
         scope, key = self.symbols.scope, atom.variable
         is_plain = key != "p" and isinstance(self.symbols.question.claim.over.get(key, ""), str)
-        if scope.limit or not is_plain or any(node.label == "Piecewise" for node in atom.left.walk()):
+        if (
+            scope.limit
+            or not is_plain
+            or any(node.label in ("Piecewise", "influence") for node in atom.left.walk())
+        ):
             raise NoProof("the algebra covers only the trend of a continuous formula along an interval")
         value = self.symbols.scalar(atom.left)
         if key not in scope.intervals:
