@@ -49,11 +49,8 @@ class Question:
     def _check_integrand(self, body: Node, key: str) -> None:
         """Only what is written in the variable varies under an integral."""
         for part in body.walk():
-            follows = (
-                SETTINGS[part.label].default == key
-                if part.label in SETTINGS
-                else is_quantity(part) or part.label in ARRAYS
-            )
+            is_defaulted = part.label in SETTINGS and SETTINGS[part.label].default == key
+            follows = is_defaulted or is_quantity(part) or part.label in ARRAYS
             settings = (
                 (*SETTINGS, *VECTORS, "y", *self.loss_parameters, *self.method_parameters) if follows else ()
             )
