@@ -19,6 +19,7 @@ NUMBER = re.compile(
 _GOES_ON = re.compile(
     r"\s*[/^_×·*±÷(]\s*[-+(]?[\w\\]|\s*[-+]+\s*\.?\d|\s+to\s+-?\.?\d|[^\W\d]|\\|\s\d{3}\b|:\d|\s*‰"
     r"|\)\s*[%×·^/]|\s+(?:per\s+)?(?:hundred|thousand|million|billion|mille)|\s+(?:percentage|out\s+of)\b"
+    r"|\s+or\s+[-+]?\.?\d+(?:\.\d+)?"
 )
 _IN_SO_MANY = re.compile(r"\d+\s+in\s+\d+")
 # All that may follow a number within its formula: a mark, a standard error, or another equation.

@@ -13,6 +13,7 @@ from verify.claims.values import Keys
 MARK = r" ?(?:\^?[*†‡§¶]{1,3}|\^\(?[a-z](?:,[a-z])*[)^]?|[ᵃᵇᶜᵈᵉᶠᵍʰ]+)"
 RAISED_DIGIT = r"(?:\^\d\^?|[¹²³⁴-⁹])"
 _FOOTNOTE_MARK = re.compile(rf"(?<=[\d%)]){MARK}$")
+_POWER = re.compile(r"[-+]?\d+ ?\^\(?[a-z][)^]?")
 _NUMBERED_MARK = re.compile(rf"^([-+]?\d*[.,]\d+ ?%?){RAISED_DIGIT}$")
 _BOUND = re.compile(r"(<=|>=|[<>≤≥]) ?(.+)")
 _WITH_ERROR = re.compile(r"(.+?) ?(?:±|\+/?-) ?(.+)")
@@ -32,6 +33,11 @@ def parts_of(text: str) -> tuple[str, ...]:
     """One text, or the two of "0.125 (0.010)" and "0.125 ± 0.010"; footnote marks are dropped."""
     text = _NUMBERED_MARK.sub(r"\1", _FOOTNOTE_MARK.sub("", text))
     return pair.groups() if (pair := _PAIR.fullmatch(text) or _WITH_ERROR.fullmatch(text)) else (text,)
+
+
+def _require_no_power(text: str) -> None:
+    if _POWER.fullmatch(text):
+        raise Refusal(f"{text!r} may be a power or have a footnote mark; write the number, or mark it with †")
 
 
 def looks_numeric(text: str) -> bool:
@@ -80,6 +86,7 @@ class Numbers:
 
     def value(self, text: str, is_percent: bool = False) -> PrintedValue:
         """A number, a bound, or a number with its error."""
+        _require_no_power(text)
         first, *others = parts_of(text)
         if others and not _WITH_ERROR.fullmatch(text):
             raise Refusal(f"{text!r} has two numbers; say what they are with `pair` in a claims file")
@@ -99,6 +106,7 @@ class Numbers:
         return PrintedValue(number, tolerance=f"{abs(Decimal(errors[0])) + rounding:f}" if errors else "")
 
     def setting(self, key: str, text: str) -> int | str:
+        _require_no_power(text)
         text = _FOOTNOTE_MARK.sub("", text)
         if _FRACTION.fullmatch(text):
             return text.replace(" ", "")

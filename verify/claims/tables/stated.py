@@ -84,6 +84,11 @@ _SCALE = re.compile(
 )
 _BASELINE = re.compile(r"\b(?:relative to|with respect to|against) (?:the )?([^.,;:()]+)")
 _EFFICIENCY = re.compile(r"[Ee]fficienc|\bARE")
+_OF_EFFICIENCY = re.compile(
+    r"(?<![\w.])(?:log(?:arithm)?(?:_?\d+)?|ln|inverse|reciprocal|square root|squared?|10+|1 ?[-/])"
+    r"(?: of)?(?: the)?[- (·*]*(?:asymptotic )?(?:relative )?(?:(?-i:AREs?)|efficienc\w+)\b\)?",
+    re.IGNORECASE,
+)
 _NAME_WORDS = 3
 # A text of nothing but these, quantities and settings speaks of the whole table.
 _NEUTRAL = frozenset(
@@ -159,6 +164,7 @@ def stated_in(text: str, headings: Headings) -> list[Stated]:
     text = headings.without_ignored(_SIGNIFICANCE.sub("", _REFERENCE.sub("table", text)))
     rest, stated = _with_numbers(_SCALE.sub(" ", text), headings)
     stated += [Stated(phrase.strip(), is_scale=True) for phrase in _SCALE.findall(text)]
+    stated += map(Stated, _OF_EFFICIENCY.findall(rest))
     stated += _other_baselines(rest, headings)
     for key, (default, _) in _PATTERNS.items():
         stated += [Stated(phrase, key, SETTINGS[key].default) for phrase in default.findall(rest)]

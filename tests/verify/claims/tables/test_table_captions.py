@@ -243,3 +243,14 @@ def test_a_bound_and_an_error_are_claimed_as_such(read, cli, tmp_path):
     assert cli(*options).status == 0
     read("Δ,Bayes error (%)\n6,<0.1\n2,15.3 ± 0.4", "t.csv")
     assert cli(*options, "--json").json["summary"]["refuted"] == 2
+
+
+@pytest.mark.parametrize("words", ["log ARE", "100 ARE", "Inverse ARE"])
+def test_a_function_of_the_efficiency_is_refused(read, words):
+    with pytest.raises(Refusal, match=f"says '{words}'"):
+        read(floated(rf"\caption{{{words}}}"))
+
+
+def test_a_cell_that_may_be_a_power_is_refused(read):
+    with pytest.raises(Refusal, match="may be a power"):
+        read(floated(rows=ROWS + r" 3 & $2^{n}$ \\"))
