@@ -281,7 +281,7 @@ class Interpreter(ABC):
             return self.power(node, self.trace(first.transpose() * first), self.number(Fraction(1, 2)))
         if name == "block":
             return first
-        return {"inv": self.inverse, "sqrtm": self.sqrtm, "trace": self.trace}[name](
+        return {"inv": self.inverse, "sqrtm": self.sqrtm, "trace": self.trace, "det": self.det}[name](
             self._square(node, first)
         )
 
@@ -352,3 +352,6 @@ class Interpreter(ABC):
 
     @abstractmethod
     def trace(self, matrix: Any) -> Any: ...
+
+    @abstractmethod
+    def det(self, matrix: Any) -> Any: ...

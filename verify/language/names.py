@@ -14,7 +14,7 @@ VECTORS = ("means", "covariance", "beta", "x")
 """What a scope may leave to be `any` vector or matrix."""
 SHAPING = {"signal", "correlation"}
 """The settings that fix the means and the covariance, beside Δ."""
-MATRIX_FUNCTIONS = ("eye", "zeros", "block", "diag", "inv", "sqrtm", "norm", "trace")
+MATRIX_FUNCTIONS = ("eye", "zeros", "block", "diag", "inv", "sqrtm", "norm", "trace", "det")
 
 
 def is_number(key: str) -> bool:

@@ -354,6 +354,10 @@ class AtPoint(Interpreter):
         self._require_whole_matrices()
         return matrix.trace()
 
+    def det(self, matrix: arb_mat) -> arb:
+        self._require_whole_matrices()
+        return matrix.det()
+
     def require_comparable(self) -> None:
         """Matrices that were cut short can be compared only with others of the same p."""
         sizes = {theory.population.p for theory in self.theories}

@@ -17,6 +17,7 @@ _NAMES = {
     **{name: each.latex for name, each in (SETTINGS | QUANTITIES).items() if each.latex},
     "inf": r"\infty",
     "trace": r"\mathrm{tr}",
+    "det": r"\det",
     "e1": "e_{1}",
     "Max": r"\max",
     "Min": r"\min",

@@ -332,3 +332,15 @@ class Throughout(Interpreter):
 
     def trace(self, matrix: Matrix) -> Exact:
         return matrix.trace()
+
+    def det(self, matrix: Matrix) -> Exact:
+        """By Faddeev and LeVerrier's recursion, which divides by no entry."""
+        if matrix.has_tail:
+            raise NoProof("it takes the determinant of a matrix that is not written out")
+        rest = identity = Matrix.identity(matrix.tail, matrix.shape[0])
+        minors = matrix.tail.field.number(1)
+        for order in range(1, explicit_count(matrix.shape[0]) + 1):
+            product = matrix * rest
+            minors = product.trace() / order
+            rest = identity * minors - product
+        return minors

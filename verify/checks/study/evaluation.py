@@ -288,6 +288,9 @@ class InStudy(Interpreter):
     def trace(self, matrix: Stack) -> Any:
         return Stack.of(np.linalg.trace(matrix.array))[0, 0]
 
+    def det(self, matrix: Stack) -> Any:
+        return Stack.of(np.linalg.det(matrix.array))[0, 0]
+
 
 def _expect(node: Node, count: int) -> None:
     if len(node.children) != count:

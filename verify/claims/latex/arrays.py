@@ -1,6 +1,7 @@
 """Matrices, with or without dots, and cases."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,8 @@ def transposed(reader: "Translation", node: Node) -> Node:
 
 def grid(reader: "Translation", atom: MathAtom) -> Node:
     rows = atom.parts
+    if atom.text == "vmatrix" and len(rows) > 1:
+        return Node("call", "det", (grid(reader, replace(atom, text="matrix")),))
     if atom.text == "cases" and rows:
         cases = [_case(reader, row) for row in rows]
         # "Otherwise" means the same wherever it stands, but Piecewise takes the first case that holds.

@@ -28,7 +28,7 @@ OTHER_RELATIONS = _commands(
 OPERATORS = ("+", "-", "*", r"\cdot", "/")
 SIGNS = OTHER_RELATIONS | _commands(
     r"""le ge ne cdot prime top dagger dots quad \ % vee wedge over pm mp sum prod lim sup inf partial nabla
-    iint oint mid circ otimes odot forall not choose binom det arg Rightarrow implies iff"""
+    iint oint mid circ otimes odot forall not choose binom arg Rightarrow implies iff"""
 )
 
 OPENING = {
@@ -70,7 +70,7 @@ UNSEEN = {
 
 FUNCTION_WORDS = {name: name for name in ("exp", "log", "sinh", "cosh", "tanh", "erf", "erfc", "diag")}
 FUNCTION_WORDS |= {"ln": "log", "max": "Max", "min": "Min", "arctan": "atan", "arsinh": "asinh"}
-FUNCTION_WORDS |= {"arcsinh": "asinh", "tr": "trace", "Tr": "trace", "trace": "trace"}
+FUNCTION_WORDS |= {"arcsinh": "asinh", "tr": "trace", "Tr": "trace", "trace": "trace", "det": "det"}
 FUNCTION_WORDS |= {"softplus": "softplus", "sigmoid": "sigmoid", "expit": "sigmoid"}
 
 # An environment's arguments. The lines of these belong to the display around them.

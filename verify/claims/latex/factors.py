@@ -131,6 +131,9 @@ def _function(
     reader: "Translation", name: MathAtom, entry: Entry, power: Sequence[MathAtom], rest: deque[MathAtom]
 ) -> Node:
     label = "" if entry.parameters else entry.value.label
+    is_derivative = label in ("Phi", "phi") and len(power) == 1 and power[0].is_sign(r"\prime")
+    if is_derivative:
+        power = []
     if power and not (len(power) == 1 and power[0].kind == "number"):
         reader.refuse(
             [name], "{} may be an inverse, a derivative or a power. Give it an entry in [notation]."
@@ -162,6 +165,12 @@ def _function(
             arguments.append(reader.expression(name.sub, name))
         values = dict(zip(entry.parameters, arguments, strict=False))
         node = Node(*entry.value.substitute(values)) if entry.parameters else call(label, *arguments)
+        if is_derivative:
+            density = call("phi", *arguments)
+            slope = Node("negative", "", (Node("binary", "*", (arguments[0], density)),))
+            node = density if label == "Phi" else slope
+        if label == "trace" and holder.text == "|":
+            return reader.refuse([name, holder], "In {}, the bars may be a matrix's absolute value.")
     if is_bracketed and holder.has_scripts:
         if power or label in ("log", "exp") or (holder.sub and name.kind == "word"):
             return reader.refuse(
@@ -251,6 +260,8 @@ def _bracket(reader: "Translation", atom: MathAtom) -> Node:
         shape = reader.shape(items[0])
         if atom.text == "|" and shape in ("number", "unknown"):
             return call("Abs", *items)
+        if atom.text == "|" and shape == "matrix":
+            return call("det", *items)
         if atom.text == r"\|" and (shape != "matrix" or key_of(atom.sub) == "F"):
             return call("norm", *items)
         return reader.refuse([atom], "{} may be one of several norms, or a determinant.")

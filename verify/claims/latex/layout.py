@@ -17,6 +17,9 @@ MAX_GROUP_DEPTH = 40
 MAX_FORMULA_TOKENS = 20_000
 
 _LETTERS, _DIGITS = frozenset(ascii_letters), frozenset(digits)
+# A lone group other than 000 may follow a decimal comma, as in 1{,}960.
+_THOUSANDS = re.compile(r"(?:\{,\}000|(?:\{,\}\d{3}){2,4})(?!\.?\d|\{,\}|\\,\d)")
+_THOUSANDS_AHEAD = 30
 _WITH_AN_ARGUMENT = commands.BOLD | commands.UPRIGHT | commands.TEXT | commands.ACCENTS
 _DELIMITERS = frozenset([*commands.OPENING, *commands.OPENING.values(), *commands.BARS])
 _PASTED = {"−": "-", "–": "-", "′": "'", "’": "'", "∆": r"\Delta", "∗": "*", "·": r"\cdot", "‖": r"\|"}
@@ -156,6 +159,11 @@ class _Layout:
         ):
             text += self._touching().removeprefix(r"\,")
             self.stream.single()
+        ahead = "".join(self._touching(index) for index in range(1, _THOUSANDS_AHEAD))
+        if re.fullmatch("[1-9][0-9]{0,2}", text) and (groups := _THOUSANDS.match(ahead)):
+            for _ in groups[0]:
+                self.stream.single()
+            text += groups[0].replace("{,}", "")
         self._add("number", text, token)
 
     def _groups_digits(self) -> bool:

@@ -16,7 +16,14 @@ _AROUND = {
     "Abs": (r"\lvert ", r"\rvert"),
     "norm": (r"\|", r"\|"),
 }
-_OPERATORS = {"exp": r"\exp", "log": r"\log", "Max": r"\max", "Min": r"\min", "atan": r"\arctan"}
+_OPERATORS = {
+    "exp": r"\exp",
+    "log": r"\log",
+    "Max": r"\max",
+    "Min": r"\min",
+    "atan": r"\arctan",
+    "det": r"\det",
+}
 _OPERATORS |= {"sinh": r"\sinh", "cosh": r"\cosh", "tanh": r"\tanh", "trace": r"\operatorname{tr}"}
 
 

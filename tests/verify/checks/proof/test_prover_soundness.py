@@ -35,6 +35,8 @@ def proves(claim):
         ("sqrtm(Sigma)*sqrtm(Sigma) == Sigma", "Sigma*mu_pos*mu_pos.T == mu_pos*mu_pos.T*Sigma"),
         ("inv(Sigma + e1*e1.T)*(Sigma + e1*e1.T) == eye(p)", "trace(eye(p)) == 1"),
         ("beta(hinge)[1] == beta(2*hinge)[1]", "beta(hinge)[1] == beta(squared_hinge)[1]"),
+        ("det([[Delta, 1], [2, prior]]) == Delta*prior - 2", "det([[0, 1], [Delta, 0]]) == Delta"),
+        ("det([[0, 1, 2], [Delta, 0, 1], [1, 3, 0]]) == 6*Delta + 1", "det(2*eye(p)) == 2"),
         ("S(hinge) == 0", "H(hinge)[0, 0] == 0"),
     ],
 )

@@ -79,6 +79,10 @@ def read(latex, notation=NOTATION):
         (r"H &= a\left(b \right. \nonumber\\ &\quad\left. + c\right) \\ &\times d.", "a*(b + c)*d"),
         (r"\sigma(a+b)\Theta^2(b)R(\phi_B)", "1/(1 + exp(-(a + b)))*Theta(b)^2*bayes_error"),
         (r"\newcommand\h[2][2]{\frac{#2}{#1}} \h{a} + \h[3]b", "a/2 + b/3"),
+        (r"\log\det\Sigma + |\Sigma|^2", "log(det(Sigma)) + det(Sigma)^2"),
+        (r"\begin{vmatrix}a&b\\b&c\end{vmatrix}", "det([[a, b], [b, c]])"),
+        (r"1{,}000a + 1{,}234{,}567", "1000*a + 1234567"),
+        (r"\Phi'(a) + \phi^{\prime}(a+b)^2", "phi(a) + (-((a + b)*phi(a + b)))^2"),
         (r"\def\ab{ab}\frac\ab c", "a*b/c"),
         (r"\begin{cases}0 & \text{else}\\ s & s>0\end{cases}", "Piecewise((s, s > 0), (0, True))"),
         (r"1_{\{a>0, b>0 \text{ or } s>0\}}", "Piecewise((1, a > 0 and b > 0 or s > 0), (0, True))"),
@@ -105,11 +109,12 @@ UNCLEAR = r"""
 H&=a-\\&-b 1\cdot96a 0{\cdot}5 |\mu| \max{a} \int_0^1t\,d\Phi(t)^2 \int_0^1t\,d\Phi_1(t)
 \begin{cases}a&-b&s>0\end{cases} \begin{cases}a&s<0,s>1\end{cases}
 (a)^10 \sqrt23 H=a\quad{b} H=a&b \int_0^1H^t\,dt
-a/2b 1/2(a+b) a/\Phi(b)c e^{a/2b} \log2\pi \log(a)^2 \Phi^{-1}(a) \Phi'(a) \Phi\Delta \Phi(a;0,1) a'
-(a+b)' |a|b|c| |2|a|-1| |\Sigma| \|\Sigma\| \|\mu\|_1 2\frac12 1e-3 1,000 a^23 10^-3 \mathbf{e}
+a/2b 1/2(a+b) a/\Phi(b)c e^{a/2b} \log2\pi \log(a)^2 \Phi^{-1}(a) \Phi''(a) \Phi\Delta \Phi(a;0,1) a'
+(a+b)' |a|b|c| |2|a|-1| \mathrm{tr}|\Sigma| \|\Sigma\| \|\mu\|_1 2\frac12 1e-3 1,000 a^23 10^-3 \mathbf{e}
 c{a+b} a-{b+c} {a+b}^2 \exp{a+b} \underbrace{a+b}_{d}c \left.a+b\right/c T(b) a\pm{b} a!
 \Delta^{(1)} \pi_+ \frac{d}{da}b \frac{a}{b}^2 (a+b] (a \int_0^1a \int{a}\,da \max_a{b} \hat\beta
-\beta_1 \mathcal{H} \sum_a{b} (a,b) a+ \lfloor{a}\rfloor \begin{vmatrix}a&b\\b&c\end{vmatrix}
+\beta_1 \mathcal{H} \sum_a{b} (a,b) a+ \lfloor{a}\rfloor \begin{vmatrix}a\end{vmatrix}
+1{,}960 0{,}000 1{,}0000 \det{H}H
 \begin{pmatrix}a&\cdots&b\end{pmatrix} \ifx\a\b{a}\else{b}\fi
 """
 
