@@ -231,6 +231,8 @@ class Interpreter(ABC):
         variable, values, names = sympy.Symbol(name, real=True), dict[Any, Any](), dict[str, Any]()
 
         def with_symbols(part: Node) -> Node:
+            if part.label == "integral" and name in part.names():
+                raise BadExpression("An integral may not depend on the variable of another.")
             if (
                 name in part.names()
                 or not part.names() - {"True", "False"}
@@ -242,7 +244,12 @@ class Interpreter(ABC):
             values[symbol] = self.scalar(part)
             return Node("name", label)
 
-        tree = with_symbols(body)
+        try:
+            tree = with_symbols(body)
+        except Absent as absent:
+            # It may be in a branch that no value of the variable takes.
+            has_branch = any(part.label == "Piecewise" and name in part.names() for part in body.walk())
+            raise (Unresolved if has_branch else Absent)(str(absent)) from None
         infinities = {"inf": sympy.oo, "-inf": -sympy.oo}
         limits = [infinities[str(end)] if str(end) in infinities else self.scalar(end) for end in ends]
         read = ScalarReader({**names, name: variable}).read

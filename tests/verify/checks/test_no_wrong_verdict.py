@@ -86,6 +86,8 @@ def case(verdict, holds=None, **fields):
         case("undecided", "integral(t + (t - t)/a, t, 0, 1) == 1/2", over={"a": "[-1, 1]"}),
         case("confirmed", "integral(phi(t/a), t, -inf, inf) == a", over={"a": "[1, 2]"}),
         case("confirmed", "risk(huberized_hinge, k=-2) < risk(squared_hinge)", setting=AT_TWO),
+        case("undecided", "integral(Piecewise((1/u, t < u), (0, True)), t, 0, 1) <= 2", over={"u": [0]}),
+        case("supported", "increasing(y*beta[1], y)", loss="exponential", over={"delta": "[1, 2]"}),
         # Nothing in a scope is dropped.
         case("refuted", "S(hinge) == 0", over={"beta": "any"}),
         case(

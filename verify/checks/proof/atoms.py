@@ -15,6 +15,7 @@ from verify.checks.proof.signs import ABOVE, ANY, NONZERO, NOT_BELOW, ZERO
 from verify.checks.proof.symbols import Throughout
 from verify.language.forms import Atom, Junction
 from verify.language.limits import BOTH_INFINITE, Limits
+from verify.language.scope import scope_of
 
 _INFINITIES = {"inf": 1, "-inf": -1}
 _NOT_ZERO = "the difference does not reduce to zero by the equations for β* alone"
@@ -159,7 +160,7 @@ class Judge:
     def _slopes(self, atom: Atom) -> list[Exact]:
         """With no Piecewise it is continuous, so the points at which the range was cut do not matter."""
         scope, key = self.symbols.scope, atom.variable
-        is_plain = key != "p" and isinstance(self.symbols.question.claim.over.get(key, ""), str)
+        is_plain = key != "p" and key in scope_of(self.symbols.question).intervals
         if (
             scope.limit
             or not is_plain

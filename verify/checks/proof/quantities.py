@@ -34,7 +34,6 @@ from verify.checks.proof.space import Space
 
 _POSITIVE_NUMBERS = (
     "are",
-    "excess_constant",
     "limit_error",
     "bayes_error",
     "best_linear_error",
@@ -259,7 +258,9 @@ class ExactTheory(Theory):
     def _trace(self, matrix: Matrix) -> Exact:
         if self.p_is_infinite:
             raise NoProof("the excess constant is infinite with p")
-        return matrix.trace()
+        # It is the excess constant of a consistent rule, whose V is definite.
+        self.functions.signs.later(None, partial(self.functions.signs.record, trace := matrix.trace(), ABOVE))
+        return trace
 
     def _noise_entry(self, matrix: Matrix) -> Exact:
         return matrix.powers[0]
