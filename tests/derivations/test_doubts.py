@@ -12,7 +12,7 @@ def doubts_of(theory, name):
 
 
 def test_a_values_doubts_do_not_depend_on_what_was_asked_before():
-    constant = Problem(Loss("hinge"), Population.canonical(1, "0.9"))
+    constant = Problem(Loss("hinge"), Population.canonical(1, "0.9", cov_ratio=2))
     theory = BallTheory(constant, route_named("symbolic"), 60)
     first = doubts_of(theory, "beta")
     assert first and doubts_of(theory, "limit_error") == doubts_of(theory, "beta") == first
