@@ -140,17 +140,17 @@ class ScalarReader:
     def _piecewise(self, cases: tuple[Node, ...]) -> sympy.Expr:
         if not cases or any(case.kind != "list" or len(case.children) != 2 for case in cases):
             raise BadExpression("Piecewise takes pairs, such as Piecewise((1 - s, s < 1), (0, True)).")
-        pairs = [(self.read(value), self._condition(test)) for _, _, (value, test) in cases]
+        pairs = [(self.read(value), self.condition(test)) for _, _, (value, test) in cases]
         pairs = [pair for pair in pairs if pair[1] != sympy.false]
         if not pairs:
             raise BadExpression("No case of a Piecewise ever applies.")
         return pairs[0][0] if pairs[0][1] == sympy.true else sympy.Piecewise(*pairs, evaluate=False)
 
-    def _condition(self, node: Node) -> Any:
+    def condition(self, node: Node) -> Any:
         if node.kind == "name" and node.label in ("True", "False"):
             return sympy.true if node.label == "True" else sympy.false
         if node.kind == "logic":
-            return _CONNECTIVES[node.label](*map(self._condition, node.children))
+            return _CONNECTIVES[node.label](*map(self.condition, node.children))
         if node.kind != "compare":
             raise BadExpression(f"Expected a condition such as s < 1, not {node}.")
         sides = [self.read(child) for child in node.children]

@@ -20,6 +20,7 @@ from numerics.precise.chi_square import chi2_cdf
 
 FAR_TAIL = 10_000
 BITS_PER_DIGIT = 3.3219280948873626
+_EXPONENTIAL = (sympy.exp, sympy.cosh, sympy.sinh, sympy.tanh)
 _CONSTANTS = {sympy.pi: arb.pi, sympy.E: arb.const_e}
 
 
@@ -167,6 +168,6 @@ copyreg.pickle(arb_mat, lambda matrix: (arb_mat, (matrix.tolist(),)))
 def bits_of(expression: sympy.Expr) -> float:
     """The length of its longest fraction, or of its smallest exponential."""
     fractions = (max(abs(number.p), number.q).bit_length() for number in expression.atoms(sympy.Rational))
-    powers = (abs(complex(part.args[0])) for part in expression.atoms(sympy.exp) if part.is_number)
+    powers = (abs(complex(part.args[0])) for part in expression.atoms(*_EXPONENTIAL) if part.is_number)
     tails = (abs(complex(part.args[0])) ** 2 / 2 for part in expression.atoms(Phi, phi) if part.is_number)
     return max([0, *fractions, *(size / math.log(2) for size in (*powers, *tails))])

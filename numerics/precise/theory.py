@@ -16,6 +16,7 @@ from derivations.method import BAYES, BEST_LINEAR, LDA, Method
 from derivations.population import Population
 from derivations.problem import Problem
 from derivations.properties import fisher_scale
+from derivations.special import s
 from derivations.theory import Theory
 from numerics.precise.balls import ball, ball_frame, bits_of
 from numerics.precise.general_rules import rules_for
@@ -213,7 +214,7 @@ class BallTheory(Theory):
         if not scale > 0:
             raise Unresolved("The rule's direction is lost at this precision.")
         if not self._must_be_consistent:
-            if self.bits < self.faintest_bits(with_errors=False, order=CONTACT) + SPARE_BITS:
+            if self.bits < self.faintest_bits(with_errors=False) + SPARE_BITS:
                 raise Unresolved("The rule is too near the Bayes rule to be told from it at this precision.")
             doubt(MATCHES_BAYES)
         return True
@@ -225,16 +226,19 @@ class BallTheory(Theory):
         beta, bayes = self.get("beta"), self.optimal.bayes_rule
         return beta[0, 0] / beta[1, 0] - bayes[0, 0] / bayes[1, 0] if beta[1, 0] * bayes[1, 0] > 0 else None
 
-    def faintest_bits(self, with_errors: bool = True, order: int = 1) -> float:
+    def faintest_bits(self, with_errors: bool = True) -> float:
         """How far below 1 a part of this problem lies: a number's last digit, or a normal tail at a break.
 
         Two values may differ by that little, so a comparison at fewer bits cannot call them equal.
         """
         problem, is_loss = self.problem, isinstance(self.rule, Loss)
         parts = [problem.ridge, self.rule.expression if is_loss else sympy.S(self.rule.diagonal_weight or 0)]
+        # Each term of a loss is also taken at margin 0, where one such as exp(−s − 500) shows its size.
+        parts += [part.xreplace({s: 0}) for part in parts[1].atoms(sympy.Function)]
+        parts += [] if self.p_is_infinite else [sympy.S(self.population.p)]
         for c in self.population.components:
             parts += [c.weight, c.noise_variance, *c.mean, *(entry for row in c.covariance for entry in row)]
-        faintest = order * max(map(bits_of, set(parts)))
+        faintest = CONTACT * max(map(bits_of, set(parts)))
         places = [*(self.rule.breaks if is_loss else ()), *[sympy.S.Zero] * with_errors]
         for component, place in product(self.frame.components, places):
             mean, variance, _ = component.margin(self.beta)

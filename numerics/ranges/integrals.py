@@ -14,11 +14,11 @@ from numerics.ranges.tails import tail_bound
 
 FIRST_CUT, LAST_CUT = 4, 2**24
 MAX_EVALUATIONS_PER_BIT, ROUGH_BITS = 500, 40
-_NOT_ENCLOSED = "An integral could not be enclosed: its integrand may be singular, or not real."
+_NOT_ENCLOSED = "An integral could not be enclosed: its integrand may be singular."
 
 
 class _Choice(sympy.Function):
-    """_Choice(x, _Branches(a, b)) is a where x is positive, and b where it is negative."""
+    """_Choice(x, _Branches(a, b, c)) is a, b or c as x is positive, negative or 0."""
 
 
 class _Branches(sympy.Function):
@@ -27,16 +27,16 @@ class _Branches(sympy.Function):
 
 def _with_choices(expression: sympy.Expr) -> sympy.Expr:
     def choice(test: Any, then: sympy.Expr, otherwise: sympy.Expr) -> sympy.Expr:
-        if test in (sympy.true, sympy.false) or isinstance(test, sympy.Eq | sympy.Ne):
-            # One point weighs nothing.
-            return then if test == sympy.true or isinstance(test, sympy.Ne) else otherwise
+        if test in (sympy.true, sympy.false):
+            return then if test else otherwise
         if isinstance(test, sympy.Not):
             return choice(test.args[0], otherwise, then)
         if isinstance(test, sympy.And):
             return reduce(lambda inner, part: choice(part, inner, otherwise), test.args, then)
         if isinstance(test, sympy.Or):
             return reduce(lambda inner, part: choice(part, then, inner), test.args, otherwise)
-        return _Choice(test.gts - test.lts, _Branches(then, otherwise))
+        branches = (then if test.func(sign, 0) else otherwise for sign in (1, -1, 0))
+        return _Choice(_with_choices(test.lhs - test.rhs), _Branches(*branches))
 
     parts = [_with_choices(part) if isinstance(part, sympy.Expr) else part for part in expression.args]
     if isinstance(expression, sympy.Piecewise):
@@ -45,29 +45,25 @@ def _with_choices(expression: sympy.Expr) -> sympy.Expr:
     if isinstance(expression, sympy.Max | sympy.Min | sympy.Abs):
         side = -1 if isinstance(expression, sympy.Min) else 1
         options = parts if len(parts) > 1 else [parts[0], -parts[0]]
-        return reduce(lambda a, b: _Choice(side * (a - b), _Branches(a, b)), options)
+        return reduce(lambda a, b: _Choice(side * (a - b), _Branches(a, b, a)), options)
     return expression.func(*parts) if parts else expression
 
 
-def enclosed_integral(
-    f: sympy.Expr, t: sympy.Symbol, values: Mapping[Any, arb], lower: Any, upper: Any
-) -> arb:
-    """`values` has a ball for each other symbol. An end is a ball, or SymPy's ±oo."""
-    ends = [arb(float(end)) if isinstance(end, sympy.Expr) else end for end in (lower, upper)]
+def enclosed_integral(f: sympy.Expr, t: sympy.Symbol, values: Mapping[Any, arb], ends: list[arb]) -> arb:
+    """f must be real between the ends, which may be infinite. `values` has a ball for each other symbol."""
     must_be_analytic = False
 
-    def choose(test: Any, branches: tuple[Any, Any]) -> Any:
+    def choose(test: Any, branches: tuple[Any, ...]) -> Any:
         if (real := acb(test).real) != 0:
             return branches[int(real < 0)]
-        return acb("nan") if must_be_analytic else acb(branches[0]).union(acb(branches[1]))
+        if acb(test).is_zero():
+            return branches[2]
+        return acb("nan") if must_be_analytic else reduce(acb.union, map(acb, branches))
 
     def power(base: Any, exponent: Any) -> Any:
-        if acb(base).real < 0 and acb(base).imag.contains(0) and not acb(exponent).contains_integer():
-            # Two imaginary roots would multiply to a real number.
-            return acb("nan")
         return acb(base).pow(exponent, analytic=must_be_analytic)
 
-    arithmetic = {**ANALYTIC, "power": power, "_Choice": choose, "_Branches": lambda *pair: pair}
+    arithmetic = {**ANALYTIC, "power": power, "_Choice": choose, "_Branches": lambda *branches: branches}
     program = Program([_with_choices(f)], [t, *values], arithmetic)
 
     def integrand(z: acb, analytic: bool) -> acb:
@@ -82,6 +78,8 @@ def enclosed_integral(
             stop,
             abs_tol=scale * arb(2) ** -ctx.prec,
             eval_limit=MAX_EVALUATIONS_PER_BIT * ctx.prec,
+            # The widest error first, or a kink beside a stretch of zeros would spend the budget.
+            use_heap=True,
         )
         if not (found.is_finite() and found.imag.contains(0)):
             raise Unresolved(_NOT_ENCLOSED)
@@ -92,7 +90,7 @@ def enclosed_integral(
     scale = arb(0)
     with ctx.workprec(ROUGH_BITS):
         # A singular integrand would spend the whole budget, which is far smaller at few bits.
-        between(start, stop)
+        scale = between(start, stop).abs_lower()
     total = between(start, stop)
     for end, sign in ((end, sign) for end, sign in zip(ends, (-1, 1), strict=True) if not end.is_finite()):
         side, reach = 1 if end > 0 else -1, cut

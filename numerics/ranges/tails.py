@@ -7,10 +7,10 @@ from typing import Any
 import sympy
 from flint import arb
 
-from derivations.errors import Unresolved
-from derivations.program import Program
+from derivations.errors import Undefined, Unresolved
 from derivations.special import Phi, phi
-from numerics.ranges.spans import INFINITY, SPANS, End, Span
+from numerics.ranges.conditions import span_of
+from numerics.ranges.spans import INFINITY, End, Span
 
 _UNBOUNDED = "No bound is known."
 
@@ -22,7 +22,7 @@ def tail_bound(f: sympy.Expr, t: sympy.Symbol, values: Mapping[Any, arb], cut: a
     """If log|f| ≤ g for a concave g, the integral beyond the cut is at most exp(g)/(−g′) there."""
     try:
         c, b, a = _Envelopes(t, values, cut).above(f)
-    except Unresolved:
+    except Undefined:
         return INFINITY
     fall = -(b + 2 * a * cut)
     return (c + (b + a * cut) * cut).exp() / fall if a <= 0 and fall > 0 else INFINITY
@@ -35,10 +35,8 @@ class _Envelopes:
         self.t, self.values, self.cut = t, values, cut
 
     def _span(self, part: sympy.Expr) -> Span:
-        if part.has(sympy.Piecewise, sympy.Max, sympy.Min):
-            raise Unresolved(_UNBOUNDED)
         beyond = Span(End(self.cut.lower(), False), End(INFINITY, True))
-        return Program([part], [self.t, *self.values], SPANS)(beyond, *map(Span.of, self.values.values()))[0]
+        return span_of(part, {self.t: beyond} | {symbol: Span.of(x) for symbol, x in self.values.items()})
 
     def _exponent(self, part: sympy.Expr, side: int) -> Quadratic | None:
         """Of exp and φ, where it is itself a quadratic."""

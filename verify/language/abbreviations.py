@@ -95,15 +95,16 @@ class Expander:
         if variable.kind != "name":
             raise BadExpression(f"Write integral(f, t, lower, upper), where t is a name; not {node}.")
         bound = Node("name", f"{variable.label}_{len(trail)}_")
-        inner = self._expand(body, {**arguments, variable.label: _Expanded(bound, 1, 1)}, trail)
-        limits = [self._expand(end, arguments, trail) for end in ends]
         # An abbreviation in the integrand may use the variable too, but a caller's argument has its own.
-        is_passed = any(variable.label in (name, *given.node.names()) for name, given in arguments.items())
-        parts = (
-            inner.node.substitute({} if is_passed else {variable.label: bound}),
-            bound,
-            *(end.node for end in limits),
-        )
+        aside = Node("name", f"{bound.label}outer")
+        passed = {
+            name: given._replace(node=given.node.substitute({variable.label: aside}))
+            for name, given in arguments.items()
+        }
+        inner = self._expand(body, {**passed, variable.label: _Expanded(bound, 1, 1)}, trail)
+        limits = [self._expand(end, arguments, trail) for end in ends]
+        integrand = inner.node.substitute({variable.label: bound, aside.label: variable})
+        parts = (integrand, bound, *(end.node for end in limits))
         size, depth = (
             inner.size + sum(end.size for end in limits),
             max(each.depth for each in (inner, *limits)),

@@ -2,18 +2,19 @@
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache, reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import sympy
 
-from derivations.errors import Absent, BadExpression, UnknownName, Unresolved
+from derivations.errors import Absent, BadExpression, UnknownName
 from derivations.program import Arithmetic, Program
 from derivations.quantities import QUANTITIES
-from derivations.scalar import CONSTANTS, FUNCTIONS, MAX_EXPONENT, ScalarReader
+from derivations.scalar import CONSTANTS, FUNCTIONS, MAX_EXPONENT
 from derivations.syntax import Node
+from verify.language.integrands import IntegralReader, WrittenIntegral
 from verify.language.names import ARRAYS, MATRIX_FUNCTIONS, NUMBERS
 
 _ARGUMENT = sympy.Dummy(real=True)
@@ -25,35 +26,9 @@ class ShapeError(BadExpression):
     """Sizes that do not fit. They may fit in another dimension."""
 
 
-class WrittenIntegral(NamedTuple):
-    """Each part of it that is free of the variable is a symbol, with its value. An end may be SymPy's ±oo."""
-
-    expression: sympy.Expr
-    variable: sympy.Symbol
-    values: dict[sympy.Symbol, Any]
-    ends: list[Any]
-
-
 @cache
 def _definition(function: str) -> sympy.Expr:
     return FUNCTIONS[function](_ARGUMENT)
-
-
-def _restrictions(expression: sympy.Expr) -> set[tuple[str, sympy.Expr]]:
-    """What must hold for it to have a value."""
-    found = {("positive", log.args[0]) for log in expression.atoms(sympy.log)}
-    for base, exponent in (power.args for power in expression.atoms(sympy.Pow)):
-        found |= set() if exponent.is_integer or base.is_nonnegative else {("nonnegative", base)}
-        found |= set() if exponent.is_nonnegative else {("nonzero", base)}
-    return {(kind, part) for kind, part in found if not (part.is_positive or part.is_number)}
-
-
-def _require_domain_kept(tree: Node, read: Callable[[Node], sympy.Expr]) -> None:
-    """SymPy turns sqrt(t)^2 into t, and so forgets that t must not be negative."""
-    kept = _restrictions(read(tree))
-    for part in (part for part in tree.walk() if part.kind in ("call", "binary")):
-        if not _restrictions(1 / read(part.children[1]) if part.label == "/" else read(part)) <= kept:
-            raise Unresolved("A root, a logarithm or a divisor cancels in an integrand. Write it without.")
 
 
 class Interpreter(ABC):
@@ -206,7 +181,7 @@ class Interpreter(ABC):
         if not parts or (name not in _VARIADIC and len(parts) not in _ARGUMENT_COUNTS.get(name, (1,))):
             raise BadExpression(f"{name} has the wrong number of arguments in {node}.")
         if name == "integral":
-            return self.integral(node, self._integrand(node))
+            return self.integral(node, IntegralReader(node, self.scalar, self.whole, self._is_scalar).read())
         if name in MATRIX_FUNCTIONS:
             return self._matrix_function(node)
         if name == "Piecewise":
@@ -226,35 +201,8 @@ class Interpreter(ABC):
             )
         return self.function(node, name, values[0])
 
-    def _integrand(self, node: Node) -> WrittenIntegral:
-        body, (_, name, _), *ends = node.children
-        variable, values, names = sympy.Symbol(name, real=True), dict[Any, Any](), dict[str, Any]()
-
-        def with_symbols(part: Node) -> Node:
-            if part.label == "integral" and name in part.names():
-                raise BadExpression("An integral may not depend on the variable of another.")
-            if (
-                name in part.names()
-                or not part.names() - {"True", "False"}
-                or part.kind in ("list", "compare", "logic")
-            ):
-                return part._replace(children=tuple(map(with_symbols, part.children)))
-            label = f"_{len(names)}"
-            names[label] = symbol = sympy.Symbol(label, real=True)
-            values[symbol] = self.scalar(part)
-            return Node("name", label)
-
-        try:
-            tree = with_symbols(body)
-        except Absent as absent:
-            # It may be in a branch that no value of the variable takes.
-            has_branch = any(part.label == "Piecewise" and name in part.names() for part in body.walk())
-            raise (Unresolved if has_branch else Absent)(str(absent)) from None
-        infinities = {"inf": sympy.oo, "-inf": -sympy.oo}
-        limits = [infinities[str(end)] if str(end) in infinities else self.scalar(end) for end in ends]
-        read = ScalarReader({**names, name: variable}).read
-        _require_domain_kept(tree, read)
-        return WrittenIntegral(read(tree), variable, values, limits)
+    def _is_scalar(self, node: Node) -> bool:
+        return not isinstance(self.value(node), self.matrix_type | bool)
 
     def integral(self, node: Node, integrand: WrittenIntegral) -> Any:
         raise BadExpression(f"{node}: an integral belongs in a formula or a statement, and not in a study.")

@@ -1,4 +1,4 @@
-"""Places where a claim is likely to change its form: its own numbers, and the constant rule's threshold."""
+"""Places where a claim is likely to fail: its own numbers, the constant rule's threshold, and β*."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -6,20 +6,24 @@ from itertools import product
 
 import sympy
 
-from derivations.errors import Refusal
+from derivations.errors import Refusal, Undefined
 from derivations.interval import Interval
 from derivations.loss import Loss
 from derivations.rule import rule_at
 from derivations.scalar import ScalarReader, exact
 from derivations.settings import value_of
 from derivations.syntax import Node
+from numerics.precise.balls import to_text
 from numerics.precise.threshold import is_constant
 from verify.language.abbreviations import is_quantity
-from verify.language.points import Point, base_point
+from verify.language.layouts import layout_of, setting_at
+from verify.language.numeric import AtPoint
+from verify.language.points import Point, base_point, mixed_point
 from verify.language.question import Question
 from verify.language.scope import Scope
 
 MAX_LANDMARKS = 12
+MINIMISER_DIGITS, MINIMISER_BITS = 30, 110
 # The prior is brought within 10^−k of its ends for each of these k. Δ stops sooner, where β* can be found.
 _NEARNESS, _NEAREST_DELTA = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024), 7
 
@@ -70,3 +74,23 @@ def _near(interval: Interval, side: int, power: int) -> sympy.Expr:
         if is_closed
         else end - side * min(1, interval.upper - interval.lower) / sympy.Integer(10) ** power
     )
+
+
+def minimiser_points(question: Question, scope: Scope, route: str) -> Iterator[Point]:
+    """Where β is free, each loss's β*, at which a bound on its risk or its gradient is tightest."""
+    if "beta" not in scope.general or scope.limit:
+        return
+    rules = dict.fromkeys(node.children for node in question.nodes() if is_quantity(node))
+    for point, arguments in product((base_point(scope), mixed_point(scope, 0)), rules):
+        setting = {key: value for key, value in setting_at(scope, point).items() if key != "beta"}
+        with suppress(Refusal, Undefined):
+            best = AtPoint(question, setting, route, MINIMISER_BITS).evaluate(Node("call", "beta", arguments))
+            # A β* that is a simple fraction is then met exactly.
+            beta = tuple(
+                sympy.Rational(to_text(entry, MINIMISER_DIGITS)).limit_denominator(
+                    10 ** (MINIMISER_DIGITS // 2 - 2)
+                )
+                for entry in best.entries()
+            )
+            if any(beta[1:]):
+                yield point | {"layout": tuple((dict(layout_of(scope, point)) | {"beta": beta}).items())}

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, cached_property
@@ -25,11 +25,13 @@ from derivations.settings import SETTINGS, changed, formula_name, setting_key, v
 from derivations.syntax import Node
 from numerics.precise.balls import REAL, ball, ball_frame, bits_of, normal_cdf
 from numerics.precise.minimiser import ConstantRule
-from numerics.precise.theory import GUARD_BITS, BallTheory
+from numerics.precise.theory import CONTACT, GUARD_BITS, BallTheory
+from numerics.ranges.conditions import holds_between
 from numerics.ranges.integrals import enclosed_integral
 from verify.language.abbreviations import is_quantity
 from verify.language.forms import SIGNS_OF
-from verify.language.interpreter import Interpreter, ShapeError, WrittenIntegral
+from verify.language.integrands import WrittenIntegral
+from verify.language.interpreter import Interpreter, ShapeError
 from verify.language.matrix_root import symmetric_root
 from verify.language.names import ARRAYS, NUMBERS, is_number
 from verify.language.quantities import (
@@ -132,17 +134,38 @@ class AtPoint(Interpreter):
         with ctx.workprec(self.bits + GUARD_BITS):
             found = [float(-share.log() / arb(2).log()) for share in self.faintness.values() if share != 0]
             found += [math.inf for share in self.faintness.values() if share == 0]
-            found += map(bits_of, self._scalars.values())
-            for node, value in self._known.values():
+            found += [CONTACT * bits_of(value) for value in self._scalars.values()]
+            # A function of a very small or large number departs from its first terms by a power of it.
+            arguments = {
+                id(part) for node, _ in self._known.values() if node.kind == "call" for part in node.children
+            }
+            for node, value in list(self._known.values()):
                 if isinstance(value, arb) and value != 0 and value.is_finite():
-                    # A function of a very small or large number departs from its first term by a power of it.
-                    found.append(abs(float(abs(value).log() / arb(2).log())))
+                    order = CONTACT if id(node) in arguments or node.kind == "number" else 1
+                    found.append(order * abs(float(abs(value).log() / arb(2).log())))
                 if node.label == "chi2_cdf":
                     found += [abs(float(self.value(part))) for part in node.children]
+                if (node.kind, node.label) == ("call", "integral"):
+                    found += self._faintest_in_integrand(node)
             for theory in self.theories:
                 with suppress(Undefined, Refusal):
                     found.append(theory.faintest_bits())
         return max(found, default=0.0)
+
+    def _faintest_in_integrand(self, integral: Node) -> Iterator[float]:
+        """At its ends, and where the variable is 0, 1 or plus or minus a part that is free of it."""
+        body, variable, *ends = integral.children
+        places = [arb(0), arb(1)]
+        for part in (*ends, *(part for part in body.walk() if variable.label not in part.names())):
+            with suppress(Undefined, Refusal):
+                places.append(self.scalar(part))
+        lower, upper = sorted(map(self.scalar, ends), key=float)
+        for place in {float(x): x for each in places for x in (each, -each)}.values():
+            if place.is_finite() and not (place < lower or place > upper):
+                inner = AtPoint(self.question, self.setting, self.route, self.bits, watch=True)
+                with suppress(Undefined, Refusal):
+                    inner.evaluate(body.substitute({variable.label: inner.constant(place)}))
+                yield inner.faintest_bits()
 
     def bits_for_equality(self) -> float:
         """The precision at which agreement may stand for equality. Past a budget it is infinite."""
@@ -170,7 +193,11 @@ class AtPoint(Interpreter):
         return ""
 
     def integral(self, node: Node, integrand: WrittenIntegral) -> arb:
-        return enclosed_integral(integrand.expression, integrand.variable, integrand.values, *integrand.ends)
+        expression, domain, variable, values, ends = integrand
+        ends = [arb(float(end)) if isinstance(end, sympy.Expr) else end for end in ends]
+        if not holds_between(domain, variable, values, ends):
+            raise Unresolved("An integrand is not shown to have a real value all the way between its ends.")
+        return enclosed_integral(expression, variable, values, ends)
 
     def problem_of(self, node: Node) -> tuple[Rule, dict[str, Any]]:
         """A quantity's rule, and the setting as its keywords change it."""
@@ -345,6 +372,8 @@ class AtPoint(Interpreter):
         try:
             return matrix.inv()
         except ZeroDivisionError:
+            if matrix.charpoly()[0].is_zero():
+                raise Absent("A matrix that is inverted is singular.") from None
             raise Unresolved("A matrix that is inverted is singular to the working precision.") from None
 
     def sqrtm(self, matrix: arb_mat) -> arb_mat:

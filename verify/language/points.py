@@ -1,6 +1,7 @@
 """Points that cover a scope: the simplest first, then each variable out to its far ends, then mixed ones."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import islice, product
 from math import prod
 from typing import Any
@@ -52,7 +53,8 @@ def whole_range(interval: Interval) -> Interval:
     return Interval(lower, upper, True, bool(upper.is_finite))
 
 
-def ladder(key: str, interval: Interval) -> list[sympy.Expr]:
+@lru_cache(maxsize=1024)
+def ladder(key: str, interval: Interval) -> tuple[sympy.Expr, ...]:
     """Values of one variable, the simplest first and the ends included."""
     if key == "p":
         whole = whole_range(interval)
@@ -64,7 +66,7 @@ def ladder(key: str, interval: Interval) -> list[sympy.Expr]:
             _at(interval, offset, share) for offset, share in zip(_numbers(_OFFSETS), shares, strict=False)
         ]
         values += [interval.lower, interval.upper]
-    inside = list(dict.fromkeys(value for value in values if value.is_finite and value in interval))
+    inside = tuple(dict.fromkeys(value for value in values if value.is_finite and value in interval))
     if not inside:
         raise Refusal(f"{interval} holds no value that {key} can take.")
     return inside
@@ -108,7 +110,7 @@ def corners(scope: Scope, nearness: sympy.Expr | None = None) -> Iterator[Point]
     def ends(key: str, interval: Interval) -> list[sympy.Expr]:
         values = ladder(key, interval)
         if nearness is not None and key != "p":
-            values += [_at(interval, nearness, nearness), _at(interval, nearness, 1 - nearness)]
+            values += (_at(interval, nearness, nearness), _at(interval, nearness, 1 - nearness))
         return list(dict.fromkeys((min(values), max(values))))
 
     axes = {key: ends(key, interval) for key, interval in scope.intervals.items()} | dict(scope.lists)

@@ -88,6 +88,28 @@ def case(verdict, holds=None, **fields):
         case("confirmed", "risk(huberized_hinge, k=-2) < risk(squared_hinge)", setting=AT_TWO),
         case("undecided", "integral(Piecewise((1/u, t < u), (0, True)), t, 0, 1) <= 2", over={"u": [0]}),
         case("supported", "increasing(y*beta[1], y)", loss="exponential", over={"delta": "[1, 2]"}),
+        case("undecided", "increasing(y*(10 - log(log(u))), y)", over={"u": "[3, inf)"}),
+        # An integrand has a value between its ends, and each of its conditions counts.
+        case("refuted", "integral(Piecewise((t, a == 0), (0, True)), t, 0, 1) == 0", over={"a": [0, 1]}),
+        case("confirmed", "integral(Piecewise((1, Max(t, 0) == 0), (0, True)), t, -1, 1) > 0.9"),
+        case("undecided", "exists(integral(Piecewise((sqrt(t), t > 0), (0, True)) + sqrt(t)^2, t, -1, 1))"),
+        case("undecided", "exists(integral(exp(-t^2)*sqrt(100 - t), t, 0, inf))"),
+        case("undecided", "exists(integral(Piecewise((exp(-t^2), t < 100)), t, 0, inf))"),
+        case("undecided", "exists(integral(sqrt(t - 1e-40), t, 0, 1))"),
+        case("confirmed", "integral((1 - u*t)^1.5*phi(t), t, -inf, 1/u) > 0", setting={"u": "1.7"}),
+        case("confirmed", "integral(t^j*phi(t), t, -inf, inf) >= 0", over={"j": [0, 1, 2, 3]}),
+        case(
+            "confirmed",
+            "risk == integral(Max(0, 1 - beta[1]*t)*phi(t - 1), t, -inf, inf)",
+            loss="hinge",
+            setting=AT_TWO,
+        ),
+        case(
+            "confirmed",
+            "F(t) == t/3",
+            define={"g": "t^2", "F(a)": "integral(g*a, t, 0, 1)"},
+            over={"t": "[1, 2]"},
+        ),
         # Nothing in a scope is dropped.
         case("refuted", "S(hinge) == 0", over={"beta": "any"}),
         case(
@@ -116,7 +138,17 @@ def case(verdict, holds=None, **fields):
             "somewhere(Phi(a) == 0.6*Phi(b) and phi(a) == 0.7*phi(b))",
             over={"a": "[-3, 3]", "b": "[-3, 3]"},
         ),
+        case("undecided", "norm(S) > 0", loss="hinge", over={"beta": "any"}, setting={"delta": 2, "p": 1}),
+        case("refuted", "exists(inv([[u, 1], [1, 1]]))", over={"u": "[0, 1]"}),
         # The precision.
+        case("undecided", "integral(exp(-t^4), t, -10, 10) == integral(exp(-t^4), t, -11, 11)"),
+        case("undecided", "integral(phi(t)*Phi(t + 60), t, -inf, inf) == 1"),
+        case("undecided", "risk(logistic) == risk(softplus(-s) + exp(-s - 500))", setting=AT_TWO),
+        case(
+            "undecided", "are(p=10^200) == are(p=inf)", loss="logistic", setting={"delta": 2, "prior": "0.7"}
+        ),
+        case("refuted", "limit_error(hinge) == bayes_error", setting={"delta": 2, "prior": "1/2 + 1e-25"}),
+        case("undecided", "tanh(atan(u)) == atan(tanh(u))", setting={"u": "1e-200"}),
         case(
             "undecided", "consistent", loss="squared", setting={"delta": 2, "prior": "0.5" + "0" * 29 + "1"}
         ),

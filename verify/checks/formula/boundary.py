@@ -33,9 +33,13 @@ def failing_part(trial: Trial, failure: PointComparison) -> str:
                 for i in range(len(values) - 1)
                 if states[i] != states[i + 1]
             ]
+            # Where only an end of the scope fails, the part runs from that end to itself.
+            first, last = (f"{float(values[i]):.{DIGITS}g}" for i in (0, -1))
+            ends = [first if first == edges[0] else None] * states[0] + edges
+            ends.append(last if last == edges[-1] else None)
             others = {k: v for k, v in point.items() if k not in (key, "layout", *trial.scope.fixed)}
             where = f" (at {setting_text(in_order(others))})" if others else ""
-            return f"for {' and for '.join(_ranges(symbol(key), edges, states[0]))}{where}"
+            return f"for {' and for '.join(_ranges(symbol(key), ends))}{where}"
     return f"at {setting_text(in_order(failure.at.setting))}"
 
 
@@ -50,8 +54,7 @@ def _threshold(fails: Callable[..., bool], lower: sympy.Expr, upper: sympy.Expr)
     return f"{0 if ends[0] <= 0 <= ends[1] else float(sum(ends) / 2):.{DIGITS}g}"
 
 
-def _ranges(name: str, edges: list[str], starts_failing: bool) -> Iterator[str]:
-    ends = [None] * starts_failing + [*edges, None]
+def _ranges(name: str, ends: list[str | None]) -> Iterator[str]:
     for lower, upper in zip(ends[::2], ends[1::2], strict=False):
         yield (
             f"{name} < {upper}"

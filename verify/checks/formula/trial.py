@@ -159,8 +159,9 @@ class Trial:
                 self.gap = f"It seems to fail near {where}, though at no point that was tried."
 
     def _retest(self, point: Point, digits: float, what: str) -> None:
-        if digits <= MAX_DIGITS:
-            self._test(point, math.ceil(digits))
+        # Too few digits to tell that the sides agree may still show that they differ.
+        within_reach = min(MAX_DIGITS, self.results[0].at.most_bits / BITS_PER_DIGIT)
+        self._test(point, math.ceil(digits if digits <= MAX_DIGITS else within_reach))
         if not digits <= MAX_DIGITS or self.results[-1].result == "unresolved":
             self.gap = f"{what} is too small to be tested at any point that was tried."
 

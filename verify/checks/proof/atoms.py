@@ -171,6 +171,9 @@ class Judge:
         if key not in scope.intervals:
             if self.has_choice:
                 raise NoProof("the algebra does not cover a trend at a single point")
+            family = self.symbols.question.loss_parameters.get(key)
+            if family and scope.fixed[key] in (family.lower, family.upper):
+                raise NoProof("a family of losses may jump at the end of its parameter's range")
             return []
         for end in (scope.intervals[key].lower, scope.intervals[key].upper):
             if (

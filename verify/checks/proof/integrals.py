@@ -10,23 +10,26 @@ from derivations.program import Program
 from derivations.special import phi
 from verify.checks.proof.field import Exact, NoProof
 from verify.checks.proof.functions import Functions
-from verify.checks.proof.signs import ABOVE, NONZERO
-from verify.language.interpreter import WrittenIntegral
+from verify.checks.proof.signs import ABOVE
+from verify.language.forms import SIGNS_OF
+from verify.language.integrands import WrittenIntegral
 
 MAX_OPERATIONS, MAX_DEGREE = 60, 12
 _NOT_COVERED = "an integrand is not a polynomial times a normal density"
 
 
 def closed_form(functions: Functions, integrand: WrittenIntegral) -> Exact:
-    expression, t, values, (lower, upper) = integrand
+    expression, domain, t, values, (lower, upper) = integrand
 
     def exact(constant: sympy.Expr) -> Exact:
         return Program([constant], list(values), functions.arithmetic)(*values.values())[0]
 
-    for power in (part for part in expression.atoms(sympy.Pow) if not part.exp.is_positive):
-        if power.base.has(t) or power.exp.has(t):
+    for needed in set(sympy.And.make_args(domain)) - {sympy.true}:
+        if not needed.is_Relational or needed.has(t):
             raise NoProof(_NOT_COVERED)
-        functions.cases.require(exact(power.base), NONZERO, "a divisor in an integrand may be 0")
+        functions.cases.require(
+            exact(needed.lhs - needed.rhs), SIGNS_OF[needed.rel_op], "an integrand may have no value"
+        )
     densities = {part: sympy.Dummy() for part in expression.atoms(phi, sympy.exp) if part.has(t)}
     plain = expression.xreplace(densities)
     if sympy.count_ops(expression) > MAX_OPERATIONS or not plain.is_polynomial(t, *densities.values()):

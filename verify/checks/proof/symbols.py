@@ -35,7 +35,8 @@ from verify.checks.proof.space import Space
 from verify.language.abbreviations import is_quantity
 from verify.language.decimals import rational_hull
 from verify.language.forms import SIGNS_OF
-from verify.language.interpreter import Interpreter, WrittenIntegral
+from verify.language.integrands import WrittenIntegral
+from verify.language.interpreter import Interpreter
 from verify.language.limits import DISTANCES, FAR
 from verify.language.names import ARRAYS, NUMBERS, is_number
 from verify.language.points import whole_range
@@ -232,6 +233,7 @@ class Throughout(Interpreter):
             return self.functions.atom(("quantity", node.label, node.children), ())
 
     def integral(self, node: Node, integrand: WrittenIntegral) -> Exact:
+        self._require_sharp(node)
         return closed_form(self.functions, integrand)
 
     def variable(self, name: str) -> Any:

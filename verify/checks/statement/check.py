@@ -96,6 +96,8 @@ def _doubt(survey: Survey) -> str:
     """Points that could not be told are excused only at the far end of a scope that is open there."""
     if survey.proof is not None:
         return ""
+    if survey.suspicion:
+        return survey.suspicion
     if survey.is_exhausted:
         return "The search used up its budget of points."
     told = [reading.point for reading in survey.readings if reading.truth]

@@ -36,7 +36,7 @@ def is_closing(line: Line, side: int) -> bool:
     readings = [line.read(place) for place in places]
     truths = [
         False
-        if atom.kind != "trend" and _falls_to_zero([r.gaps[i] for r in readings])
+        if atom.variable not in line.reader.scope.intervals and _falls_to_zero([r.gaps[i] for r in readings])
         else readings[-1].truths[i]
         for i, atom in enumerate(line.atoms)
     ]

@@ -28,6 +28,8 @@ from verify.language.scope import Scope
 
 FIRST_BITS, TIE_BITS = 56, 256
 TIE_DIGITS = int(TIE_BITS / BITS_PER_DIGIT)
+# Sides whose balls are wider than this share of their size overlap without being a tie.
+SHARP_TIE = 2.0 ** (40 - TIE_BITS)
 # The exact limit is sought at this many points, even where the way to it looks right.
 EXACT_LIMITS = 3
 # A trend is tested over this share of the variable's size. Its two values are a real pair, not a derivative.
@@ -208,6 +210,9 @@ class Reader:
             if (deep := self._gap(atom, point, first.most_bits, made)).sign:
                 return deep
             self._ties_deeply.add(index)
+            tie = deep if deep.is_tie else tie
+        if not tie.size.rad() <= abs(tie.left).lower().max(first.largest_term) * SHARP_TIE:
+            return Gap(None, reason=f"The sides of {atom.text} could not be had to enough digits.")
         reached = TIE_BITS if atom.is_derived and is_trusted else first.most_bits
         if self.scope.is_range or first.bits_for_equality() <= reached:
             return tie

@@ -17,13 +17,14 @@ from numerics.ranges.taylor import NotCovered
 from verify.checks.proof.field import NoProof
 from verify.checks.proof.prove import Proof, prove
 from verify.checks.statement.cover import Cover
+from verify.checks.statement.gaps import Gap
 from verify.checks.statement.holding import holding_ranges
 from verify.checks.statement.line import MAX_READINGS, Line
 from verify.checks.statement.reading import FURTHEST_DELTA, Reader, Reading
 from verify.checks.statement.valley import follow_valley
 from verify.language.decimals import fraction, middle, rational_hull, shortest
 from verify.language.forms import Statement
-from verify.language.landmarks import constant_rule_points, landmarks
+from verify.language.landmarks import constant_rule_points, landmarks, minimiser_points
 from verify.language.layouts import is_extreme
 from verify.language.points import (
     Point,
@@ -45,6 +46,8 @@ MAX_DIMENSIONS_LISTED = 60
 GRID_POINTS = 16
 # A margin may close at a point or two. With more ties, or mostly gaps below this share, no proof is tried.
 MAX_TIES, LEAST_ENCLOSED_GAP = 2, 1e-15
+# Beside a β* that is rounded to 20 digits or more, a gap below this may be 0.
+CLOSED_GAP = 1e-18
 DESCENT_ROUNDS = 2
 FAR_OFFSETS = (Fraction(1, 10**6), Fraction(FURTHEST_DELTA), Fraction(10**3), Fraction(10**6))
 # An unbounded interval is enclosed this far from its finite end, or from 0.
@@ -77,7 +80,7 @@ class Survey:
         self.is_whole = (
             not scope.general and len(scope.intervals) * len(starts) <= MAX_LINES and len(scope.intervals) < 2
         )
-        self.contradiction = ""
+        self.contradiction = self.suspicion = ""
         self.proof: Proof | None = None
         self.no_proof: NoProof | None = None
         for start in starts:
@@ -180,6 +183,8 @@ class Survey:
         self._read_all([*points(scope, self._landmarks()), *corners(scope)])
         if self.counterexample is None:
             self._read_all(further_points(scope))
+            for point in minimiser_points(self.statement.question, scope, self.reader.route):
+                self._read_beside_minimiser(point)
         for _, key in product(range(DESCENT_ROUNDS), scope.intervals):
             if self.counterexample is None:
                 nearest = filter(None, map(self.nearest, range(len(self.statement.atoms))))
@@ -188,6 +193,15 @@ class Survey:
         for index in range(len(self.statement.atoms)):
             if self.counterexample is None and (start := self.nearest(index)) and start.gaps[index].sign:
                 follow_valley(self.reader, start, index)
+
+    def _read_beside_minimiser(self, point: Point) -> None:
+        """β* is rounded there, so a gap that has all but closed may be 0 at β* itself."""
+        reading = self.reader(point)
+        for index, gap in enumerate(reading.gaps):
+            if reading.truths[index] is None or (gap.size is not None and abs(gap.size) < CLOSED_GAP):
+                reading = self.reader.amend(reading, index, Gap(0))
+        if reading.truth is False:
+            self.suspicion = "Its sides seem to meet where β is β*, which no point of the search is exactly."
 
     def _examine(self, through: Point, key: str) -> None:
         if any(line.key == key and line.through | {key: 0} == through | {key: 0} for line in self.lines):
