@@ -70,6 +70,14 @@ class OptimalRules:
             return None
         return -1 if ratio > 1 else 1
 
+    def cuts(self) -> list[arb]:
+        """Where the Bayes rule of one dimension changes class, in each class's standard deviations."""
+        if self.population.cov_ratio in (None, 1):
+            return []
+        delta, ratio = self._axis[1], self._ratio
+        found = self.route.stationary_cuts(delta, self.frame.priors[1], ratio)
+        return [z for cut in found for z in (cut, (abs(cut) + delta) / ratio.sqrt())]
+
     @property
     def is_linear(self) -> bool:
         """Whether the Bayes rule is known to be linear."""

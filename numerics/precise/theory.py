@@ -1,5 +1,6 @@
 """The steps that both deterministic routes share at one setting: β*, the errors, and consistency."""
 
+from contextlib import suppress
 from functools import lru_cache
 from itertools import product
 from typing import Any
@@ -240,11 +241,12 @@ class BallTheory(Theory):
             parts += [c.weight, c.noise_variance, *c.mean, *(entry for row in c.covariance for entry in row)]
         faintest = CONTACT * max(map(bits_of, set(parts)))
         places = [*(self.rule.breaks if is_loss else ()), *[sympy.S.Zero] * with_errors]
-        for component, place in product(self.frame.components, places):
-            mean, variance, _ = component.margin(self.beta)
-            if variance > 0:
-                faintest = max(faintest, float((mean - ball(place)) ** 2 / variance / arb(4).log()))
-        return faintest
+        distances = list(self.optimal.cuts()) if with_errors else []
+        with suppress(Undefined):
+            for component, place in product(self.frame.components, places):
+                mean, variance, _ = component.margin(self.beta)
+                distances += [(mean - ball(place)) / variance.sqrt()] if variance > 0 else []
+        return max([faintest, *(float(z * z / arb(4).log()) for z in distances)])
 
     @remembered
     def _must_be_consistent(self) -> bool:

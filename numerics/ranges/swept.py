@@ -10,7 +10,7 @@ from flint import arb, arb_poly
 
 from derivations.doubts import remembered
 from derivations.fisher import fisher_rule
-from derivations.frame import Frame, frame_of
+from derivations.frame import Frame, dot, frame_of
 from derivations.method import BAYES, LDA
 from derivations.population import Population
 from derivations.problem import Problem
@@ -133,7 +133,10 @@ class SweptTheory(BallTheory):
             return True
         beta = self.beta.entries()
         if self._must_be_consistent:
-            return True
+            # It lies along the Bayes rule, but a loss that rises at 0 faces the other way.
+            if (alignment := bound(dot(self.beta, self.optimal.bayes_rule))).contains(0):
+                raise TooWide("The rule's direction is not known.")
+            return bool(alignment > 0)
         if self.population.test.cov_ratio is None:
             raise NotCovered("consistency in a mixture")
         if self.population.test.cov_ratio != 1:

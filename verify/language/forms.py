@@ -1,6 +1,6 @@
 """A statement as `and` and `or` of atoms, each of which holds for certain signs of one number, its gap."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -94,14 +94,14 @@ class Statement:
 
     def __init__(self, question: Question) -> None:
         assert question.written is not None
-        self.question, self._expand = question, Expander(question.abbreviations, {})
+        self.question, expand = question, Expander(question.abbreviations, {})
         self.tolerance = exact(question.claim.tolerance or 0)
         if not (self.tolerance.is_finite and self.tolerance >= 0):
             raise Refusal(f"A tolerance must be 0 or positive, not {question.claim.tolerance}.")
         self.atoms: list[Atom] = []
         written = question.written
         self.is_existential = self._is_form(written) and written.label == "somewhere"
-        root = self._read(_only_argument(written) if self.is_existential else written, False)
+        root = self._read(_only_argument(written) if self.is_existential else written, False, expand)
         self.tree = Junction(True, (self._opposite(root) if self.is_existential else root,))
 
     def truth(self, atoms: Iterable[Truth]) -> Truth:
@@ -130,21 +130,21 @@ class Statement:
         )
         return part
 
-    def _read(self, node: Node, negated: bool) -> Junction | int:
+    def _read(self, node: Node, negated: bool, expand: Callable[[Node], Node]) -> Junction | int:
         """A `not` is pushed down to the atoms, so that a tolerance always counts for the statement."""
         if node.kind == "logic" and node.label == "not":
-            return self._read(node.children[0], not negated)
+            return self._read(node.children[0], not negated, expand)
         if node.kind == "logic":
-            parts = tuple(self._read(child, negated) for child in node.children)
+            parts = tuple(self._read(child, negated, expand) for child in node.children)
             return Junction((node.label == "and") != negated, parts)
         text = str(Node("logic", "not", (node,)) if negated else node)
         if node.kind == "compare":
             relation = _NEGATIONS[node.label] if negated else node.label
-            return self._comparison(text, relation, *map(self._expand, node.children))
+            return self._comparison(text, relation, *map(expand, node.children))
         if self._is_form(node):
-            return self._form(text, node, negated)
-        if (expanded := self._expand(node)) != node:
-            return self._read(expanded, negated)
+            return self._form(text, node, negated, expand)
+        if (expanded := expand(node)) != node:
+            return self._read(expanded, negated, lambda part: part)
         return self._add(Atom("flag", text, node, node, -1 if negated else 1))
 
     def _comparison(self, text: str, relation: str, left: Node, right: Node) -> Junction | int:
@@ -157,15 +157,15 @@ class Statement:
         sides = (Atom("equality", text, left, right, direction, accepted, allowance) for direction in (1, -1))
         return Junction(is_equal, tuple(map(self._add, sides)))
 
-    def _form(self, text: str, node: Node, negated: bool) -> int:
+    def _form(self, text: str, node: Node, negated: bool, expand: Callable[[Node], Node]) -> int:
         if node.label == "somewhere":
             raise BadExpression("somewhere(...) must be the whole statement. Make it a claim of its own.")
         if node.label == "exists":
-            subject = self._expand(_only_argument(node))
+            subject = expand(_only_argument(node))
             return self._add(Atom("exists", text, subject, subject, -1 if negated else 1))
         if len(node.children) != 2 or node.children[1].kind != "name":
             raise BadExpression(f"{node.label} takes an expression and a variable: {node.label}(are, Delta).")
-        subject, relation = self._expand(node.children[0]), TRENDS[node.label]
+        subject, relation = expand(node.children[0]), TRENDS[node.label]
         order = _ORDERS[_NEGATIONS[relation] if negated else relation]
         return self._add(
             Atom("trend", text, subject, subject, *order, variable=setting_key(node.children[1].label))

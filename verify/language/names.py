@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from derivations.catalogue import CATALOGUE, Definition, named_loss
 from derivations.quantities import OF_THE_POPULATION, quantity_parts
 from derivations.settings import SETTINGS, formula_name
-from derivations.syntax import canonical_name, parse
+from derivations.syntax import Node, canonical_name, parse
 
 NUMBERS = {formula_name(key): key for key, setting in SETTINGS.items() if setting.range}
 """The key of each number of the setting, by its name in a formula."""
@@ -36,3 +36,10 @@ def all_parameters(definitions: Mapping[str, Definition]) -> set[str]:
     """The parameters of every named loss, but for any that a population has too."""
     losses = (*CATALOGUE.values(), *definitions.values())
     return {canonical_name(name) for loss in losses for name in loss.parameters} - SETTINGS.keys()
+
+
+def is_root(node: Node) -> bool:
+    """Or any power whose exponent is not written as a whole number."""
+    if node.label != "^":
+        return (node.kind, node.label) == ("call", "sqrt")
+    return not (node.children[1].kind == "number" and node.children[1].value % 1 == 0)

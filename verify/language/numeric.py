@@ -20,7 +20,7 @@ from derivations.loss import Loss
 from derivations.method import BAYES, Method
 from derivations.population import Population
 from derivations.rule import Rule
-from derivations.scalar import ScalarReader, exact
+from derivations.scalar import FUNCTIONS, ScalarReader, exact
 from derivations.settings import SETTINGS, changed, formula_name, setting_key, value_of
 from derivations.syntax import Node
 from numerics.precise.balls import REAL, ball, ball_frame, bits_of, normal_cdf
@@ -48,6 +48,7 @@ from verify.language.question import Question
 # The most precision that is spent on telling two values apart. Integrals cost far more than closed forms.
 MOST_BITS, MOST_BITS_OF_INTEGRALS = 8192, 400
 MAX_EXACT_NODES = 60
+_TOO_LARGE = f"Matrices are written out only up to p = {MAX_MATRIX_DIMENSION}."
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 # How far each function's value is from the constant that it tends to.
@@ -61,6 +62,16 @@ _DEPARTURE = {
     "sigmoid": lambda x: (-x).exp(),
     "softplus": lambda x: (-x).exp(),
 }
+
+
+class _AlgebraicReader(ScalarReader):
+    """Irrational values of exp, log and Φ stay unknowns: SymPy takes log Φ(40) for 0, and |it| for itself."""
+
+    def _build(self, node: Node) -> sympy.Expr:
+        if node.kind != "call" or node.label not in FUNCTIONS.keys() - {"sqrt", "Abs"}:
+            return super()._build(node)
+        value = super()._build(node)
+        return value if value.is_Rational else sympy.Symbol(str(value), real=True)
 
 
 class AtPoint(Interpreter):
@@ -212,6 +223,8 @@ class AtPoint(Interpreter):
                 changes[key] = value.label
             else:
                 changes[key] = sympy.oo if value == Node("name", "inf") else ScalarReader(scalars).read(value)
+                # SymPy cancels u/u, so the value as it is written must be seen to exist.
+                self.scalar(value)
         return rule, changed(self.setting, changes)
 
     def _make_theory(self, node: Node) -> BallTheory:
@@ -252,7 +265,8 @@ class AtPoint(Interpreter):
         if name == "Delta":
             gap, corner = frame.class_means[1] - frame.class_means[-1], frame.identity - frame.slopes
             return dot(gap, (positive.covariance + corner).solve(gap)).sqrt()
-        self.size(arb(population.p))
+        if population.p > MAX_MATRIX_DIMENSION:
+            raise Unresolved(_TOO_LARGE)
         if name == "e1":
             return column([1, *[0] * (matrix_size(population) - 1)])
         value = positive.covariance if name == "Sigma" else frame.class_means[1 if name == "mu_pos" else -1]
@@ -287,7 +301,7 @@ class AtPoint(Interpreter):
         parts = list(islice(difference.walk(), MAX_EXACT_NODES))
         with suppress(Refusal):
             is_plain = len(parts) < MAX_EXACT_NODES and not any(map(is_quantity, parts))
-            return is_plain and ScalarReader(self._scalars).read(difference) == 0
+            return is_plain and _AlgebraicReader(self._scalars).read(difference) == 0
         return False
 
     def _note(self, node: Node, *shares: arb) -> None:
@@ -349,7 +363,7 @@ class AtPoint(Interpreter):
 
     def size(self, value: arb) -> int:
         if value > MAX_MATRIX_DIMENSION + 1:
-            raise Unresolved(f"Matrices are written out only up to p = {MAX_MATRIX_DIMENSION}.")
+            raise Unresolved(_TOO_LARGE)
         if (count := self.whole(value)) is None or count < 0:
             raise ShapeError("The size of a matrix must be a whole number, and not negative.")
         return count
@@ -358,6 +372,8 @@ class AtPoint(Interpreter):
         return arb_mat(size, size, [int(i == j) for i in range(size) for j in range(size)])
 
     def blocks(self, grid: list[list[Any]], heights: list[int], widths: list[int]) -> arb_mat:
+        if any(isinstance(cell, arb_mat) for row in grid for cell in row):
+            self._require_whole_matrices()
         whole = arb_mat(self.size(arb(sum(heights))), self.size(arb(sum(widths))))
         for row, top in zip(grid, accumulate(heights, initial=0), strict=False):
             for cell, left in zip(row, accumulate(widths, initial=0), strict=False):
@@ -398,8 +414,8 @@ class AtPoint(Interpreter):
             self._require_whole_matrices()
 
     def _require_whole_matrices(self) -> None:
-        for theory in self.theories:
-            self.size(arb(theory.population.p))
+        if any(theory.population.p > MAX_MATRIX_DIMENSION for theory in self.theories):
+            raise Unresolved(_TOO_LARGE)
 
 
 def _brief(node: Node) -> str:

@@ -18,7 +18,7 @@ from derivations.scalar import ScalarReader, decimal_text, power
 from derivations.settings import SETTINGS, setting_key
 from derivations.syntax import Node, parse
 from verify.language.abbreviations import Abbreviation, Expander, is_quantity, read_abbreviations
-from verify.language.names import ARRAYS, VECTORS
+from verify.language.names import ARRAYS, VECTORS, is_root
 from verify.model.claim import Claim
 
 
@@ -111,6 +111,16 @@ class Question:
             yield (node := pending.pop())
             pending += [child for child in node.children if not is_quantity(node) or child.kind == "keyword"]
 
+    @property
+    def may_hide_a_difference(self) -> bool:
+        """Whether an integrand has a branch, which may switch where nothing that is evaluated shows it."""
+        integrals = (n.children for n in self.nodes() if (n.kind, n.label) == ("call", "integral"))
+        return any(
+            _may_switch(part) and variable.label in part.names()
+            for body, variable, *_ in integrals
+            for part in body.walk()
+        )
+
     @cached_property
     def rule(self) -> Rule | None:
         """The claim's own loss or method, perhaps with free parameters."""
@@ -172,3 +182,8 @@ class Question:
     @property
     def own_names(self) -> list[str]:
         return [*self.abbreviations, *self.loss_parameters]
+
+
+def _may_switch(node: Node) -> bool:
+    """A root does so where its argument is a square."""
+    return node.label in ("Piecewise", "Max", "Min", "Abs") or is_root(node)

@@ -18,6 +18,7 @@ HINGE_SLOPE = {
     "define": THRESHOLDS,
 }
 AT_TWO = {"delta": 2}
+NOISY = {"setting": {"delta": 2, "noise_pos": "0.1", "noise_neg": "0.2"}, "over": {"prior": "[0.1, 0.9]"}}
 
 
 def check(holds=None, **fields):
@@ -89,6 +90,28 @@ def case(verdict, holds=None, **fields):
         case("undecided", "integral(Piecewise((1/u, t < u), (0, True)), t, 0, 1) <= 2", over={"u": [0]}),
         case("supported", "increasing(y*beta[1], y)", loss="exponential", over={"delta": "[1, 2]"}),
         case("undecided", "increasing(y*(10 - log(log(u))), y)", over={"u": "[3, inf)"}),
+        case("undecided", "u*exp(u) != 1 or (u + log(u))^2 <= 0", over={"u": "[0.1, 2]"}),
+        case("undecided", "somewhere(u*exp(u) == 1 and Abs(u + log(u)) > 0)", over={"u": "[0.1, 2]"}),
+        case("undecided", "u^2 != 2 or not exists(1/(u^2 - 2))", over={"u": "[1, 2]"}),
+        case("refuted", "u^2 != 2 or exp(u) < 4", over={"u": "[1, 2]"}),
+        case("undecided", "not consistent(lda) or limit_excess(lda) == 0", **NOISY),
+        case("undecided", "not consistent(squared) or exists(excess_constant(squared))", **NOISY),
+        case("refuted", "not consistent(lda) or bayes_error > 0.3", **NOISY),
+        case(
+            "confirmed",
+            "bayes_error(delta=Piecewise((20, u^2 < 2), (30, True))) != 1e-30",
+            over={"u": "[1, 2]"},
+        ),
+        case("undecided", "u^2 != 2 or increasing(Max(u^2, 2) - Max(2, u^2) - u/2, u)", over={"u": "[1, 2]"}),
+        case("supported", "not exists(log(1 - u)) or decreasing(log(1 - u), u)", over={"u": "[0, 2]"}),
+        # A loss that rises at 0 learns the Bayes rule's opposite.
+        case("refuted", "limit_error((1 + s)^2) != 0.75", over={"delta": "[1, 2]"}),
+        case("confirmed", "limit_error((1 + s)^2) > 0.6", over={"delta": "[1, 2]"}),
+        # Matrices that are cut short.
+        case("undecided", "trace(V(lda)) == 500", setting={"delta": 2, "p": 61}),
+        case("confirmed", "trace(V(lda)) == 492", setting={"delta": 2, "p": 60}),
+        case("undecided", "trace(V(lda)) < inf", setting={"delta": 2, "p": "inf"}),
+        case("undecided", "[beta(lda), 7][5] == 7", setting={"delta": 2, "p": 100}),
         # An integrand has a value between its ends, and each of its conditions counts.
         case("refuted", "integral(Piecewise((t, a == 0), (0, True)), t, 0, 1) == 0", over={"a": [0, 1]}),
         case("confirmed", "integral(Piecewise((1, Max(t, 0) == 0), (0, True)), t, -1, 1) > 0.9"),
@@ -99,7 +122,7 @@ def case(verdict, holds=None, **fields):
         case("confirmed", "integral((1 - u*t)^1.5*phi(t), t, -inf, 1/u) > 0", setting={"u": "1.7"}),
         case("confirmed", "integral(t^j*phi(t), t, -inf, inf) >= 0", over={"j": [0, 1, 2, 3]}),
         case(
-            "confirmed",
+            "supported",
             "risk == integral(Max(0, 1 - beta[1]*t)*phi(t - 1), t, -inf, inf)",
             loss="hinge",
             setting=AT_TWO,
@@ -140,7 +163,17 @@ def case(verdict, holds=None, **fields):
         ),
         case("undecided", "norm(S) > 0", loss="hinge", over={"beta": "any"}, setting={"delta": 2, "p": 1}),
         case("refuted", "exists(inv([[u, 1], [1, 1]]))", over={"u": "[0, 1]"}),
+        case(
+            "confirmed",
+            "ok",
+            define={"bayes_error": "100*bayes_error", "ok": "bayes_error < 16"},
+            setting=AT_TWO,
+        ),
         # The precision.
+        case("undecided", "bayes_error == best_linear_error", setting={"delta": 2, "cov_ratio": "1.01"}),
+        case("undecided", "nondecreasing(1 - u^2*phi(u) + Max(0, u - 200), u)", over={"u": [0, 200, 201]}),
+        case("confirmed", "Abs(log(Phi(40))) - log(Phi(40)) > 0"),
+        case("refuted", "excess_constant(lda) < inf", tolerance="0.01", setting={"delta": 2, "p": "inf"}),
         case("undecided", "integral(exp(-t^4), t, -10, 10) == integral(exp(-t^4), t, -11, 11)"),
         case("undecided", "integral(phi(t)*Phi(t + 60), t, -inf, inf) == 1"),
         case("undecided", "risk(logistic) == risk(softplus(-s) + exp(-s - 500))", setting=AT_TWO),

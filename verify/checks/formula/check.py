@@ -153,12 +153,13 @@ def _unrefuted(finding: Finding, trial: Trial) -> Finding:
         return replace(finding, reason=f"It could not be tested at {where}: {obstacle.reason}")
     if trial.gap:
         return replace(finding, reason=f"{trial.gap} No proof was found: {trial.no_proof}.")
+    points_suffice = not (trial.scope.is_range or trial.question.may_hide_a_difference)
     remarks = [] if trial.proof else [_support(trial)]
     if absent:
         remarks.append(f"There is no slope {failing_part(trial, absent[0])}. {absent[0].reason}")
     return replace(
         finding,
-        verdict="supported" if trial.scope.is_range and trial.proof is None else "confirmed",
+        verdict="confirmed" if trial.proof or points_suffice else "supported",
         basis=basis_of(trial),
         reason=" ".join(remarks),
         steps=(*finding.steps, Step(_support(trial))),

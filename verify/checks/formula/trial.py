@@ -21,6 +21,7 @@ from verify.language.abbreviations import is_quantity
 from verify.language.forms import equality
 from verify.language.landmarks import constant_rule_points, landmarks
 from verify.language.layouts import setting_at
+from verify.language.names import is_root
 from verify.language.numeric import MOST_BITS, AtPoint
 from verify.language.points import (
     MIXED_POINTS,
@@ -47,7 +48,7 @@ REMOTE_BITS = 100
 FURTHER_DIGITS = 12
 FURTHER_DIMENSIONS = (4, 43)
 _CHOICES = ("Max", "Min", "Abs")
-_MAY_BE_COMPLEX = ("sqrt", "log", "log1p", "log2", "log10")
+_LOGARITHMS = ("log", "log1p", "log2", "log10")
 
 
 @dataclass
@@ -215,7 +216,4 @@ class Trial:
 
 
 def _may_be_complex(node: Node) -> bool:
-    is_root = node.label == "^" and not (
-        node.children[1].kind == "number" and node.children[1].value % 1 == 0
-    )
-    return is_root or (node.kind == "call" and node.label in _MAY_BE_COMPLEX)
+    return is_root(node) or (node.kind == "call" and node.label in _LOGARITHMS)

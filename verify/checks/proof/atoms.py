@@ -81,10 +81,9 @@ class Judge:
                 self.field.number(-atom.direction if atom.kind == "flag" and not value else atom.direction)
             ]
         allowance = self.functions.constant(atom.allowance)
-        if self.functions.limit and not atom.holds(int(sympy.sign(atom.allowance))):
-            for left, right in self._pairs(atom):
-                if isinstance(side := self._limit(left), int) and side == self._limit(right):
-                    raise NoProof(BOTH_INFINITE.lower().rstrip("."))
+        for left, right in self._pairs(atom) if not (atom.holds(0) and atom.allowance >= 0) else ():
+            if isinstance(side := self._limit(left), int) and side == self._limit(right):
+                raise NoProof(BOTH_INFINITE.lower().rstrip("."))
         return [
             self.field.number(gap * atom.direction)
             if isinstance(gap, int)
@@ -183,6 +182,9 @@ class Judge:
                 and not self.has_choice
             ):
                 raise Split(key, end)
+        for corner in self.functions.corners if self.has_choice else ():
+            # The case may be nothing but an edge, along which the branch that was taken says nothing.
+            self.cases.require(corner, NONZERO, "a trend is claimed at a corner")
         variable = next(self.field.used_in(self.symbols.values[key].numerator))
         slope = self.functions.derivative(value := self.cases.stationarity.solved_in(value), variable)
         self.cases.require(Exact(self.field, value.denominator), NONZERO, "a divisor may be 0")

@@ -46,6 +46,8 @@ class Functions:
         self.field, self.keeps_tails = field, keeps_tails
         self.cases = Cases(field, answers, self.derivative)
         self.signs, self.limit = self.cases.signs, None
+        # Where one of these is 0, a value that was found may have a corner.
+        self.corners: list[Exact] = []
         self._atoms: list[tuple[Hashable, tuple[Exact, ...], Exact]] = []
         self.arithmetic: Arithmetic = {
             "constant": self.constant,
@@ -260,6 +262,7 @@ class Functions:
         return root ** int(fraction * parts)
 
     def larger(self, first: Exact, second: Exact) -> Exact:
+        self.corners.append(first - second)
         return (first, second)[self.cases.decide(first - second, [NOT_BELOW, flipped(NOT_BELOW)])]
 
     def derivative(self, x: Exact, variable: Generator) -> Exact:

@@ -156,6 +156,8 @@ class ScopeSigns:
         if len(polynomial) > MAX_TERMS:
             return ANY
         if (key := str(polynomial)) not in self._plain:
+            # A function's sign may lead back to this one, and must then find it unknown.
+            self._plain[key] = ANY
             self._plain[key] = found = self._enclosed(polynomial) if polynomial else ZERO
             for method in (
                 self._by_bernstein,

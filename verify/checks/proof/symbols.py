@@ -114,7 +114,10 @@ class Throughout(Interpreter):
                 self.field.generator("p", values=NOT_NEGATIVE + 1) if is_infinite else self.scalar(value)
             )
             self._require_sharp(value)
-            self._require_in_range(key, values[key], is_infinite)
+            self._require_in_range(key, values[key], self.question.loss_parameters.get(key) or range_of(key))
+            is_shifted = key == "p" and self.whole(values[key] - self.values["p"]) is not None
+            if key == "p" and not (is_infinite or is_shifted or self.whole(values[key])):
+                raise NoProof("p may not be a whole number")
         _require_covered({setting_key(c.label): values[setting_key(c.label)].constant() for c in changes})
         free = bool(given & {"means", "mu_pos"}), "covariance" in given
         if changes and any(free):
@@ -123,9 +126,8 @@ class Throughout(Interpreter):
         values.setdefault("delta", self.field.number(1))
         return Space(self.functions, values["delta"], values["p"], *free), values
 
-    def _require_in_range(self, key: str, value: Exact, is_infinite: bool) -> None:
+    def _require_in_range(self, key: str, value: Exact, allowed: Interval) -> None:
         """What a keyword sets must be allowed throughout the scope."""
-        allowed = self.question.loss_parameters.get(key) or range_of(key)
         for end, side, is_closed in (
             (allowed.lower, 1, allowed.has_lower),
             (allowed.upper, -1, allowed.has_upper),
@@ -135,10 +137,6 @@ class Throughout(Interpreter):
                 self.cases.require(
                     (value - self.functions.constant(end)) * side, signs, f"{key} may leave {allowed}"
                 )
-        if key == "p" and not (
-            is_infinite or self.whole(value) or self.whole(value - self.values["p"]) is not None
-        ):
-            raise NoProof("p may not be a whole number")
 
     @cached_property
     def _free_beta(self) -> Matrix:
@@ -169,7 +167,7 @@ class Throughout(Interpreter):
                 if name in self.scope.intervals and end.is_finite and end in self.scope.intervals[name]:
                     raise Split(name, end)
             if name in self.scope.intervals or name in changed:
-                self._require_in_range(name, values[name], False)
+                self._require_in_range(name, values[name], allowed)
         written = {
             part.label for c in arguments if c.kind != "keyword" for part in c.walk() if part.kind == "name"
         }
@@ -333,6 +331,8 @@ class Throughout(Interpreter):
         )
 
     def trace(self, matrix: Matrix) -> Exact:
+        if matrix.powers and self.point.get("p") == sympy.oo:
+            raise NoProof("it sums over infinitely many dimensions")
         return matrix.trace()
 
     def det(self, matrix: Matrix) -> Exact:

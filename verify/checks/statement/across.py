@@ -1,16 +1,24 @@
-"""Whether a comparison is continuous between two points that are very near each other."""
+"""What is sure of an atom everywhere between two points that are very near each other."""
 
 from typing import Any
 
 from flint import arb, arb_mat
 
 from derivations.errors import Refusal, Undefined, Unresolved
+from derivations.settings import formula_name
 from derivations.syntax import Node
+from verify.checks.statement.gaps import Gap, measure
 from verify.language.forms import Atom
 from verify.language.numeric import AtPoint
 
 # A derived quantity that moves by more than this share between the points is taken to jump.
 SMALL_MOVE = 1e-12
+# These take another value at the one point where a rule meets the Bayes rule, and its excess touches 0.
+_WATCHED_EXCESSES = {
+    "are": ("limit_excess", "lda_limit_excess"),
+    "consistent": ("limit_excess",),
+    "excess_constant": ("limit_excess",),
+}
 
 
 class _Across(AtPoint):
@@ -19,12 +27,26 @@ class _Across(AtPoint):
     def __init__(self, first: AtPoint, second: AtPoint) -> None:
         super().__init__(first.question, first.setting, first.route, first.bits)
         self._ends = first, second
+        self._moving = {formula_name(k) for k, value in first.setting.items() if value != second.setting[k]}
 
     def variable(self, name: str) -> Any:
         return _hull(*(end.variable(name) for end in self._ends))
 
     def quantity(self, node: Node) -> Any:
-        return _hull(*(end.evaluate(node) for end in self._ends))
+        self.require_steady_problem(node)
+        for excess in _WATCHED_EXCESSES.get(node.label, ()):
+            self.quantity(node._replace(label=excess))
+        try:
+            return _hull(*(end.evaluate(node) for end in self._ends))
+        except Undefined:
+            raise Unresolved("It may have a value between the points.") from None
+
+    def require_steady_problem(self, quantity: Node) -> None:
+        for argument in (part for part in quantity.children if part.names() & self._moving):
+            if argument.kind == "keyword":
+                self.scalar(argument.children[0])
+            elif any(part.kind == "compare" or part.label in ("/", "^") for part in argument.walk()):
+                raise Unresolved("The rule may jump.")
 
     def _cancels(self, difference: Node, value: Any) -> bool:
         return False
@@ -35,7 +57,10 @@ def _hull(first: Any, second: Any) -> Any:
         return arb_mat(first.nrows(), first.ncols(), list(map(_hull, first.entries(), second.entries())))
     if first == second:
         return first
-    if not (isinstance(first, arb) and abs(first - second) < SMALL_MOVE * (1 + abs(first))):
+    if not isinstance(first, arb):
+        raise Unresolved("It jumps.")
+    # What keeps its sign moves in proportion to its size, unless it touches 0 between the points.
+    if not abs(first - second) < SMALL_MOVE * (abs(first) if first * second > 0 else 1):
         raise Unresolved("It jumps.")
     return first + arb(0, 2 * (first - second).abs_upper())
 
@@ -44,7 +69,20 @@ def is_continuous(atom: Atom, first: AtPoint, second: AtPoint) -> bool:
     """False also for matrices, whose entries need not pass through 0 together."""
     across = _Across(first, second)
     try:
+        if atom.kind == "flag":
+            across.require_steady_problem(atom.left)
+            return True
         sides = [across.evaluate(side) for side in (atom.left, atom.right)]
     except (Undefined, Refusal):
         return False
     return all(isinstance(side, arb) and side.is_finite() for side in sides)
+
+
+def gap_between(atom: Atom, first: AtPoint, second: AtPoint) -> Gap:
+    """Its sign is None unless it is the same throughout. The working precision must be the points'."""
+    across = _Across(first, second)
+    try:
+        gap = measure(atom, across, across)
+    except (Undefined, Refusal):
+        return Gap(None)
+    return Gap(None) if gap.is_tie else gap

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-import sympy
 from flint import arb, arb_mat
 
 from derivations.errors import Absent, Unresolved
@@ -61,7 +60,9 @@ class Gap:
 def between(atom: Atom, left: arb, right: arb) -> Gap:
     if not (left.is_finite() and right.is_finite()) and not (left < right or left > right or left == right):
         return Gap(None, reason=f"A side of {atom.text} could not be evaluated.")
-    size = (arb(0) if left == right else (left - right) * atom.direction) + ball(atom.allowance)
+    # A tolerance does not part two equal infinities.
+    is_one_infinity = left == right and not left.is_finite()
+    size = arb(0) if is_one_infinity else (left - right) * atom.direction + ball(atom.allowance)
     return Gap(int(size > 0) - int(size < 0), size, left, right)
 
 
@@ -111,7 +112,7 @@ def _furthest_entries(at: AtPoint, left: Any, right: Any) -> tuple[arb, arb]:
 def of_limits(atom: Atom, limits: Limits) -> Gap:
     size = limits.difference * atom.direction + ball(atom.allowance)
     gap = Gap(int(size > 0) - int(size < 0), size, limits.left, limits.right)
-    is_ambiguous = limits.are_one_infinity and gap.truth(atom) != atom.holds(int(sympy.sign(atom.allowance)))
+    is_ambiguous = limits.are_one_infinity and gap.truth(atom) != atom.holds(0)
     return Gap(None, reason=BOTH_INFINITE) if is_ambiguous else gap
 
 

@@ -23,6 +23,7 @@ SMALLEST_SIZE = Fraction(1, 10**9)
 MAX_READINGS = 4000
 # A dip has been found once its floor is level to this share of its height.
 LEVEL_FLOOR = 1e-4
+_TOO_NEAR = Gap(None, reason="It may fail between two points that are too near to look between.")
 
 
 class Line:
@@ -149,25 +150,31 @@ class Line:
 
     def _note_crossing(self, place: Fraction, first: Reading, second: Reading) -> None:
         """A gap that changes sign between two near points passes through 0, if it is continuous there."""
-        amended, crossing = replace(first, point=self.readings[place].point), set()
-        jumps = False
+        amended = surely = replace(first, point=self.readings[place].point)
+        crossing = {}
         for index, (atom, a, b) in enumerate(zip(self.atoms, first.gaps, second.gaps, strict=True)):
             if not _crosses(a, b):
                 continue
             is_continuous = self.reader.is_continuous(atom, first.point, second.point)
             is_small = abs(a.level - b.level) < (abs(a.left or 0) + 1) * float(RESOLUTION)
             if is_small or (is_continuous and atom.kind != "flag"):
-                jumps |= not is_continuous
                 amended = self.reader.amend(amended, index, _at_crossing(atom, a, b))
-                crossing.add((frozenset((atom.left, atom.right)), abs(atom.allowance)))
-        if amended.truth is False and (jumps or len(crossing) > 1):
-            reason = "It may fail between two points that are too near to look between."
-            amended = replace(
-                amended,
-                truth=None,
-                gaps=tuple(Gap(None, reason=reason) for _ in self.atoms),
-                truths=(None,) * len(self.atoms),
-            )
+                if is_continuous:
+                    crossing[index] = frozenset((atom.left, atom.right)), abs(atom.allowance)
+        if amended.truth is False:
+            # Another atom may touch 0, jump or lose its value at the root, or change a little way from it.
+            for index, atom in enumerate(self.atoms):
+                is_at_root = index in crossing and crossing[index] == next(iter(crossing.values()))
+                gap = (
+                    amended.gaps[index]
+                    if is_at_root
+                    else self.reader.gap_between(atom, first.point, second.point)
+                )
+                is_known = gap.sign is not None or gap.is_absent
+                surely = self.reader.amend(
+                    surely, index, replace(gap, doubts=first.doubts) if is_known else _TOO_NEAR
+                )
+            amended = surely
         self._replace(place, amended)
 
     def _replace(self, place: Fraction, amended: Reading) -> None:

@@ -16,7 +16,7 @@ from numerics.precise.theory import GUARD_BITS, MATCHES_BAYES
 from verify.checks.proof.field import NoProof
 from verify.checks.proof.prove import exact_limits, is_proved
 from verify.checks.proof.signs import ZERO
-from verify.checks.statement.across import is_continuous
+from verify.checks.statement.across import gap_between, is_continuous
 from verify.checks.statement.gaps import Gap, extrapolated, measure, of_limits
 from verify.checks.statement.signals import Key, Watchful, side_signals
 from verify.language.forms import Atom, Statement, Truth, has_choice
@@ -93,13 +93,19 @@ class Reader:
 
     def is_continuous(self, atom: Atom, first: Point, second: Point) -> bool:
         """Between two points that are very near. A limit, or a trend, may jump unseen."""
-        question = self.statement.question
-        ends = (
-            AtPoint(question, setting_at(self.scope, end), self.route, TIE_BITS) for end in (first, second)
-        )
-        return atom.kind == "flag" or (
-            atom.kind != "trend" and not self.scope.limit and is_continuous(atom, *ends)
-        )
+        return atom.kind != "trend" and not self.scope.limit and is_continuous(atom, *self._at(first, second))
+
+    def gap_between(self, atom: Atom, first: Point, second: Point) -> Gap:
+        if atom.kind == "trend" or self.scope.limit:
+            return Gap(None)
+        with ctx.workprec(TIE_BITS + GUARD_BITS):
+            return gap_between(atom, *self._at(first, second))
+
+    def _at(self, *points: Point) -> list[AtPoint]:
+        return [
+            AtPoint(self.statement.question, setting_at(self.scope, point), self.route, TIE_BITS)
+            for point in points
+        ]
 
     def record(self, reading: Reading) -> None:
         self.readings[repr(sorted(reading.point.items()))] = reading
@@ -126,7 +132,7 @@ class Reader:
     def _beyond_doubt(self, atom: Atom, gap: Gap, point: Point) -> Gap:
         """What is equal only to the working precision refutes nothing, unless it is proved equal."""
         is_local = atom.variable in self.scope.intervals.keys() - {"p"} and has_choice(self.statement.tree)
-        if is_local and gap.truth(atom) is False and not gap.is_absent:
+        if is_local and gap.truth(atom) is False:
             # The trend is claimed only here, and its step may reach to where it is not.
             near = [self._gap(atom, point, TIE_BITS, {}, side * LOCAL_STEP) for side in (1, -1)]
             if {each.truth(atom) for each in near} == {True}:
@@ -214,7 +220,7 @@ class Reader:
         if not tie.size.rad() <= abs(tie.left).lower().max(first.largest_term) * SHARP_TIE:
             return Gap(None, reason=f"The sides of {atom.text} could not be had to enough digits.")
         reached = TIE_BITS if atom.is_derived and is_trusted else first.most_bits
-        if self.scope.is_range or first.bits_for_equality() <= reached:
+        if self.scope.is_range or max(at.bits_for_equality() for at in made.values()) <= reached:
             return tie
         return replace(
             tie, sign=None, reason=f"The sides of {atom.text} may differ by less than can be computed."
@@ -232,7 +238,11 @@ class Reader:
             if (key := (repr(place), bits)) not in made:
                 setting = setting_at(self.scope, place)
                 made[key] = Watchful(
-                    self.statement.question, setting, self.route, bits, watch=bits == FIRST_BITS
+                    self.statement.question,
+                    setting,
+                    self.route,
+                    bits,
+                    watch=bits == FIRST_BITS or not self.scope.is_range,
                 )
             return made[key]
 

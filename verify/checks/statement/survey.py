@@ -135,7 +135,11 @@ class Survey:
     def is_enclosed(self) -> bool:
         """Whether its points and its lines' enclosures leave nothing of the scope out."""
         is_covered = self.is_whole and all(is_proved_on(line, line.interval) for line in self.lines)
-        return not self.scope.is_range or (is_covered and not self.scope.limit and not self.cover.doubts)
+        if self.scope.is_range:
+            return is_covered and not self.scope.limit and not self.cover.doubts
+        return not (
+            self.statement.question.may_hide_a_difference and any(map(self.rests_on_tie, self.readings))
+        )
 
     @property
     def readings(self) -> list[Reading]:
