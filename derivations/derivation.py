@@ -56,8 +56,11 @@ class Derivation:
 
     @exclusive_property
     def _risk_gradient_hessian(self) -> tuple[Any, ...]:
+        return self._risk_in(self._frame)
+
+    def _risk_in(self, frame: Frame) -> tuple[Any, ...]:
         moment = margin_risk(self.loss)
-        return value_gradient_hessian(self._frame, self.beta, lambda *at: evaluated(moment, 4, *at))
+        return value_gradient_hessian(frame.weighted(), self.beta, lambda *at: evaluated(moment, 4, *at))
 
     @property
     def risk(self) -> sympy.Expr:
@@ -74,7 +77,10 @@ class Derivation:
     @exclusive_property
     def G(self) -> sympy.Matrix:
         moment = margin_score(self.loss)
-        return weighted_second_moment(self._frame, self.beta, lambda *at: evaluated(moment, 2, *at))
+        whole = weighted_second_moment(
+            self._frame.weighted(2), self.beta, lambda *at: evaluated(moment, 2, *at)
+        )
+        return self._frame.centred(whole, lambda stratum: self._risk_in(stratum)[1])
 
     @property
     @exclusive

@@ -4,14 +4,14 @@ A matrix needs `+`, `-`, `*` (by a matrix, or by a scalar on the right), `transp
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
-from operator import add
+from operator import add, mul
 from typing import Any
 
 import sympy
 
-from derivations.population import Population
+from derivations.population import ONES, Population
 
 
 def dot(first: Any, second: Any) -> Any:
@@ -48,13 +48,37 @@ class Gaussian:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """The components, with the algebra's identity matrix, its first column `intercept`, and two functions."""
+    """The components, with the algebra's identity matrix, its first column `intercept`, and two functions.
+
+    `class_weights` are by label, unless both are 1. With fixed sizes, `strata` has each component's class.
+    """
 
     components: tuple[Gaussian, ...]
     identity: Any
     intercept: Any
     sqrt: Callable[[Any], Any]
     log: Callable[[Any], Any]
+    class_weights: dict[int, Any] | None = None
+    strata: tuple[int, ...] = ()
+
+    def weighted(self, power: int = 1) -> "Frame":
+        """With a power of the class weights on the components: they enter the risk once, and G twice."""
+        if self.class_weights is None:
+            return self
+        factors = {y: reduce(mul, [weight] * power) for y, weight in self.class_weights.items()}
+        components = tuple(replace(c, weight=c.weight * factors[c.label]) for c in self.components)
+        return replace(self, components=components, class_weights=None)
+
+    def centred(self, second_moment: Any, integral: Callable[["Frame"], Any]) -> Any:
+        """A vector's second moment, less the part that lies between the classes if their sizes are fixed.
+
+        `integral` gives that vector's sum over the components of one class, each times its weight.
+        """
+        for stratum in sorted(set(self.strata)):
+            members = tuple(c for c, own in zip(self.components, self.strata, strict=True) if own == stratum)
+            part = integral(replace(self, components=members, strata=()))
+            second_moment = second_moment - outer(part, part) / total(c.weight for c in members)
+        return second_moment
 
     @cached_property
     def priors(self) -> dict[int, Any]:
@@ -101,4 +125,13 @@ def frame_of(
         mean = matrix([[entry] for entry in (1, *map(number, c.mean), *extra)])
         components.append(Gaussian(number(c.weight), c.label, mean, matrix(rows)))
     identity = [[int(i == j) for j in range(size)] for i in range(size)]
-    return Frame(tuple(components), matrix(identity), matrix([row[:1] for row in identity]), sqrt, log)
+    weights = dict(zip((1, -1), map(number, population.class_weights), strict=True))
+    return Frame(
+        tuple(components),
+        matrix(identity),
+        matrix([row[:1] for row in identity]),
+        sqrt,
+        log,
+        None if population.class_weights == ONES else weights,
+        population.strata * population.has_fixed_sizes,
+    )

@@ -2,7 +2,8 @@
 
 One observation, with x − μ_y = r, moves the log odds by y/π_y, the mean μ_y by r/π_y and the pooled
 covariance by rr′ − Σ. So it moves the slope w by Σ⁻¹r(y/π_y − r′w) + w, and the intercept by
-(y − r′w/2)/π_y less the midpoint times the slope's move. The limit covariance is that move's second moment.
+(y − r′w/2)/π_y less the midpoint times the slope's move. The limit covariance is that move's second moment,
+which fixed class sizes take about each class's own mean.
 """
 
 from typing import Any
@@ -19,7 +20,7 @@ def lda_covariance(frame: Frame) -> Any:
     lift = frame.identity - outer(frame.intercept, twice_midpoint) / 2
     response = lift * frame.pooled_covariance.inv()
 
-    def second_moment(component: Gaussian) -> Any:
+    def moments(component: Gaussian) -> tuple[Any, Any]:
         # With r = d + e and e ~ N(0, Σ̃), the move is constant + linear·e − response·e(w′e).
         prior, d = frame.priors[component.label], component.mean - frame.class_means[component.label]
         gain = component.label / prior - dot(d, slope)
@@ -30,6 +31,10 @@ def lda_covariance(frame: Frame) -> Any:
         mean = constant - response * u
         # By Isserlis's theorem e(w′e) has the mean u and the covariance vΣ̃ + uu′.
         quadratic = response * (component.covariance * variance + outer(u, u)) * response.transpose()
-        return outer(mean, mean) + linear * component.covariance * linear.transpose() + quadratic
+        return mean, outer(mean, mean) + linear * component.covariance * linear.transpose() + quadratic
 
-    return total(second_moment(component) * component.weight for component in frame.components)
+    moves = {component: moments(component) for component in frame.components}
+    return frame.centred(
+        total(moves[c][1] * c.weight for c in frame.components),
+        lambda stratum: total(moves[c][0] * c.weight for c in stratum.components),
+    )

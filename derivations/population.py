@@ -7,81 +7,45 @@ from typing import Any
 
 import sympy
 
-from derivations.errors import BadPopulation
+from derivations.component import MAX_DIMENSION as MAX_DIMENSION
+from derivations.component import Component as Component
+from derivations.component import Coordinates as Coordinates
+from derivations.component import Square as Square
+from derivations.component import as_covariance, as_vector
+from derivations.errors import BadPopulation, UnknownName
 from derivations.exclusion import exclusive
 from derivations.interval import in_range
 from derivations.scalar import decimal_text, exact
+from derivations.settings import SETTINGS
 
-Coordinates = tuple[sympy.Expr, ...]
-Square = tuple[Coordinates, ...]
+ByClass = tuple[sympy.Expr, sympy.Expr]
+"""A number for the positive class, and one for the negative."""
 
-MAX_DIMENSION = 1000
 # The Bayes error takes time as the square of their number: some seconds at this many.
 MAX_COMPONENTS = 20
-# A correlation matrix with a smaller eigenvalue is singular as far as double precision can tell.
-SINGULAR_EIGENVALUE = 1e-13
-HALF = sympy.S.Half
+HALF, ONES = sympy.S.Half, (sympy.S.One, sympy.S.One)
 # Components and dimensions that a notebook shows in full.
 MAX_SHOWN = 8
 
 
-@dataclass(frozen=True, init=False)
-class Component:
-    """One Gaussian of a mixture, with its label.
-
-    Parameters
-    ----------
-    weight : number
-        The chance of drawing from it.
-    label : {1, -1}
-    mean, covariance
-        Over the informative dimensions. The covariance is a matrix, a diagonal or one variance.
-    noise_variance : number
-        The variance of each further dimension, whose mean is 0.
-
-    Examples
-    --------
-    >>> Component("1/2", 1, [1, 0]).covariance
-    ((1, 0), (0, 1))
-    """
-
-    weight: sympy.Expr
-    label: int
-    mean: Coordinates
-    covariance: Square
-    noise_variance: sympy.Expr
-
-    @exclusive
-    def __init__(
-        self, weight: Any, label: int, mean: Any, covariance: Any = 1, noise_variance: Any = 1
-    ) -> None:
-        if label not in (1, -1):
-            raise BadPopulation(f"A component's label is 1 or -1, not {label!r}.")
-        vector = _vector(mean)
-        fields = {
-            "weight": _positive("A component's weight", weight),
-            "label": int(label),
-            "mean": vector,
-            "covariance": _covariance(covariance, len(vector)),
-            "noise_variance": _positive("The variance of a noise dimension", noise_variance),
-        }
-        for name, value in fields.items():
-            object.__setattr__(self, name, value)
-
-
 @dataclass(frozen=True)
 class Population:
-    """Build one with `canonical`, `gaussian` or `mixture`, and add noise with `with_label_noise`.
+    """Build one with `canonical`, `gaussian` or `mixture`. Then see `with_label_noise` and `with_design`.
 
-    `noise_dimensions` may be infinite, for the limit p → ∞. `clean` is the population before label noise.
+    `noise_dimensions` may be infinite, for the limit p → ∞. `clean` is the population before label noise,
+    and `true_labels` are the components' labels before it.
     """
 
     components: tuple[Component, ...]
     noise_dimensions: int | float = 0
     clean: "Population | None" = None
+    true_labels: tuple[int, ...] = ()
+    class_weights: ByClass = ONES
+    costs: ByClass = ONES
+    has_fixed_sizes: bool = False
 
     def __post_init__(self) -> None:
-        if len(self.test.components) > MAX_COMPONENTS:
+        if len((self.clean or self).components) > MAX_COMPONENTS:
             raise BadPopulation(
                 f"A mixture has at most {MAX_COMPONENTS} components, not {len(self.components)}. "
                 "Merge those that nearly coincide."
@@ -148,10 +112,10 @@ class Population:
         """
         weight, ratio = in_range("prior", prior), in_range("cov_ratio", cov_ratio)
         positive = Component(weight, 1, mu_pos, covariance)
-        mean = _vector(mu_neg)
+        mean = as_vector(mu_neg)
         if len(mean) != len(positive.mean):
             raise BadPopulation(f"mu_pos has {len(positive.mean)} entries, but mu_neg has {len(mean)}.")
-        base = positive.covariance if covariance_neg is None else _covariance(covariance_neg, len(mean))
+        base = positive.covariance if covariance_neg is None else as_covariance(covariance_neg, len(mean))
         scaled = base if ratio == 1 else tuple(tuple(ratio * entry for entry in row) for row in base)
         return cls.mixture([positive, Component(1 - weight, -1, mean, scaled, ratio)], p)
 
@@ -207,18 +171,89 @@ class Population:
             )
         if not any(rates.values()):
             return self
-        components = [
-            replace(component, weight=component.weight * share, label=component.label * flip)
-            for component in self.components
+        labelled = [
+            (replace(component, weight=component.weight * share, label=component.label * flip), true_label)
+            for component, true_label in zip(self.components, self.strata, strict=True)
             for flip, share in ((1, 1 - rates[component.label]), (-1, rates[component.label]))
             if share != 0
         ]
-        return Population(tuple(components), self.noise_dimensions, self.test)
+        components, true_labels = zip(*labelled, strict=True)
+        return replace(self, components=components, clean=self.test, true_labels=true_labels)
+
+    @exclusive
+    def with_design(
+        self,
+        *,
+        weight_pos: Any = None,
+        weight_neg: Any = None,
+        cost_pos: Any = None,
+        cost_neg: Any = None,
+        sampling: str | None = None,
+    ) -> "Population":
+        """This population, sampled, weighted or scored in another way. What is not given stays as it is.
+
+        Parameters
+        ----------
+        weight_pos, weight_neg : number
+            Factors on the training loss, by the observed label. They start at 1, and are not normalised.
+        cost_pos, cost_neg : number
+            The cost of misclassifying a positive or a negative. Every error is then an expected cost.
+        sampling : {"random", "fixed"}
+            Whether the class sizes are binomial, or fixed at n·π before any label is flipped.
+
+        Examples
+        --------
+        >>> Population.canonical(2, prior=0.2).with_design(weight_pos=4, sampling="fixed").weighted.prior
+        1/2
+        """
+
+        def by_class(name: str, given: tuple[Any, Any], present: ByClass) -> Any:
+            keys = zip((f"{name}_pos", f"{name}_neg"), given, present, strict=True)
+            return tuple(old if new is None else in_range(key, new) for key, new, old in keys)
+
+        if sampling is not None and (sampling := str(sampling).lower()) not in SETTINGS["sampling"].choices:
+            raise UnknownName(f"Unknown sampling {sampling!r}.", sampling, SETTINGS["sampling"].choices)
+        design = (
+            by_class("weight", (weight_pos, weight_neg), self.class_weights),
+            by_class("cost", (cost_pos, cost_neg), self.costs),
+            self.has_fixed_sizes if sampling is None else sampling == "fixed",
+        )
+        if design == (self.class_weights, self.costs, self.has_fixed_sizes):
+            return self
+        return replace(self, class_weights=design[0], costs=design[1], has_fixed_sizes=design[2])
+
+    @cached_property
+    def test(self) -> "Population":
+        """What rules are scored on: label noise, class weights and fixed sizes touch training only."""
+        pos, neg = self.costs
+        return (self.clean or self).with_design(
+            weight_pos=1, weight_neg=1, cost_pos=pos, cost_neg=neg, sampling="random"
+        )
+
+    @cached_property
+    def weighted(self) -> "Population":
+        """With the class weights taken into the priors. Its risk is this one's over the mean weight."""
+        return self._tilted(self.class_weights, class_weights=ONES)
+
+    @cached_property
+    def scored(self) -> "Population":
+        """`test` with the costs taken into the priors. Its error rate is the cost over the mean cost."""
+        return self.test._tilted(self.costs, costs=ONES)
+
+    def mean_of(self, factors: ByClass) -> sympy.Expr:
+        return self.prior * factors[0] + (1 - self.prior) * factors[1]
+
+    def _tilted(self, factors: ByClass, **changes: Any) -> "Population":
+        if factors == ONES:
+            return self
+        mean = self.mean_of(factors)
+        tilted = (replace(c, weight=c.weight * factors[c.label < 0] / mean) for c in self.components)
+        return replace(self, components=tuple(tilted), **changes)
 
     @property
-    def test(self) -> "Population":
-        """What rules are scored on: label noise touches training only."""
-        return self.clean or self
+    def strata(self) -> tuple[int, ...]:
+        """The class from which each component's points are drawn."""
+        return self.true_labels or tuple(component.label for component in self.components)
 
     @property
     def dimension(self) -> int:
@@ -290,7 +325,14 @@ class Population:
         rest = r" \\ \vdots" if len(self.components) > MAX_SHOWN else ""
         p = r"\infty" if self.p == float("inf") else self.p
         noise = r" \text{ (noise in the other dimensions)}" if self.noise_dimensions else ""
-        return rf"$\displaystyle (y, x) \sim \begin{{cases}} {rows}{rest} \end{{cases}} \quad p = {p}{noise}$"
+        design = "".join(
+            rf",\ \text{{{name} }} {sympy.latex(pair)}"
+            for name, pair in (("weights", self.class_weights), ("costs", self.costs))
+            if pair != ONES
+        )
+        design += r",\ \text{fixed class sizes}" * self.has_fixed_sizes
+        law = rf"\begin{{cases}} {rows}{rest} \end{{cases}}"
+        return rf"$\displaystyle (y, x) \sim {law} \quad p = {p}{noise}{design}$"
 
 
 def _latex_row(component: Component) -> str:
@@ -301,56 +343,3 @@ def _latex_row(component: Component) -> str:
         parts = (mean[0], covariance[0]) if size == 1 else (mean, covariance)
         law = rf"N\left({', '.join(map(sympy.latex, parts))}\right)"
     return rf"{component.label:+d},\ {law} & \text{{with probability }} {sympy.latex(component.weight)}"
-
-
-def _positive(what: str, value: Any) -> sympy.Expr:
-    number = exact(value)
-    if number.is_Rational and number.p > 0:
-        return number
-    if number.is_number and not (number.is_finite and number > 0):
-        raise BadPopulation(f"{what} must be positive and finite, not {decimal_text(number)}.")
-    return number
-
-
-def _is_sequence(value: Any) -> bool:
-    return isinstance(value, list | tuple | sympy.MatrixBase) or getattr(value, "ndim", 0) > 0
-
-
-def _vector(values: Any) -> Coordinates:
-    if _is_sequence(values) and not 0 < len(values) <= MAX_DIMENSION:
-        raise BadPopulation(f"A mean has from 1 to {MAX_DIMENSION} entries; add noise dimensions with p.")
-    vector = tuple(map(exact, values if _is_sequence(values) else [values]))
-    if any(entry.is_infinite for entry in vector):
-        raise BadPopulation("Means and covariances must be finite.")
-    return vector
-
-
-def _covariance(value: Any, size: int) -> Square:
-    rows = value.tolist() if hasattr(value, "tolist") else value
-    if not _is_sequence(rows) or not any(map(_is_sequence, rows)):
-        diagonal = _vector(rows) * (1 if _is_sequence(rows) else size)
-        zeros = (sympy.S.Zero,) * len(diagonal)
-        rows = [(*zeros[:i], entry, *zeros[i + 1 :]) for i, entry in enumerate(diagonal)]
-    matrix = tuple(map(_vector, rows))
-    if len(matrix) != size or any(len(row) != size for row in matrix):
-        raise BadPopulation(f"The covariance must be {size} by {size}, as the mean has {size} entries.")
-    if matrix != tuple(zip(*matrix, strict=True)):
-        raise BadPopulation("The covariance is not symmetric. Make entry [i, j] equal entry [j, i].")
-    if all(entry.is_number for row in matrix for entry in row) and not _positive_definite(matrix):
-        raise BadPopulation(
-            "The covariance is singular or not positive definite, so no density exists. "
-            "Drop a redundant predictor, or check the entries."
-        )
-    return matrix
-
-
-def _positive_definite(matrix: Square) -> bool:
-    if not all(row[i].is_positive for i, row in enumerate(matrix)):
-        return False
-    if not any(any(row[:i]) for i, row in enumerate(matrix)):
-        return True
-    import numpy as np
-
-    numbers = np.array([[float(entry) for entry in row] for row in matrix])
-    spread = np.sqrt(numbers.diagonal())
-    return bool(np.linalg.eigvalsh(numbers / np.outer(spread, spread))[0] > SINGULAR_EIGENVALUE)

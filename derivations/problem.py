@@ -39,7 +39,12 @@ def population_at(setting: Mapping[str, Any]) -> Population:
             raise BadPopulation(
                 f"A population given by {key} cannot also have {clash[0]}. Remove one of them."
             )
-    return _clean(setting).with_label_noise(value_of("noise_pos", setting), value_of("noise_neg", setting))
+    return _designed(setting).with_label_noise(value_of("noise_pos", setting), value_of("noise_neg", setting))
+
+
+def _designed(setting: Mapping[str, Any]) -> Population:
+    keys = ("weight_pos", "weight_neg", "cost_pos", "cost_neg", "sampling")
+    return _clean(setting).with_design(**{key: setting.get(key) for key in keys})
 
 
 def _clean(setting: Mapping[str, Any]) -> Population:

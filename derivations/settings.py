@@ -70,6 +70,26 @@ _TABLE = (
         "correlation", "the correlation of every two predictors; the distance stays Δ",
         range="(-1, 1)", usual="[0, 1)", default="0", excludes=_MOMENTS,
     ),
+    Setting(
+        "weight_pos", "a factor on the training loss of each point labelled positive", "w₊", "w_{+}",
+        headings=("w+", "w₊", "positive weight"), range="(0, inf)", default="1",
+    ),
+    Setting(
+        "weight_neg", "that factor for negatives", "w₋", "w_{-}",
+        headings=("w-", "w₋", "negative weight"), range="(0, inf)", default="1",
+    ),
+    Setting(
+        "cost_pos", "the cost of misclassifying a positive; errors become expected costs", "c₊", "c_{+}",
+        headings=("false negative cost",), range="(0, inf)", default="1",
+    ),
+    Setting(
+        "cost_neg", "that cost for a negative", "c₋", "c_{-}",
+        headings=("false positive cost",), range="(0, inf)", default="1",
+    ),
+    Setting(
+        "sampling", "whether the class sizes are binomial, or fixed at n·π",
+        choices=("random", "fixed"), default="random",
+    ),
     Setting("mu_pos", "the positive class's mean", "μ₊"),
     Setting("mu_neg", "the negative class's mean", "μ₋"),
     Setting("covariance", "the covariance: a matrix, a diagonal or one variance", "Σ", name="Sigma"),

@@ -22,7 +22,7 @@ from verify.testing import claim_tests
 ROOT = Path(__file__).parent.parent
 METHODS = {
     Loss: "bind",
-    Population: "canonical gaussian mixture with_label_noise",
+    Population: "canonical gaussian mixture with_label_noise with_design",
     Report: "to_frame",
     Study: "to_frame",
     Asymptotics: "text influence",

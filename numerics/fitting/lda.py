@@ -1,6 +1,7 @@
 """Fisher's rule, with the pooled covariance S, its diagonal D, or w·D + (1 − w)·S.
 
 β = (w·D + (1 − w)·S)⁻¹(x̄₊ − x̄₋) and β₀ = log(n₊/n₋) − β′(x̄₊ + x̄₋)/2, from maximum-likelihood estimates.
+Class weights, the positive class's first, add the log of their ratio to β₀.
 """
 
 from collections.abc import Sequence
@@ -10,13 +11,19 @@ import numpy as np
 # Smaller eigenvalues of a correlation matrix are rounding, as when p ≥ n − 1; their directions are left out.
 NULL_EIGENVALUE = 1e-10
 
+Numbers = Sequence[float] | np.ndarray
 
-def fit_lda(x: np.ndarray, y: np.ndarray, diagonal_weight: float = 0.0) -> np.ndarray:
+
+def fit_lda(
+    x: np.ndarray, y: np.ndarray, diagonal_weight: float = 0.0, class_weights: Numbers = (1, 1)
+) -> np.ndarray:
     """β, of shape (R, p + 1), for x of shape (R, p, n) and y = ±1 of shape (R, n). A weight of 1 is DLDA."""
-    return fit_lda_path(x, y, [diagonal_weight])[:, 0]
+    return fit_lda_path(x, y, [diagonal_weight], class_weights)[:, 0]
 
 
-def fit_lda_path(x: np.ndarray, y: np.ndarray, diagonal_weights: Sequence[float] | np.ndarray) -> np.ndarray:
+def fit_lda_path(
+    x: np.ndarray, y: np.ndarray, diagonal_weights: Numbers, class_weights: Numbers = (1, 1)
+) -> np.ndarray:
     """β, of shape (R, K, p + 1), for K weights of the diagonal. A sample of one class gives (±1, 0, …, 0)."""
     weights = np.asarray(diagonal_weights, dtype=float)
     member = np.stack([y > 0, y < 0], axis=1).astype(float)
@@ -26,6 +33,7 @@ def fit_lda_path(x: np.ndarray, y: np.ndarray, diagonal_weights: Sequence[float]
     residuals -= x
     slope = _slopes(residuals, means[..., 0] - means[..., 1], weights)
     odds = np.log(np.maximum(counts[:, :1], 1) / np.maximum(counts[:, 1:], 1))
+    odds += np.log(class_weights[0] / class_weights[1])
     intercept = odds - np.einsum("rkp,rp->rk", slope, means.mean(axis=2))
     beta = np.concatenate([intercept[..., None], slope], axis=2)
     one_class = (counts == 0).any(axis=1)

@@ -80,12 +80,18 @@ def lda_covariance(frame: Frame) -> arb_mat:
     """The mean square of LDA's response to a little extra weight on one point."""
     bits = ctx.prec
     slope = (frame.slopes * fisher_rule(frame)).mid()
-    points = [(c.label, x, c.weight * share) for c in frame.components for x, share in _cubature(c, slope)]
+    points = {c: _cubature(c, slope) for c in frame.components}
     with ctx.workprec(2 * bits + 20):
         rule = _ContaminatedRule(frame)
         step = arb(2) ** -bits
-        moves = [((rule(label, x.mid(), step) - rule.beta) / step, weight) for label, x, weight in points]
-        covariance = total(outer(move, move) * weight for move, weight in moves)
+        moves = {
+            c: [((rule(c.label, x.mid(), step) - rule.beta) / step, c.weight * share) for x, share in own]
+            for c, own in points.items()
+        }
+        covariance = frame.centred(
+            total(outer(move, move) * weight for own in moves.values() for move, weight in own),
+            lambda stratum: total(move * weight for c in stratum.components for move, weight in moves[c]),
+        )
     sizes = [abs(covariance[i, i].mid()) for i in range(covariance.nrows())]
     return _with_error(covariance, arb(2) ** -bits * SENSITIVITY, sizes)
 

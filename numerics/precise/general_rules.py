@@ -6,6 +6,8 @@ from flint import arb, arb_mat
 
 from derivations.errors import Undefined
 from derivations.population import Population
+from numerics.precise.balls import ball
+from numerics.precise.costs import at_cost
 from numerics.precise.line_mixture import boundary
 from numerics.precise.optimal_rules import OptimalRules
 from numerics.precise.route import Route
@@ -93,7 +95,11 @@ class EstimatedRules(OptimalRules):
 
 
 @lru_cache(maxsize=64)
-def rules_for(route: Route, population: Population, bits: int) -> OptimalRules:
+def rules_for(route: Route, test: Population, bits: int) -> OptimalRules:
+    return at_cost(_least_errors(route, test.scored, bits), test, ball)
+
+
+def _least_errors(route: Route, population: Population, bits: int) -> OptimalRules:
     if population.cov_ratio is not None:
         return OptimalRules(route, population, bits)
     noise_is_alike = (

@@ -21,8 +21,9 @@ def slope_at(loss: Loss, margin: arb) -> arb:
 
 
 def influence(problem: Problem, beta: arb_mat, hessian: arb_mat, x: Sequence[Any], y: int) -> arb_mat:
-    """−H⁻¹ times the gradient of the observation's penalised loss."""
+    """−H⁻¹ times the gradient of the observation's weighted and penalised loss."""
     assert isinstance(problem.rule, Loss)
     point = arb_mat([[1], *([ball(exact(entry))] for entry in x)])
     pull = arb_mat([[0], *beta.tolist()[1:]]) * ball(problem.ridge)
-    return -hessian.solve(point * (slope_at(problem.rule, dot(beta, point) * y) * y) + pull)
+    weight = ball(problem.population.class_weights[y < 0])
+    return -hessian.solve(point * (slope_at(problem.rule, dot(beta, point) * y) * weight * y) + pull)

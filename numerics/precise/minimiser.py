@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import sympy
@@ -32,17 +32,22 @@ _TOO_NEAR = "The setting is too near the threshold of the constant rule to be re
 
 @dataclass(frozen=True)
 class PenalisedRisk:
-    """mean ρ(s) + (λ/2)‖β‖² in a population, by one route."""
+    """mean w·ρ(s) + (λ/2)‖β‖² in a population, by one route; w is the class weight."""
 
     route: Route
     loss: Loss
     frame: Frame
     ridge: arb
+    weighted: Frame = field(init=False)
+
+    def __post_init__(self) -> None:
+        # Not on first use, which may be at the low precision of Newton's first steps.
+        object.__setattr__(self, "weighted", self.frame.weighted())
 
     def __call__(self, beta: arb_mat, with_error: bool = False) -> tuple[arb, arb_mat, arb_mat]:
         if self._diverges(beta, 1):
             raise Undefined("The risk is infinite at this β.")
-        value, gradient, hessian = self.route.risk(self.loss, self.frame, beta, with_error)
+        value, gradient, hessian = self.route.risk(self.loss, self.weighted, beta, with_error)
         if self.ridge.is_zero():
             return value, gradient, hessian
         pull = self.frame.slopes * beta * self.ridge
@@ -52,14 +57,21 @@ class PenalisedRisk:
         return self(beta, True)
 
     def score_moment(self, beta: arb_mat) -> arb_mat:
-        """The second moment of one observation's gradient, the penalty's included."""
+        """The second moment of one observation's gradient, the penalty's included.
+
+        With fixed class sizes it is taken about each class's mean, and so the penalty drops out.
+        """
         if self._diverges(beta, 2):
             raise InfiniteMoment(
                 f"G is infinite for {self.loss} in this setting: ρ′(s)² grows "
                 "faster than the normal density falls, "
                 "so there is no sandwich and no √n limit law. Use a loss that grows more slowly."
             )
-        moment = self.route.score_moment(self.loss, self.frame, beta)
+        moment = self.route.score_moment(self.loss, self.frame.weighted(2), beta)
+        if self.frame.strata:
+            return self.frame.centred(
+                moment, lambda stratum: self.route.risk(self.loss, stratum.weighted(), beta, True)[1]
+            )
         if self.ridge.is_zero():
             return moment
         pull = self.frame.slopes * beta * self.ridge
@@ -91,7 +103,7 @@ class ConstantRule(Absent):
             "the loss, and no tilt gains as much on the other class as it "
             "loses there. The risk has no gradient or "
             "Hessian at that point, so no sandwich exists. It takes a prior "
-            "nearer 1/2 or classes further apart."
+            "nearer 1/2, class weights that even out the priors, or classes further apart."
         )
         self.intercept, self.risk = intercept, risk
 
@@ -115,7 +127,7 @@ def minimiser(
 
 
 def _rough_minimiser(risk: PenalisedRisk, population: Population) -> arb_mat:
-    require_lower_bound(risk.loss, risk.frame, not risk.ridge.is_zero())
+    require_lower_bound(risk.loss, risk.weighted, not risk.ridge.is_zero())
     start = _start(risk, population)
     try:
         with ctx.workprec(ROUGH_BITS):
@@ -132,7 +144,7 @@ def _start(risk: PenalisedRisk, population: Population) -> arb_mat:
         )
     loss, frame = risk.loss, risk.frame
     direction = fisher_rule(frame).mid() * -loss.sign(loss.slopes_at(sympy.S.Zero)[0])
-    for intercept in _constants_on_a_kink(loss, population.prior):
+    for intercept in _constants_on_a_kink(loss, population.weighted.prior):
         return _leave_constant(risk, population, intercept, frame.slopes * direction)
     with ctx.workprec(ROUGH_BITS):
         return _best_along(risk, direction * 0, direction)
@@ -174,8 +186,9 @@ def _leave_constant(
     By Jensen's inequality only a tilt that parts the class means can gain, so the best tilt is sought among
     those that part them by one tiny amount.
     """
-    loss, prior = risk.loss, population.prior
+    loss, prior = risk.loss, population.weighted.prior
     level = prior * loss.value_at(intercept) + (1 - prior) * loss.value_at(-intercept)
+    level *= population.mean_of(population.class_weights)
     if population.cov_ratio == 1 and is_constant(loss, prior, population.distance):
         raise ConstantRule(intercept, level)
     with ctx.workprec(3 * PROBE_BITS):
@@ -183,7 +196,9 @@ def _leave_constant(
         probe = PenalisedRisk(risk.route, loss, frame, risk.ridge)
         gap, origin = frame.class_means[1] - frame.class_means[-1], frame.intercept * ball(intercept)
         stiffness = outer(gap, gap) * (
-            arb(2) ** (2 * PROBE_BITS) * (abs(ball(level)) + 1) / dot(gap, slope) ** 2
+            arb(2) ** (2 * PROBE_BITS)
+            * ball(abs(level) + population.mean_of(population.class_weights))
+            / dot(gap, slope) ** 2
         )
 
         def held(beta: arb_mat) -> tuple[arb, arb_mat, arb_mat]:

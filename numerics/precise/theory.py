@@ -8,6 +8,7 @@ from typing import Any
 import sympy
 from flint import arb, arb_mat, ctx
 
+from derivations.consistency import must_be_consistent
 from derivations.doubts import doubt, remembered
 from derivations.errors import Absent, Undefined, Unresolved
 from derivations.fisher import fisher_rule
@@ -16,7 +17,6 @@ from derivations.loss import Loss
 from derivations.method import BAYES, BEST_LINEAR, LDA, Method
 from derivations.population import Population
 from derivations.problem import Problem
-from derivations.properties import fisher_scale
 from derivations.special import s
 from derivations.theory import Theory
 from numerics.precise.balls import ball, ball_frame, bits_of
@@ -145,7 +145,7 @@ class BallTheory(Theory):
             return rule
         if self.population.class_mean(1) == self.population.class_mean(-1):
             # Exactly no slope, where balls would leave one that merely holds 0.
-            odds = self.population.prior / (1 - self.population.prior)
+            odds = self.population.weighted.prior / (1 - self.population.weighted.prior)
             return self.frame.intercept * self._number(sympy.log(odds))
         kept, pooled = self._number(1 - method.diagonal_weight), self.frame.pooled_covariance
         rows = enumerate(pooled.tolist())
@@ -237,6 +237,7 @@ class BallTheory(Theory):
         # Each term of a loss is also taken at margin 0, where one such as exp(−s − 500) shows its size.
         parts += [part.xreplace({s: 0}) for part in parts[1].atoms(sympy.Function)]
         parts += [] if self.p_is_infinite else [sympy.S(self.population.p)]
+        parts += [*self.population.class_weights, *self.population.costs]
         for c in self.population.components:
             parts += [c.weight, c.noise_variance, *c.mean, *(entry for row in c.covariance for entry in row)]
         faintest = CONTACT * max(map(bits_of, set(parts)))
@@ -250,18 +251,7 @@ class BallTheory(Theory):
 
     @remembered
     def _must_be_consistent(self) -> bool:
-        """The cases with a proof. With one covariance, S = 0 puts every unpenalised slope along Fisher's."""
-        population, rule = self.population, self.rule
-        if population.test.cov_ratio != 1 or self.at is not None:
-            return False
-        if isinstance(rule, Method):
-            along_fisher = not rule.diagonal_weight or population.dimension == 1
-            return rule.diagonal_weight is None or (
-                along_fisher and (not population.clean or population.is_symmetric)
-            )
-        if population.is_symmetric:
-            return self.problem.ridge == 0 or population.dimension == 1
-        return self.problem.ridge == 0 and population.clean is None and fisher_scale(rule) is not None
+        return self.at is None and must_be_consistent(self.problem)
 
     @property
     def limit_excess(self) -> arb:

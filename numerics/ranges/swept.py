@@ -16,6 +16,7 @@ from derivations.population import Population
 from derivations.problem import Problem
 from derivations.program import Program
 from numerics.precise.balls import REAL, ball
+from numerics.precise.costs import at_cost
 from numerics.precise.route import Route, route_named
 from numerics.precise.theory import GUARD_BITS, BallTheory
 from numerics.ranges import model_route
@@ -112,7 +113,7 @@ class SweptTheory(BallTheory):
     @cached_property
     def _free(self) -> list[int]:
         """Noise dimensions get no weight, and a population that is symmetric about 0 no intercept."""
-        population = self.population
+        population = self.population.weighted
         means = zip(population.class_mean(1), population.class_mean(-1), strict=True)
         is_centred = population.is_symmetric and all(sympy.cancel(a + b) == 0 for a, b in means)
         return list(range(int(is_centred), 1 + population.dimension))
@@ -163,5 +164,5 @@ swept_theory = lru_cache(maxsize=1024)(SweptTheory)
 
 
 @lru_cache(maxsize=256)
-def _optimum(population: Population, sweep: Sweep) -> _MovingOptimum:
-    return _MovingOptimum(population, sweep.frame(population))
+def _optimum(test: Population, sweep: Sweep) -> _MovingOptimum:
+    return at_cost(_MovingOptimum(test.scored, sweep.frame(test.scored)), test, sweep.model)

@@ -71,7 +71,13 @@ class Tally:
 
 
 def audit(
-    loss: Loss, x: np.ndarray, y: np.ndarray, ridges: np.ndarray, fits: Fits, first: int
+    loss: Loss,
+    x: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray | None,
+    ridges: np.ndarray,
+    fits: Fits,
+    first: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """cvxpy's status for each fit, and whether it beat the engine. `first` numbers the first replicate.
 
@@ -84,14 +90,23 @@ def audit(
         penalties = np.unique(np.linspace(0, len(ridges) - 1, AUDITED_PENALTIES).astype(int))
         numbers = np.arange(first, first + len(x))
         for i in np.flatnonzero((numbers % AUDIT_STRIDE == 0) | (numbers == EARLY_AUDIT)).tolist():
+            own = None if weights is None else weights[i]
             for k in penalties:
-                refit = fit(loss, x[i].T, y[i], ridges[k], fitter="cvxpy")
+                refit = fit(loss, x[i].T, y[i], ridges[k], own, "cvxpy")
                 status[i, k] = refit.status
-                beaten[i, k] = _beats(refit, fits[i, k], loss, x[i].T, y[i], ridges[k])
+                beaten[i, k] = _beats(refit, fits[i, k], loss, x[i].T, y[i], ridges[k], own)
     return status, beaten
 
 
-def _beats(refit: Fit, engine: Fit, loss: Loss, x: np.ndarray, y: np.ndarray, ridge: float) -> bool:
+def _beats(
+    refit: Fit,
+    engine: Fit,
+    loss: Loss,
+    x: np.ndarray,
+    y: np.ndarray,
+    ridge: float,
+    weights: np.ndarray | None,
+) -> bool:
     if refit.status == Status.FAILED:
         return False
     if Status.UNBOUNDED in (refit.status, engine.status):
@@ -101,7 +116,7 @@ def _beats(refit: Fit, engine: Fit, loss: Loss, x: np.ndarray, y: np.ndarray, ri
         return not ours >= theirs * (1 - MARGIN_TOLERANCE)
     if engine.status == Status.SEPARABLE:
         return not _geometric_margin(engine.beta, x, y) > 0
-    ours, theirs = (objective(loss, found.beta, x, y, ridge) for found in (engine, refit))
+    ours, theirs = (objective(loss, found.beta, x, y, ridge, weights) for found in (engine, refit))
     return refit.status == Status.SEPARABLE or not ours - theirs <= AUDIT_TOLERANCE * max(1, abs(theirs))
 
 

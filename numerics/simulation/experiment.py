@@ -149,37 +149,43 @@ def run_block(block: Block) -> list[Outcome]:
 
 
 def _run(task: Task, experiment: Experiment, first: int, x: np.ndarray, y: np.ndarray) -> Outcome:
-    rule = task.learner.rule
+    rule, weights = task.learner.rule, experiment.train.weights_of(y)
     score = np.empty((len(x), 0))
     if isinstance(rule, Method):
-        beta = fit_lda_path(x, y, task.learner.path)
+        beta = fit_lda_path(x, y, task.learner.path, experiment.train.class_weights)
         status = np.zeros(beta.shape[:2], np.int8)
         records = status, status + NOT_AUDITED, status.astype(bool)
     else:
-        beta, records = _minimise(rule, task, experiment.fitter, first, x, y)
+        beta, records = _minimise(rule, task, experiment.fitter, first, x, y, weights)
         if task.score_at:
-            score = _mean_score(rule, np.array(task.score_at), x, y)
+            score = _mean_score(rule, np.array(task.score_at), x, y, weights)
     return Outcome(
         experiment.test.error(beta), beta if task.keep_beta else np.empty((len(x), 0)), score, *records
     )
 
 
 def _minimise(
-    loss: Loss, task: Task, fitter: str, first: int, x: np.ndarray, y: np.ndarray
+    loss: Loss, task: Task, fitter: str, first: int, x: np.ndarray, y: np.ndarray, weights: np.ndarray | None
 ) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray]]:
     learner, ridges = task.learner, np.array(task.learner.path)
-    if learner.standardise:
-        # The intercept is free, so centring would change nothing.
-        deviation = x.std(axis=2)
-        x = x / deviation[..., None]
-    fits = fit_path(loss, x, y, ridges, fitter=fitter)
-    records = fits.status, *audit(loss, x, y, ridges if task.is_audited else ridges[:0], fits, first)
-    if learner.standardise:
-        fits.beta[..., 1:] /= deviation[:, None]
+    # The intercept is free, so centring would change nothing.
+    unit = x.std(axis=2) if learner.standardise else np.ones((len(x), 1))
+    if weights is not None:
+        # A fitter divides the loss by the mean weight. In these units, it divides the penalty by that too.
+        unit = unit / np.sqrt(weights.mean(axis=1, keepdims=True))
+    if is_scaled := learner.standardise or weights is not None:
+        x = x / unit[..., None]
+    fits = fit_path(loss, x, y, ridges, weights, fitter)
+    records = fits.status, *audit(loss, x, y, weights, ridges if task.is_audited else ridges[:0], fits, first)
+    if is_scaled:
+        fits.beta[..., 1:] /= unit[:, None]
     return fits.beta, records
 
 
-def _mean_score(loss: Loss, beta: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The mean of ρ′(s)·y·(1, x) over each sample."""
-    weight = y * loss_values(loss, y * (beta[0] + beta[1:] @ x), 1) / y.shape[1]
-    return np.column_stack([weight.sum(axis=1), (x @ weight[..., None])[..., 0]])
+def _mean_score(
+    loss: Loss, beta: np.ndarray, x: np.ndarray, y: np.ndarray, weights: np.ndarray | None
+) -> np.ndarray:
+    """The mean of w·ρ′(s)·y·(1, x) over each sample."""
+    pull = (y if weights is None else y * weights) * loss_values(loss, y * (beta[0] + beta[1:] @ x), 1)
+    pull /= y.shape[1]
+    return np.column_stack([pull.sum(axis=1), (x @ pull[..., None])[..., 0]])

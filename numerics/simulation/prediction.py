@@ -78,5 +78,5 @@ def bayes_error(population: Population) -> float | None:
         return predict(Problem(BAYES, population.test)).leading.get("bayes_error")
     test = gaussians(population.test)
     slope = np.linalg.solve(test.roots[0] @ test.roots[0].T, test.labels @ test.means)
-    intercept = test.labels @ np.log(test.weights) - slope @ test.means.mean(axis=0)
+    intercept = test.labels @ np.log(test.stakes) - slope @ test.means.mean(axis=0)
     return float(test.error(np.pad([intercept, *slope], (0, test.p - len(slope)))))

@@ -12,13 +12,17 @@ from derivations.errors import BadPopulation
 if TYPE_CHECKING:
     from derivations.population import Population
 
+# A class size of exactly k + 1/2 is rounded up, whichever way floating point has erred.
+ROUND_UP_FROM = 0.5 + 1e-8
+
 
 @dataclass(frozen=True, eq=False)
 class Gaussians:
     """A population in floating point, so that a worker needs no SymPy to draw from it.
 
     Component k has the covariance `roots[k] @ roots[k].T` in the informative dimensions, and the standard
-    deviation `noise_scales[k]` in each of the others.
+    deviation `noise_scales[k]` in each of the others. `class_weights` and `costs` have the positive class's
+    first. `strata` has each component's class if the class sizes are fixed, and is empty if not.
     """
 
     weights: np.ndarray
@@ -27,15 +31,15 @@ class Gaussians:
     roots: np.ndarray
     noise_scales: np.ndarray
     p: int
+    class_weights: np.ndarray
+    costs: np.ndarray
+    strata: np.ndarray
 
     def draw(
         self, n: int, replicates: int, rng: np.random.Generator, compiled: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """`compiled` draws the same numbers three times as fast, once Numba is loaded."""
-        chance = rng.random((replicates, n))
-        member = np.zeros((replicates, n), dtype=np.intp)
-        for threshold in np.cumsum(self.weights[:-1]):
-            member += chance >= threshold
+        member = self._members(rng.random((replicates, n)))
         x = np.empty((replicates, self.p, n))
         if compiled:
             from numerics.fitting.engine.normals import fill_with_normals
@@ -51,6 +55,35 @@ class Gaussians:
             x[:, informative:] *= self.noise_scales.take(member)[:, None]
         return x, self.labels.take(member)
 
+    def _members(self, chance: np.ndarray) -> np.ndarray:
+        """Each point's component, from a uniform number."""
+        if not self.strata.size:
+            return _chosen(self.weights, chance)
+        member, strata = np.empty(chance.shape, dtype=np.intp), self.strata_of(chance.shape[1])
+        for stratum in (1, -1):
+            own, places = np.flatnonzero(self.strata == stratum), strata == stratum
+            member[:, places] = own[_chosen(self.weights[own] / self.weights[own].sum(), chance[:, places])]
+        return member
+
+    def strata_of(self, n: int) -> np.ndarray:
+        """The class of each of n points; or 0 for all, if the sizes are random.
+
+        The classes take turns, so that the first m points hold m·π₊ positives, to the nearest whole number.
+        """
+        if not self.strata.size:
+            return np.zeros(n, dtype=int)
+        positives = np.floor(np.arange(n + 1) * self.weights[self.strata > 0].sum() + ROUND_UP_FROM)
+        return np.where(np.diff(positives) > 0, 1, -1)
+
+    def weights_of(self, y: np.ndarray) -> np.ndarray | None:
+        """Each point's class weight, unless all are 1."""
+        return np.where(y > 0, *self.class_weights) if (self.class_weights != 1).any() else None
+
+    @property
+    def stakes(self) -> np.ndarray:
+        """Each component's weight times the cost of misclassifying it."""
+        return self.weights * np.where(self.labels > 0, *self.costs)
+
     def _spread(self, standard: np.ndarray, member: np.ndarray) -> None:
         """Gives standard normal points their component's covariance, in place."""
         if (self.roots != self.roots[0]).any():
@@ -60,12 +93,12 @@ class Gaussians:
             standard[:] = self.roots[0] @ standard
 
     def error(self, beta: np.ndarray) -> np.ndarray:
-        """Σ weight·Φ(−m/σ), for the mean m and the standard deviation σ of each component's margin."""
+        """Σ weight·cost·Φ(−m/σ), for the mean m and the standard deviation σ of each component's margin."""
         rules = beta.reshape(-1, self.p + 1)
         slope, noise = np.split(rules[:, 1:], [self.means.shape[1]], axis=1)
         noise_length = np.einsum("ij,ij->i", noise, noise)
         total = np.zeros(len(rules))
-        for k, weight in enumerate(self.weights):
+        for k, weight in enumerate(self.stakes):
             mean = self.labels[k] * (rules[:, 0] + slope @ self.means[k])
             whitened = slope @ self.roots[k]
             variance = np.einsum("ij,ij->i", whitened, whitened) + self.noise_scales[k] ** 2 * noise_length
@@ -73,6 +106,13 @@ class Gaussians:
             with np.errstate(divide="ignore", invalid="ignore"):
                 total += weight * ndtr(np.where(mean == 0, 0.0, -mean / np.sqrt(variance)))
         return total.reshape(beta.shape[:-1])
+
+
+def _chosen(weights: np.ndarray, chance: np.ndarray) -> np.ndarray:
+    member = np.zeros(chance.shape, dtype=np.intp)
+    for threshold in np.cumsum(weights[:-1]):
+        member += chance >= threshold
+    return member
 
 
 @lru_cache(maxsize=64)
@@ -87,6 +127,9 @@ def gaussians(population: "Population") -> Gaussians:
         roots=np.array([_root(part.covariance) for part in parts]),
         noise_scales=np.sqrt([float(part.noise_variance) for part in parts]),
         p=int(population.p),
+        class_weights=np.array(population.class_weights, dtype=float),
+        costs=np.array(population.costs, dtype=float),
+        strata=np.array(population.strata * population.has_fixed_sizes, dtype=int),
     )
 
 
@@ -100,7 +143,7 @@ def draw(
 ) -> tuple[np.ndarray, np.ndarray]:
     """x, of shape (replicates, p, n), and y = ±1, of shape (replicates, n).
 
-    The points are independent, so class counts are binomial and the first m of them are a sample of size m.
+    The first m points are a sample of size m, whether the class sizes are random or fixed.
     """
     return gaussians(population).draw(n, replicates, rng)
 

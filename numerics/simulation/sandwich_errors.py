@@ -106,7 +106,7 @@ def excess(
 
 
 def bayes_error(test: Gaussians, noise_dimensions: int, n: int, rng: np.random.Generator) -> Estimate | None:
-    """The mean posterior probability of the less likely label. `test` has no noise dimension of its own."""
+    """The mean posterior cost of the cheaper decision. `test` has no noise dimension of its own."""
     x, scales = [], []
     for k, count in enumerate(rng.multinomial(n, test.weights)):
         x.append(test.means[k] + rng.standard_normal((count, test.p)) @ test.roots[k].T)
@@ -121,8 +121,8 @@ def bayes_error(test: Gaussians, noise_dimensions: int, n: int, rng: np.random.G
         log_density[k] = np.log(test.weights[k]) - log_volume - ((white**2).sum(0) + length / scale**2) / 2
     density = np.exp(log_density - log_density.max(axis=0))
     positive = density[test.labels > 0].sum(axis=0) / density.sum(axis=0)
-    wrong = np.minimum(positive, 1 - positive)
-    if wrong.sum() < LEAST_ERRORS:
+    wrong = np.minimum(test.costs[0] * positive, test.costs[1] * (1 - positive))
+    if wrong.sum() < LEAST_ERRORS * test.costs.max():
         return None
     # The bias stands for a region so rare that no point fell in it.
-    return Estimate(wrong.mean(), wrong.std() / np.sqrt(n), np.array(5 / n))
+    return Estimate(wrong.mean(), wrong.std() / np.sqrt(n), np.array(5 * test.costs.max() / n))

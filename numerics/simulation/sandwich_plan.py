@@ -10,10 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from derivations.loss import Loss
-from numerics.fitting.floats import loss_values
 from numerics.inference.curvature import KERNEL_REACH, corners, curvature
 from numerics.inference.design import Design
-from numerics.inference.sandwich import information
+from numerics.simulation.points import DrawnPoints
 from numerics.simulation.sampling import Gaussians
 
 BATCHES = 64
@@ -53,12 +52,13 @@ def _plan(
     loss: Loss, population: Gaussians, ridge: float, beta: np.ndarray, spread: float
 ) -> SamplePlan | None:
     for bandwidth in spread * BANDWIDTHS:
-        x, y, shares = _grid(population, beta, np.array(corners(loss)), bandwidth)
+        x, member, shares = _grid(population, beta, np.array(corners(loss)), bandwidth)
         design = Design.of(x)
         terms, point, penalty = design.terms, design.standardised(np.append(beta, 0)), design.penalty(ridge)
-        found, finer = (
-            information(loss, terms, y, point, penalty, h, shares) for h in (bandwidth, bandwidth / 2)
-        )
+        y = population.labels[member]
+        strata = population.strata[member] if population.strata.size else 0 * member
+        grid = DrawnPoints(terms, y, shares, np.where(y > 0, *population.class_weights), strata)
+        found, finer = (grid.information(loss, point, penalty, h) for h in (bandwidth, bandwidth / 2))
         back = design.to_original
         variances, truer = (np.diag(back @ each.V @ back.T) for each in (found, finer))
         if (np.abs(variances / truer - 1) < KERNEL_BIAS).all():
@@ -67,9 +67,8 @@ def _plan(
         return None
     margin = y * (point @ terms)
     pull, push = back @ np.linalg.solve(found.H, terms), back @ found.V @ terms
-    influence = (loss_values(loss, margin, 1) * pull) ** 2 - 2 * curvature(
-        loss, margin, bandwidth
-    ) * pull * push
+    influence = (back @ np.linalg.solve(found.H, grid.scores(loss, point))) ** 2
+    influence -= 2 * grid.weights * curvature(loss, margin, bandwidth) * pull * push
     influence = np.sqrt(shares) * (influence - (influence @ shares)[:, None]) / variances[:, None]
     shift = np.einsum("n,jn,jn->", shares, found.V @ terms, terms) / spread**2
     least_n = BATCHES * shift / LINEAR_SHIFT**2 if corners(loss) else 0.0
@@ -79,10 +78,13 @@ def _plan(
 def _grid(
     population: Gaussians, beta: np.ndarray, breaks: np.ndarray, bandwidth: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Weighted points: a grid along each component's margin, times a few points across it."""
+    """Weighted points: a grid along each component's margin, times a few points across it.
+
+    It returns them with their components and their probabilities.
+    """
     across = _across(population.p)
     near_breaks = (breaks[:, None] + bandwidth * np.linspace(-KERNEL_REACH, KERNEL_REACH, 98)).ravel()
-    xs, ys, shares = [], [], []
+    xs, members, shares = [], [], []
     for k, label in enumerate(population.labels):
         root = np.diag(np.full(population.p, population.noise_scales[k]))
         root[:-1, :-1] = population.roots[k]
@@ -93,10 +95,10 @@ def _grid(
         z = _refined(extra[np.abs(extra) < GRID[-1]], bandwidth / deviation)
         white = along[:, None, None] * z[:, None] + (across - np.outer(along, along @ across))[:, None]
         xs.append(mean[:, None] + root @ white.reshape(population.p, -1))
-        ys.append(np.full(xs[-1].shape[1], label))
+        members.append(np.full(xs[-1].shape[1], k))
         density = np.exp(-(z**2) / 2) * np.gradient(z)
         shares.append(np.repeat(population.weights[k] * density / density.sum(), across.shape[1]))
-    return np.hstack(xs), np.concatenate(ys), np.concatenate(shares) / across.shape[1]
+    return np.hstack(xs), np.concatenate(members), np.concatenate(shares) / across.shape[1]
 
 
 def _refined(fine: np.ndarray, bandwidth: float) -> np.ndarray:

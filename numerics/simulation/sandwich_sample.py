@@ -12,7 +12,8 @@ from derivations.loss import Loss
 from numerics.fitting import Fit, Status, fit
 from numerics.fitting.lda import fit_lda
 from numerics.inference.design import Design
-from numerics.inference.sandwich import Information, information, sandwich
+from numerics.inference.sandwich import Information, sandwich
+from numerics.simulation.points import DrawnPoints
 from numerics.simulation.sampling import Gaussians
 from numerics.simulation.sandwich_plan import BATCHES, LINEAR_SHIFT, SamplePlan
 
@@ -75,33 +76,38 @@ def large_sample(
 ) -> LargeSample:
     """`n` is a multiple of BATCHES."""
     x, y = train.draw(n, 1, rng)
-    fitted = fit(loss, x[0].T, y[0], ridge, fitter="cvxpy")
+    weights = np.where(y[0] > 0, *train.class_weights)
+    # A fitter divides the loss by the mean weight.
+    fitted = fit(loss, x[0].T, y[0], ridge / weights.mean(), train.weights_of(y[0]), "cvxpy")
     if fitted.status not in (Status.OPTIMAL, Status.INACCURATE):
         return LargeSample(n, fitted)
     try:
         with np.errstate(all="raise", under="ignore"):
-            measured = _measure(loss, Design.of(x[0]), y[0], fitted.beta, ridge, plan)
+            design = Design.of(x[0])
+            points = DrawnPoints(design.terms, y[0], np.full(n, 1 / n), weights, train.strata_of(n))
+            measured = _measure(loss, design, points, fitted.beta, ridge, plan)
     except (np.linalg.LinAlgError, FloatingPointError):
         measured = None
     if measured is None:
         return LargeSample(n, fitted)
     beta, variance, steps = measured
-    lda = fit_lda(x, y)[0]
-    lda_steps = fit_lda(x[0].reshape(train.p, BATCHES, -1).swapaxes(0, 1), y.reshape(BATCHES, -1)) - lda
+    lda = fit_lda(x, y, 0, train.class_weights)[0]
+    batches = x[0].reshape(train.p, BATCHES, -1).swapaxes(0, 1), y.reshape(BATCHES, -1)
+    lda_steps = fit_lda(*batches, 0, train.class_weights) - lda
     errors = {"limit_error": (fitted.beta, steps), "lda_limit_error": (lda, lda_steps)}
     rates = {name: _error_rate(test, *rule) for name, rule in errors.items() if _is_settled(test, *rule)}
     return LargeSample(n, fitted, {"beta": beta, "V": variance}, rates)
 
 
 def _measure(
-    loss: Loss, design: Design, y: np.ndarray, fitted: np.ndarray, ridge: float, plan: SamplePlan
+    loss: Loss, design: Design, sample: DrawnPoints, fitted: np.ndarray, ridge: float, plan: SamplePlan
 ) -> tuple[Estimate, Estimate, np.ndarray] | None:
-    n, beta, penalty, back = len(y), design.standardised(fitted), design.penalty(ridge), design.to_original
-    batches = list(zip(np.split(design.terms, BATCHES, axis=1), np.split(y, BATCHES), strict=True))
+    beta, penalty, back = design.standardised(fitted), design.penalty(ridge), design.to_original
+    n, batches = len(sample.y), sample.batches(BATCHES)
 
     def by_batch(points: np.ndarray) -> tuple[np.ndarray, ...]:
         pairs = zip(batches, points, strict=True)
-        found = [information(loss, *batch, point, penalty, plan.bandwidth) for batch, point in pairs]
+        found = [batch.information(loss, point, penalty, plan.bandwidth) for batch, point in pairs]
         return tuple(np.array([getattr(each, name) for each in found]) for name in "SHG")
 
     gradients, hessians, covariances = by_batch(np.tile(beta, (BATCHES, 1)))

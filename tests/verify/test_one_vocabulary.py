@@ -1,6 +1,7 @@
 """Every command, claim and study knows each setting, quantity, function and rule by the same name."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -17,9 +18,9 @@ from verify.model.options import Options
 
 ROOT = Path(verify.__file__).parents[1]
 FLAGGED = [key for key, setting in SETTINGS.items() if setting.range or setting.choices]
-VALUES = {"delta": "1.5", "p": "3", "cov_ratio": "2", "prior": "0.6", "signal": "dense"}
+VALUES = {"delta": "1.5", "p": "3", "cov_ratio": "2", "prior": "0.6", "signal": "dense", "sampling": "fixed"}
 # It changes with every setting, even one that only turns the axes.
-SUMMARY = "norm(V) + V[1, 1]*V[2, 2]"
+SUMMARY = "norm(V) + V[1, 1]*V[2, 2] + bayes_error"
 BASE = {"delta": "2", "p": "2"}
 ENTRIES = [
     name + ("", "[1]", "[1, 1]")[quantity.indices]
@@ -59,7 +60,7 @@ def test_a_quantity_has_one_value_everywhere(cli, entry):
 def test_a_setting_has_one_effect_everywhere(cli, tmp_path, key):
     setting = BASE | {key: VALUES.get(key, "0.1")}
     value = in_claim(SUMMARY, setting)
-    changed = SUMMARY.replace("V", f"V({key}={setting[key]})")
+    changed = re.sub("V|bayes_error", rf"\g<0>({key}={setting[key]})", SUMMARY)
     assert value != pytest.approx(in_claim(SUMMARY, BASE))
     assert in_claim(changed, BASE) == pytest.approx(value)
     assert in_study(SUMMARY, value, setting) == in_study(changed, value, BASE) == "confirmed"

@@ -60,7 +60,8 @@ def constant_rule_points(question: Question, scope: Scope) -> Iterator[Point]:
             point = base | {
                 key: _near(scope.intervals[key], *ends[key]) for key in ends.keys() & scope.intervals.keys()
             }
-            if is_constant(loss, exact(value_of("prior", point)), point["delta"]):
+            prior, pos, neg = (exact(value_of(key, point)) for key in ("prior", "weight_pos", "weight_neg"))
+            if is_constant(loss, prior * pos / (prior * pos + (1 - prior) * neg), point["delta"]):
                 yield point
                 break
 

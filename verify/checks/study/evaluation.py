@@ -18,7 +18,7 @@ from derivations.errors import BadExpression, UnknownName
 from derivations.loss import Loss
 from derivations.population import MAX_DIMENSION
 from derivations.program import Arithmetic
-from derivations.settings import changed, setting_key, value_of
+from derivations.settings import SETTINGS, changed, setting_key, value_of
 from derivations.syntax import Node, parse
 from verify.checks.study.design import KEYS, PATH_KEYS, Names, Place, Unbound, number
 from verify.checks.study.quantities import SAMPLED, Quantities
@@ -130,7 +130,7 @@ class InStudy(Interpreter):
     def _given(self, key: str, node: Node) -> Any:
         if node.kind == "list":
             return [self._given(key, child) for child in node.children]
-        if key in ("rule", "signal", "ridge"):
+        if key in ("rule", "ridge") or (key in SETTINGS and SETTINGS[key].choices):
             return str(node)
         return str(self._with_values(node))
 

@@ -20,6 +20,8 @@ _IN_PLACE_OF = {
     **dict.fromkeys(("delta", "p", "signal"), ("mu_pos", "components", "kappa")),
     "prior": ("components",),
 }
+# Words such as "class weights" are answered by a value for either class; a stated number is not.
+_OTHER_CLASS = {"weight_pos": "weight_neg", "cost_pos": "cost_neg"}
 
 
 def _is_equal(first: Any, second: Any) -> bool:
@@ -73,6 +75,8 @@ def _objection(stated: Stated, claims: Sequence[Claim]) -> str:
         return f"{says}, which is not read. Give any setting that it means by its flag. {way_out}"
     scopes = [{*claim.setting, *claim.over, *claim.limit} for claim in claims]
     if all(scope & set(_IN_PLACE_OF.get(key, ())) for scope in scopes):
+        return ""
+    if stated.value is None and all(_OTHER_CLASS.get(key) in scope for scope in scopes):
         return ""
     is_given = (all if key in SETTINGS else any)(key in scope for scope in scopes)
     if not is_given and (stated.value is None or not _is_equal(stated.value, value_of(key, {}))):

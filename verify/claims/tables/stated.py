@@ -14,6 +14,7 @@ _CLASSES = (
     r"(?:class )?(?:priors?|proportions?|sizes?|probabilit\w+|frequenc\w+|shares?|classes|groups)"
     r"(?: probabilit\w+)?"
 )
+_SIZES = r"(?:(?:class|group|sample)[- ](?:sizes?|counts?)|margin(?:al)?s)"
 _WITHOUT = r"(?:no|without|zero)(?: an?y?)?"
 # For each setting: words that give it its default, and words that only show that it has some other value.
 _IN_WORDS = {
@@ -22,7 +23,7 @@ _IN_WORDS = {
         r"priors?|(?:im|un)balanc\w+|proportions?|prevalence|positives|negatives|minority|majority"
         r"|(?:is|are) (?:positive|negative)|base rate|π\S*"
         rf"|(?:unequal|skewed|rare|positive|negative) class\w*"
-        rf"|class (?:ratio|share|size|frequenc|probabilit)\w*|unequal {_CLASSES}",
+        rf"|(?<!fixed )class (?:ratio|share|size|frequenc|probabilit)\w*|unequal {_CLASSES}",
     ),
     "noise": (
         rf"{_WITHOUT} (?:label )?noise|noise[- ]?(?:free|less)|clean labels",
@@ -45,6 +46,17 @@ _IN_WORDS = {
     ),
     "correlation": (r"(?:uncorrelated|independent)(?: predictors| covariates| features)?", r"\w*correlat\w+"),
     "signal": (r"sparse signal", r"dense"),
+    "weight_pos": (
+        rf"unweighted|{_WITHOUT} (?:class )?weight(?:s|ing)|equal (?:class )?weights",
+        r"weights|(?:class|positive|negative)[- ]weight\w*|re-?weight\w*|weighting|w_?[+₊₋]"
+        r"|(?<!distance[- ])weighted(?! (?:LDA|average|mean))",
+    ),
+    "cost_pos": (r"(?:equal|unit|symmetric) (?:misclassification )?costs", r"costs?|costly|c_?[+₊₋]"),
+    "sampling": (
+        r"random sampling|mixture sampling|(?:random|binomial) (?:class|group) (?:sizes|counts)",
+        r"case[-–/ ]control|stratifi\w+|retrospective\w*|(?:separate|fixed) sampl\w+|sampled separately"
+        rf"|fixed {_SIZES}|{_SIZES} (?:(?:are|were|held|kept) )*fixed",
+    ),
     "components": (
         "(?!)",
         r"student\S*|heavy[- ]tail\w*|mixtures?|outliers?|non-?(?:normal|gaussian)|t[- ]distribut\w+",

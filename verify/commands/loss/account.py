@@ -12,6 +12,7 @@ from derivations.properties import properties
 from derivations.quantities import QUANTITIES
 from derivations.scalar import decimal_text
 from derivations.write_up import Paragraph, write_up
+from verify.commands.conventions import conventions
 from verify.commands.loss.comparison import REGIMES
 from verify.commands.loss.evaluation import CheckedTheory
 
@@ -122,7 +123,12 @@ def remarks(result: CheckedTheory) -> list[str]:
         if name != "a_star":
             names_by_reason.setdefault(reason, []).append(name)
     missing = [f"No {', '.join(names)}: {reason}" for reason, names in names_by_reason.items()]
-    return [*missing, f"Basis: {theory.basis}. {theory.basis_reason}".strip()]
+    if notes := conventions([result.problem.population]):
+        has_formulas = bool(formulas_of(result.problem.rule))
+        notes += [
+            "The formulas are for Gaussian classes, sampled at random and without weights."
+        ] * has_formulas
+    return [*notes, *missing, f"Basis: {theory.basis}. {theory.basis_reason}".strip()]
 
 
 def route_rows(result: CheckedTheory) -> Rows:

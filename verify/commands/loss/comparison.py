@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from verify.commands.conventions import conventions
 from verify.commands.loss.crossings import Crossover, crossings
 from verify.commands.loss.evaluation import CheckedTheory, evaluate
 from verify.commands.loss.plan import Plan
@@ -72,6 +73,7 @@ class Comparison:
 
     def notes(self) -> list[str]:
         notes = [f"Regime {regime}: {REGIMES[regime]}." for regime in self.regimes]
+        notes += conventions(result.problem.population for result in self.results[0])
         notes += map(self._crossing_sentence, self.crossings)
         if self.plan.along and len(self.results) > 1 and not self.crossings:
             notes.append("No two rules change places between neighbouring settings.")

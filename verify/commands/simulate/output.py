@@ -20,6 +20,7 @@ from verify.checks.study.wording import (
     rounded,
     with_error,
 )
+from verify.commands.conventions import conventions
 from verify.language.sweeps import swept_keys
 from verify.model.figure import BAND_ERRORS, Figure, Panel, Series
 from verify.model.wording import setting_words
@@ -147,7 +148,7 @@ class Output:
 
     def _notes(self) -> list[str]:
         tally = sum((result.tally for result in self.study), Tally())
-        notes = fit_sentences(tally)
+        notes = [*conventions(result.population for result in self.study), *fit_sentences(tally)]
         if tally.separable:
             notes.append(
                 "Nearly separable samples give the coefficients heavy tails, so their moments are unstable."

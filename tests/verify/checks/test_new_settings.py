@@ -1,0 +1,99 @@
+"""No verdict rests on Gaussian, unweighted or random sampling where the claim says otherwise."""
+
+import pytest
+
+import verify
+from verify.checks.runner import run
+from verify.model.claim import Claim
+from verify.model.options import Options
+
+PASSES = ("confirmed", "supported")
+BAYES = "Phi(-Delta/2)"
+
+
+def captioned(folder, caption):
+    (table := folder / "table.tex").write_text(
+        rf"\begin{{table}}\caption{{Efficiency {caption}}}"
+        r"\begin{tabular}{cc} $\Delta$ & hinge \\ 2 & 0.123 \\ \end{tabular}\end{table}"
+    )
+    return table
+
+
+def verdict(**fields):
+    return run([Claim("c", **fields)], Options(routes="symbolic", jobs=1)).claims[0].verdict
+
+
+@pytest.mark.parametrize(
+    ("quantity", "formula", "key", "value"),
+    [
+        ("bayes_error", BAYES, "cost_pos", "2"),
+        ("limit_error(squared)", BAYES, "weight_neg", "2"),
+        ("V(lda)[0, 0]", "4 + Delta^2", "sampling", "fixed"),
+    ],
+)
+def test_a_formula_for_the_plain_setting_is_refuted_in_another(quantity, formula, key, value):
+    assert verdict(quantity=quantity, formula=formula) == "confirmed"
+    assert verdict(quantity=quantity, formula=formula, setting={key: value}) == "refuted"
+    assert verdict(quantity=quantity, formula=formula, over={key: [value]}) == "refuted"
+    name, rule, rest = quantity.partition("(")
+    keyword = f"{name}({key}={value})" if not rule else f"{name}({rest.replace(')', f', {key}={value})')}"
+    assert verdict(quantity=keyword, formula=formula) == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("holds", "fields", "expected"),
+    [
+        (
+            "are(squared_hinge) < 1",
+            {"setting": {"sampling": "fixed", "p": 2}, "over": {"delta": "[1, 3]"}},
+            "confirmed",
+        ),
+        ("beta(hinge)[0] > 0", {"setting": {"delta": 2}, "over": {"weight_pos": "[1.5, 3]"}}, "confirmed"),
+        ("beta(hinge)[0] > 0", {"setting": {"delta": 2}, "over": {"weight_pos": "[0.9, 3]"}}, "refuted"),
+        ("bayes_error > 0.2", {"setting": {"delta": 2}, "over": {"cost_pos": "[2, 3]"}}, "confirmed"),
+        ("limit_excess(hinge) > 0", {"setting": {"cost_pos": 2}, "over": {"delta": "[1, 3]"}}, "confirmed"),
+        ("beta(hinge)[1] > 0", {"setting": {"weight_pos": 50}, "over": {"delta": "[1, 3]"}}, "refuted"),
+    ],
+)
+def test_a_statement_on_an_interval(holds, fields, expected):
+    assert verdict(holds=holds, **fields) == expected
+
+
+def test_a_true_formula_in_the_weights_passes():
+    assert verdict(quantity="beta(exponential)[0]", formula="log(weight_pos/weight_neg)/2") in PASSES
+
+
+@pytest.mark.parametrize("name", ["weight_pos", "cost_neg"])
+def test_a_file_of_format_1_keeps_its_own_names(tmp_path, name):
+    (tmp_path / "c.toml").write_text(
+        f'[[claim]]\nid = "freed"\nover = {{ {name} = [3] }}\nsetting = {{ delta = 2 }}\n'
+        f'holds = "Abs(limit_error(squared) - Phi(-1)) < {name}/1e9"\n'
+        f'[[claim]]\nid = "defined"\ndefine = {{ {name} = "2" }}\nquantity = "bayes_error"\n'
+        f'formula = "Phi(-Delta/{name})"\n'
+    )
+    assert {finding.verdict for finding in verify.check(tmp_path / "c.toml", routes="symbolic").claims} == {
+        "confirmed"
+    }
+
+
+@pytest.mark.parametrize(
+    ("caption", "flag", "value"),
+    [
+        ("with class weights", "--weight-pos", "2"),
+        ("of the weighted SVM", "--weight-pos", "2"),
+        ("under unequal misclassification costs", "--cost-pos", "2"),
+        ("in a case-control study", "--sampling", "fixed"),
+        ("with fixed class sizes", "--sampling", "fixed"),
+    ],
+)
+def test_a_caption_that_states_a_setting_is_heeded(cli, tmp_path, caption, flag, value):
+    arguments = ("check", captioned(tmp_path, caption), "--quantity", "are", "--routes", "symbolic")
+    refused = cli(*arguments)
+    assert refused.status == 2 and flag in refused.err
+    assert cli(*arguments, flag, value).status == 1
+
+
+def test_a_weight_in_a_caption_is_not_lost_beside_the_other_class(cli, tmp_path):
+    table = captioned(tmp_path, "at $w_+ = 3$")
+    found = cli("check", table, "--quantity", "beta[0]", "--weight-neg", 3, "--routes", "symbolic", "--json")
+    assert float(found.json["claims"][0]["value"]) == 0
