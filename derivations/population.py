@@ -250,6 +250,22 @@ class Population:
         tilted = (replace(c, weight=c.weight * factors[c.label < 0] / mean) for c in self.components)
         return replace(self, components=tuple(tilted), **changes)
 
+    def with_noise_dimensions(self, count: float) -> "Population":
+        """This population with that many noise dimensions in place of its own.
+
+        Parameters
+        ----------
+        count : int, or infinity
+
+        Examples
+        --------
+        >>> Population.canonical(2).with_noise_dimensions(4).p
+        5
+        """
+        return replace(
+            self, noise_dimensions=count, clean=self.clean and self.clean.with_noise_dimensions(count)
+        )
+
     @property
     def strata(self) -> tuple[int, ...]:
         """The class from which each component's points are drawn."""

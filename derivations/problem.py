@@ -1,6 +1,6 @@
 """A problem, and how the values of a setting make one."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,35 +10,62 @@ from derivations.errors import BadPopulation, Refusal, UnknownName
 from derivations.interval import in_range
 from derivations.population import MAX_DIMENSION, Component, Population
 from derivations.rule import Rule, rule_at
-from derivations.settings import SETTINGS, value_of
+from derivations.settings import REGIME_KEYS, SETTINGS, value_of
 
 
 @dataclass(frozen=True)
 class Problem:
-    """A rule, the population that it learns from, and the λ of its penalty (λ/2)‖β‖²."""
+    """A rule, the population that it learns from, the λ of its penalty (λ/2)‖β‖², and the size of its sample.
+
+    With `kappa` the population has endless noise dimensions. With `standardise`, each predictor is scaled to
+    unit variance in the sample before the penalty applies.
+    """
 
     rule: Rule
     population: Population
     ridge: sympy.Expr = sympy.S.Zero
+    kappa: sympy.Expr | None = None
+    n: sympy.Expr | None = None
+    target_excess: sympy.Expr | None = None
+    standardise: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.population, Population):
             raise Refusal(f"Expected a Population, such as Population.canonical(2), not {self.population!r}.")
         object.__setattr__(self, "rule", self.rule.require_values())
         object.__setattr__(self, "ridge", in_range("ridge", self.ridge))
+        _require_compatible(self.regime)
+        for key in self.regime:
+            object.__setattr__(self, key, in_range(key, getattr(self, key)))
+        if self.kappa is not None:
+            _require_compatible(("kappa", "p") if 0 < self.population.noise_dimensions < float("inf") else ())
+            object.__setattr__(self, "population", self.population.with_noise_dimensions(float("inf")))
+        elif self.regime and self.population.p == float("inf"):
+            raise BadPopulation(
+                f'{self.regime[0]} needs a whole p, not "inf". For a p that grows with n, give kappa.'
+            )
+
+    @property
+    def regime(self) -> tuple[str, ...]:
+        """Those of `REGIME_KEYS` that have a value."""
+        return tuple(key for key in REGIME_KEYS if getattr(self, key) is not None)
 
     @classmethod
     def at(cls, rule: Rule, setting: Mapping[str, Any]) -> "Problem":
         """The setting may hold the rule's parameters, and variables that do not concern the problem."""
-        return cls(rule_at(rule, setting), population_at(setting), value_of("ridge", setting))
+        regime = {key: setting[key] for key in REGIME_KEYS if key in setting}
+        return cls(rule_at(rule, setting), population_at(setting), value_of("ridge", setting), **regime)
+
+
+def _require_compatible(keys: Collection[str]) -> None:
+    for key in (key for key in SETTINGS if key in keys):
+        if clash := [other for other in SETTINGS[key].excludes if other in keys]:
+            what = "A setting with" if key in REGIME_KEYS else "A population given by"
+            raise BadPopulation(f"{what} {key} cannot also have {clash[0]}. Remove one of them.")
 
 
 def population_at(setting: Mapping[str, Any]) -> Population:
-    for key in (key for key in SETTINGS if key in setting):
-        if clash := [other for other in SETTINGS[key].excludes if other in setting]:
-            raise BadPopulation(
-                f"A population given by {key} cannot also have {clash[0]}. Remove one of them."
-            )
+    _require_compatible(setting)
     return _designed(setting).with_label_noise(value_of("noise_pos", setting), value_of("noise_neg", setting))
 
 

@@ -46,7 +46,23 @@ _TABLE = (
         headings=("π+", "π₊", "π", "pi+", "pi", "pi plus", "prior probability"),
         range="(0, 1)", default="1/2",
     ),
-    Setting("p", "the dimension, or inf", "p", "p", headings=("dimension",), range="[1, inf)", default="1"),
+    Setting(
+        "p", "the dimension, or inf", "p", "p",
+        headings=("dimension",), range="[1, inf)", default="1", replaces=("kappa",),
+    ),
+    Setting(
+        "kappa", "κ, the limit of p/n as both grow; the added dimensions are noise", "κ", r"\kappa",
+        headings=("κ", "p/n"), range="(0, inf)", replaces=("p", "n", "target_excess"),
+        excludes=("p", "n", "target_excess", "signal", "correlation"),
+    ),
+    Setting(
+        "n", "a sample size, at which the mean error is predicted", "n", "n",
+        headings=("sample size",), range="(0, inf)", usual="[10, inf)", replaces=("kappa",),
+    ),
+    Setting(
+        "target_excess", "the mean excess error for which a sample size is sought",
+        range="(0, 1)", replaces=("kappa",),
+    ),
     Setting(
         "cov_ratio", "C: the negative class has C times the covariance", "C", "C",
         headings=("covariance ratio",), range="(0, inf)", default="1", replaces=("covariance_neg",),
@@ -100,7 +116,9 @@ _TABLE = (
     ),
 )  # fmt: skip
 SETTINGS = {setting.key: setting for setting in _TABLE}
-_SPELLINGS = {"Δ": "delta"} | {setting.name: setting.key for setting in _TABLE if setting.name}
+REGIME_KEYS = ("kappa", "n", "target_excess")
+"""The settings that say how large the sample is. They have no default, and each brings its own quantities."""
+_SPELLINGS = {"Δ": "delta", "κ": "kappa"} | {setting.name: setting.key for setting in _TABLE if setting.name}
 
 
 def setting_key(name: str) -> str:

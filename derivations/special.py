@@ -100,6 +100,9 @@ class log_Phi(sympy.Function):
 class hazard(sympy.Function):
     """φ(x)/Φ(x)."""
 
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return -self * (self.args[0] + self)
+
 
 class Crossing(sympy.AtomicExpr):
     """The zero of `gap`(s) between two rationals where it changes sign: a break with no closed form."""

@@ -1,5 +1,6 @@
 """A loss's formulas as a paper would state them: in general, and in the balanced canonical setting."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from derivations.frame import Frame, frame_of
 from derivations.gaussian import Expectation, NormalIntegral, m, sigma
 from derivations.lda_law import lda_covariance
 from derivations.loss import Loss
+from derivations.pieces import Piece
 from derivations.population import Population
 from derivations.risk import ASSEMBLY, margin_risk, margin_score, readable
 from derivations.scalar import decimal_text
@@ -44,13 +46,13 @@ def write_up(loss: Loss) -> list[Paragraph]:
     risk, risk_integrals = _abbreviated(margin_risk(loss), 4, "I")
     score, score_integrals = _abbreviated(margin_score(loss), 2, "J")
     thresholds = margin_risk(loss).thresholds
-    moments = [_equation(str(a), sympy.latex(a), value) for a, value in thresholds]
+    moments = [equation_of(str(a), sympy.latex(a), value) for a, value in thresholds]
     for letter, values in (("D", risk), ("Q", score)):
-        moments += [_equation(f"{letter}{k}", f"{letter}_{k}", readable(v)) for k, v in enumerate(values)]
+        moments += [equation_of(f"{letter}{k}", f"{letter}_{k}", readable(v)) for k, v in enumerate(values)]
     paragraphs = [
-        Paragraph(_sentence("The loss of the margin {s} is"), [_definition(loss)]),
+        Paragraph(sentence("The loss of the margin {s} is"), [definition(loss.pieces)]),
         Paragraph(
-            _sentence("In any population of Gaussian components, with weights {w} and labels {y},"),
+            sentence("In any population of Gaussian components, with weights {w} and labels {y},"),
             [Equation(text, latex.replace("=", "&=", 1)) for text, latex in ASSEMBLY],
         ),
         Paragraph(
@@ -71,7 +73,7 @@ def write_up(loss: Loss) -> list[Paragraph]:
         paragraphs.append(Paragraph(lead_in, integrals))
     return [
         *paragraphs,
-        Paragraph(_BALANCED, [_equation(*line) for line in balanced(risk, score, thresholds)]),
+        Paragraph(_BALANCED, [equation_of(*line) for line in balanced(risk, score, thresholds)]),
     ]
 
 
@@ -150,10 +152,10 @@ def _abbreviated(moment: Expectation, highest: int, letter: str) -> tuple[list[s
     return [v.xreplace(names) for v in values], [Equation(f"{letter}_j = {text}", f"{letter}_j &= {latex}")]
 
 
-def _definition(loss: Loss) -> Equation:
-    *inner, last = loss.pieces
+def definition(pieces: Sequence[Piece], name: str = "ρ(s)", latex_name: str = r"\rho(s)") -> Equation:
+    *inner, last = pieces
     if not inner:
-        return _equation("ρ(s)", r"\rho(s)", last.expression)
+        return equation_of(name, latex_name, last.expression)
     cases = [f"{_text(piece.expression)} for s < {_text(piece.upper)}" for piece in inner]
     text = "; ".join([*cases, f"then {_text(last.expression)}"])
     rows = [
@@ -161,14 +163,16 @@ def _definition(loss: Loss) -> Equation:
         for lower, upper, f in inner
     ]
     rows.append(rf"{_latex(last.expression)} & s \ge {_latex(last.lower)}")
-    return Equation(f"ρ(s) = {text}", r"\rho(s) &= \begin{cases} " + r" \\ ".join(rows) + r" \end{cases}")
+    return Equation(
+        f"{name} = {text}", latex_name + r" &= \begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+    )
 
 
-def _sentence(template: str) -> Equation:
+def sentence(template: str) -> Equation:
     return Equation(template.replace("{", "").replace("}", ""), template.replace("{", "$").replace("}", "$"))
 
 
-def _equation(name: str, latex_name: str, value: sympy.Expr) -> Equation:
+def equation_of(name: str, latex_name: str, value: sympy.Expr) -> Equation:
     value = value.replace(sympy.exp, lambda exponent: sympy.exp(exponent.expand()))
     latex = _latex(value)
     if len(latex) > LINE_LENGTH and value.is_Add:

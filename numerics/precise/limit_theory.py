@@ -1,6 +1,7 @@
 """`asymptotics`: every quantity of a rule, at a precision that rises until the digits are sure."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -13,13 +14,15 @@ from derivations.loss import Loss
 from derivations.method import Method
 from derivations.population import Population
 from derivations.problem import Problem
-from derivations.quantities import OF_THE_PROBLEM
+from derivations.quantities import quantities_in
 from derivations.rule import read_rule
 from numerics.precise.balls import BITS_PER_DIGIT, is_sharp
+from numerics.precise.newton import NoConvergence
 from numerics.precise.noise_block import split_noise, with_noise
+from numerics.precise.proportional import ball_theory
 from numerics.precise.result import Asymptotics
 from numerics.precise.route import route_named
-from numerics.precise.theory import GUARD_BITS, NOT_ENCLOSED, BallTheory
+from numerics.precise.theory import APPROXIMATE, GUARD_BITS, NOT_ENCLOSED, BallTheory
 
 MAX_DIGITS = 300
 # Each step of Newton's method solves a system of this size in multiple precision.
@@ -63,6 +66,11 @@ def asymptotics(
     digits: int = 30,
     ridge: Any = 0,
     near: Sequence[Asymptotics] | None = None,
+    *,
+    kappa: Any = None,
+    n: Any = None,
+    target_excess: Any = None,
+    standardise: bool = False,
 ) -> Asymptotics:
     """The limit theory of a loss or a method, to as many digits as are asked for.
 
@@ -77,17 +85,68 @@ def asymptotics(
         λ, in the penalty (λ/2)‖β‖² on the slopes.
     near : sequence of Asymptotics, optional
         The earlier results of a sweep, newest last, from which the search for β* starts.
+    kappa : number or str, optional
+        The limit of p/n, as noise dimensions are added to the population's own.
+    n : int, optional
+        A sample size, for `expected_error` and `expected_excess`.
+    target_excess : number or str, optional
+        A mean excess error, for `sample_size`.
+    standardise : bool
+        Whether those three are for predictors that are scaled to unit variance before the penalty applies.
 
     Examples
     --------
     >>> result = asymptotics("exponential", Population.canonical(2))
     >>> result.text("beta", 4), result.text("are", 4), result.basis
     (['0', '1.000'], '0.7358', 'certified')
+    >>> asymptotics("logistic", Population.canonical(2), kappa="0.1").text("limit_error", 4)
+    '0.1869'
     """
-    return limit_theory(Problem(read_rule(loss), population, ridge), route, digits, near or ())
+    problem = Problem(read_rule(loss), population, ridge, kappa, n, target_excess, standardise)
+    return limit_theory(problem, route, digits, near or (), with_threshold=not near)
 
 
-def limit_theory(problem: Problem, route: str, digits: int, near: Sequence[Asymptotics] = ()) -> Asymptotics:
+def limit_theory(
+    problem: Problem, route: str, digits: int, near: Sequence[Asymptotics] = (), with_threshold: bool = False
+) -> Asymptotics:
+    """At a fixed p nothing rests on the separability threshold, and it costs as much as all the rest."""
+    limit = replace(problem, n=None, target_excess=None) if problem.regime else problem
+    if (
+        near
+        and near[-1].limit
+        and (near[-1].limit.problem, near[-1].route, near[-1].digits) == (limit, route, digits)
+    ):
+        found = near[-1].limit
+    else:
+        found = _limit(limit, route, digits, near, with_threshold or problem.kappa is not None)
+    return found if limit == problem else _with_predictions(found, problem)
+
+
+def _with_predictions(limit: Asymptotics, problem: Problem) -> Asymptotics:
+    from numerics.predicted.quantities import predictions
+
+    def exactly(name: str) -> arb:
+        if name not in limit.balls:
+            raise Unresolved(limit.reasons[name])
+        return limit.balls[name]
+
+    found = predictions(problem, exactly)
+    values = {name: pair for name, pair in found.items() if isinstance(pair, tuple)}
+    return replace(
+        limit,
+        problem=problem,
+        limit=limit,
+        basis="numeric" if values else limit.basis,
+        basis_reason=f"{APPROXIMATE * bool(values)} {limit.basis_reason}".strip(),
+        balls={**limit.balls, **{name: arb(value) for name, (value, _) in values.items()}},
+        margins={name: margin for name, (_, margin) in values.items()},
+        reasons={**limit.reasons, **{name: str(found[name]) for name in found.keys() - values.keys()}},
+    )
+
+
+def _limit(
+    problem: Problem, route: str, digits: int, near: Sequence[Asymptotics], with_threshold: bool
+) -> Asymptotics:
     if not (isinstance(digits, int) and 1 <= digits <= MAX_DIGITS):
         raise Refusal(f"The digits must be a whole number from 1 to {MAX_DIGITS}, not {digits!r}.")
     check_tractable(problem)
@@ -95,14 +154,16 @@ def limit_theory(problem: Problem, route: str, digits: int, near: Sequence[Asymp
     with ctx.workprec(needed + GUARD_BITS):
         guess = _extrapolate(near[-EXTRAPOLATION_ORDER:], problem.population, route)
     for bits in precisions(digits):
-        theory = BallTheory(problem, route_named(route), bits, guess)
+        theory = ball_theory(problem, route_named(route), bits, guess)
         with collecting() as doubts:
-            values, reasons = _collect(theory)
+            values, reasons = _collect(theory, with_threshold)
         estimated = theory.get("estimated")
         balls = [x for name, x in values.items() if name not in estimated and _has_digits(name, x, needed)]
         is_open = NOT_ENCLOSED in doubts or (
             "beta" in values and isinstance(reasons.get("consistent"), Unresolved)
         )
+        # Under kappa the start is right to double precision, so only too few bits can stop Newton's method.
+        is_open |= problem.kappa is not None and isinstance(reasons.get("beta"), NoConvergence)
         if not is_open and all(is_sharp(value, needed) for value in balls):
             break
         guess = values.get("beta")
@@ -137,9 +198,11 @@ def _has_digits(name: str, value: Any, bits: int) -> bool:
     return name not in ("S", "error_hessian") and isinstance(value, arb | arb_mat)
 
 
-def _collect(theory: BallTheory) -> tuple[dict[str, Any], dict[str, Undefined]]:
+def _collect(theory: BallTheory, with_threshold: bool) -> tuple[dict[str, Any], dict[str, Undefined]]:
     values, reasons = {}, {}
-    for name in OF_THE_PROBLEM:
+    for name in quantities_in(theory.problem.regime):
+        if name == "separability_threshold" and not with_threshold:
+            continue
         try:
             values[name] = theory.get(name)
         except Undefined as undefined:

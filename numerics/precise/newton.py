@@ -10,7 +10,7 @@ from derivations.frame import Frame, dot
 Objective = Callable[[arb_mat], tuple[arb, arb_mat, arb_mat]]
 """β to (L, S, H). It raises `Undefined` where the risk is infinite."""
 
-MAX_STEPS = 300
+MAX_STEPS, REFINING_STEPS = 300, 60
 # Lengths are changes of the margin, in its standard deviations. The risk is smooth on that scale, so a step
 # this short needs no check, and its gain may be lost in rounding.
 SURE_STEP = 2.0**-12
@@ -74,10 +74,25 @@ def newton(
     raise NoConvergence("Newton's method found no minimiser of the risk.")
 
 
+def refined(
+    system: Objective, start: arb_mat, length: Callable[[arb_mat, arb_mat], arb], bits: int
+) -> arb_mat:
+    """A zero of any system's S, from a start that is near it. `length` measures a step from a point."""
+    point, longest = start, arb(1)
+    for _ in range(REFINING_STEPS):
+        _, residual, jacobian = system(point)
+        if (step := _solve(jacobian, residual)) is None or not (size := length(point, step)) < longest:
+            break
+        point, longest = (point - step).mid(), size
+        if size * size < arb(2) ** -bits:
+            return point
+    raise NoConvergence("Newton's method did not settle on a solution of the equations.")
+
+
 def enclose(objective: Objective, centre: arb_mat) -> arb_mat | None:
     """A box around `centre` that holds a zero of S, by the interval Newton test; None if the test fails.
 
-    The risk is convex and H is regular on the box, so that zero is the only minimiser.
+    The zeros form a convex set and H is regular on the box, so that zero is the only one.
     """
     _, gradient, hessian = objective(centre)
     try:

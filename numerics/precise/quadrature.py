@@ -17,6 +17,7 @@ from numerics.precise.balls import from_mpfr, to_mpfr
 from numerics.precise.differences import error_hessian as error_hessian
 from numerics.precise.differences import error_rate as error_rate
 from numerics.precise.differences import lda_covariance as lda_covariance
+from numerics.precise.envelope_quadrature import envelope as envelope
 from numerics.precise.growth import growth
 from numerics.precise.margin_quadrature import margin_quadrature
 from numerics.precise.unequal_spread import bayes_error as bayes_error

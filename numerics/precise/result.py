@@ -1,5 +1,6 @@
 """The limit theory of one rule in one population, as numbers."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -14,6 +15,9 @@ from derivations.quantities import OF_THE_PROBLEM
 from numerics.precise.balls import BITS_PER_DIGIT, to_mpmath, to_text
 from numerics.precise.influence import influence
 from numerics.precise.noise_block import with_noise
+
+# A predicted excess error is typically right to 1%.
+PREDICTED_DIGITS = 3
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,10 @@ class Asymptotics:
     reasons: Mapping[str, str] = field(repr=False)
     unresolved: tuple[str, ...] = field(default=(), repr=False)
     """The quantities that may exist, but that this route could not find."""
+    margins: Mapping[str, float] = field(default_factory=dict, repr=False)
+    """How far each predicted quantity may be from the truth."""
+    limit: "Asymptotics | None" = field(default=None, repr=False)
+    """The same result without its predictions, if it has any."""
 
     @exclusive
     def __getattr__(self, name: str) -> Any:
@@ -70,7 +78,17 @@ class Asymptotics:
         if name == "noise_diagonal":
             return {key: to_text(value, digits or self.digits) for key, value in self.noise_balls.items()}
         value = self.balls.get(name)
+        if name in self.margins:
+            return self._predicted_text(name, min(digits or self.digits, PREDICTED_DIGITS))
         return to_text(value, digits or self.digits) if isinstance(value, arb | arb_mat) else value
+
+    def _predicted_text(self, name: str, digits: int) -> str:
+        """An error is shown to the place that its excess earns, and a sample size whole."""
+        value = float(self.balls[name])
+        if name == "sample_size":
+            return f"{value:.0f}"
+        place = digits - 1 - math.floor(math.log10(float(self.balls["expected_excess"])))
+        return f"{value:.{place}f}"
 
     @exclusive
     def influence(self, x: Sequence[Any], y: int) -> mpmath.matrix:
@@ -105,6 +123,7 @@ class Asymptotics:
             rows = (" & ".join(map(shown, row)) if isinstance(row, list) else shown(row) for row in value)
             return r"\begin{pmatrix}" + r" \\ ".join(rows) + r"\end{pmatrix}"
 
-        names = [name for name in ("beta", "H", "G", "V", "limit_error", "are") if name in self.balls]
+        wanted = ("beta", "noise_energy", "H", "G", "V", "limit_error", "are", *self.margins)
+        names = [name for name in wanted if name in self.balls]
         lines = (rf"\text{{{name.replace('_', ' ')}}} &= {shown(self.text(name, 8))}" for name in names)
         return r"$$\begin{aligned}" + r" \\ ".join(lines) + r"\end{aligned}$$"

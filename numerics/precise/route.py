@@ -6,6 +6,7 @@ from typing import Protocol
 
 from flint import arb, arb_mat
 
+from derivations.envelope import Envelope
 from derivations.errors import UnknownName
 from derivations.frame import Frame
 from derivations.loss import Loss
@@ -21,6 +22,9 @@ class Route(Hashable, Protocol):
 
     def score_moment(self, loss: Loss, frame: Frame, beta: arb_mat) -> arb_mat:
         """G."""
+
+    def envelope(self, loss: Loss, with_error: bool) -> Envelope:
+        """The moments of the loss's Moreau envelope."""
 
     def error_rate(self, frame: Frame, beta: arb_mat) -> arb:
         """R, for a rule with a slope."""

@@ -17,17 +17,20 @@ from derivations.loss import Loss
 from derivations.method import BAYES, BEST_LINEAR, LDA, Method
 from derivations.population import Population
 from derivations.problem import Problem
+from derivations.quantities import QUANTITIES
 from derivations.special import s
 from derivations.theory import Theory
 from numerics.precise.balls import ball, ball_frame, bits_of
 from numerics.precise.general_rules import rules_for
 from numerics.precise.minimiser import ConstantRule, PenalisedRisk, minimiser
 from numerics.precise.route import Route
+from numerics.precise.separability import separability_threshold
 
 # The working precision is this much above the bits that are asked for.
 GUARD_BITS = 36
 NOT_ENCLOSED = "β* was found, but not enclosed."
 MATCHES_BAYES = "The rule matches the Bayes rule to the working precision, which is no proof."
+APPROXIMATE = "What is predicted for a finite sample is an approximation, not a limit."
 # A match counts only if it goes this far beyond the faintest part of the problem.
 SPARE_BITS = 24
 # A rule can leave the Bayes rule as slowly as the cube of a change in the setting, as at equal priors.
@@ -57,6 +60,8 @@ class BallTheory(Theory):
 
     def get(self, quantity: str) -> Any:
         """Raises `Undefined`, with the reason, for what does not exist, and raises the value's doubts."""
+        if quantity in QUANTITIES and (reason := QUANTITIES[quantity].why_not_in(self.problem.regime)):
+            raise Absent(reason)
         doubt(self.route.doubt(self.rule if isinstance(self.rule, Loss) else None))
         with ctx.workprec(self.bits + GUARD_BITS):
             try:
@@ -118,7 +123,17 @@ class BallTheory(Theory):
     def _objective(self) -> PenalisedRisk:
         if not isinstance(self.rule, Loss):
             raise Undefined(f"{self.rule} minimises no loss.")
+        self._require_raw_predictors()
         return PenalisedRisk(self.route, self.rule, self.frame, self._number(self.problem.ridge))
+
+    def _require_raw_predictors(self, is_separable: bool = False) -> None:
+        """Scaling the predictors changes a rule only through its penalty, or through its margin."""
+        if (
+            self.problem.standardise
+            and isinstance(self.rule, Loss)
+            and (self.problem.ridge != 0 or is_separable)
+        ):
+            raise Undefined("For standardised predictors only the mean error at a sample size is derived.")
 
     @remembered
     def regular_beta(self) -> Any:
@@ -220,6 +235,11 @@ class BallTheory(Theory):
             doubt(MATCHES_BAYES)
         return True
 
+    def fingerprint(self, route: Route) -> list[Any]:
+        """What a route's integrals give at this theory's solution. It takes no search."""
+        there = BallTheory(self.problem, route, self.bits, at=self.get("regular_beta"))
+        return [there.get(name) for name in ("risk", "S", "H")]
+
     def misalignment(self) -> arb | None:
         """With one informative direction, the signed distance of the rule's cut from the Bayes rule's."""
         if self.population.dimension > 1 or not self._least.is_linear:
@@ -259,10 +279,34 @@ class BallTheory(Theory):
             return arb(0)
         if not self.optimal.is_estimated:
             return self.optimal.excess(self.beta)
+        return self._estimated_excess()
+
+    def _estimated_excess(self) -> arb:
         excess = self.limit_error - self.bayes_error
         if not excess > 10 * excess.rad():
             raise Undefined("The excess error is too small to be told from the error of the Bayes error.")
         return excess
+
+    @property
+    def separability_threshold(self) -> arb:
+        return separability_threshold(self.route, self.population, ctx.prec)
+
+    @remembered
+    def predictions(self) -> dict[str, tuple[float, float] | Undefined]:
+        """Each predicted quantity's value and margin, or why it has none. No route has a part in them."""
+        from numerics.predicted.quantities import predictions
+
+        return predictions(self.problem, self.get)
+
+    def _predicted(self, name: str) -> arb:
+        if isinstance(found := self.predictions[name], Undefined):
+            raise found.with_traceback(None)
+        doubt(APPROXIMATE)
+        return arb(found[0])
+
+    expected_error = property(lambda self: self._predicted("expected_error"))
+    expected_excess = property(lambda self: self._predicted("expected_excess"))
+    sample_size = property(lambda self: self._predicted("sample_size"))
 
 
 # The rules of one population are all compared with one LDA.

@@ -15,6 +15,7 @@ from derivations.method import BAYES, LDA
 from derivations.population import Population
 from derivations.problem import Problem
 from derivations.program import Program
+from derivations.quantities import QUANTITIES
 from numerics.precise.balls import REAL, ball
 from numerics.precise.costs import at_cost
 from numerics.precise.route import Route, route_named
@@ -92,8 +93,15 @@ class SweptTheory(BallTheory):
     def __init__(self, problem: Problem, central: Problem, sweep: Sweep) -> None:
         if problem.population.dimension > MAX_DIMENSION:
             raise NotCovered(f"more than {MAX_DIMENSION} informative dimensions")
+        if problem.kappa is not None:
+            raise NotCovered("the limit under kappa")
         self._central, self._sweep = central, sweep
         super().__init__(problem, cast(Route, model_route), BITS)
+
+    def get(self, quantity: str) -> Any:
+        if quantity == "separability_threshold" or QUANTITIES[quantity].is_predicted:
+            raise NotCovered(quantity)
+        return super().get(quantity)
 
     def _frame_of(self, population: Population) -> Frame:
         return self._sweep.frame(population)

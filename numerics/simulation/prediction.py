@@ -4,17 +4,18 @@ It is only compared with: no sample, fit or simulated error depends on it.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from derivations.errors import Refusal
+from derivations.errors import Refusal, Undefined
 from derivations.method import BAYES
 from derivations.population import Population
 from derivations.problem import Problem
 from derivations.quantities import QUANTITIES
+from numerics.predicted.expected import PredictedMean, expected
 from numerics.simulation.sampling import gaussians
 
 if TYPE_CHECKING:
@@ -41,7 +42,8 @@ class Prediction:
     @cached_property
     def values(self) -> dict[str, Any]:
         """The same, with vectors and matrices in all p dimensions."""
-        count, whole = int(self.problem.population.noise_dimensions), dict(self.leading)
+        whole = dict(self.leading)
+        count = int(self.problem.population.noise_dimensions) if self.problem.kappa is None else 0
         for name in (name for name in whole if QUANTITIES[name].indices and count):
             whole[name] = np.pad(whole[name], (0, count))
             if name in self.noise_diagonal:
@@ -49,11 +51,25 @@ class Prediction:
         return whole
 
     def mean_excess_error(self, n: int) -> float | None:
-        """excess_constant/n for a consistent rule, and the limiting excess for any other."""
-        if "excess_constant" in self.leading:
-            return self.leading["excess_constant"] / n
-        # An excess of 0 is a consistent rule whose constant is not derived.
-        return self.leading.get("limit_excess") or None
+        """The predicted mean excess error at n; None where `why_no_mean` has a reason."""
+        found = self._expected(n)
+        return found.excess if isinstance(found, PredictedMean) else None
+
+    def why_no_mean(self, n: int) -> str:
+        return "" if isinstance(found := self._expected(n), PredictedMean) else str(found)
+
+    def _expected(self, n: int) -> PredictedMean | Undefined:
+        try:
+            least = self.leading.get("bayes_error") or bayes_error(self.problem.population)
+            return expected_at(replace(self.problem, n=n), least)
+        except Undefined as failure:
+            return failure
+
+
+def expected_at(problem: Problem, least_error: float | None, path: tuple[float, ...] = ()) -> PredictedMean:
+    if least_error is None:
+        raise Undefined("The Bayes error is not known.")
+    return expected(problem, least_error, path)
 
 
 def _floats(name: str, value: Any) -> Any:
@@ -63,11 +79,11 @@ def _floats(name: str, value: Any) -> Any:
     return float(value) if QUANTITIES[name].shape == "number" else value
 
 
-def predict(problem: Problem, route: str = "symbolic") -> Prediction:
+def predict(problem: Problem, route: str = "symbolic", with_threshold: bool = False) -> Prediction:
     from numerics.precise.limit_theory import limit_theory
 
     try:
-        return Prediction.of(limit_theory(problem, route, DIGITS))
+        return Prediction.of(limit_theory(problem, route, DIGITS, with_threshold=with_threshold))
     except Refusal as refusal:
         return Prediction(problem, {}, {}, dict.fromkeys(QUANTITIES, str(refusal)))
 

@@ -5,7 +5,7 @@ run's seed and the problem alone.
 """
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -37,11 +37,6 @@ class OutOfReach(Exception):
     """No sample within the budget can tell. The message says why."""
 
 
-def with_noise_dimensions(population: Population, count: int) -> Population:
-    clean = population.clean and with_noise_dimensions(population.clean, count)
-    return replace(population, noise_dimensions=count, clean=clean)
-
-
 def _generator(seed: int, *problem: object) -> np.random.Generator:
     return np.random.default_rng([seed, int.from_bytes(hashlib.sha256(repr(problem).encode()).digest())])
 
@@ -56,7 +51,7 @@ def _require_few_dimensions(population: Population) -> None:
 
 def simulated_bayes_error(population: Population, seed: int, stage: int) -> Estimate:
     _require_few_dimensions(population)
-    test = with_noise_dimensions(population.test, 0)
+    test = population.test.with_noise_dimensions(0)
     alike = len({component.noise_variance for component in test.components}) == 1
     count = 0 if alike else population.noise_dimensions
     if count != float("inf"):
@@ -81,11 +76,11 @@ class SandwichExperiment:
 
     @cached_property
     def train(self) -> Gaussians:
-        return gaussians(with_noise_dimensions(self.problem.population, 1))
+        return gaussians(self.problem.population.with_noise_dimensions(1))
 
     @cached_property
     def test(self) -> Gaussians:
-        return gaussians(with_noise_dimensions(self.problem.population.test, 1))
+        return gaussians(self.problem.population.test.with_noise_dimensions(1))
 
     @cached_property
     def plan(self) -> SamplePlan:

@@ -11,13 +11,15 @@ import pytest
 import verify
 from derivations.quantities import QUANTITIES
 from derivations.scalar import FUNCTIONS
-from derivations.settings import SETTINGS, formula_name
+from derivations.settings import REGIME_KEYS, SETTINGS, formula_name
 from verify.checks.runner import run
 from verify.model.claim import Claim
 from verify.model.options import Options
 
 ROOT = Path(verify.__file__).parents[1]
-FLAGGED = [key for key, setting in SETTINGS.items() if setting.range or setting.choices]
+FLAGGED = [
+    key for key, setting in SETTINGS.items() if (setting.range or setting.choices) and key not in REGIME_KEYS
+]
 VALUES = {"delta": "1.5", "p": "3", "cov_ratio": "2", "prior": "0.6", "signal": "dense", "sampling": "fixed"}
 # It changes with every setting, even one that only turns the axes.
 SUMMARY = "norm(V) + V[1, 1]*V[2, 2] + bayes_error"
@@ -25,7 +27,7 @@ BASE = {"delta": "2", "p": "2"}
 ENTRIES = [
     name + ("", "[1]", "[1, 1]")[quantity.indices]
     for name, quantity in QUANTITIES.items()
-    if quantity.shape not in ("truth", "word") and quantity.of != "observation"
+    if quantity.shape not in ("truth", "word") and quantity.of != "observation" and not quantity.needs
 ]
 
 
@@ -39,7 +41,7 @@ def in_loss(cli, quantity, setting, rule=("squared_hinge",)):
 
 
 def in_claim(quantity, setting, rule="squared_hinge"):
-    claim = Claim("c", loss=rule, setting=setting, quantity=quantity, printed="0.1")
+    claim = Claim("c", loss=rule, setting=setting, quantity=quantity, printed="0.1", tolerance="1e6")
     return float(run([claim], Options(routes="symbolic")).claims[0].value)
 
 
@@ -54,6 +56,20 @@ def test_a_quantity_has_one_value_everywhere(cli, entry):
     value = in_claim(entry, BASE)
     assert in_loss(cli, entry, BASE) == pytest.approx(value, abs=1e-10)
     assert (in_study(entry, value, BASE), in_study(entry, value + 1e-6, BASE)) == ("confirmed", "refuted")
+
+
+@pytest.mark.parametrize("name", [name for name, quantity in QUANTITIES.items() if quantity.needs])
+def test_a_quantity_with_a_setting_of_its_own_has_one_value_everywhere(cli, name):
+    key = QUANTITIES[name].needs
+    given = {"kappa": "0.1", "n": "80", "target_excess": "0.01"}[key]
+    setting = {"delta": "2", key: given} | ({} if key == "kappa" else {"p": "2"})
+    value = in_claim(name, setting)
+    assert in_claim(f"{name}({key}={given})", BASE) == value
+    assert in_loss(cli, name, setting) == pytest.approx(value, rel=5e-3)
+    near = f"Max(0, Abs({name}({key}={given})/{value} - 1) - 1e-3)"
+    holds = f"mean(error) + 1e6*{near} < 1"
+    claim = Claim("c", loss="squared_hinge", study={"n": 40, "replicates": 50, "setting": BASE}, holds=holds)
+    assert run([claim], Options(jobs=1)).claims[0].verdict == "confirmed"
 
 
 @pytest.mark.parametrize("key", FLAGGED)

@@ -13,7 +13,7 @@ from derivations.loss import Loss
 from derivations.problem import population_at
 from derivations.quantities import QUANTITIES
 from derivations.scalar import decimal_text, exact
-from derivations.settings import SETTINGS
+from derivations.settings import SETTINGS, setting_key
 from derivations.syntax import Node, canonical_name, parse
 from verify.language.abbreviations import is_quantity
 from verify.language.forms import Statement
@@ -23,7 +23,7 @@ from verify.language.limits import directions, path
 from verify.language.names import VECTORS, parameters_of
 from verify.language.numeric import AtPoint
 from verify.language.points import Point, base_point, combinations
-from verify.language.quantities import matrix_size, require_in_formula
+from verify.language.quantities import matrix_size, require_in_formula, require_in_regime
 from verify.language.question import Question
 from verify.language.scope import Scope, number_scope, scope_of
 from verify.model.claim import Claim
@@ -40,9 +40,13 @@ class _Rehearsed(AtPoint):
     def _derive(self, node: Node) -> Any:
         theory, shape = self.theory(node), QUANTITIES[node.label].shape
         require_in_formula(node.label, theory.rule)
+        require_in_regime(node.label, theory.problem)
         if shape in ("number", "truth"):
             return arb("0.3") if shape == "number" else True
-        size = matrix_size(theory.population) + (node.label != "slope")
+        population = theory.population
+        size = (population.dimension if theory.problem.kappa else matrix_size(population)) + (
+            node.label != "slope"
+        )
         return self.identity(size) if shape == "matrix" else arb_mat(size, 1, [0.5] * size)
 
     def integral(self, node: Node, integrand: Any) -> arb:
@@ -56,6 +60,7 @@ def rehearse(claim: Claim) -> None:
     question = Question.of(claim)
     scope = number_scope(claim) if claim.kind == "number" else scope_of(question)
     _check_names(question, scope)
+    _check_predictions(question)
     start = base_point(scope) | path(next(directions(question, scope.limit)))[0]
     trees = [tree for tree in (question.quantity, question.printed) if tree is not None]
     if claim.holds is not None:
@@ -111,6 +116,25 @@ def _check_names(question: Question, scope: Scope) -> None:
             free.add(key)
     for name in sorted(given - {*SETTINGS, *VECTORS, "y", *free, *mentioned}):
         raise UnknownName(f"The claim gives {name!r} a value or a range, but never uses it.", name, SETTINGS)
+
+
+def _check_predictions(question: Question) -> None:
+    """A sample size beside a limit would be ignored, and a finite-sample value judged as a limit."""
+    claim, trees = question.claim, filter(None, (question.quantity, question.printed))
+    if question.predicted and not exact(claim.tolerance or 0) > 0:
+        raise Refusal(f"{question.predicted[0]} is an approximation, so a claim about it needs a tolerance.")
+    quantities = list(filter(is_quantity, question.nodes()))
+    used = {node.label for tree in trees for node in tree.walk() if node.kind == "name"}
+    used |= {QUANTITIES[node.label].needs for node in quantities}
+    # A table's column of Bayes errors shares the setting of the others.
+    idle = set() if claim.cell and not claim.rule else {*claim.setting, *claim.over, *claim.limit} - used
+    for node in quantities:
+        keywords = {setting_key(child.label) for child in node.children if child.kind == "keyword"}
+        idle |= keywords - {QUANTITIES[node.label].needs}
+    for key, instead in (("n", "expected_error or expected_excess"), ("target_excess", "sample_size")):
+        if key in idle:
+            way_out = "Pass over it with --heading 'WORDS=ignore'" if claim.cell else "Remove it"
+            raise Refusal(f"The claim gives {key}, on which no limit depends. {way_out}, or claim {instead}.")
 
 
 def _check_values(question: Question, scope: Scope, point: Point) -> None:

@@ -10,6 +10,7 @@ from derivations.errors import BadLoss, BadPopulation, Refusal
 from numerics.processes import in_parallel
 from verify.checks.rehearsal import rehearse
 from verify.claims.migration import migrated, own_variables
+from verify.language.question import Question
 from verify.model.claim import Claim
 from verify.model.figure import Figure
 from verify.model.finding import Finding, Report
@@ -117,10 +118,24 @@ def _batch(work: Callable[[Claim, Options], Found], claims: Sequence[Claim], opt
 
 def _check(claim: Claim, options: Options, formulas: Sequence[Claim]) -> Finding:
     finding = check_claim(claim, options, formulas)
+    if finding.verdict == "refuted" and Question.of(claim).predicted:
+        finding = _beyond_margins(finding, options)
     if claim.lenient is None:
         return finding
     return replace(
         finding, strictly=check_claim(replace(claim, **claim.lenient.strict, lenient=None), options)
+    )
+
+
+def _beyond_margins(finding: Finding, options: Options) -> Finding:
+    """An approximation refutes a claim only if every value within its margin would."""
+    if check_claim(replace(finding.claim, with_margins=True), options).verdict == "refuted":
+        return finding
+    reason = (
+        f"The prediction speaks against it, but by no more than the prediction may be off. {finding.reason}"
+    )
+    return replace(
+        finding, verdict="undecided", basis=None, correction=None, counterexample=None, reason=reason
     )
 
 

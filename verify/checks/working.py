@@ -8,6 +8,7 @@ from derivations.derivation import derive
 from derivations.errors import BadLoss
 from derivations.loss import Loss
 from derivations.method import METHODS, Method
+from derivations.proportional_write_up import SYSTEM
 from derivations.risk import ASSEMBLY
 from derivations.rule import rule_at
 from verify.language.abbreviations import is_quantity
@@ -16,6 +17,10 @@ from verify.model.finding import Step
 
 _NEEDS_G = {"G", "V", "are", "excess_constant"}
 _NEEDS_H = {"H", "influence", *(_NEEDS_G - {"G"})}
+_AT_A_SAMPLE_SIZE = Step(
+    "At a sample size these are solved for each count of the classes, with traces over all p dimensions. "
+    "The error is then averaged over the counts and over the rule's scatter. That is an approximation."
+)
 _FURTHER = {
     "a_star": Step(
         "a* is the standardised distance to margin 1.", "a* = 1/β₁ − Δ/2", r"a^* = 1/\beta_1 - \Delta/2"
@@ -47,7 +52,12 @@ _FURTHER = {
 
 def derivation_steps(question: Question) -> tuple[Step, ...]:
     names = frozenset(node.label for node in question.nodes() if is_quantity(node))
-    rule = question.rule
+    rule, claim = question.rule, question.claim
+    keywords = (node.label for tree in question.nodes() for node in tree.children if node.kind == "keyword")
+    if names and ("kappa" in {*claim.setting, *claim.over, *claim.limit, *keywords} or question.predicted):
+        lead_in, lines = SYSTEM
+        system = (Step("" if i else lead_in.text, line.text, line.standalone) for i, line in enumerate(lines))
+        return (*system, *[_AT_A_SAMPLE_SIZE] * bool(question.predicted))
     if isinstance(rule, Loss):
         steps = _loss_steps(
             rule_at(rule, question.claim.setting), bool(names & _NEEDS_H), bool(names & _NEEDS_G)

@@ -6,7 +6,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from derivations.quantities import QUANTITIES
-from derivations.settings import SETTINGS
+from derivations.settings import REGIME_KEYS, SETTINGS
 from derivations.syntax import parse
 from verify.language.names import ARRAYS, NUMBERS
 from verify.model.claim import Claim
@@ -16,7 +16,7 @@ _KEYS = """delta prior p cov_ratio noise noise_pos noise_neg ridge mu_pos mu_neg
 components beta H G V are excess_constant limit_error limit_excess bayes_error"""
 _VARIABLES = {
     False: f"{_KEYS} Delta risk S slope influence a_star consistent error_hessian best_linear_error".split(),
-    True: f"{_KEYS} Delta signal correlation".split(),
+    True: f"{_KEYS} Delta signal correlation n".split(),
 }
 _RESERVED = {False: {*_VARIABLES[False], *ARRAYS} - {"noise_pos", "noise_neg"}, True: set[str]()}
 _EXPRESSIONS = ("quantity", "formula", "holds", "define")
@@ -33,6 +33,8 @@ def own_variables(claim: Claim) -> set[str]:
     if claim.format_version == 1:
         scoped = {*claim.setting, *claim.over, *claim.limit}
         scoped |= {key for part in ("setting", "sweep") for key in (claim.study or {}).get(part, ())}
+        # Only a study's figure may mention it.
+        own |= scoped & set(REGIME_KEYS) if claim.study else set()
         own |= {key for name in mentioned for key in (name, name.lower()) if key in scoped}
     return own & {*SETTINGS, *QUANTITIES} - set(_VARIABLES[claim.study is not None])
 

@@ -1,7 +1,7 @@
 """From the command line's text to settings and rules."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,11 +44,12 @@ def families(
     methods: Iterable[str] = (),
     defs: Path | None = None,
     parameters: Iterable[str] = (),
+    free: Collection[str] = (),
 ) -> list[Family]:
-    """`parameters` are the texts of --param, such as "k=-2:0:0.5"."""
+    """`parameters` are the texts of --param, such as "k=-2:0:0.5". An expression may use the `free` names."""
     definitions = read_definitions(defs)
     shared = dict(map(_parameter_axis, parameters))
-    found = [_family(text, definitions, shared) for text in losses]
+    found = [_family(text, definitions, shared, free) for text in losses]
     known = [name for family in found for name in family.axes]
     if unused := [name for name in shared if name not in known]:
         raise UnknownName(f"No loss has a free parameter {unused[0]!r} for --param.", unused[0], known)
@@ -63,7 +64,10 @@ def _parameter_axis(text: str) -> tuple[str, tuple[str, ...]]:
 
 
 def _family(
-    text: str, definitions: Mapping[str, Definition], shared: Mapping[str, tuple[str, ...]]
+    text: str,
+    definitions: Mapping[str, Definition],
+    shared: Mapping[str, tuple[str, ...]],
+    free: Collection[str],
 ) -> Family:
     if re.fullmatch(r"--[A-Za-z][\w-]*(=.*)?", text):
         raise Refusal(f"Unknown option {text.partition('=')[0]}. See --help for the options.")
@@ -74,7 +78,7 @@ def _family(
         loss = Loss(text, definitions=definitions)
     except UnknownName:
         # An expression's own parameter is declared by being given values.
-        declared = {name: Interval() for name in axes if name in parse(text).names()}
+        declared = {name: Interval() for name in (*axes, *free) if name in parse(text).names()}
         loss = Loss(text, declared, definitions=definitions)
     return Family(loss, {name: axes[name] for name in loss.parameters if name in axes})
 

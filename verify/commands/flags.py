@@ -85,7 +85,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     def gathered(**given: Any) -> None:
         for name in own.keys() & _GROUPS.keys():
             flags, make = _GROUPS[name]
-            given[name] = make(**{key: given.pop(key) for key in flags})
+            given[name] = make(**{key: given.pop(key) for key in flags if key not in own})
         command(**given)
 
     parameters = []
@@ -94,6 +94,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
         parameters += [
             inspect.Parameter(key, parameter.KEYWORD_ONLY, annotation=kind, default=default)
             for key, (kind, default) in group.items()
+            if key == name or key not in own
         ]
     gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

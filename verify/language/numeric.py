@@ -196,7 +196,7 @@ class AtPoint(Interpreter):
                 if all(entry.is_zero() for entry in theory.get("beta").entries()[1:]):
                     if isinstance(theory.rule, Method):
                         return f"There the {theory.rule} rule is constant: it always names the larger class."
-                    theory.get("H")
+                    theory.get("regular_beta")
             except ConstantRule as constant:
                 return str(constant)
             except (Undefined, ZeroDivisionError):
@@ -240,11 +240,11 @@ class AtPoint(Interpreter):
         return self._quantities[node]
 
     def _derive(self, node: Node) -> Any:
-        return derived(self.theory(node), node.label, self.setting)
+        return derived(self.theory(node), node.label, self.setting, self.question.claim.with_margins)
 
     @cached_property
     def _population(self) -> Population:
-        return problem_at(BAYES, self.setting).population.test
+        return problem_at(BAYES, {k: v for k, v in self.setting.items() if k != "kappa"}).population.test
 
     def variable(self, name: str) -> Any:
         key = NUMBERS.get(name, name)
@@ -414,7 +414,8 @@ class AtPoint(Interpreter):
             self._require_whole_matrices()
 
     def _require_whole_matrices(self) -> None:
-        if any(theory.population.p > MAX_MATRIX_DIMENSION for theory in self.theories):
+        fixed = (theory for theory in self.theories if theory.problem.kappa is None)
+        if any(theory.population.p > MAX_MATRIX_DIMENSION for theory in fixed):
             raise Unresolved(_TOO_LARGE)
 
 

@@ -19,6 +19,7 @@ from numerics.precise.balls import ball
 from numerics.precise.influence import influence
 from numerics.precise.limit_theory import check_tractable
 from numerics.precise.noise_block import split_noise, with_noise
+from numerics.precise.proportional import ball_theory
 from numerics.precise.route import route_named
 from numerics.precise.theory import NOT_ENCLOSED, BallTheory
 
@@ -41,11 +42,13 @@ def theory_of(
     """Call it at the theory's precision. Many claims share a setting, and so its minimiser."""
     check_tractable(problem)
     population = problem.population
+    if beta is not None and problem.kappa is not None:
+        raise Refusal("Under kappa a rule has noise coefficients too, so no beta can be given. Remove one.")
     if beta is not None and (len(beta) != 1 + population.dimension or population.noise_dimensions):
         raise Refusal(
             f"beta needs {1 + population.p} entries, the intercept first, and means of that length."
         )
-    return BallTheory(problem, route_named(route), bits, at=None if beta is None else column(beta))
+    return ball_theory(problem, route_named(route), bits, at=None if beta is None else column(beta))
 
 
 def column(entries: Any) -> arb_mat:
@@ -63,9 +66,12 @@ def whole_matrix(population: Population, value: arb_mat) -> arb_mat:
     return with_noise(leading, noise, leading.nrows() + matrix_size(population) - population.dimension)
 
 
-def derived(theory: BallTheory, name: str, setting: Mapping[str, Any]) -> arb | arb_mat | bool:
-    """It raises `Absent` or `Unresolved` where there is no value."""
+def derived(
+    theory: BallTheory, name: str, setting: Mapping[str, Any], with_margin: bool = False
+) -> arb | arb_mat | bool:
+    """It raises `Absent` or `Unresolved` where there is no value. A prediction's margin may be its radius."""
     require_in_formula(name, theory.rule)
+    require_in_regime(name, theory.problem)
     low, high = REACH
     if isinstance(theory.rule, Loss) and theory.at is None and not low <= setting.get("delta", 1) <= high:
         raise Unresolved(f"A minimiser is sought only for Δ from {low:g} to {high:g}.")
@@ -83,7 +89,14 @@ def derived(theory: BallTheory, name: str, setting: Mapping[str, Any]) -> arb | 
     balls = value.entries() if isinstance(value, arb_mat) else [value] if isinstance(value, arb) else []
     if not all(entry.is_finite() or (entry.is_exact() and not entry.is_nan()) for entry in balls):
         raise Unresolved(f"{name} could not be enclosed at this setting.")
+    if with_margin and QUANTITIES[name].is_predicted:
+        return value + arb(0, theory.predictions[name][1])
     return value
+
+
+def require_in_regime(name: str, problem: Problem) -> None:
+    if reason := QUANTITIES[name].why_not_in(problem.regime):
+        raise Refusal(f"There is no {name} here. {reason}")
 
 
 def require_in_formula(name: str, rule: Rule) -> None:
@@ -100,4 +113,10 @@ def _derived(theory: BallTheory, name: str, setting: Mapping[str, Any]) -> Any:
             raise Refusal(f"influence needs an observation: x with {beta.nrows() - 1} entries, and y.")
         return influence(theory.problem, beta, hessian, setting["x"], int(setting["y"]))
     value = theory.get(name)
-    return whole_matrix(theory.population, value) if isinstance(value, arb_mat) else value
+    if not isinstance(value, arb_mat):
+        return value
+    return (
+        whole_matrix(theory.population, value)
+        if theory.problem.kappa is None
+        else split_noise(value, theory.population)[0]
+    )

@@ -121,6 +121,13 @@ class Question:
             for part in body.walk()
         )
 
+    @property
+    def predicted(self) -> list[str]:
+        """Its quantities that are approximations."""
+        return [
+            node.label for node in self.nodes() if is_quantity(node) and QUANTITIES[node.label].is_predicted
+        ]
+
     @cached_property
     def rule(self) -> Rule | None:
         """The claim's own loss or method, perhaps with free parameters."""

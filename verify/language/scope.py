@@ -90,7 +90,7 @@ class Scope:
             not self.is_canonical and not {*named, *self.general} & {"covariance", "components", *SHAPING}
         )
         parts += ["equal priors"] if not named & {"prior", "components"} else []
-        parts += ["p = 1"] if not named & {"p", "mu_pos", "components"} else []
+        parts += ["p = 1"] if not named & {"p", "kappa", "mu_pos", "components"} else []
         parts += [f"{symbol(key)} → {value_text(value)}" for key, value in self.limit.items()]
         return ", ".join(parts + ["wherever the rule has a slope"] * self.assumes_slope)
 
@@ -144,7 +144,7 @@ def scope_of(question: Question) -> Scope:
         general.add("x")
     if mentioned & {"y", "influence"} and "y" not in named:
         lists["y"] = (sympy.S.One, sympy.S.NegativeOne)
-    p_is_implied = "p" not in {*named, *intervals} and not has_means
+    p_is_implied = not {"p", "kappa"} & {*named, *intervals} and not has_means
     return Scope(fixed, lists, intervals, frozenset(general), limit, p_is_implied, claim.assume_slope)
 
 

@@ -96,6 +96,8 @@ class Claim:
     """It holds whatever the loss, by the definition of its symbols or by symmetry, and is counted apart."""
     assume_slope: bool = False
     """It is claimed only where the rule is not constant."""
+    with_margins: bool = False
+    """Each predicted quantity stands for every value within its margin. No file sets this."""
     cell: Cell | None = None
     written: Mapping[str, Written] = field(default_factory=dict)
     """The LaTeX that it was read from, under "", and that of each abbreviation and loss, under its name."""

@@ -43,7 +43,7 @@ class Table:
 
 
 def setting_heading(key: str) -> Entry:
-    latex = SETTINGS[key].latex if key in SETTINGS else key * (key == "n")
+    latex = SETTINGS[key].latex if key in SETTINGS else ""
     return Typeset(key, f"${latex}$") if latex else key
 
 

@@ -10,6 +10,7 @@ from derivations.errors import Undefined, Unresolved
 from derivations.scalar import exact
 from derivations.syntax import parse
 from numerics.precise.balls import BITS_PER_DIGIT, ball, to_text
+from numerics.precise.result import PREDICTED_DIGITS
 from verify.checks.number.near_miss import explain_miss
 from verify.checks.number.rounding import Printed, fraction_ball
 from verify.checks.proof.prove import is_proved
@@ -60,7 +61,8 @@ def check_number(claim: Claim, options: Options) -> Finding:
     at.scalar(question.quantity)
     doubts = " ".join(sorted(at.doubts))
     basis: Basis = "numeric" if doubts else "certified"
-    finding = replace(finding, basis=basis, value=to_text(truth, options.digits), reason=doubts)
+    shown = PREDICTED_DIGITS + 1 if question.predicted else options.digits
+    finding = replace(finding, basis=basis, value=to_text(truth, shown), reason=doubts)
     with ctx.workprec(int(2 * digits * BITS_PER_DIGIT)):
         return _judge(finding, truth, question, at.route)
 
@@ -80,7 +82,7 @@ def _judge(finding: Finding, truth: arb, question: Question, route: str) -> Find
     if abs(distance).contains(1) and _is_one_unit_away(question, printed, int(distance > 0) * 2 - 1):
         distance = arb(1)
     verdict, remark = _verdict(abs(distance), claim.tolerance, printed)
-    if verdict in ("last_digit", "refuted"):
+    if verdict in ("last_digit", "refuted") and not question.predicted:
         rounding = printed.rounding_of(truth)
         remark = (
             f"{remark} The correct rounding is {rounding}. {explain_miss(question, printed, truth, route)}"

@@ -46,12 +46,14 @@ from verify.language.scope import Scope
 
 WITNESS_BITS = 80
 # Any other setting must be at its default, so that a new one stops a proof until it is taught here.
-_COVERED = {"delta", "prior", "p", "cov_ratio", "mu_pos", "mu_neg", "covariance"}
+_COVERED = {"n", "target_excess", "delta", "prior", "p", "cov_ratio", "mu_pos", "mu_neg", "covariance"}
 
 
 def _require_covered(values: Mapping[str, Any], free: Container[str] = ()) -> None:
     for key in sorted(values.keys() & SETTINGS.keys() - _COVERED):
-        if key in free or not (SETTINGS[key].range and values[key] == exact(value_of(key, {}))):
+        if key in free or not (
+            SETTINGS[key].range and SETTINGS[key].default and values[key] == exact(value_of(key, {}))
+        ):
             raise NoProof(f"proofs cover two Gaussian classes, and not the setting {key}")
 
 
@@ -208,7 +210,8 @@ class Throughout(Interpreter):
         return beta[0, 0], beta[1, 0]
 
     def quantity(self, node: Node) -> Any:
-        if QUANTITIES[node.label].shape == "word":
+        quantity = QUANTITIES[node.label]
+        if quantity.shape == "word" or quantity.needs or node.label == "separability_threshold":
             raise NoProof(f"{node} is outside what the algebra covers")
         has_beta = "beta" in {*self.scope.general, *self.point}
         theory = self._theory(node.children, has_beta and self.question.takes_given_beta(node, self._fixed))

@@ -8,14 +8,13 @@ from flint import arb, arb_mat
 
 from derivations.errors import Refusal, Undefined, Unresolved
 from derivations.loss import Loss
-from derivations.quantities import OF_THE_PROBLEM
+from derivations.quantities import OF_THE_PROBLEM, QUANTITIES
 from derivations.settings import in_order
 from derivations.syntax import Node
 from numerics.precise.agreement import agree
 from numerics.precise.balls import to_text
-from numerics.precise.result import Asymptotics
+from numerics.precise.result import PREDICTED_DIGITS, Asymptotics
 from numerics.precise.route import route_named
-from numerics.precise.theory import BallTheory
 from verify.language.abbreviations import is_quantity
 from verify.language.numeric import AtPoint
 from verify.model.finding import RouteFinding
@@ -71,7 +70,11 @@ def compare_theories(first: Asymptotics | Refusal, second: Asymptotics | Refusal
     def found(theory: Asymptotics, name: str) -> Any:
         return Unresolved(theory.reasons[name]) if name in theory.unresolved else theory.balls.get(name)
 
-    sightings = [Sighting(name, (found(first, name), found(second, name))) for name in OF_THE_PROBLEM]
+    # No route has a part in a prediction, and at a fixed p nothing rests on the threshold.
+    names = [name for name in OF_THE_PROBLEM if not QUANTITIES[name].is_predicted]
+    if first.problem.kappa is None and "separability_threshold" in (*first.unresolved, *second.unresolved):
+        names.remove("separability_threshold")
+    sightings = [Sighting(name, (found(first, name), found(second, name))) for name in names]
     for name in sorted(first.noise_balls.keys() & second.noise_balls.keys()):
         sightings.append(Sighting(name, (first.noise_balls[name], second.noise_balls[name])))
     return compared(sightings, min(first.digits, second.digits))
@@ -86,13 +89,21 @@ def compare_evaluations(
     """
     finding = compared(_sightings(places), digits) if len(places[0]) == 2 else ALONE
     if finding.status == "inconclusive" and any(_contradicts(*pair) for pair in places if len(pair) == 2):
-        reason = f"{finding.reason} At the other route's β* its risk, S or H is another."
+        reason = f"{finding.reason} At the other route's β* its integrals are others."
         finding = RouteFinding("disagrees", reason=reason)
+    if finding.status == "agrees" and places[0][0].question.predicted:
+        finding = RouteFinding(
+            "inconclusive", reason="A prediction is one approximation, which both routes share."
+        )
 
     def text(at: AtPoint) -> str | None:
         value = None if shown is None else at.outcome(shown)
         value = value[(*entry, 0, 0)[:2]] if isinstance(value, arb_mat) else value
-        return to_text(value, digits) if isinstance(value, arb) else None
+        return (
+            to_text(value, PREDICTED_DIGITS + 1 if at.question.predicted else digits)
+            if isinstance(value, arb)
+            else None
+        )
 
     return {at.route: RouteFinding(finding.status, text(at), finding.reason) for at in places[0]}
 
@@ -108,14 +119,13 @@ def _sightings(places: Sequence[Sequence[AtPoint]]) -> Iterator[Sighting]:
 
 
 def _contradicts(first: AtPoint, second: AtPoint) -> bool:
-    """A route that gave up is asked for the risk, S and H at the other's β*, which takes no search."""
+    """A route that gave up is asked for its integrals at the other's β*, which takes no search."""
     for found, other in ((first, second), (second, first)):
         for theory in (theory for theory in found.theories if isinstance(theory.rule, Loss)):
             with suppress(Undefined, Refusal, ZeroDivisionError):
-                there = BallTheory(
-                    theory.problem, route_named(other.route), theory.bits, at=theory.get("regular_beta")
+                pairs = zip(
+                    *(theory.fingerprint(route_named(at.route)) for at in (found, other)), strict=True
                 )
-                pairs = ((theory.get(name), there.get(name)) for name in ("risk", "S", "H"))
-                if not all(agree(*pair, SECOND_OPINION_DIGITS) for pair in pairs):
+                if not all(agree(own, theirs, SECOND_OPINION_DIGITS) for own, theirs in pairs):
                     return True
     return False

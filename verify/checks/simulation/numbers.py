@@ -27,6 +27,8 @@ def _problem(finding: Finding) -> Problem | None:
         return None
     setting = number_setting(finding.claim)[0]
     problems = {problem_at(question.rule_of(node, setting), setting) for node in quantities}
+    if not question.predicted:
+        problems = {replace(problem, n=None, target_excess=None) for problem in problems}
     return problems.pop() if len(problems) == 1 else None
 
 

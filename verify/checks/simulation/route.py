@@ -15,7 +15,8 @@ from threadpoolctl import threadpool_limits
 from derivations.loss import Loss
 from numerics.processes import in_parallel
 from numerics.simulation.prediction import Prediction
-from numerics.simulation.sandwich_experiment import SandwichExperiment, with_noise_dimensions
+from numerics.simulation.sandwich_experiment import SandwichExperiment
+from verify.checks.simulation.growing import growth_trial, prediction_trial
 from verify.checks.simulation.stages import (
     MISMATCH,
     Contrast,
@@ -66,10 +67,10 @@ def _why_no_sandwich(theory: Prediction) -> str:
 
 
 def _experiment(theory: Prediction, seed: int) -> SandwichExperiment | None:
-    if _why_no_sandwich(theory):
+    if theory.problem.regime or _why_no_sandwich(theory):
         return None
     # Rounded, so that the routes' last digits change no sample size.
-    beta, population = theory.leading["beta"], with_noise_dimensions(theory.problem.population, 1)
+    beta, population = theory.leading["beta"], theory.problem.population.with_noise_dimensions(1)
     near = tuple(float(f"{value:.9g}") if abs(value) > 1e-15 * abs(beta).max() else 0.0 for value in beta)
     return SandwichExperiment(replace(theory.problem, population=population), near, seed)
 
@@ -82,6 +83,9 @@ def _judge_all(theories: list[Prediction], seed: int) -> list[RouteFinding]:
 
 
 def _outcomes(theory: Prediction, experiment: SandwichExperiment | None, seed: int) -> dict[str, StagedTest]:
+    if regime := theory.problem.regime:
+        name, trial = ("limit", growth_trial) if "kappa" in regime else ("prediction", prediction_trial)
+        return {name: in_stages(partial(trial, theory, seed))}
     outcomes = {}
     if experiment:
         outcomes["sandwich"] = in_stages(partial(sandwich_trial, theory, experiment))
@@ -97,6 +101,14 @@ def _finding(theory: Prediction, outcomes: dict[str, StagedTest]) -> RouteFindin
     if alarms := [text for outcome in outcomes.values() for text in _alarms(outcome)]:
         reason = f"A second, larger sample repeated the alarm: {'; '.join(alarms[:4])}."
         return RouteFinding("disagrees", reason=reason, details=details)
+    if theory.problem.regime:
+        ((name, outcome),) = outcomes.items()
+        if outcome.doubt:
+            return RouteFinding(
+                "inconclusive", reason=f"Simulation cannot tell: {outcome.doubt}.", details=details
+            )
+        sizes = " and ".join(f"n = {fits['n']:,}, p = {fits['p']:,}" for fits in outcome.trials[-1].fits)
+        return RouteFinding("agrees", reason=f"Fits at {sizes} accept the {name}.", details=details)
     accepted = [name for name, outcome in outcomes.items() if not outcome.doubt and name != "sandwich"]
     also = f" The simulated {' and '.join(accepted)} accept{'s' * (len(accepted) == 1)} the theory." * bool(
         accepted

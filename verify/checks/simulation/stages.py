@@ -81,7 +81,7 @@ def in_stages(trial: Callable[[int], Stage], stages: int = 2) -> StagedTest:
 def sandwich_trial(theory: Prediction, experiment: SandwichExperiment, stage: int) -> Stage:
     sample = experiment.sample(stage)
     fit, found = sample.fit, sample.estimates
-    fits = [_fits(fit.fitter, sample.n, 1, int(fit.status == Status.INACCURATE), fit.note)]
+    fits = [fits_entry(fit.fitter, sample.n, 1, int(fit.status == Status.INACCURATE), fit.note)]
     if fit.status == Status.MISMATCH:
         fault = f"cvxpy's objective is {fit.gap:.2g} away from that of the loss's expression"
         return Stage([], fits, fault=fault)
@@ -148,7 +148,8 @@ def excess_trial(theory: Prediction, experiment: SandwichExperiment, stage: int)
             comparisons.append(Contrast("are*excess_constant", lda.mean(), numbers["are"] * constant))
     counts = len(fits.loss)
     return Stage(
-        comparisons, [_fits(fits.fitter, fits.n, counts, fits.inaccurate), _fits("lda", fits.n, counts, 0)]
+        comparisons,
+        [fits_entry(fits.fitter, fits.n, counts, fits.inaccurate), fits_entry("lda", fits.n, counts, 0)],
     )
 
 
@@ -157,7 +158,7 @@ def bayes_trial(theory: Prediction, seed: int, stage: int) -> Stage:
     return Stage([Contrast("bayes_error", measured, theory.leading["bayes_error"])])
 
 
-def _fits(fitter: str, n: int, count: int, inaccurate: int, note: str = "") -> dict[str, Any]:
+def fits_entry(fitter: str, n: int, count: int, inaccurate: int, note: str = "") -> dict[str, Any]:
     return {"fitter": fitter, "n": n, "fits": count, "inaccurate": inaccurate} | (
         {"note": note} if note else {}
     )

@@ -15,16 +15,16 @@ from derivations.population import MAX_DIMENSION, Population
 from derivations.problem import population_at
 from derivations.rule import read_rule, rule_at
 from derivations.scalar import ScalarReader, exact
-from derivations.settings import SETTINGS
+from derivations.settings import REGIME_KEYS, SETTINGS
 from derivations.syntax import parse
 from numerics.simulation.experiment import Learner
 from numerics.simulation.prediction import bayes_error
 from numerics.simulation.sampling import Gaussians, gaussians
 from verify.claims.study_schema import PathGrid, Protocol, StudyRule
 
-POPULATION_KEYS = tuple(key for key in SETTINGS if key != "ridge")
+POPULATION_KEYS = tuple(key for key in SETTINGS if key not in ("ridge", *REGIME_KEYS))
 PATH_KEYS = ("ridge", "weight")
-KEYS = (*POPULATION_KEYS, *PATH_KEYS, "n", "rule")
+KEYS = (*POPULATION_KEYS, *PATH_KEYS, *REGIME_KEYS, "rule")
 
 Names = Mapping[str, Any]
 """The value of each name: a setting, with n, the rule and any variable of a claim's own."""

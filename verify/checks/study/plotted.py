@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from derivations.errors import Refusal
+from derivations.errors import Refusal, Undefined
 from derivations.syntax import parse
 from verify.checks.figure import Plotted
 from verify.checks.study.design import Unbound
@@ -39,4 +39,13 @@ class PlottedStudy(Plotted):
 
     @_with_every_value()
     def estimates(self, expression: str, places: Sequence[Values]) -> list[tuple[float, float]]:
-        return [estimate(self.evaluator.value(parse(expression), self.base | place)) for place in places]
+        found, failures = [], []
+        for place in places:
+            try:
+                found.append(estimate(self.evaluator.value(parse(expression), self.base | place)))
+            except Undefined as failure:
+                found.append((np.nan, 0.0))
+                failures.append(failure)
+        if len(failures) == len(places):
+            raise failures[0]
+        return found

@@ -1,5 +1,6 @@
 """The quantities that a study's expressions may name: those of each replicate, and the theory's."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,12 @@ from derivations.problem import Problem
 from derivations.quantities import OF_THE_POPULATION, QUANTITIES
 from numerics.fitting import Status
 from numerics.simulation.experiment import Learner, Outcome, Task
+from numerics.simulation.prediction import expected_at
 from verify.checks.study.design import Names, StudyDesign
 from verify.checks.study.stack import Stack
 from verify.checks.study.store import Need, Store
 from verify.checks.study.wording import UNKNOWN_BAYES_ERROR
-from verify.language.quantities import require_in_formula
+from verify.language.quantities import require_in_formula, require_in_regime
 
 SAMPLED = ("error", "excess", "separable", "beta_hat", "mean_influence")
 REHEARSED_REPLICATES = 3
@@ -57,23 +59,40 @@ class Quantities:
             raise Refusal(
                 f"{name} is that of one observation. A study has mean_influence, its mean in a sample."
             )
+        if name.startswith("expected_"):
+            return self._expected(name, scope)
         problem = Problem(LDA, site.population) if name in OF_THE_POPULATION else self._problem(name, scope)
+        problem = replace(
+            problem,
+            **{key: self.design.value(scope, key) for key in ("kappa", QUANTITIES[name].needs) if key},
+        )
         require_in_formula(name, problem.rule)
-        limit = self.store.predict(problem, (*self.store.options.precise_routes, "symbolic")[0])
+        require_in_regime(name, problem)
+        route = (*self.store.options.precise_routes, "symbolic")[0]
+        limit = self.store.predict(problem, route, name == "separability_threshold")
         if name not in limit.values:
             raise Undefined(f"{name} does not exist for {problem.rule} here: {limit.reasons[name]}")
         return limit.values[name]
 
-    def _problem(self, name: str, scope: Names) -> Problem:
+    def _expected(self, name: str, scope: Names) -> float:
+        """On a path of penalties, the prediction takes the best as a sample does."""
+        learner = self.design.learner(scope)
+        is_tuned = self.design.place(scope, learner) is None
+        problem = self._problem(name, scope, 0 if is_tuned else None)
+        problem = replace(problem, n=self.design.size(scope), kappa=self.design.value(scope, "kappa"))
+        found = expected_at(problem, self.design.site(scope).bayes_error, learner.path * is_tuned)
+        return found.error if name == "expected_error" else found.excess
+
+    def _problem(self, name: str, scope: Names, place: int | None = None) -> Problem:
         learner, population = self.design.learner(scope), self.design.site(scope).population
-        value = learner.path[self._fixed_place(name, scope, learner)]
+        value = learner.path[self._fixed_place(name, scope, learner) if place is None else place]
         if isinstance(learner.rule, Method):
             return Problem(
                 Method("wlda").bind(value) if learner.rule.name == "wlda" else learner.rule, population
             )
-        if learner.standardise and value:
+        if learner.standardise and value and not QUANTITIES[name].is_predicted:
             raise Refusal(f"{name} is not derived for a penalty on standardised predictors.")
-        return Problem(learner.rule, population, value)
+        return Problem(learner.rule, population, value, standardise=learner.standardise)
 
     def sampled(self, name: str, scope: Names) -> Any:
         """A number or a vector for each replicate."""
@@ -103,6 +122,10 @@ class Quantities:
         return place
 
     def _outcome(self, scope: Names, learner: Learner, score_at: tuple[float, ...] = ()) -> Outcome:
+        if self.design.value(scope, "kappa") is not None:
+            raise Refusal(
+                "A sample has an n and a p. Give kappa to a limit alone, as in limit_error(kappa=p/n)."
+            )
         site, n = self.design.site(scope), self.design.size(scope)
         task = Task(learner, n, len(learner.path) == 1, score_at)
         need = Need(site.train, site.test, max([n, *self.design.protocol.n]), task)

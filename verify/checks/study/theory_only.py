@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from derivations.errors import Refusal
 from derivations.method import Method
+from derivations.quantities import QUANTITIES
 from derivations.rule import read_rule
 from derivations.settings import value_of
 from derivations.syntax import Node
@@ -29,6 +30,9 @@ def truth_by_theory(
     given = {key: values[0] for key, values in design.axes.items() if len(values) == 1} | dict(scope)
     setting = {key: value for key, value in given.items() if value is not None and key != "rule"}
     names = {*tree.names(), rule}
+    if any(QUANTITIES[name].is_predicted for name in names & QUANTITIES.keys()):
+        # An approximation confirms only within a tolerance, and only a sample can refute it.
+        return True if node.label == "==" and tolerance and margin > 0 else None
     if not (names & {*own_rules, "rule"} or any(isinstance(value, Place) for value in setting.values())):
         with suppress(Refusal):
             is_method = bool(rule) and isinstance(read_rule(rule, design.definitions), Method)

@@ -17,7 +17,8 @@ _IN_PLACE_OF = {
     "cov_ratio": ("covariance_neg", "components"),
     "correlation": ("covariance", "components"),
     "components": ("df",),
-    **dict.fromkeys(("delta", "p", "signal"), ("mu_pos", "components", "kappa")),
+    **dict.fromkeys(("delta", "signal"), ("mu_pos", "components")),
+    "p": ("mu_pos", "components", "kappa"),
     "prior": ("components",),
 }
 # Words such as "class weights" are answered by a value for either class; a stated number is not.

@@ -44,6 +44,7 @@ _IN_WORDS = {
         r"(?:one|a single|1)[- ](?:predictor|covariate|feature|dimension(?:al)?)|univariate",
         r"dimension\w*|predictors|covariates|features|variables|(?:bi|tri|multi)variate",
     ),
+    "kappa": ("(?!)", r"proportional (?:limit|regime|asymptotics)|p ?/ ?n"),
     "correlation": (r"(?:uncorrelated|independent)(?: predictors| covariates| features)?", r"\w*correlat\w+"),
     "signal": (r"sparse signal", r"dense"),
     "weight_pos": (

@@ -9,11 +9,12 @@ from derivations.errors import BadLoss
 from derivations.loss import Loss
 from derivations.method import METHODS, Method
 from derivations.properties import properties
+from derivations.proportional_write_up import proportional_write_up
 from derivations.quantities import QUANTITIES
 from derivations.scalar import decimal_text
 from derivations.write_up import Paragraph, write_up
 from verify.commands.conventions import conventions
-from verify.commands.loss.comparison import REGIMES
+from verify.commands.loss.comparison import REGIMES, advice
 from verify.commands.loss.evaluation import CheckedTheory
 
 Rows = list[tuple[str, str]]
@@ -23,10 +24,10 @@ ROW_DIGITS = 8
 _SCALARS = [name for name, quantity in QUANTITIES.items() if not quantity.indices]
 
 
-def formulas_of(rule: Loss | Method) -> list[Paragraph]:
+def formulas_of(rule: Loss | Method, with_kappa: bool) -> list[Paragraph]:
     """None for a method, or for a family whose pieces change with its parameter."""
     try:
-        return write_up(rule) if isinstance(rule, Loss) else []
+        return (proportional_write_up if with_kappa else write_up)(rule) if isinstance(rule, Loss) else []
     except BadLoss:
         return []
 
@@ -85,7 +86,8 @@ def quantity_rows(result: CheckedTheory, digits: int) -> Rows:
     theory = result.theory
     if theory is None:
         return []
-    rows = [(name, _words(name, theory.text(name, digits))) for name in _SCALARS if name in theory.balls]
+    rows = [(f"best {name}", value) for name, value in (result.best or {}).items()]
+    rows += [(name, _words(name, theory.text(name, digits))) for name in _SCALARS if name in theory.balls]
     rows += [(f"beta[{i}]", entry) for i, entry in enumerate(theory.text("beta", digits) or ())]
     noise = theory.text("noise_diagonal", digits)
     for name in "HGV":
@@ -124,16 +126,28 @@ def remarks(result: CheckedTheory) -> list[str]:
             names_by_reason.setdefault(reason, []).append(name)
     missing = [f"No {', '.join(names)}: {reason}" for reason, names in names_by_reason.items()]
     if notes := conventions([result.problem.population]):
-        has_formulas = bool(formulas_of(result.problem.rule))
+        has_formulas = bool(formulas_of(result.problem.rule, result.problem.kappa is not None))
         notes += [
             "The formulas are for Gaussian classes, sampled at random and without weights."
         ] * has_formulas
-    return [*notes, *missing, f"Basis: {theory.basis}. {theory.basis_reason}".strip()]
+    margins = [
+        f"{name} may be off by {margin:.2g}."
+        for name, margin in theory.margins.items()
+        if name != "expected_error"
+    ]
+    return [
+        *notes,
+        *missing,
+        *advice(result, theory.balls),
+        *margins,
+        f"Basis: {theory.basis}. {theory.basis_reason}".strip(),
+    ]
 
 
 def route_rows(result: CheckedTheory) -> Rows:
     digits = result.theory.digits if result.theory else 0
-    agreed = f"Every quantity matches the other deterministic route's to {digits} digits."
+    compared = "limit" if result.theory and result.theory.margins else "quantity"
+    agreed = f"Every {compared} matches the other deterministic route's to {digits} digits."
     return [
         (name, f"{route.status}. {route.reason or (agreed if route.status == 'agrees' else '')}".strip())
         for name, route in result.routes.items()

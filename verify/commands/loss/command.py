@@ -25,7 +25,14 @@ Losses = Annotated[
     list[str] | None, Argument(metavar="LOSS...", help="A name, such as dwd(q=1), or an expression in s.")
 ]
 Compared = Annotated[
-    str, Option("--quantity", metavar="Q", help="What a table compares, such as limit_error or V[1,1].")
+    str | None, Option("--quantity", metavar="Q", help="What a table compares: are, limit_error, V[1,1], …")
+]
+BestOf = Annotated[
+    str | None,
+    Option("--best", metavar="NAME=[LOW, HIGH]", help="Find the ridge or parameter of least error."),
+]
+Standardise = Annotated[
+    bool, Option("--standardise", help="With --n: scale each predictor to unit variance before the ridge.")
 ]
 Routes = Annotated[
     str | None,
@@ -44,7 +51,9 @@ def command(
     population: flags.PopulationFile = None,
     defs: flags.Defs = None,
     param: flags.Parameters = None,
-    quantity: Compared = "are",
+    quantity: Compared = None,
+    best: BestOf = None,
+    standardise: Standardise = False,
     routes: Routes = None,
     digits: Digits = None,
     seed: flags.Seed = 0,
@@ -58,8 +67,10 @@ def command(
     """Everything about a loss, cross-checked. Several losses or a sweep give a table. Δ is 2 by default."""
     from verify.commands import arguments
     from verify.commands.loss import output, plan, table
+    from verify.commands.loss.best import BestSearch
     from verify.commands.loss.comparison import compare
     from verify.commands.loss.quantity import QuantityEntry
+    from verify.language import sweeps
     from verify.model.options import MAX_DIGITS, Options, route_names
     from verify.report import escape
     from verify.report.tabulate import checked_format
@@ -71,13 +82,21 @@ def command(
         )
     if digits is not None and not 1 <= digits <= MAX_DIGITS:
         raise Refusal(f"--digits must be from 1 to {MAX_DIGITS}, not {digits}.")
-    families = arguments.families(losses or (), method or (), defs, param or ())
+    search = None if best is None else BestSearch.parse(best)
+    families = arguments.families(
+        losses or (), method or (), defs, param or (), [search.name] if search else []
+    )
     axes = arguments.setting_axes(setting, population)
+    if "n" in setting:
+        sweeps.whole_numbers(setting["n"], "--n")
+    if standardise and not axes.keys() & {"n", "target_excess"}:
+        raise Refusal("--standardise bears on a prediction. Give --n or --target-excess.")
     if latex and not json:
-        print(_formulas(families))
+        print(_formulas(families, "kappa" in axes))
         if not (axes or plot or out):
             return
-    planned = plan.plan(families, _with_defaults(axes))
+    planned = plan.plan(families, _with_defaults(axes), search, standardise)
+    entry = QuantityEntry.within(axes, quantity)
     if plot is not None:
         table.check_plot(planned, plot)
     is_small = not planned.swept or len(planned.rows) * len(planned.columns) <= MAX_SIMULATED_UNASKED
@@ -85,7 +104,7 @@ def command(
     working_digits = max(digits or DEFAULT_DIGITS, LEAST_WORKING_DIGITS)
     with progress_bar() as progress:
         options = Options(names, working_digits, seed, jobs, progress=progress)
-        comparison = compare(planned, QuantityEntry.parse(quantity), options)
+        comparison = compare(planned, entry, options)
     _print(comparison, "json" if json else "latex" if latex else format, digits)
     if plot is not None:
         from verify.report.plot import draw
@@ -106,12 +125,13 @@ def _with_defaults(axes: dict[str, tuple[Any, ...]]) -> dict[str, tuple[Any, ...
     if "components" in axes:
         return axes
     is_canonical = "mu_pos" not in axes and "mu_neg" not in axes
-    return (
+    defaults = (
         {"delta": (DEFAULT_DELTA,), "prior": ("0.5",), "p": ("1",)} if is_canonical else {"prior": ("0.5",)}
-    ) | axes
+    )
+    return {key: value for key, value in defaults.items() if key != "p" or "kappa" not in axes} | axes
 
 
-def _formulas(families: "list[Family]") -> str:
+def _formulas(families: "list[Family]", with_kappa: bool) -> str:
     """A parameter with one value is bound; one that is swept, or has none, stays a symbol."""
     from derivations.loss import Loss
     from verify.commands.loss.output import latex
@@ -125,7 +145,7 @@ def _formulas(families: "list[Family]") -> str:
         raise Refusal(
             "--latex prints a loss's formulas, and a method has none. For a table use --format latex."
         )
-    return "\n\n".join(map(latex, losses))
+    return "\n\n".join(latex(loss, with_kappa) for loss in losses)
 
 
 def _print(comparison: "Comparison", format: str, digits: int | None) -> None:

@@ -1,9 +1,12 @@
 """A finished comparison, and the sentences that go with its table."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from derivations.envelope import can_separate
+from derivations.loss import Loss
+from numerics.precise.balls import ball
 from verify.commands.conventions import conventions
 from verify.commands.loss.crossings import Crossover, crossings
 from verify.commands.loss.evaluation import CheckedTheory, evaluate
@@ -19,6 +22,34 @@ REGIMES = {
     "neither": "neither rule is consistent, and the ARE is the ratio of their limiting excess errors",
 }
 MAX_REASONS_SHOWN = 10
+# A limiting excess error below this is outweighed by the 1/n term in any sample of a usual size.
+NEGLIGIBLE_EXCESS = 1e-3
+
+
+def advice(result: CheckedTheory, shown: Collection[str]) -> Iterator[str]:
+    """How to read those quantities of a result."""
+    theory, problem = result.theory, result.problem
+    if theory is None:
+        return
+    if theory.margins.keys() & shown:
+        yield (
+            "A prediction is an approximation, typically within 2% of the simulated excess error. "
+            "--json has the margin of each."
+        )
+    if problem.kappa is not None:
+        if "are" in shown and "are" in theory.balls:
+            yield "Under κ no rule is consistent, and the ARE is the ratio of the limiting excess errors."
+        threshold, rule = theory.balls.get("separability_threshold"), problem.rule
+        is_free = isinstance(rule, Loss) and problem.ridge == 0 and can_separate(rule)
+        if is_free and threshold is not None and ball(problem.kappa) > threshold:
+            yield "Past the separability threshold the fit is the maximum-margin rule, scaled to margin 1."
+    elif "are" in shown and not problem.regime and theory.are_regime not in (None, "both"):
+        excesses = [theory.balls.get(name) for name in ("limit_excess", "lda_limit_excess")]
+        if any(excess is not None and excess < NEGLIGIBLE_EXCESS for excess in excesses):
+            yield (
+                "Where a limiting excess error is 0 or tiny, the ARE says little of a real sample. "
+                "--n predicts the error in one."
+            )
 
 
 @dataclass(frozen=True)
@@ -44,6 +75,7 @@ class Comparison:
         what = "Efficiency relative to LDA (ARE)" if self.quantity.name == "are" else str(self.quantity)
         numbers = {key: value for key, value in self.plan.fixed.items() if not isinstance(value, list)}
         given = " in the given population" if len(numbers) < len(self.plan.fixed) else ""
+        what += " on standardised predictors" * self.plan.columns[0].standardise
         return what + given + (f" at {setting_words(numbers)}" if numbers else "")
 
     @property
@@ -74,6 +106,8 @@ class Comparison:
     def notes(self) -> list[str]:
         notes = [f"Regime {regime}: {REGIMES[regime]}." for regime in self.regimes]
         notes += conventions(result.problem.population for result in self.results[0])
+        results = [result for _, result in self.cells()]
+        notes += dict.fromkeys(note for result in results for note in advice(result, [self.quantity.name]))
         notes += map(self._crossing_sentence, self.crossings)
         if self.plan.along and len(self.results) > 1 and not self.crossings:
             notes.append("No two rules change places between neighbouring settings.")
@@ -95,7 +129,9 @@ class Comparison:
         places: dict[tuple[str, str], list[str]] = {}
         for label, result in self.cells():
             for name in (self.quantity.name, "V"):
-                is_lost = name == self.quantity.name or (result.theory and result.theory.balls.get("risk"))
+                is_lost = name == self.quantity.name or (
+                    not result.problem.regime and result.theory and result.theory.balls.get("risk")
+                )
                 if (reason := result.why_no(name)) and is_lost:
                     places.setdefault((label, reason), []).append(self.place(label, result))
                     break
@@ -111,6 +147,7 @@ class Comparison:
         if len(routes := self.options.precise_routes) == 2:
             agreeing = sum(result.routes["symbolic"].status == "agrees" for result in results)
             share = f"{agreeing} of {len(results)} results"
+            share = f"the limits of {share}" if self.quantity.is_predicted else share
             sentence = f"symbolic and quadrature agree on {share} to {self.options.digits} digits"
         else:
             sentence = f"only {routes[0] if routes else 'symbolic'} was run of the deterministic routes"
@@ -127,5 +164,5 @@ class Comparison:
 
 
 def compare(plan: Plan, quantity: QuantityEntry, options: Options) -> Comparison:
-    results = evaluate(plan, options)
+    results = evaluate(plan, options, not plan.swept or quantity.name == "separability_threshold")
     return Comparison(plan, quantity, options, results, crossings(plan, results, quantity, options))

@@ -11,7 +11,7 @@ from flint import arb
 from derivations.bracket import narrowed
 from derivations.scalar import exact
 from numerics.precise.balls import to_mpmath
-from numerics.precise.result import Asymptotics
+from numerics.precise.result import PREDICTED_DIGITS, Asymptotics
 from verify.commands.loss.evaluation import CheckedTheory, precise_routes, solve
 from verify.commands.loss.plan import Plan, RuleColumn
 from verify.commands.loss.quantity import QuantityEntry
@@ -19,8 +19,6 @@ from verify.language.sweeps import Values
 from verify.model.options import Options
 
 CROSSING_DIGITS = 10
-# The bracket is narrowed until its ends share two digits more than are shown.
-BRACKET_WIDTH = 10.0 ** -(CROSSING_DIGITS + 2)
 LEAST_SEARCH_DIGITS = 20
 # Each takes some twenty evaluations. Further crossings are given between their neighbouring settings.
 MAX_LOCATED = 40
@@ -60,7 +58,7 @@ def crossings(
                 between = str(low[0].setting[along]), str(high[0].setting[along])
                 crossing = Crossover(first.label, second.label, along, plan.beside(low[0].setting), between)
                 with suppress(_Discontinuous):
-                    if along != "p" and len(found) < MAX_LOCATED:
+                    if along != "p" and not (first.search or second.search) and len(found) < MAX_LOCATED:
                         gap = _Gap((first, second), low[::sign], along, quantity, options.digits)
                         crossing = _located(crossing, gap, precise_routes(options))
                     found.append(crossing)
@@ -108,7 +106,13 @@ class _Gap:
     def __call__(self, value: float | str, route: str) -> arb:
         for i, (column, near) in enumerate(zip(self.columns, self.latest, strict=True)):
             problem = column.problem({**self.row, self.along: str(value)})
-            outcome = solve(problem, route, self.digits, [near] if near else [])
+            outcome = solve(
+                problem,
+                route,
+                self.digits,
+                [near] if near else [],
+                self.quantity.name == "separability_threshold",
+            )
             self.latest[i] = outcome if isinstance(outcome, Asymptotics) else None
         difference = _difference(self.latest, self.quantity)
         if difference is None or _regimes(self.latest, self.quantity) != self.regimes:
@@ -119,7 +123,16 @@ class _Gap:
 def _located(crossing: Crossover, gap: _Gap, routes: Sequence[str]) -> Crossover:
     """Each other route must see the same change of sign."""
     typed = {mpmath.mpf(float(exact(end))): end for end in crossing.between}
-    found = narrowed(lambda x: to_mpmath(gap(typed.get(x, float(x)), routes[0])), typed, share=BRACKET_WIDTH)
+    digits = PREDICTED_DIGITS if gap.quantity.is_predicted else CROSSING_DIGITS
+    # The bracket is narrowed until its ends share two digits more than are shown.
+    found = narrowed(
+        lambda x: to_mpmath(gap(typed.get(x, float(x)), routes[0])), typed, 10.0 ** -(digits + 2)
+    )
     ends = list(map(float, found))
     conflict = any(gap(ends[0], route) < 0 or gap(ends[1], route) > 0 for route in routes[1:])
-    return replace(crossing, at=f"{sum(ends) / 2:.{CROSSING_DIGITS}g}", conflict=conflict)
+    return replace(crossing, at=_rounded(sum(ends) / 2, digits), conflict=conflict)
+
+
+def _rounded(value: float, digits: int) -> str:
+    """1,230 is not written with an exponent."""
+    return f"{float(f'{value:.{digits}g}'):.{CROSSING_DIGITS}g}"

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from derivations.errors import BadLoss, InfiniteMoment, Refusal
+from derivations.errors import BadLoss, InfiniteMoment, Refusal, Undefined
+from derivations.pieces import inner_point
 from derivations.problem import Problem
 from numerics.precise.limit_theory import limit_theory
 from numerics.precise.result import Asymptotics
 from numerics.processes import in_parallel
 from verify.checks.routes.comparison import ALONE, compare_theories
-from verify.commands.loss.plan import Plan
+from verify.commands.loss.plan import Plan, RuleColumn
 from verify.language.sweeps import Values
 from verify.model.finding import NOT_RUN, ROUTES, RouteFinding
 from verify.model.options import Options
@@ -31,6 +32,7 @@ class CheckedTheory:
     theory: Asymptotics | None
     refusal: Refusal | None = None
     routes: Mapping[str, RouteFinding] = field(default_factory=dict)
+    best: Mapping[str, str] | None = None
 
     @property
     def regime(self) -> str | None:
@@ -45,10 +47,12 @@ class CheckedTheory:
         return self.theory.reasons.get(name, "") if self.theory else str(self.refusal)
 
 
-def solve(problem: Problem, route: str, digits: int, near: Sequence[Asymptotics] = ()) -> Solution:
+def solve(
+    problem: Problem, route: str, digits: int, near: Sequence[Asymptotics] = (), with_threshold: bool = False
+) -> Solution:
     """A risk may be infinite or unbounded in only a part of a sweep, so that refusal is a result."""
     try:
-        return limit_theory(problem, route, digits, near)
+        return limit_theory(problem, route, digits, near, with_threshold)
     except (InfiniteMoment, BadLoss) as refusal:
         return refusal
 
@@ -58,18 +62,20 @@ def precise_routes(options: Options) -> tuple[str, ...]:
     return options.precise_routes or ROUTES[:1]
 
 
-def evaluate(plan: Plan, options: Options) -> list[list[CheckedTheory]]:
+def evaluate(plan: Plan, options: Options, with_threshold: bool) -> list[list[CheckedTheory]]:
     """The results by column, then by row. If every one is refused, so is the whole."""
-    problems = [[column.problem(row) for row in plan.rows] for column in plan.columns]
-    outcomes = dict(_solve_all(plan, problems, options))
+    posed = [[_posed(column, row) for row in plan.rows] for column in plan.columns]
+    outcomes = dict(
+        _solve_all(plan, [[each.problem for each in column] for column in posed], options, with_threshold)
+    )
     results = [
         [
-            _compared(
-                problem, plan.rows[i], {route: outcomes[c, i, route] for route in precise_routes(options)}
-            )
-            for i, problem in enumerate(column)
+            each
+            if each.refusal
+            else _compared(each, {route: outcomes[c, i, route] for route in precise_routes(options)})
+            for i, each in enumerate(column)
         ]
-        for c, column in enumerate(problems)
+        for c, column in enumerate(posed)
     ]
     for column in results:
         if column[0].refusal and not any(result.theory or result.conflicts for result in column):
@@ -77,8 +83,20 @@ def evaluate(plan: Plan, options: Options) -> list[list[CheckedTheory]]:
     return _simulated(results, options) if "simulation" in options.routes else results
 
 
+def _posed(column: RuleColumn, row: Values) -> CheckedTheory:
+    """A result that has only its problem yet, or the reason why a search found none."""
+    try:
+        best = column.best(row)
+    except Undefined as failure:
+        assert column.search is not None
+        middle = inner_point(column.search.interval.lower, column.search.interval.upper)
+        problem = column.problem(row, {column.search.name: str(middle)})
+        return CheckedTheory(problem, row, None, Refusal(str(failure)), dict.fromkeys(ROUTES, NOT_RUN))
+    return CheckedTheory(column.problem(row, best), row, None, best=best)
+
+
 def _solve_all(
-    plan: Plan, problems: list[list[Problem]], options: Options
+    plan: Plan, problems: list[list[Problem]], options: Options, with_threshold: bool
 ) -> Iterator[tuple[tuple[int, int, str], Solution]]:
     stretches = [
         line[start : start + STRETCH] for line in plan.lines for start in range(0, len(line), STRETCH)
@@ -87,7 +105,9 @@ def _solve_all(
         (c, rows, r) for c in range(len(problems)) for rows in stretches for r in precise_routes(options)
     ]
     total, done = sum(len(rows) for _, rows, _ in tasks), 0
-    arguments = (([problems[c][i] for i in rows], route, options.digits) for c, rows, route in tasks)
+    arguments = (
+        ([problems[c][i] for i in rows], route, options.digits, with_threshold) for c, rows, route in tasks
+    )
     solved = in_parallel(_solve_stretch, arguments, options.jobs if total >= PARALLEL_FROM else 1)
     options.progress("settings", 0, total)
     for outcomes, (c, rows, route) in zip(solved, tasks, strict=True):
@@ -95,12 +115,14 @@ def _solve_all(
         options.progress("settings", done := done + len(rows), total)
 
 
-def _solve_stretch(problems: Sequence[Problem], route: str, digits: int) -> list[Solution]:
+def _solve_stretch(
+    problems: Sequence[Problem], route: str, digits: int, with_threshold: bool
+) -> list[Solution]:
     """Each setting starts from its neighbours, by the same route: no route sees another's β*."""
     outcomes: list[Solution] = []
     near: list[Asymptotics] = []
     for problem in problems:
-        outcomes.append(outcome := solve(problem, route, digits, near))
+        outcomes.append(outcome := solve(problem, route, digits, near, with_threshold))
         if isinstance(outcome, Asymptotics):
             near.append(outcome)
         else:
@@ -108,7 +130,7 @@ def _solve_stretch(problems: Sequence[Problem], route: str, digits: int) -> list
     return outcomes
 
 
-def _compared(problem: Problem, setting: Values, outcomes: Mapping[str, Solution]) -> CheckedTheory:
+def _compared(posed: CheckedTheory, outcomes: Mapping[str, Solution]) -> CheckedTheory:
     # A route that gave up yields to one that did not.
     first, *others = sorted(outcomes.values(), key=lambda outcome: len(getattr(outcome, "unresolved", ())))
     finding = compare_theories(first, others[0]) if others else ALONE
@@ -118,8 +140,8 @@ def _compared(problem: Problem, setting: Values, outcomes: Mapping[str, Solution
             finding, value=outcome.text("are") if isinstance(outcome, Asymptotics) else None
         )
     if isinstance(first, Asymptotics):
-        return CheckedTheory(problem, setting, first, None, routes)
-    return CheckedTheory(problem, setting, None, first, routes)
+        return replace(posed, theory=first, routes=routes)
+    return replace(posed, refusal=first, routes=routes)
 
 
 def _simulated(results: list[list[CheckedTheory]], options: Options) -> list[list[CheckedTheory]]:

@@ -6,7 +6,8 @@ from typing import Any
 
 from derivations.loss import Loss
 from derivations.method import Method
-from derivations.quantities import OF_THE_PROBLEM
+from derivations.proportional_write_up import proportional_write_up
+from derivations.quantities import quantities_in
 from derivations.write_up import as_latex, write_up
 from verify.commands.loss import account
 from verify.commands.loss.comparison import Comparison
@@ -37,7 +38,7 @@ def text(comparison: Comparison, digits: int | None) -> str:
 def _account(label: str, result: CheckedTheory, digits: int) -> list[str]:
     rule = result.problem.rule
     blocks = [f"{label}\n{'=' * min(len(label), WIDTH)}", _aligned(account.property_rows(rule))]
-    for lead_in, equations in account.formulas_of(rule):
+    for lead_in, equations in account.formulas_of(rule, result.problem.kappa is not None):
         blocks.append(
             "\n".join([textwrap.fill(lead_in.text, WIDTH), *(f"    {line.text}" for line in equations)])
         )
@@ -55,8 +56,9 @@ def _aligned(rows: account.Rows, wrap: bool = True) -> str:
     )
 
 
-def latex(loss: Loss) -> str:
-    return f"% {escape.line(loss.name)}; needs amsmath\n{as_latex(write_up(loss))}"
+def latex(loss: Loss, with_kappa: bool) -> str:
+    paragraphs = (proportional_write_up if with_kappa else write_up)(loss)
+    return f"% {escape.line(loss.name)}; needs amsmath\n{as_latex(paragraphs)}"
 
 
 def document(comparison: Comparison, digits: int | None) -> dict[str, Any]:
@@ -75,7 +77,9 @@ def document(comparison: Comparison, digits: int | None) -> dict[str, Any]:
             }
             for crossing in comparison.crossings
         ],
-        "losses": [rule_entry(column.rule) for column in comparison.plan.columns],
+        "losses": [
+            rule_entry(column.rule, "kappa" in comparison.plan.axes) for column in comparison.plan.columns
+        ],
         "notes": comparison.notes(),
         "conflicts": comparison.conflicts,
     }
@@ -83,11 +87,22 @@ def document(comparison: Comparison, digits: int | None) -> dict[str, Any]:
 
 def _result_entry(result: CheckedTheory, digits: int | None) -> dict[str, Any]:
     theory = result.theory
-    reasons = {name: reason for name in OF_THE_PROBLEM if (reason := result.why_no(name))}
+    names = [
+        name
+        for name in quantities_in(result.problem.regime)
+        if not theory or name in theory.balls or name in theory.reasons
+    ]
+    reasons = {name: reason for name in names if (reason := result.why_no(name))}
     return {
         "loss": str(result.problem.rule),
         "setting": result.setting,
-        **{name: theory and theory.text(name, digits) for name in (*OF_THE_PROBLEM, "noise_diagonal")},
+        **{name: theory and theory.text(name, digits) for name in (*names, "noise_diagonal")},
+        **({"best": result.best} if result.best else {}),
+        **(
+            {"margins": {name: f"{x:.2g}" for name, x in theory.margins.items()}}
+            if theory and theory.margins
+            else {}
+        ),
         "reason": " ".join(dict.fromkeys(reasons.values())) or None,
         "reasons": reasons,
         "basis": theory and theory.basis,
@@ -100,8 +115,8 @@ def _route_entry(route: RouteFinding) -> dict[str, Any]:
     return {**route.details, "status": route.status, "value": route.value, "reason": route.reason}
 
 
-def rule_entry(rule: Loss | Method) -> dict[str, Any]:
-    paragraphs = account.formulas_of(rule)
+def rule_entry(rule: Loss | Method, with_kappa: bool) -> dict[str, Any]:
+    paragraphs = account.formulas_of(rule, with_kappa)
     return {
         "loss": str(rule),
         "expression": str(rule.expression).replace("**", "^") if isinstance(rule, Loss) else None,
@@ -135,7 +150,7 @@ def page_of(comparison: Comparison, digits: int | None, command: str) -> page.Pa
                 *account.remarks(results[0]),
                 Table(("route", "status"), account.route_rows(results[0])),
             ]
-        for lead_in, equations in account.formulas_of(column.rule):
+        for lead_in, equations in account.formulas_of(column.rule, "kappa" in plan.axes):
             for i, line in enumerate(equations):
                 parts.append(Step("" if i else lead_in.text, line.text, line.standalone))
         sections.append(page.Section(column.label, parts))

@@ -1,16 +1,18 @@
 """What a comparison covers: a column for each rule, a row for each setting, and its longest sweep."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from derivations.errors import Refusal
+from derivations.errors import Refusal, UnknownName
+from derivations.loss import Loss
 from derivations.problem import Problem
 from derivations.rule import Rule, rule_at
 from derivations.scalar import exact
 from derivations.settings import SETTINGS
 from verify.commands.arguments import Family
+from verify.commands.loss.best import BestSearch
 from verify.language.sweeps import Values, grid
 
 MAX_COLUMNS = 100
@@ -24,17 +26,28 @@ def parameter_key(name: str) -> str:
 
 @dataclass(frozen=True)
 class RuleColumn:
-    """A rule. One parameter may still be free, and then takes its value from the row."""
+    """A rule. One parameter may still be free, and takes its value from the row; `search` sets another."""
 
     rule: Rule
+    search: BestSearch | None = None
+    standardise: bool = False
 
     @property
     def label(self) -> str:
-        return str(self.rule)
+        return str(self.rule) if self.search is None or isinstance(self.rule, Loss) else self.rule.name
 
-    def problem(self, row: Mapping[str, Any]) -> Problem:
+    def problem(self, row: Mapping[str, Any], best: Mapping[str, str] | None = None) -> Problem:
         values = {name: row[key] for name in self.rule.parameters if (key := parameter_key(name)) in row}
-        return Problem.at(rule_at(self.rule, values).require_values(), row)
+        chosen = dict(best or {})
+        values |= {name: chosen.pop(name) for name in self.rule.parameters if name in chosen}
+        problem = Problem.at(rule_at(self.rule, values).require_values(), {**row, **chosen})
+        return replace(problem, standardise=True) if self.standardise else problem
+
+    def best(self, row: Mapping[str, Any]) -> dict[str, str] | None:
+        """It raises `Undefined` if no value in the range has a known error."""
+        if (search := self.search) is None:
+            return None
+        return {search.name: search.value(lambda value: self.problem(row, {search.name: value}))}
 
 
 @dataclass(frozen=True)
@@ -76,7 +89,12 @@ class Plan:
         return {key: row[key] for key in self.swept if key != self.along}
 
 
-def plan(families: Sequence[Family], axes: Mapping[str, tuple[Any, ...]]) -> Plan:
+def plan(
+    families: Sequence[Family],
+    axes: Mapping[str, tuple[Any, ...]],
+    search: BestSearch | None = None,
+    standardise: bool = False,
+) -> Plan:
     """A swept parameter gives a column for each value, as k does in the paper's Table 2, unless it is the
     longest sweep of all: then it runs down the rows.
     """
@@ -86,7 +104,17 @@ def plan(families: Sequence[Family], axes: Mapping[str, tuple[Any, ...]]) -> Pla
     columns = []
     for rule, own in families:
         across = {name: values for name, values in own.items() if down.get(name) != values}
-        columns += [RuleColumn(rule_at(rule, values)) for values in grid(across)]
+        own_search = search if search and search.applies_to(rule) else None
+        if own_search and own_search.name in (own if own_search.name in rule.parameters else axes):
+            raise Refusal(f"--best finds {own_search.name}, which is given a value too. Remove one.")
+        columns += [RuleColumn(rule_at(rule, values), own_search, standardise) for values in grid(across)]
+    if search and not any(column.search for column in columns):
+        known = ["ridge", *(name for family in families for name in family.rule.parameters)]
+        raise UnknownName(
+            f"--best finds a loss's ridge or a free parameter, and no rule has {search.name!r}.",
+            search.name,
+            set(known) - {search.name},
+        )
     unique = {column.label: column for column in columns}
     found = Plan(tuple(unique.values()), {**axes, **{parameter_key(name): v for name, v in down.items()}})
     if len(unique) > MAX_COLUMNS or len(found.rows) * len(unique) > MAX_RESULTS:

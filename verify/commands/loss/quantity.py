@@ -1,16 +1,22 @@
 """The one number that a comparison's table, curves and crossings are about."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from flint import arb, arb_mat
 
 from derivations.errors import Refusal, UnknownName
 from derivations.quantities import QUANTITIES, quantity_parts
+from numerics.precise.balls import to_text
 from numerics.precise.result import Asymptotics
 
 # The others depend on how a loss is scaled, or are the same for every rule.
-_MERITS = {"are": 1, "limit_error": -1, "limit_excess": -1, "excess_constant": -1}
+_MERITS = {"are": 1} | dict.fromkeys(
+    ("limit_error", "limit_excess", "excess_constant", "expected_error", "expected_excess", "sample_size"), -1
+)
+# Predictions that differ by less than this share of their margins are taken as equal.
+SAME_PREDICTION = 0.01
 
 
 class QuantityEntry(NamedTuple):
@@ -35,6 +41,26 @@ class QuantityEntry(NamedTuple):
             )
         return cls(quantity.name, index)
 
+    @classmethod
+    def within(cls, keys: Collection[str], text: str | None) -> "QuantityEntry":
+        """The one that is asked for, or that which these settings call for."""
+        entry = cls.parse(
+            text
+            or ("sample_size" if "target_excess" in keys else "expected_excess" if "n" in keys else "are")
+        )
+        if reason := QUANTITIES[entry.name].why_not_in(keys):
+            raise Refusal(f"There is no {entry.name} here. {reason}")
+        return entry
+
+    @property
+    def is_predicted(self) -> bool:
+        return QUANTITIES[self.name].is_predicted
+
+    def text(self, theory: Asymptotics | None, digits: int) -> str | None:
+        if (value := self.of(theory)) is None or theory is None:
+            return None
+        return theory.text(self.name, digits) if self.is_predicted else to_text(value, digits)
+
     def __str__(self) -> str:
         return self.name + (str(list(self.entry)) if self.entry else "")
 
@@ -55,6 +81,8 @@ class QuantityEntry(NamedTuple):
 
     def of(self, theory: Asymptotics | None) -> arb | None:
         value = theory.balls.get(self.name) if theory else None
+        if theory and self.name in theory.margins:
+            return value + arb(0, SAME_PREDICTION * theory.margins[self.name])
         if theory is None or not isinstance(value, arb_mat):
             return value
         population = theory.problem.population

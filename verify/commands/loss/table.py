@@ -5,7 +5,6 @@ from pathlib import Path
 
 from derivations.errors import Refusal
 from derivations.scalar import exact
-from numerics.precise.balls import to_text
 from verify.commands.loss.comparison import Comparison
 from verify.commands.loss.crossings import Crossover
 from verify.commands.loss.evaluation import CheckedTheory
@@ -30,8 +29,7 @@ def table(comparison: Comparison, digits: int, for_programs: bool = False) -> Ta
     plan, missing = comparison.plan, "" if for_programs else "-"
 
     def numbers(quantity: QuantityEntry, results: list[CheckedTheory]) -> list[str]:
-        values = (quantity.of(result.theory) for result in results)
-        return [missing if value is None else to_text(value, digits) for value in values]
+        return [quantity.text(result.theory, digits) or missing for result in results]
 
     keys = plan.swept or [key for key, value in plan.fixed.items() if not isinstance(value, list)][:1]
     columns: Columns = [(setting_heading(key), [str(row[key]) for row in plan.rows]) for key in keys]
@@ -58,6 +56,10 @@ def table(comparison: Comparison, digits: int, for_programs: bool = False) -> Ta
         for winner in comparison.winners(row):
             cells = columns[first_rule + winner][1]
             cells[row] = Best(cells[row])
+    for column, results in zip(plan.columns, comparison.results, strict=True):
+        if search := column.search:
+            found = [result.best[search.name] if result.best else missing for result in results]
+            columns.append((f"{column.label} best {search.name}", found))
     if "neither" in comparison.regimes:
         # There the ratio can swing wildly while both errors are negligible.
         columns.append(("LDA limit_error", numbers(QuantityEntry("lda_limit_error"), any_rule)))
@@ -93,7 +95,16 @@ def figure(comparison: Comparison) -> Figure:
         x_label = setting_words({along: ""}).removesuffix(" = ")
         beside = plan.beside(plan.rows[line[0]])
         series += _crossing_lines([each for each in comparison.crossings if each.beside == beside], heights)
-        panels.append(Panel(setting_words(beside), x_label, comparison.quantity.label, series, log_y=is_wide))
+        panels.append(
+            Panel(
+                setting_words(beside),
+                x_label,
+                comparison.quantity.label,
+                series,
+                along == "n",
+                is_wide or (along == "n" and comparison.quantity.name == "expected_excess"),
+            )
+        )
     caption = "A curve breaks where its regime changes." if len(comparison.regimes) > 1 else ""
     return Figure("comparison", comparison.title, caption, tuple(panels))
 

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Context, Exit, Option
 
 from derivations.errors import Refusal
+from derivations.settings import SETTINGS
 from verify.commands import INTERRUPTED, OUR_FAULT, flags
 from verify.commands.progress import progress_bar
 
@@ -60,6 +61,10 @@ def command(
     if len(counts) > 1:
         raise Refusal(f"--replicates takes one number, without commas; not {replicates[:80]!r}.")
     axes = setting_axes(setting, population)
+    for key in sorted(axes.keys() & {"kappa", "target_excess"}):
+        raise Refusal(
+            f"A simulation has an --n and a --p. {SETTINGS[key].flag} belongs to the command `loss`."
+        )
     penalties = {"ridge": axes.pop("ridge")} if "ridge" in axes else {}
     settings = sweeps.grid(axes | penalties | {"n": sizes})
     populations = [population_at(each) for each in sweeps.grid(axes)]

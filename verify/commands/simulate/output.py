@@ -97,7 +97,8 @@ class Output:
             "theory": theory
             | {
                 "mean_excess_error": limit.mean_excess_error(result.n),
-                "reasons": {name: limit.reasons[name] for name in theory if name in limit.reasons},
+                "reasons": {name: limit.reasons[name] for name in theory if name in limit.reasons}
+                | ({"mean_excess_error": why} if (why := limit.why_no_mean(result.n)) else {}),
             },
         }
 
@@ -163,7 +164,9 @@ class Output:
         if any(result.bayes_error is None for result in self.study):
             notes.append(UNKNOWN_BAYES_ERROR)
         if any(result.n < POINTS_PER_TERM * len(result.mean_beta) for result in self.study):
-            notes.append("The theory is for n far above p, and is no guide where it is not.")
+            notes.append("The coefficients' theory is for n far above p, and is no guide where it is not.")
+        notes.append("The theory of the excess error is a prediction for this n and p, and an approximation.")
+        notes += filter(None, dict.fromkeys(result.theory.why_no_mean(result.n) for result in self.study))
         reasons = (result.theory.reasons.get("V") for result in self.study)
         return notes + [reason for reason in dict.fromkeys(reasons) if reason][:SHOWN_TERMS]
 
@@ -179,7 +182,7 @@ class Output:
         return Figure(
             "simulate",
             f"Simulated error: {setting_words(self.fixed)}{left_out}",
-            f"Bands are {BAND_ERRORS} standard errors of the mean; dashed lines are the limit theory.",
+            f"Bands are {BAND_ERRORS} standard errors of the mean; dashed lines are the predictions.",
             tuple(shown),
         )
 

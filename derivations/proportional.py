@@ -1,0 +1,74 @@
+"""The equations of the limit in which p/n tends to κ, in any algebra.
+
+A frame's last coordinate stands for all noise dimensions, and its coefficient r is the root of the sum of
+their squared coefficients. With vₖ a component's variance there, and M the Moreau envelope at τₖ = vₖ·t, the
+limit is the stationary point of
+
+    F(β, t) = Σ wₖ·E M(Tₖ) + (λ/2)‖β‖² − κr²/(2t)
+
+The largest F over t is convex in β, and F is concave in 1/t. So the solutions form a convex set, and one at
+which the Jacobian is regular is the only one.
+"""
+
+from typing import Any
+
+from derivations.chain_rule import value_gradient_hessian
+from derivations.envelope import Envelope
+from derivations.frame import Frame, Gaussian, dot, outer, total
+
+
+def noise_variance(component: Gaussian, noise: Any) -> Any:
+    """`noise` is the last unit vector."""
+    return dot(noise, component.covariance * noise)
+
+
+def stationarity(
+    frame: Frame, noise: Any, envelope: Envelope, ridge: Any, kappa: Any, beta: Any, t: Any
+) -> tuple[tuple[Any, Any], tuple[Any, Any, Any]]:
+    """F's gradient, in β and in t; and its Hessian's blocks, in (β, β), (β, t) and (t, t).
+
+    They follow from ∂M/∂τ = −g²/2 and ∂g/∂τ = −g·g′.
+    """
+    parts = []
+    for component in frame.components:
+        (mean, variance, u), v = component.margin(beta), noise_variance(component, noise)
+        parts.append((component, u, v, envelope(mean, frame.sqrt(variance), v * t)))
+    in_turn = iter(parts)
+    _, gradient, hessian = value_gradient_hessian(frame, beta, lambda *_: [0, *next(in_turn)[3].slope])
+    mixed = total(
+        (c.mean * (found.square[1] * c.label) + u * found.square[2]) * (c.weight * v)
+        for c, u, v, found in parts
+    )
+    squares = total(found.square[0] * c.weight * v for c, _, v, found in parts)
+    cubes = total(found.cube * c.weight * v * v for c, _, v, found in parts)
+    r, penalty = dot(noise, beta), frame.slopes * ridge - outer(noise, noise) * (kappa / t)
+    pull = kappa * r / (t * t)
+    return (
+        (gradient + penalty * beta, (pull * r - squares) / 2),
+        (hessian + penalty, noise * pull - mixed / 2, cubes / 3 - pull * r / t),
+    )
+
+
+def shortfall(frame: Frame, noise: Any, hard_margin: Envelope, beta: Any) -> tuple[Any, Any, Any]:
+    """Σ wₖ·E(−Tₖ)₊²/vₖ, with its gradient and Hessian. Samples are separable past its least value at r = 1.
+
+    That is how far the margins must move to be positive, and a fit can move them by κr² in that measure.
+    """
+
+    def derivatives(mean: Any, spread: Any) -> list[Any]:
+        slope, square, _ = hard_margin(mean + 1, spread, 1)
+        return [square[0], *(2 * each for each in slope)]
+
+    weighted = tuple(
+        Gaussian(c.weight / noise_variance(c, noise), c.label, c.mean, c.covariance) for c in frame.components
+    )
+    return value_gradient_hessian(
+        Frame(weighted, frame.identity, frame.intercept, frame.sqrt, frame.log), beta, derivatives
+    )
+
+
+def fisher_from_least_squares(frame: Frame, beta: Any, residual: Any) -> Any:
+    """In any sample, LDA's slopes are those of least squares over half its mean squared `residual`."""
+    positive, negative = frame.priors[1], frame.priors[-1]
+    offset = frame.log(positive / negative) - (positive - negative) / (2 * positive * negative)
+    return beta * (2 / residual) + frame.intercept * offset

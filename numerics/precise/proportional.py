@@ -1,0 +1,195 @@
+"""The limit in which p/n tends to κ, by one route: which equations hold, and their enclosed solution."""
+
+from functools import lru_cache
+from typing import Any, NoReturn
+
+import sympy
+from flint import arb, arb_mat, ctx
+
+from derivations.doubts import doubt, remembered
+from derivations.envelope import (
+    Envelope,
+    EnvelopeMoments,
+    can_separate,
+    hard_margin,
+    least_squares,
+    require_single_minimiser,
+    squared_hinge,
+)
+from derivations.errors import Undefined, Unresolved
+from derivations.frame import dot, outer, total
+from derivations.loss import Loss
+from derivations.method import LDA
+from derivations.population import ONES
+from derivations.problem import Problem
+from derivations.proportional import fisher_from_least_squares, noise_variance, stationarity
+from numerics.precise.balls import ball
+from numerics.precise.minimiser import ConstantRule
+from numerics.precise.newton import enclose, refined
+from numerics.precise.route import Route
+from numerics.precise.separability import noise_axis
+from numerics.precise.theory import GUARD_BITS, NOT_ENCLOSED, BallTheory
+from numerics.precise.unbounded import require_lower_bound
+
+NOT_UNIQUE = "So it is not shown to be the only solution of the equations."
+FOUND_CONSTANT = (
+    "That the rule stays constant at this κ was found in double precision, by one search for both routes."
+)
+
+
+class ProportionalTheory(BallTheory):
+    """`beta` is 0 in the noise coordinate, as each noise coefficient tends to 0; `_rule` has r there."""
+
+    @remembered
+    def _lda(self) -> BallTheory:
+        return _shared_theory(Problem(LDA, self.population, kappa=self.problem.kappa), self.route, self.bits)
+
+    @remembered
+    def _noise(self) -> arb_mat:
+        return noise_axis(self.frame)
+
+    @remembered
+    def is_separable(self) -> bool:
+        """Whether the samples leave the loss no single minimiser, so that the largest margin decides."""
+        if not isinstance(self.rule, Loss) or self.problem.ridge != 0 or not can_separate(self.rule):
+            return False
+        kappa, threshold = ball(self.problem.kappa), self.separability_threshold
+        if not (kappa > threshold or kappa < threshold):
+            raise Unresolved("κ cannot be told from the separability threshold at this precision.")
+        return bool(kappa > threshold)
+
+    @remembered
+    def _equations(self) -> tuple[Loss | None, sympy.Expr]:
+        """The loss and the ridge whose equations hold. The maximum-margin rule has no loss."""
+        self._require_raw_predictors(self.is_separable)
+        rule, problem = self.rule, self.problem
+        if not (isinstance(rule, Loss) or rule == LDA):
+            raise Undefined(f"Under kappa, limits are derived for losses and for lda, and not for {rule}.")
+        if self.population.class_weights != ONES:
+            raise Undefined("Under kappa, no limit is derived with class weights.")
+        if problem.ridge == 0 or rule == LDA:
+            require_single_minimiser(rule, bool(sympy.S.One <= problem.kappa))
+        if not isinstance(rule, Loss):
+            return least_squares(), sympy.S.Zero
+        require_lower_bound(rule, self.frame, problem.ridge != 0)
+        return (None, sympy.S.One) if self.is_separable else (rule, problem.ridge)
+
+    @remembered
+    def regular_beta(self) -> Any:
+        beta = self._solution[0]
+        if self.rule != LDA:
+            return beta
+        # The slope of (1 − s)² is twice the residual.
+        pairs = zip(self.frame.components, self._moments_by(self.route), strict=True)
+        return fisher_from_least_squares(
+            self.frame, beta, total(c.weight * x.square[0] for c, x in pairs) / 4
+        )
+
+    @property
+    def _rule(self) -> arb_mat:
+        try:
+            return self.regular_beta
+        except ConstantRule as constant:
+            return self.frame.intercept * ball(constant.intercept)
+
+    def _moments_by(self, route: Route) -> list[EnvelopeMoments]:
+        (beta, t), envelope = self._solution, _envelope(route, self._equations[0], True)
+        margins = ((*c.margin(beta)[:2], noise_variance(c, self._noise)) for c in self.frame.components)
+        return [envelope(mean, variance.sqrt(), v * t) for mean, variance, v in margins]
+
+    def fingerprint(self, route: Route) -> list[Any]:
+        with ctx.workprec(self.bits + GUARD_BITS):
+            return [x for found in self._moments_by(route) for x in (*found.slope[:2], found.square[0])]
+
+    @remembered
+    def _solution(self) -> tuple[arb_mat, arb]:
+        """β and t. Newton's unknowns are the logarithms of r and t, which may be of any size."""
+        from numerics.predicted.start import start
+
+        loss, ridge = self._equations
+        near = start(loss, self.population, float(ridge), float(self.problem.kappa or 0))
+        if near.is_constant:
+            self._raise_constant_rule()
+        penalty, kappa = ball(ridge), ball(self.problem.kappa)
+
+        def unpacked(point: arb_mat) -> tuple[arb_mat, arb, arb]:
+            *beta, log_r, log_t = point.entries()
+            return arb_mat([[entry] for entry in (*beta, log_r.exp())]), log_r.exp(), log_t.exp()
+
+        def system(point: arb_mat, with_error: bool = False) -> tuple[arb, arb_mat, arb_mat]:
+            beta, r, t = unpacked(point)
+            (in_beta, in_t), (hessian, mixed, bend) = stationarity(
+                self.frame, self._noise, _envelope(self.route, loss, with_error), penalty, kappa, beta, t
+            )
+            rows = [[*row, entry] for row, entry in zip(hessian.tolist(), mixed.entries(), strict=True)]
+            rows.append([*mixed.entries(), bend])
+            jacobian = arb_mat([[*row[:-2], row[-2] * r, row[-1] * t] for row in rows])
+            return arb(0), arb_mat([[entry] for entry in (*in_beta.entries(), in_t)]), jacobian
+
+        def length(point: arb_mat, step: arb_mat) -> arb:
+            """In standard deviations of the margin, or in shares of r and t."""
+            *moves, in_r, in_t = step.entries()
+            move, beta = arb_mat([[entry] for entry in (*moves, 0)]), unpacked(point)[0]
+            variance = min(component.margin(beta)[1].mid() for component in self.frame.components)
+            return (
+                (dot(move, self.frame.second_moment * move) / variance + in_r * in_r + in_t * in_t)
+                .mid()
+                .sqrt()
+            )
+
+        centre = refined(system, arb_mat([[x] for x in near.point]), length, self.bits + GUARD_BITS // 2)
+        if (box := enclose(lambda point: system(point, True), centre)) is None:
+            doubt(NOT_ENCLOSED, NOT_UNIQUE)
+        beta, _, t = unpacked(centre if box is None else box)
+        return beta, t
+
+    def _raise_constant_rule(self) -> NoReturn:
+        """More dimensions only give more ways to gain, so the rule must be constant at a fixed p too."""
+        try:
+            BallTheory(Problem(self.rule, self.population, self.problem.ridge), self.route, self.bits).get(
+                "regular_beta"
+            )
+        except ConstantRule:
+            doubt(FOUND_CONSTANT)
+            raise
+        raise Unresolved("The setting is too near the threshold of the constant rule to be resolved.")
+
+    @remembered
+    def beta(self) -> Any:
+        return (self.frame.identity - outer(self._noise, self._noise)) * self._rule
+
+    @property
+    def noise_energy(self) -> arb:
+        r = dot(self._noise, self._rule)
+        return r * r
+
+    @remembered
+    def limit_error(self) -> Any:
+        return self.optimal.error(self._rule)
+
+    @property
+    def limit_excess(self) -> arb:
+        if self.optimal.is_estimated:
+            return self._estimated_excess()
+        doubt(self.optimal.doubt)
+        return self.optimal.excess(self._rule)
+
+    @property
+    def are(self) -> Any:
+        return self._lda.limit_excess / self.limit_excess
+
+
+def _envelope(route: Route, loss: Loss | None, with_error: bool) -> Envelope:
+    if loss is None:
+        return hard_margin(route.envelope(squared_hinge(), with_error), arb(1) / 2)
+    return route.envelope(loss, with_error)
+
+
+_shared_theory = lru_cache(maxsize=64)(ProportionalTheory)
+
+
+def ball_theory(
+    problem: Problem, route: Route, bits: int, guess: arb_mat | None = None, at: arb_mat | None = None
+) -> BallTheory:
+    """The theory of the problem's regime."""
+    return (BallTheory if problem.kappa is None else ProportionalTheory)(problem, route, bits, guess, at)

@@ -1,0 +1,36 @@
+"""Where the deterministic routes start their search under `kappa`. Each then solves its own equations."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from derivations.errors import Unresolved
+from derivations.loss import Loss
+from derivations.population import Population
+from numerics.predicted.polyline import HARD_MARGIN, polyline
+from numerics.predicted.reduction import reduced
+from numerics.predicted.system import Batch, solve
+
+
+class Start(NamedTuple):
+    """`point` is β, log r and log t, as `derivations.proportional` has them."""
+
+    point: tuple[float, ...]
+    is_constant: bool
+
+
+@lru_cache(maxsize=256)
+def start(loss: Loss | None, population: Population, ridge: float, kappa: float) -> Start:
+    """No loss means the rule of the largest margin."""
+    train = reduced(population, rotate=False).train
+    shares = np.array([[*[0.0] * population.dimension, kappa]])
+    batch = Batch(train.weights[None], np.array([ridge]), np.zeros(1), shares)
+    rules, variance = (
+        solve(polyline(loss) if loss else HARD_MARGIN, train, batch, False),
+        train.covariances[0, -1, -1],
+    )
+    if not (rules.noise[0, 0] > 0 and rules.tau[0, 0] > 0):
+        raise Unresolved("No solution of the equations was found; such samples may have no single minimiser.")
+    logs = np.log(rules.noise[0, 0] / variance) / 2, np.log(rules.tau[0, 0] / variance)
+    return Start(tuple(map(float, (*rules.beta[0, :-1], *logs))), bool(rules.is_constant[0]))
