@@ -5,6 +5,7 @@ Each message names the cause, and a refusal the way out too.
 
 import difflib
 from collections.abc import Iterable
+from typing import Any
 
 
 class Refusal(ValueError):
@@ -48,6 +49,14 @@ class Absent(Undefined):
 
 class Unresolved(Undefined):
     """It may well exist, but is out of reach at this precision. That contradicts no other route."""
+
+
+class NotUnique(Unresolved):
+    """Every number from `lower` to `upper` serves."""
+
+    def __init__(self, message: str, lower: Any = None, upper: Any = None) -> None:
+        super().__init__(message)
+        self.lower, self.upper = lower, upper
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -34,7 +34,10 @@ class Piece(NamedTuple):
         other = self.upper if self.upper.is_finite else point + 1
         samples = [point + (other - point) * sympy.Rational(k, 97) for k in (13, 59)]
         samples += [at + sympy.Rational(1, 10**9) for at in features(self.expression, self.lower, self.upper)]
-        return not any(_sign_of_number(curvature.xreplace({s: at})) for at in samples)
+        # SymPy would factor huge integers to simplify a power such as 1.3^0.4321.
+        with sympy.evaluate(False):
+            values = [curvature.xreplace({s: at}) for at in samples]
+        return not any(map(_sign_of_number, values))
 
 
 class Jump(NamedTuple):

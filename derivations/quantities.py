@@ -15,8 +15,8 @@ from derivations.syntax import canonical_name
 class Quantity:
     name: str
     shape: Literal["number", "vector", "matrix", "truth", "word"] = "number"
-    of: Literal["population", "rule", "loss", "observation"] = "rule"
-    """What it needs: nothing more, any rule, a loss, or a loss and an observation x, y."""
+    of: Literal["population", "rule", "loss", "observation", "point"] = "rule"
+    """What it needs: nothing more, any rule, a loss, a loss and an observation x, y, or a loss alone."""
     words: str = ""
     """For a title, if not its name with spaces."""
     latex: str = ""
@@ -27,6 +27,8 @@ class Quantity:
     """The setting without which it has no meaning."""
     with_kappa: bool = False
     """Whether it also has one when p grows with n."""
+    variable: str = ""
+    """What it is a function of, if it is of the `point` and knows no population."""
 
     @property
     def indices(self) -> int:
@@ -75,10 +77,14 @@ _TABLE = (
     Quantity("expected_error", words="predicted mean error", needs="n"),
     Quantity("expected_excess", words="predicted mean excess error", needs="n"),
     Quantity("sample_size", words="predicted sample size", needs="target_excess"),
+    Quantity("minimiser", of="point", latex="f^*", scaling=(0, -1), variable="eta"),
+    Quantity("least_risk", of="point", words="least conditional risk", scaling=(1, 0), variable="eta"),
+    Quantity("psi", of="point", words="ψ-transform", latex=r"\psi", scaling=(1, 0), variable="theta"),
 )  # fmt: skip
 QUANTITIES = {quantity.name: quantity for quantity in _TABLE}
+VARIABLES = tuple(dict.fromkeys(quantity.variable for quantity in _TABLE if quantity.variable))
 OF_THE_POPULATION = tuple(quantity.name for quantity in _TABLE if quantity.of == "population")
-OF_THE_PROBLEM = tuple(quantity.name for quantity in _TABLE if quantity.of != "observation")
+OF_THE_PROBLEM = tuple(quantity.name for quantity in _TABLE if quantity.of not in ("observation", "point"))
 
 _BY_LOWER_CASE = {name.lower(): name for name in QUANTITIES}
 _INDEXED = re.compile(r"\s*(\w+)\s*(\[[\d, ]*\])?\s*")

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 import sympy
+from sympy.printing.str import StrPrinter
 
 from derivations.errors import BadExpression, UnknownName
 from derivations.special import Phi, phi, s
@@ -191,3 +192,19 @@ def decimal_text(number: sympy.Expr) -> str:
         places = next(k for k in range(31) if 10**k % number.q == 0)
         return format(Decimal(f"{number.p * 10**places // number.q}e-{places}"), "f")
     return str(number).replace("**", "^")
+
+
+class _Printer(StrPrinter):
+    def _print_Relational(self, test: Any) -> str:
+        return f"({self._print(test.lhs)} {test.rel_op} {self._print(test.rhs)})"
+
+    def _print_Not(self, test: Any) -> str:
+        return f"(not {self._print(test.args[0])})"
+
+    def _print_Exp1(self, number: Any) -> str:
+        return "exp(1)"
+
+
+def text_of(expression: sympy.Expr) -> str:
+    """In the syntax that `ScalarReader` reads."""
+    return str(_Printer().doprint(expression))

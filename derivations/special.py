@@ -90,6 +90,16 @@ class Phi(sympy.Function):
         return sympy.erfc(-x / sympy.sqrt(2)) / 2
 
 
+class Phi_inverse(sympy.Function):
+    """Φ⁻¹(u), the normal quantile."""
+
+    def _eval_mpmath(self) -> tuple[Any, tuple[sympy.Expr, ...]]:
+        return lambda u: mpmath.sqrt(2) * mpmath.erfinv(2 * u - 1), self.args
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\Phi^{{-1}}\left({printer.doprint(self.args[0])}\right)"
+
+
 class log_Phi(sympy.Function):
     """log Φ(x), whole: in the complex plane its parts overflow and wind where it does neither."""
 

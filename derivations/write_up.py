@@ -1,5 +1,6 @@
 """A loss's formulas as a paper would state them: in general, and in the balanced canonical setting."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -7,11 +8,14 @@ from typing import NamedTuple
 import sympy
 
 from derivations.chain_rule import value_gradient_hessian, weighted_second_moment
+from derivations.errors import BadLoss, Unresolved
 from derivations.frame import Frame, frame_of
 from derivations.gaussian import Expectation, NormalIntegral, m, sigma
 from derivations.lda_law import lda_covariance
 from derivations.loss import Loss
 from derivations.pieces import Piece
+from derivations.pointwise import Least, eta
+from derivations.pointwise_forms import closed_forms, least_at, theta
 from derivations.population import Population
 from derivations.risk import ASSEMBLY, margin_risk, margin_score, readable
 from derivations.scalar import decimal_text
@@ -77,6 +81,46 @@ def write_up(loss: Loss) -> list[Paragraph]:
     ]
 
 
+def pointwise_write_up(loss: Loss) -> list[Paragraph]:
+    """Nothing for a family whose minimiser changes its form with its parameters."""
+    try:
+        found, at_half = closed_forms(loss), least_at(loss, sympy.S.Half)
+    except (BadLoss, Unresolved):
+        return []
+    equations = []
+    for name, latex, variable in (
+        ("minimiser", "f^*", eta),
+        ("least_risk", "C^*", eta),
+        ("psi", r"\psi", theta),
+    ):
+        for forms in found:
+            ends = [end if variable == eta else 2 * end - 1 for end in forms[:2]]
+            where = _filled("for {} < {} < {}", ends[0], variable, ends[1])
+            if (value := getattr(forms, name)) is not None:
+                line = _equation(name, latex, value)
+            elif name == "minimiser" and not forms.least.stretch:
+                line = _any_between(forms.least)
+            else:
+                line = Equation(f"{name} has no closed form", rf"{latex} &\text{{ has no closed form}}")
+            equations.append(Equation(f"{line.text} {where.text}", rf"{line.latex} \quad {where.latex}"))
+    if at_half.lower != at_half.upper:
+        line = _any_between(at_half)
+        equations.append(
+            Equation(f"{line.text} at eta = 1/2", rf"{line.latex} \quad \text{{at }} \eta = 1/2")
+        )
+    return [Paragraph(_POINTWISE, [Equation(each.text.replace("\\", ""), each.latex) for each in equations])]
+
+
+def _any_between(least: Least) -> Equation:
+    ends = _filled("is not unique: any from {} to {}", least.lower, least.upper)
+    return Equation(f"minimiser {ends.text}", rf"f^* &\ {ends.latex}")
+
+
+def _filled(template: str, *values: sympy.Expr) -> Equation:
+    words = re.sub(r"[a-z][a-z: ]*", lambda found: rf"\text{{{{ {found[0]}}}}}", template)
+    return Equation(template.format(*map(_text, values)), words.format(*map(_latex, values)))
+
+
 def as_latex(paragraphs: list[Paragraph]) -> str:
     """Text for a document's body; it needs amsmath."""
     blocks = []
@@ -86,6 +130,12 @@ def as_latex(paragraphs: list[Paragraph]) -> str:
     return "\n".join(blocks)
 
 
+_POINTWISE = Equation(
+    "Where P(y = 1 | x) = eta, the minimiser of eta·ρ(f) + (1 − eta)·ρ(−f) is odd about eta = 1/2 and its "
+    "least_risk even. With the ψ-transform, they are",
+    r"Where $P(y = 1 \mid x) = \eta$, the minimiser $f^*$ of $\eta\rho(f) + (1 - \eta)\rho(-f)$ is odd about "
+    r"$\eta = 1/2$, and its least value $C^*$ even. With the $\psi$-transform, they are",
+)
 _BALANCED = Equation(
     "In the canonical setting with equal priors, β₀ = 0, m = Δβ₁/2 and σ = β₁; β₁ solves S[1] = 0; "
     "H, G and V are diagonal, each further entry equal to the first; and",

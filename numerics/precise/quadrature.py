@@ -20,6 +20,7 @@ from numerics.precise.differences import lda_covariance as lda_covariance
 from numerics.precise.envelope_quadrature import envelope as envelope
 from numerics.precise.growth import growth
 from numerics.precise.margin_quadrature import margin_quadrature
+from numerics.precise.searched_optimum import conditional_optimum as conditional_optimum
 from numerics.precise.unequal_spread import bayes_error as bayes_error
 from numerics.precise.unequal_spread import stationary_cuts as stationary_cuts
 

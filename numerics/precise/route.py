@@ -2,8 +2,9 @@
 
 from collections.abc import Hashable
 from importlib import import_module
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+import sympy
 from flint import arb, arb_mat
 
 from derivations.envelope import Envelope
@@ -12,6 +13,15 @@ from derivations.frame import Frame
 from derivations.loss import Loss
 
 PRECISE_ROUTES = ("symbolic", "quadrature")
+
+
+class Optimum(NamedTuple):
+    """η·ρ(f) + (1 − η)·ρ(−f) is least for f from `lower` to `upper`. `risk` is NaN where it is unknown."""
+
+    lower: arb
+    upper: arb
+    risk: arb
+    is_unique: bool
 
 
 class Route(Hashable, Protocol):
@@ -40,6 +50,9 @@ class Route(Hashable, Protocol):
 
     def stationary_cuts(self, delta: arb, prior: arb, ratio: arb) -> list[arb]:
         """The points of e₁ at which those two classes, projected on it, are equally likely."""
+
+    def conditional_optimum(self, loss: Loss, eta: sympy.Expr, is_positive: bool) -> Optimum:
+        """Over every f, or over f ≥ 0."""
 
     def doubt(self, loss: Loss | None) -> str:
         """Why its balls are estimates and not enclosures; empty if they are enclosures."""

@@ -17,6 +17,7 @@ from derivations.program import Program
 from derivations.risk import evaluated, margin_moment
 from numerics.precise.balls import REAL, ball, identity_of
 from numerics.precise.enclosed_integrals import piece_integrals
+from numerics.precise.enclosed_optimum import conditional_optimum as conditional_optimum
 from numerics.precise.envelope_forms import envelope as envelope
 from numerics.precise.growth import growth
 

@@ -27,7 +27,9 @@ BASE = {"delta": "2", "p": "2"}
 ENTRIES = [
     name + ("", "[1]", "[1, 1]")[quantity.indices]
     for name, quantity in QUANTITIES.items()
-    if quantity.shape not in ("truth", "word") and quantity.of != "observation" and not quantity.needs
+    if quantity.shape not in ("truth", "word")
+    and quantity.of not in ("observation", "point")
+    and not quantity.needs
 ]
 
 

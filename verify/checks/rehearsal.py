@@ -114,7 +114,16 @@ def _check_names(question: Question, scope: Scope) -> None:
                     f"{rule} already fixes {key}, and the claim gives it another value. Remove one."
                 )
             free.add(key)
-    for name in sorted(given - {*SETTINGS, *VECTORS, "y", *free, *mentioned}):
+    variables = {QUANTITIES[node.label].variable for node in question.nodes() if is_quantity(node)}
+    if (
+        variables
+        and all(variables)
+        and (idle := sorted(given & {*SETTINGS, *VECTORS} - set(map(setting_key, mentioned))))
+    ):
+        raise Refusal(f"The pointwise quantities depend on the loss alone, and not on {idle[0]}. Remove it.")
+    for name in sorted(variables & {*free, *question.abbreviations}):
+        raise Refusal(f"{name} is the variable of a pointwise quantity here. Give your own another name.")
+    for name in sorted(given - {*SETTINGS, *VECTORS, "y", *free, *mentioned, *variables}):
         raise UnknownName(f"The claim gives {name!r} a value or a range, but never uses it.", name, SETTINGS)
 
 

@@ -9,6 +9,7 @@ from derivations.errors import BadLoss
 from derivations.loss import Loss
 from derivations.method import METHODS, Method
 from derivations.proportional_write_up import SYSTEM
+from derivations.quantities import QUANTITIES
 from derivations.risk import ASSEMBLY
 from derivations.rule import rule_at
 from verify.language.abbreviations import is_quantity
@@ -29,6 +30,21 @@ _FURTHER = {
         "To first order, one observation moves n(β̂ − β*) by its influence.",
         "influence = −H⁻¹ρ′(s)·y·x̃",
         r"\mathrm{influence} = -H^{-1} \rho'(s)\, y\, \tilde x",
+    ),
+    "minimiser": Step(
+        "The conditional risk is convex, so it is least where its slope passes through 0.",
+        "η·ρ′(f) = (1 − η)·ρ′(−f)",
+        r"\eta \rho'(f) = (1 - \eta) \rho'(-f)",
+    ),
+    "least_risk": Step(
+        "The least conditional risk is taken at the pointwise minimiser.",
+        "C*(η) = min over f of η·ρ(f) + (1 − η)·ρ(−f)",
+        r"C^*(\eta) = \min_f \, \eta \rho(f) + (1 - \eta) \rho(-f)",
+    ),
+    "psi": Step(
+        "ψ is what a decision of the wrong sign costs in conditional risk, at η = (1 + θ)/2.",
+        "ψ(θ) = ρ(0) − min over f ≥ 0 of η·ρ(f) + (1 − η)·ρ(−f)",
+        r"\psi(\theta) = \rho(0) - \min_{f \ge 0} \, \eta \rho(f) + (1 - \eta) \rho(-f)",
     ),
     "limit_error": Step(
         "A rule errs when its margin is negative.", "R = Σ w·Φ(−m/σ)", r"R = \sum w\, \Phi(-m/\sigma)"
@@ -58,7 +74,9 @@ def derivation_steps(question: Question) -> tuple[Step, ...]:
         lead_in, lines = SYSTEM
         system = (Step("" if i else lead_in.text, line.text, line.standalone) for i, line in enumerate(lines))
         return (*system, *[_AT_A_SAMPLE_SIZE] * bool(question.predicted))
-    if isinstance(rule, Loss):
+    if names and all(QUANTITIES[name].variable for name in names):
+        steps: tuple[Step, ...] = ()
+    elif isinstance(rule, Loss):
         steps = _loss_steps(
             rule_at(rule, question.claim.setting), bool(names & _NEEDS_H), bool(names & _NEEDS_G)
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from derivations.catalogue import ALIASES, CATALOGUE, Definition, named_loss
 from derivations.errors import Refusal, UnknownName
 from derivations.method import method_name
-from derivations.quantities import QUANTITIES, quantity_parts
+from derivations.quantities import QUANTITIES, VARIABLES, quantity_parts
 from derivations.settings import SETTINGS
 from derivations.syntax import canonical_name, parse
 from verify.claims.inputs import names_used
@@ -16,8 +16,8 @@ from verify.model.claim import FORMAT_VERSION, Cell, Claim, Written
 from verify.model.place import located
 from verify.model.wording import setting_words, title_words
 
-# Beside a population's keys: whole scopes, the weight of wlda, and the point at which an influence is taken.
-_SCOPE_KEYS = (*SETTINGS, "means", "beta", "weight", "x", "y")
+# Beside a population's keys: whole scopes, the weight of wlda, and the points at which quantities are taken.
+_SCOPE_KEYS = (*SETTINGS, "means", "beta", "weight", "x", "y", *VARIABLES)
 
 
 @dataclass(frozen=True)

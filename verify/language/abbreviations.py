@@ -19,8 +19,11 @@ def is_quantity(node: Node) -> bool:
 
 
 class Abbreviation(NamedTuple):
+    """One that `is_ours`, and not the author's, is no place to look for a slip."""
+
     parameters: tuple[str, ...]
     body: Node
+    is_ours: bool = False
 
 
 def read_abbreviations(define: Mapping[str, str]) -> dict[str, Abbreviation]:
@@ -112,7 +115,7 @@ class Expander:
         return _Expanded(node._replace(children=parts), size + 2, depth + 1)
 
     def _apply(self, node: Node, arguments: Mapping[str, _Expanded], trail: tuple[str, ...]) -> _Expanded:
-        name, (parameters, body) = node.label, self.abbreviations[node.label]
+        name, (parameters, body, _) = node.label, self.abbreviations[node.label]
         if name in trail:
             raise BadExpression(f"The abbreviation {name} is defined in terms of itself.")
         if len(trail) > MAX_EXPANDED_DEPTH // 5:

@@ -14,17 +14,20 @@ from flint import arb, arb_mat, ctx, fmpq
 
 from derivations.derivation import derive
 from derivations.doubts import collecting
-from derivations.errors import Absent, BadExpression, Refusal, Undefined, UnknownName, Unresolved
+from derivations.errors import Absent, BadExpression, NotUnique, Refusal, Undefined, UnknownName, Unresolved
 from derivations.frame import dot
 from derivations.loss import Loss
 from derivations.method import BAYES, Method
 from derivations.population import Population
-from derivations.rule import Rule
+from derivations.quantities import QUANTITIES
+from derivations.rule import Rule, rule_at
 from derivations.scalar import FUNCTIONS, ScalarReader, exact
 from derivations.settings import SETTINGS, changed, formula_name, setting_key, value_of
 from derivations.syntax import Node
 from numerics.precise.balls import REAL, ball, ball_frame, bits_of, normal_cdf
 from numerics.precise.minimiser import ConstantRule
+from numerics.precise.pointwise import pointwise
+from numerics.precise.route import route_named
 from numerics.precise.theory import CONTACT, GUARD_BITS, BallTheory
 from numerics.ranges.conditions import holds_between
 from numerics.ranges.integrals import enclosed_integral
@@ -40,6 +43,7 @@ from verify.language.quantities import (
     derived,
     matrix_size,
     problem_at,
+    require_in_formula,
     theory_of,
     whole_matrix,
 )
@@ -48,6 +52,8 @@ from verify.language.question import Question
 # The most precision that is spent on telling two values apart. Integrals cost far more than closed forms.
 MOST_BITS, MOST_BITS_OF_INTEGRALS = 8192, 400
 MAX_EXACT_NODES = 60
+# For a higher root of a fraction, SymPy factors huge integers.
+MAX_EXACT_ROOT = 12
 _TOO_LARGE = f"Matrices are written out only up to p = {MAX_MATRIX_DIMENSION}."
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
@@ -68,6 +74,11 @@ class _AlgebraicReader(ScalarReader):
     """Irrational values of exp, log and Φ stay unknowns: SymPy takes log Φ(40) for 0, and |it| for itself."""
 
     def _build(self, node: Node) -> sympy.Expr:
+        if (
+            node.label == "^"
+            and (exponent := self.read(node.children[1])).as_coeff_Mul()[0].q > MAX_EXACT_ROOT
+        ):
+            return sympy.Symbol(f"({self.read(node.children[0])})^({exponent})", real=True)
         if node.kind != "call" or node.label not in FUNCTIONS.keys() - {"sqrt", "Abs"}:
             return super()._build(node)
         value = super()._build(node)
@@ -215,7 +226,10 @@ class AtPoint(Interpreter):
         scalars = self._scalars
         rule, changes = self.question.rule_of(node, scalars), dict[str, Any]()
         for _, name, (value,) in (child for child in node.children if child.kind == "keyword"):
-            if (key := setting_key(name)) not in (known := [*SETTINGS, *rule.parameters]):
+            variable = QUANTITIES[node.label].variable
+            if (key := setting_key(name)) not in (
+                known := [*([variable] if variable else SETTINGS), *rule.parameters]
+            ):
                 raise UnknownName(f"Unknown setting {name!r} in {node}.", name, known)
             if key == "delta" and "mu_pos" in self.setting:
                 raise BadExpression(f"{node} sets Δ, which the means fix here.")
@@ -236,8 +250,28 @@ class AtPoint(Interpreter):
     def quantity(self, node: Node) -> Any:
         if node not in self._quantities:
             with collecting(self.doubts):
-                self._quantities[node] = self._derive(node)
+                self._quantities[node] = (
+                    self._pointwise if QUANTITIES[node.label].variable else self._derive
+                )(node)
         return self._quantities[node]
+
+    def _pointwise(self, node: Node) -> arb:
+        (rule, setting), variable = self.problem_of(node), QUANTITIES[node.label].variable
+        require_in_formula(node.label, rule)
+        if variable not in setting:
+            raise Refusal(f"{node.label} needs a value of {variable}, such as {node.label}({variable}=0.75).")
+        loss = rule_at(rule, setting).require_values()
+        assert isinstance(loss, Loss)
+        return pointwise(route_named(self.route), loss, node.label, exact(setting[variable]))
+
+    def choose_minimiser(self, first: Node, second: Node) -> str:
+        """Where one side is a minimiser that is not unique, takes the one nearest to the other side."""
+        for side, other in ((first, second), (second, first)):
+            if side.label == "minimiser" and isinstance(many := self.outcome(side), NotUnique):
+                with suppress(Undefined):
+                    self._known[id(side)] = side, self.scalar(other).max(many.lower).min(many.upper)
+                    return str(many)
+        return ""
 
     def _derive(self, node: Node) -> Any:
         return derived(self.theory(node), node.label, self.setting, self.question.claim.with_margins)

@@ -25,6 +25,7 @@ _R = sympy.Rational
 _SIMPLE = {
     "delta": "2 1 3 4 0.5",
     "prior": "0.5 0.75 0.25",
+    "eta": "0.75 0.25 0.5",
     "cov_ratio": "2 4 0.5",
     "noise": "0.1",
     "ridge": "0.1 1",

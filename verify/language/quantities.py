@@ -102,7 +102,7 @@ def require_in_regime(name: str, problem: Problem) -> None:
 def require_in_formula(name: str, rule: Rule) -> None:
     if QUANTITIES[name].shape == "word":
         raise Refusal(f"{name} is a word, and a formula holds numbers. Use consistent and consistent(lda).")
-    if QUANTITIES[name].of in ("loss", "observation") and not isinstance(rule, Loss):
+    if QUANTITIES[name].of in ("loss", "observation", "point") and not isinstance(rule, Loss):
         raise Refusal(f"{rule} minimises no loss, so it has no {name}. Name a loss.")
 
 

@@ -12,9 +12,10 @@ from derivations.errors import BadExpression, Refusal
 from derivations.interval import Interval
 from derivations.loss import Loss
 from derivations.method import BAYES, Method
+from derivations.named_losses import parameter_symbol
 from derivations.quantities import OF_THE_POPULATION, QUANTITIES
 from derivations.rule import Rule, read_rule, rule_at
-from derivations.scalar import ScalarReader, decimal_text, power
+from derivations.scalar import ScalarReader, decimal_text, power, text_of
 from derivations.settings import SETTINGS, setting_key
 from derivations.syntax import Node, parse
 from verify.language.abbreviations import Abbreviation, Expander, is_quantity, read_abbreviations
@@ -35,6 +36,7 @@ class Question:
     def of(cls, claim: Claim) -> "Question":
         text = claim.formula or claim.holds
         question = cls(claim, None if text is None else parse(text), read_abbreviations(claim.define))
+        question = question._with_rho()
         for node in question.nodes():
             if node.label == "^" and not node.children[1].names():
                 # Only to refuse a power that is past the limits.
@@ -46,10 +48,27 @@ class Question:
                 )
         return question
 
+    def _with_rho(self) -> "Question":
+        """rho(x) is the claim's loss at x, unless the author has a rho of their own."""
+        trees = [self.written, self.claim.quantity and parse(self.claim.quantity)]
+        trees += [each.body for each in self.abbreviations.values()]
+        is_called = any(part[:2] == ("call", "rho") for tree in trees if tree for part in tree.walk())
+        if "rho" in self.abbreviations or not is_called:
+            return self
+        if not isinstance(loss := self.rule, Loss):
+            raise Refusal("rho(x) is the claim's loss at x. Give a loss.")
+        names = {str(parameter_symbol(name)): Node("name", name) for name in loss.parameters}
+        body = parse(text_of(loss.expression)).substitute(names)
+        return replace(self, abbreviations={**self.abbreviations, "rho": Abbreviation(("s",), body, True)})
+
     def _check_integrand(self, body: Node, key: str) -> None:
         """Only what is written in the variable varies under an integral."""
         for part in body.walk():
             is_defaulted = part.label in SETTINGS and SETTINGS[part.label].default == key
+            if is_quantity(part) and QUANTITIES[part.label].variable == key:
+                raise BadExpression(
+                    f"{part} cannot be integrated over {key}. Write its formula in its place."
+                )
             follows = is_defaulted or is_quantity(part) or part.label in ARRAYS
             settings = (
                 (*SETTINGS, *VECTORS, "y", *self.loss_parameters, *self.method_parameters) if follows else ()
@@ -92,7 +111,7 @@ class Question:
 
     @property
     def used_abbreviations(self) -> list[str]:
-        return list(self._expander.used) if self.printed else []
+        return [n for n in self._expander.used if not self.abbreviations[n].is_ours] if self.printed else []
 
     @property
     def sides(self) -> tuple[Node, Node]:
@@ -159,7 +178,7 @@ class Question:
         rule, kind = rule_at(self.rule_of(quantity, variables), variables), QUANTITIES[quantity.label].of
         is_own = rule == rule_at(self.rule or BAYES, variables)
         is_function = isinstance(rule, Loss) and (kind in ("loss", "observation") or quantity.label == "V")
-        return kind != "population" and (is_own or is_function)
+        return kind not in ("population", "point") and (is_own or is_function)
 
     def _read_rule(self, node: Node) -> Rule:
         return read_rule(str(node), self.claim.definitions)

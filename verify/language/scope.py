@@ -9,8 +9,10 @@ import sympy
 
 from derivations.errors import Refusal
 from derivations.interval import Interval, range_of
+from derivations.quantities import QUANTITIES
 from derivations.scalar import exact
 from derivations.settings import SETTINGS, in_order, symbol
+from derivations.syntax import Node
 from verify.language.abbreviations import is_quantity
 from verify.language.names import ARRAYS, NUMBERS, SHAPING, VECTORS, is_number
 from verify.language.question import Question
@@ -132,6 +134,16 @@ def scope_of(question: Question) -> Scope:
         for name, interval in question.loss_parameters.items()
         if name not in named and (name in mentioned or _is_left_open(question, name))
     }
+    for node in filter(is_quantity, question.nodes()):
+        if (
+            (key := QUANTITIES[node.label].variable)
+            and key not in named
+            and (key in mentioned or not _sets(node, key))
+        ):
+            # Formulas for ψ hold 0·log 0 at θ = 1, where they mean their limit.
+            intervals[key] = Interval.parse(
+                "(0, 1)" if key == "eta" else "[0, 1)" if claim.kind == "formula" else "[0, 1]"
+            )
     is_shaped = bool(SHAPING & {*named, *intervals})
     if is_shaped and "p" not in named:
         # In one dimension they would change nothing.
@@ -148,12 +160,14 @@ def scope_of(question: Question) -> Scope:
     return Scope(fixed, lists, intervals, frozenset(general), limit, p_is_implied, claim.assume_slope)
 
 
+def _sets(quantity: Node, name: str) -> bool:
+    return any(child.kind == "keyword" and child.label == name for child in quantity.children)
+
+
 def _is_left_open(question: Question, parameter: str) -> bool:
     """Not if a keyword fixes it wherever its loss is used."""
     quantities = list(filter(is_quantity, question.nodes()))
-    others = [
-        q for q in quantities if not any(c.kind == "keyword" and c.label == parameter for c in q.children)
-    ]
+    others = [q for q in quantities if not _sets(q, parameter)]
     with suppress(Refusal):
         return others == quantities or any(parameter in question.rule_of(q).parameters for q in others)
     return True
@@ -162,7 +176,7 @@ def _is_left_open(question: Question, parameter: str) -> bool:
 def _needs_delta(question: Question) -> bool:
     return bool({"means", "covariance"} & question.claim.over.keys()) or any(
         node.label in ARRAYS
-        or (is_quantity(node) and not any(c.kind == "keyword" and c.label == "Delta" for c in node.children))
+        or (is_quantity(node) and not (_sets(node, "Delta") or QUANTITIES[node.label].variable))
         for node in question.nodes()
     )
 

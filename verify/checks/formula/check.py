@@ -115,6 +115,7 @@ def _wrong(finding: Finding, trial: Trial, failure: PointComparison, formulas: S
         and abs(failure.printed / failure.true - 1) < 1e-6
     ):
         reasons.append(f"The difference in the example is {to_text(failure.printed - failure.true, 3)}.")
+    reasons += filter(None, [failure.reason] * (not trial.scope.limit))
     if trial.of_kind("undefined"):
         reasons.append(_undefined_part(trial))
     finding = _refuted(finding, failure, " ".join(reasons))
@@ -155,6 +156,7 @@ def _unrefuted(finding: Finding, trial: Trial) -> Finding:
         return replace(finding, reason=f"{trial.gap} No proof was found: {trial.no_proof}.")
     points_suffice = not (trial.scope.is_range or trial.question.may_hide_a_difference)
     remarks = [] if trial.proof else [_support(trial)]
+    remarks += [f"{each.reason} The formula gives one of them." for each in held if each.reason][:1]
     if absent:
         remarks.append(f"There is no slope {failing_part(trial, absent[0])}. {absent[0].reason}")
     return replace(

@@ -137,7 +137,9 @@ def _compare_at(
         at = AtPoint(question, setting, route, bits, watch=True)
         try:
             with ctx.workprec(bits + GUARD_BITS):
+                choice = at.choose_minimiser(*question.sides)
                 found = _missing(question, point, at) or _judge(question, point, at, digits)
+                found = replace(found, reason=found.reason or choice)
         except Unresolved as failure:
             found = PointComparison("unresolved", point, at, str(failure))
         if found.result != "unresolved":

@@ -80,6 +80,12 @@ class Judge:
             return [
                 self.field.number(-atom.direction if atom.kind == "flag" and not value else atom.direction)
             ]
+        claim = self.symbols.question.claim
+        is_identity = claim.kind == "formula" and claim.tolerance is None and not claim.limit
+        for one, other in ((atom.left, atom.right), (atom.right, atom.left)):
+            if one.label == "minimiser" and is_identity:
+                self.symbols.optimum(one).require_minimiser(self.symbols.scalar(other))
+                return []
         allowance = self.functions.constant(atom.allowance)
         for left, right in self._pairs(atom) if not (atom.holds(0) and atom.allowance >= 0) else ():
             if isinstance(side := self._limit(left), int) and side == self._limit(right):

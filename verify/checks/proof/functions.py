@@ -56,6 +56,7 @@ class Functions:
             "log": self.log,
             "Phi": self.Phi,
             "phi": self.phi,
+            "Phi_inverse": self._quantile,
             "log1p": lambda x: self.log(x + 1),
             "cosh": lambda x: (self.exp(x) + self.exp(-x)) / 2,
             "sinh": lambda x: (self.exp(x) - self.exp(-x)) / 2,
@@ -122,9 +123,18 @@ class Functions:
     def Phi(self, x: Exact) -> Exact:
         if (side := self._dropped_side(x, (-1, 1))) or x.is_zero():
             return self.field.number(Fraction(1 + side, 2))
+        for kind, arguments, atom in self._atoms:
+            if kind == "quantile" and not (x - atom and x + atom):
+                return 1 - arguments[0] if x - atom else arguments[0]
         if (mirrored := self._find("Phi", (-x,))) is not None:
             return 1 - mirrored
         return self.atom("Phi", (x,))
+
+    def _quantile(self, share: Exact) -> Exact:
+        self.cases.require(share * (1 - share), ABOVE, "a probability may leave (0, 1)")
+        quantile = self.atom("quantile", (share,), lambda u: (2 * u - 1).erfinv() * arb(2).sqrt())
+        self.signs.record(quantile, self.signs(2 * share - 1))
+        return quantile
 
     def _record_order(
         self, kind: Hashable, x: Exact, value: Exact, earlier: list[tuple[Exact, Exact]]

@@ -164,6 +164,7 @@ class ScopeSigns:
                 self._by_roots,
                 self._as_quadratic,
                 self._by_exponents,
+                self._without_root,
                 self.eventually,
             ):
                 found = found if len(found) == 1 else found & method(polynomial)
@@ -223,6 +224,21 @@ class ScopeSigns:
         (first, share), (second, _) = polynomial.terms()
         gap = sum(g.arguments[0] * int(first[g.index] - second[g.index]) for g in used)
         return flipped(self(self.field.number(0) + gap), _sign(share))
+
+    def _without_root(self, polynomial: fmpq_mpoly) -> SignSet:
+        """Two terms of opposite signs compare as their powers do, which are free of one root."""
+        root = next((g for g in self.field.used_in(polynomial) if g.kind == "root"), None)
+        if root is None or len(polynomial) ** self.field.root_parts > MAX_TERMS * 4:
+            return ANY
+        rest = polynomial.subs({root.index: 0})
+        if sum(map(bool, self.field.coefficients(polynomial - rest, root))) != 1 or not rest:
+            return ANY
+        own, other = self._of_plain(polynomial - rest), self._of_plain(rest)
+        if other not in (ABOVE, flipped(ABOVE)) or other & own:
+            return ANY
+        side, parts = min(other), self.field.root_parts
+        powers = (rest * side) ** parts - ((rest - polynomial) * side) ** parts
+        return flipped(self.of_polynomial(powers), side)
 
     def _as_quadratic(self, polynomial: fmpq_mpoly) -> SignSet:
         """4a(ax² + bx + c) = (2ax + b)² + 4ac − b²."""

@@ -24,6 +24,7 @@ from numerics.precise.balls import ball
 from numerics.precise.theory import GUARD_BITS
 from numerics.ranges.spans import NOT_NEGATIVE
 from verify.checks.proof.cases import Split
+from verify.checks.proof.conditional import ExactOptimum
 from verify.checks.proof.field import Exact, NoProof
 from verify.checks.proof.functions import Functions
 from verify.checks.proof.integrals import closed_form
@@ -153,16 +154,14 @@ class Throughout(Interpreter):
     def _observation(self) -> Matrix:
         return self._space(())[0].free_vector("x")
 
-    def _make_theory(self, arguments: tuple[Node, ...], is_at_beta: bool) -> ExactTheory:
+    def _rule(self, arguments: tuple[Node, ...]) -> tuple[Rule, Space, dict[str, Exact]]:
+        """A quantity's rule, with its setting as its keywords change it."""
         changes = tuple(child for child in arguments if child.kind == "keyword")
         (space, values), node = self._space(changes), Node("call", "bayes_error", arguments)
         changed, fixed = {setting_key(child.label) for child in changes}, self._fixed
         rule = rule_at(
             self.question.rule_of(node, fixed), {key: fixed[key] for key in fixed.keys() - changed}
         )
-        is_infinite = self.point.get("p") == sympy.oo
-        for _, name, (value,) in changes:
-            is_infinite = value == Node("name", "inf") if name == "p" else is_infinite
         for name, allowed in rule.parameters.items() if isinstance(rule, Loss) else ():
             # The pieces of a family are known inside its range, and a closed end is a loss of its own.
             for end in (allowed.lower, allowed.upper):
@@ -175,6 +174,18 @@ class Throughout(Interpreter):
         }
         if written & changed - fixed.keys():
             raise NoProof("a keyword changes a name that its loss is written in")
+        return rule, space, values
+
+    def optimum(self, quantity: Node) -> ExactOptimum:
+        rule, _, values = self._rule(quantity.children)
+        assert isinstance(rule, Loss)
+        return ExactOptimum(self.functions, rule, quantity.label, values)
+
+    def _make_theory(self, arguments: tuple[Node, ...], is_at_beta: bool) -> ExactTheory:
+        (rule, space, values), changes = self._rule(arguments), [c for c in arguments if c.kind == "keyword"]
+        is_infinite = self.point.get("p") == sympy.oo
+        for _, name, (value,) in changes:
+            is_infinite = value == Node("name", "inf") if name == "p" else is_infinite
         if is_at_beta and changes:
             raise NoProof("it changes the setting where β is given")
         at, witness = self._free_beta if is_at_beta else None, partial(self._witness, rule, values)
@@ -213,6 +224,8 @@ class Throughout(Interpreter):
         quantity = QUANTITIES[node.label]
         if quantity.shape == "word" or quantity.needs or node.label == "separability_threshold":
             raise NoProof(f"{node} is outside what the algebra covers")
+        if QUANTITIES[node.label].variable:
+            return self.optimum(node).value()
         has_beta = "beta" in {*self.scope.general, *self.point}
         theory = self._theory(node.children, has_beta and self.question.takes_given_beta(node, self._fixed))
         if node.label == "influence":

@@ -55,6 +55,9 @@ class OnInterval(AtPoint):
             self.lacks_theory = True
             raise TooWide(str(failure)) from None
 
+    def _pointwise(self, node: Node) -> Any:
+        raise NotCovered(node.label)
+
     def _swept(self, node: Node) -> Any:
         in_rule = any(c.kind != "keyword" and formula_name(self.key) in c.names() for c in node.children)
         if in_rule or "beta" in self.setting or QUANTITIES[node.label].of == "observation":

@@ -55,6 +55,8 @@ class Quantities:
             if site.bayes_error is None:
                 raise Undefined(UNKNOWN_BAYES_ERROR)
             return site.bayes_error
+        if QUANTITIES[name].variable:
+            raise Refusal(f"{name} depends on the loss alone. Claim it without a study.")
         if QUANTITIES[name].of == "observation":
             raise Refusal(
                 f"{name} is that of one observation. A study has mean_influence, its mean in a sample."

@@ -12,7 +12,7 @@ from derivations.properties import properties
 from derivations.proportional_write_up import proportional_write_up
 from derivations.quantities import QUANTITIES
 from derivations.scalar import decimal_text
-from derivations.write_up import Paragraph, write_up
+from derivations.write_up import Paragraph, pointwise_write_up, write_up
 from verify.commands.conventions import conventions
 from verify.commands.loss.comparison import REGIMES, advice
 from verify.commands.loss.evaluation import CheckedTheory
@@ -24,10 +24,14 @@ ROW_DIGITS = 8
 _SCALARS = [name for name, quantity in QUANTITIES.items() if not quantity.indices]
 
 
+def paragraphs_of(loss: Loss, with_kappa: bool) -> list[Paragraph]:
+    return proportional_write_up(loss) if with_kappa else [*write_up(loss), *pointwise_write_up(loss)]
+
+
 def formulas_of(rule: Loss | Method, with_kappa: bool) -> list[Paragraph]:
     """None for a method, or for a family whose pieces change with its parameter."""
     try:
-        return (proportional_write_up if with_kappa else write_up)(rule) if isinstance(rule, Loss) else []
+        return paragraphs_of(rule, with_kappa) if isinstance(rule, Loss) else []
     except BadLoss:
         return []
 

@@ -6,9 +6,8 @@ from typing import Any
 
 from derivations.loss import Loss
 from derivations.method import Method
-from derivations.proportional_write_up import proportional_write_up
 from derivations.quantities import quantities_in
-from derivations.write_up import as_latex, write_up
+from derivations.write_up import as_latex
 from verify.commands.loss import account
 from verify.commands.loss.comparison import Comparison
 from verify.commands.loss.evaluation import CheckedTheory
@@ -57,7 +56,7 @@ def _aligned(rows: account.Rows, wrap: bool = True) -> str:
 
 
 def latex(loss: Loss, with_kappa: bool) -> str:
-    paragraphs = (proportional_write_up if with_kappa else write_up)(loss)
+    paragraphs = account.paragraphs_of(loss, with_kappa)
     return f"% {escape.line(loss.name)}; needs amsmath\n{as_latex(paragraphs)}"
 
 

@@ -29,6 +29,11 @@ class QuantityEntry(NamedTuple):
         if (parts := quantity_parts(text)) is None:
             raise UnknownName(f"Unknown quantity {text[:80]!r}.", text, QUANTITIES)
         quantity, index = QUANTITIES[parts[0]], tuple(map(int, re.findall(r"\d{1,9}", parts[1])))
+        if quantity.variable:
+            raise Refusal(
+                f"{quantity.name} is a function of {quantity.variable}, which `loss` prints among a loss's "
+                "formulas. `formula` and claims take it."
+            )
         if quantity.shape in ("truth", "word") or quantity.of == "observation":
             raise Refusal(
                 f"A table's cell holds one number, which {quantity.name} is not. Compare limit_excess, "

@@ -1,0 +1,64 @@
+"""The quadrature route's conditional optimum: a bisection on the slope of the loss as it was written.
+
+It knows nothing of the loss's pieces.
+"""
+
+from collections.abc import Callable
+
+import mpmath
+import sympy
+from flint import arb, ctx
+
+from derivations.bracket import narrowed
+from derivations.loss import Loss
+from derivations.program import mpmath_number
+from numerics.precise.balls import from_mpmath
+from numerics.precise.original_expression import OriginalExpression
+from numerics.precise.route import Optimum
+
+# A slope that is flat at its zero, or a loss whose terms cancel far out, needs a multiple of the bits.
+WORKING_FACTOR, ROUNDING_FACTOR = 4, 3
+
+
+def conditional_optimum(loss: Loss, eta: sympy.Expr, is_positive: bool) -> Optimum:
+    bits = ctx.prec
+    with mpmath.workprec(WORKING_FACTOR * bits):
+        rho, share, far = (
+            OriginalExpression(loss.expression).in_mpmath,
+            mpmath_number(eta),
+            mpmath.mpf(2) ** bits,
+        )
+
+        def risk(f: mpmath.mpf) -> mpmath.mpf:
+            return share * rho(f)[0] + (1 - share) * rho(-f)[0]
+
+        def sign_of_slope(f: mpmath.mpf) -> int:
+            own, mirror = share * rho(f)[1], (1 - share) * rho(-f)[1]
+            is_level = abs(own - mirror) <= abs(own) / far**ROUNDING_FACTOR
+            return 0 if is_level else 1 if own > mirror else -1
+
+        ends = [_change(lambda f, least=least: sign_of_slope(f) >= least, far) for least in (0, 1)]
+        lower, upper = (mpmath.mpf(max(end, 0) if is_positive else end) for end in ends)
+        finite = [end for end in (lower, upper) if mpmath.isfinite(end)]
+        if finite:
+            step = (1 + abs(finite[0])) * 4 / far
+            value, others = risk(finite[0]), [risk(finite[0] + side * step) for side in (1, -1)]
+        else:
+            step, side = mpmath.mpf(0), mpmath.sign(upper)
+            value, others = risk(side * far), [risk(side * mpmath.sqrt(far))]
+        error = max(abs(value - other) for other in others) + abs(value) / far
+        least = from_mpmath(value) + arb(0, from_mpmath(error))
+        if not finite and error > 1:
+            least = arb("-inf") if error > mpmath.sqrt(far) else arb.nan()
+        is_unique = lower == upper or upper - lower < step * mpmath.sqrt(far)
+        low, high = (from_mpmath(mpmath.mpf(end)) + arb(0, from_mpmath(step)) for end in (lower, upper))
+    return Optimum(low, high, least, is_unique)
+
+
+def _change(holds: Callable[..., bool], far: mpmath.mpf) -> mpmath.mpf:
+    """Where it starts to hold; infinite if that is beyond ±`far`."""
+    reach = mpmath.mpf(1)
+    while holds(-reach) or not holds(reach):
+        if (reach := 2 * reach) > far:
+            return -mpmath.inf if holds(-reach) else mpmath.inf
+    return sum(narrowed(lambda f: 1 if holds(f) else -1, (-reach, reach), share=1 / far)) / 2
