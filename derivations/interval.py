@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 import sympy
 
 from derivations.errors import BadExpression, BadPopulation
+from derivations.pieces import Signs
 from derivations.scalar import decimal_text, exact
 from derivations.settings import SETTINGS
 
@@ -51,8 +52,25 @@ def range_of(key: str) -> Interval:
 
 def in_range(key: str, value: object) -> sympy.Expr:
     """A setting's value as an exact number, or a refusal. A symbol passes."""
-    if not _is_allowed(key, number := exact(value)):
+    if not _is_allowed(key, number := undisguised(exact(value))):
         raise BadPopulation(f"{key} must be in {range_of(key)}, not {decimal_text(number)}.")
+    return number
+
+
+def undisguised(number: sympy.Expr) -> sympy.Expr:
+    """0, 1/2 or 1 as itself however it is written, since the theory takes another form at those values."""
+    return number if number.is_Atom or not number.is_number else _plainly(number)
+
+
+@lru_cache(maxsize=1024)
+def _plainly(number: sympy.Expr) -> sympy.Expr:
+    for special in (sympy.S.Zero, sympy.S.Half, sympy.S.One):
+        if number.is_finite and Signs({})(number - special) == 0:
+            if sympy.simplify((number - special).rewrite(sympy.erfc)) != 0:
+                raise BadPopulation(
+                    f"{decimal_text(number)} cannot be told from {special}. Write it more plainly."
+                )
+            return special
     return number
 
 

@@ -14,7 +14,7 @@ from derivations.component import Square as Square
 from derivations.component import as_covariance, as_vector
 from derivations.errors import BadPopulation, UnknownName
 from derivations.exclusion import exclusive
-from derivations.interval import in_range
+from derivations.interval import in_range, undisguised
 from derivations.scalar import decimal_text, exact
 from derivations.settings import SETTINGS
 
@@ -310,19 +310,23 @@ class Population:
         if self.classes is None:
             return None
         positive, negative = self.classes
-        ratio = negative.covariance[0][0] / positive.covariance[0][0]
+        ratio = undisguised(negative.covariance[0][0] / positive.covariance[0][0])
         pairs = [(positive.noise_variance, negative.noise_variance)] if self.noise_dimensions else []
         for first, second in zip(positive.covariance, negative.covariance, strict=True):
             pairs += zip(first, second, strict=True)
-        return ratio if all(ratio * first == second for first, second in pairs) else None
+        return ratio if not any(undisguised(ratio * first - second) for first, second in pairs) else None
 
     @cached_property
     def is_balanced_canonical(self) -> bool:
         if self.classes is None or self.cov_ratio != 1:
             return False
         positive, negative = self.classes
-        is_standard = (positive.weight, positive.covariance, positive.noise_variance) == (HALF, ((1,),), 1)
-        return bool(is_standard and positive.mean[0].is_positive and negative.mean == (-positive.mean[0],))
+        half, *others = positive.mean
+        identity = sympy.eye(self.dimension).tolist()
+        spread = [list(map(undisguised, row)) for row in positive.covariance], positive.noise_variance
+        is_centred = not any(undisguised(a + b) for a, b in zip(positive.mean, negative.mean, strict=True))
+        is_standard = undisguised(positive.weight) == HALF and spread == (identity, 1)
+        return bool(is_standard and is_centred and half.is_positive and not any(map(undisguised, others)))
 
     @cached_property
     def is_symmetric(self) -> bool:

@@ -97,7 +97,7 @@ def pointwise_write_up(loss: Loss) -> list[Paragraph]:
             ends = [end if variable == eta else 2 * end - 1 for end in forms[:2]]
             where = _filled("for {} < {} < {}", ends[0], variable, ends[1])
             if (value := getattr(forms, name)) is not None:
-                line = _equation(name, latex, value)
+                line = equation_of(name, latex, value)
             elif name == "minimiser" and not forms.least.stretch:
                 line = _any_between(forms.least)
             else:

@@ -1,6 +1,7 @@
 """The influence of one observation on the fitted coefficients."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 from flint import arb, arb_mat
@@ -15,9 +16,9 @@ from numerics.precise.balls import REAL, ball
 
 
 def slope_at(loss: Loss, margin: arb) -> arb:
-    """ρ′, taken from the left on a kink."""
-    piece = next(piece for piece in loss.pieces if not margin > ball(piece.upper))
-    return Program([piece.expression.diff(s)], [s], REAL)(margin)[0]
+    """ρ′, taken from the left on a kink. A ball that holds a break gets the slopes on both sides."""
+    pieces = (p for p in loss.pieces if not (margin > ball(p.upper) or margin <= ball(p.lower)))
+    return reduce(arb.union, (Program([piece.expression.diff(s)], [s], REAL)(margin)[0] for piece in pieces))
 
 
 def influence(problem: Problem, beta: arb_mat, hessian: arb_mat, x: Sequence[Any], y: int) -> arb_mat:

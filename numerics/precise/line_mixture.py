@@ -1,6 +1,9 @@
 """The Bayes rule of a mixture on a line: the points at which the two classes are equally likely."""
 
-from itertools import pairwise
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations, pairwise
+from typing import Any
 
 import mpmath
 from flint import arb, ctx
@@ -13,6 +16,7 @@ from numerics.precise.balls import from_mpmath
 # The scan covers this many standard deviations about each mean, in steps of an eighth.
 REACH, STEPS_PER_SPREAD = 40, 8
 LOST_BITS = 8
+AROUND = ("0.51", "0.97", "1.03", "2.1", "31")
 
 
 def boundary(population: Population) -> tuple[int, list[arb]]:
@@ -39,8 +43,45 @@ def boundary(population: Population) -> tuple[int, list[arb]]:
             {mean + step * mpmath.sqrt(variance) for *_, mean, variance in laws for step in steps}
         )
         with mpmath.workprec(64):
-            signs = [(x, 1 if log_odds(x) > 0 else -1) for x in points]
+            heights = {x: log_odds(x) for x in points}
+        # Far out one component of each class prevails, so a cut there is near where two of them cross.
+        heights |= {x: log_odds(x) for pair in combinations(laws, 2) for x in _around_crossings(*pair)}
+        scanned = sorted(heights)
+        for around in zip(scanned, scanned[1:], scanned[2:], strict=False):
+            left, middle, right = (heights[x] * mpmath.sign(heights[around[1]]) for x in around)
+            # Two cuts may lie between two points, where the log odds dip towards 0.
+            if middle <= min(left, right) and middle < 2 * max(left, right) - 2 * middle:
+                side = mpmath.sign(heights[around[1]])
+                slopes = [side * mpmath.diff(log_odds, x) for x in around[::2]]
+                if slopes[0] < 0 < slopes[1]:
+                    turn = narrowed(
+                        partial(mpmath.diff, log_odds), around[::2], share=mpmath.sqrt(mpmath.eps)
+                    )[0]
+                    heights[turn] = log_odds(turn)
+        signs = [(x, 1 if heights[x] > 0 else -1) for x in sorted(heights)]
         brackets = [(a, b) for (a, left), (b, right) in pairwise(signs) if left != right]
         cuts = [narrowed(log_odds, bracket, share=16 * mpmath.eps)[0] for bracket in brackets]
         slack = from_mpmath(max(abs(points[0]), abs(points[-1])) / REACH) * arb(2) ** (LOST_BITS - ctx.prec)
-        return signs[0][1], [from_mpmath(cut) + arb(0, slack.upper()) for cut in cuts]
+        return signs[0][1], [
+            from_mpmath(cut) * arb(1, arb(2) ** (LOST_BITS - ctx.prec)) + arb(0, slack.upper())
+            for cut in cuts
+        ]
+
+
+def _around_crossings(first: tuple[Any, ...], second: tuple[Any, ...]) -> Iterator[mpmath.mpf]:
+    """Points on both sides of each place where two weighted normal densities are equal."""
+    a, b, c = (
+        x - y
+        for x, y in zip(
+            *(
+                (-1 / (2 * v), m / v, mpmath.log(w / mpmath.sqrt(v)) - m * m / (2 * v))
+                for _, w, m, v in (first, second)
+            ),
+            strict=True,
+        )
+    )
+    if a and (square := b * b - 4 * a * c) > 0:
+        places = [(-b + side * mpmath.sqrt(square)) / (2 * a) for side in (1, -1)]
+    else:
+        places = [-c / b] if b and not a else []
+    yield from (place * mpmath.mpf(factor) for place in places if place for factor in AROUND)

@@ -155,7 +155,4 @@ def check_claim(claim: Claim, options: Options, formulas: Sequence[Claim] = ()) 
             return check_formula(claim, options, formulas)
         from verify.checks.statement.check import check_statement
 
-        # An approximate formula is a statement about its distance from the truth.
-        equation = claim.holds or f"({claim.quantity}) == ({claim.formula})"
-        finding = check_statement(replace(claim, holds=equation, quantity=None, formula=None), options)
-        return replace(finding, claim=claim)
+        return check_statement(claim, options)

@@ -101,7 +101,11 @@ class Statement:
         self.atoms: list[Atom] = []
         written = question.written
         self.is_existential = self._is_form(written) and written.label == "somewhere"
-        root = self._read(_only_argument(written) if self.is_existential else written, False, expand)
+        if question.quantity is None:
+            root = self._read(_only_argument(written) if self.is_existential else written, False, expand)
+        else:
+            # An approximate formula is a statement about its distance from the truth.
+            root = self._comparison(f"{question.claim.quantity} == {written}", "==", *question.sides)
         self.tree = Junction(True, (self._opposite(root) if self.is_existential else root,))
 
     def truth(self, atoms: Iterable[Truth]) -> Truth:

@@ -2,10 +2,11 @@
 
 import math
 import operator
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import accumulate, islice
 from typing import Any
 
@@ -55,6 +56,7 @@ MAX_EXACT_NODES = 60
 # For a higher root of a fraction, SymPy factors huge integers.
 MAX_EXACT_ROOT = 12
 _TOO_LARGE = f"Matrices are written out only up to p = {MAX_MATRIX_DIMENSION}."
+_INFINITE_ENTRY = "A matrix with an infinite entry is not covered. Compare that entry alone."
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 # How far each function's value is from the constant that it tends to.
@@ -73,16 +75,16 @@ _DEPARTURE = {
 class _AlgebraicReader(ScalarReader):
     """Irrational values of exp, log and Φ stay unknowns: SymPy takes log Φ(40) for 0, and |it| for itself."""
 
+    def __init__(self, names: Mapping[str, sympy.Expr]) -> None:
+        super().__init__(names)
+        self._unknowns: dict[Any, sympy.Dummy] = defaultdict(partial(sympy.Dummy, real=True))
+
     def _build(self, node: Node) -> sympy.Expr:
-        if (
-            node.label == "^"
-            and (exponent := self.read(node.children[1])).as_coeff_Mul()[0].q > MAX_EXACT_ROOT
-        ):
-            return sympy.Symbol(f"({self.read(node.children[0])})^({exponent})", real=True)
-        if node.kind != "call" or node.label not in FUNCTIONS.keys() - {"sqrt", "Abs"}:
-            return super()._build(node)
+        if node.label == "^" and self.read(node.children[1]).as_coeff_Mul()[0].q > MAX_EXACT_ROOT:
+            return self._unknowns[tuple(map(self.read, node.children))]
         value = super()._build(node)
-        return value if value.is_Rational else sympy.Symbol(str(value), real=True)
+        is_function = node.kind == "call" and node.label in FUNCTIONS.keys() - {"sqrt", "Abs"}
+        return self._unknowns[value] if is_function and not value.is_Rational else value
 
 
 class AtPoint(Interpreter):
@@ -314,6 +316,17 @@ class AtPoint(Interpreter):
 
     def _binary(self, node: Node, sign: str) -> Any:
         value = super()._binary(node, sign)
+        if isinstance(value, arb):
+            return _finite(node, value)
+        operands = list(map(self.value, node.children))
+        if any(isinstance(part, arb) and not part.is_finite() for part in operands):
+            raise Unresolved(_INFINITE_ENTRY)
+        if all(isinstance(part, arb_mat) for part in operands):
+            self.require_comparable()
+        return value
+
+    def _call(self, node: Node) -> Any:
+        value = super()._call(node)
         return _finite(node, value) if isinstance(value, arb) else value
 
     def add(self, node: Node, left: Any, right: Any) -> Any:
@@ -408,6 +421,8 @@ class AtPoint(Interpreter):
     def blocks(self, grid: list[list[Any]], heights: list[int], widths: list[int]) -> arb_mat:
         if any(isinstance(cell, arb_mat) for row in grid for cell in row):
             self._require_whole_matrices()
+        if any(isinstance(cell, arb) and not cell.is_finite() for row in grid for cell in row):
+            raise Unresolved(_INFINITE_ENTRY)
         whole = arb_mat(self.size(arb(sum(heights))), self.size(arb(sum(widths))))
         for row, top in zip(grid, accumulate(heights, initial=0), strict=False):
             for cell, left in zip(row, accumulate(widths, initial=0), strict=False):
@@ -438,19 +453,22 @@ class AtPoint(Interpreter):
         return matrix.det()
 
     def require_comparable(self) -> None:
-        """Matrices that were cut short can be compared only with others of the same p."""
-        sizes = {theory.population.p for theory in self.theories}
-        is_written = any(
-            node.kind == "list" or node.label in ("diag", "eye", "zeros", "x")
-            for node in self.question.nodes()
-        )
-        if len(sizes) > 1 or is_written:
-            self._require_whole_matrices()
+        """Matrices that were cut short can be combined only with others of the same p."""
+        if self._is_cut_short and (
+            len({theory.population.p for theory in self.theories}) > 1
+            or any(
+                n.kind == "list" or n.label in ("diag", "eye", "zeros", "x") for n in self.question.nodes()
+            )
+        ):
+            raise Unresolved(_TOO_LARGE)
 
     def _require_whole_matrices(self) -> None:
-        fixed = (theory for theory in self.theories if theory.problem.kappa is None)
-        if any(theory.population.p > MAX_MATRIX_DIMENSION for theory in fixed):
+        if self._is_cut_short:
             raise Unresolved(_TOO_LARGE)
+
+    @property
+    def _is_cut_short(self) -> bool:
+        return any(t.problem.kappa is None and t.population.p > MAX_MATRIX_DIMENSION for t in self.theories)
 
 
 def _brief(node: Node) -> str:

@@ -19,7 +19,7 @@ from derivations.scalar import ScalarReader, decimal_text, power, text_of
 from derivations.settings import SETTINGS, setting_key
 from derivations.syntax import Node, parse
 from verify.language.abbreviations import Abbreviation, Expander, is_quantity, read_abbreviations
-from verify.language.names import ARRAYS, VECTORS, is_root
+from verify.language.names import ARRAYS, VECTORS
 from verify.model.claim import Claim
 
 
@@ -131,14 +131,13 @@ class Question:
             pending += [child for child in node.children if not is_quantity(node) or child.kind == "keyword"]
 
     @property
-    def may_hide_a_difference(self) -> bool:
-        """Whether an integrand has a branch, which may switch where nothing that is evaluated shows it."""
-        integrals = (n.children for n in self.nodes() if (n.kind, n.label) == ("call", "integral"))
-        return any(
-            _may_switch(part) and variable.label in part.names()
-            for body, variable, *_ in integrals
-            for part in body.walk()
-        )
+    def trusts_ties(self) -> bool:
+        """Whether sides that agree at a setting, beyond their faintest part, confirm it without a proof.
+
+        Most derived quantities have no other test. The faintest part of an integral cannot be told.
+        """
+        nodes = list(self.nodes())
+        return any(map(is_quantity, nodes)) and not any(node[:2] == ("call", "integral") for node in nodes)
 
     @property
     def predicted(self) -> list[str]:
@@ -208,8 +207,3 @@ class Question:
     @property
     def own_names(self) -> list[str]:
         return [*self.abbreviations, *self.loss_parameters]
-
-
-def _may_switch(node: Node) -> bool:
-    """A root does so where its argument is a square."""
-    return node.label in ("Piecewise", "Max", "Min", "Abs") or is_root(node)

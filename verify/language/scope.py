@@ -11,7 +11,7 @@ from derivations.errors import Refusal
 from derivations.interval import Interval, range_of
 from derivations.quantities import QUANTITIES
 from derivations.scalar import exact
-from derivations.settings import SETTINGS, in_order, symbol
+from derivations.settings import SETTINGS, in_order, setting_key, symbol
 from derivations.syntax import Node
 from verify.language.abbreviations import is_quantity
 from verify.language.names import ARRAYS, NUMBERS, SHAPING, VECTORS, is_number
@@ -161,7 +161,10 @@ def scope_of(question: Question) -> Scope:
 
 
 def _sets(quantity: Node, name: str) -> bool:
-    return any(child.kind == "keyword" and child.label == name for child in quantity.children)
+    return any(
+        child.kind == "keyword" and setting_key(child.label) == setting_key(name)
+        for child in quantity.children
+    )
 
 
 def _is_left_open(question: Question, parameter: str) -> bool:

@@ -18,6 +18,11 @@ HINGE_SLOPE = {
     "define": THRESHOLDS,
 }
 AT_TWO = {"delta": 2}
+# The positive class is the likelier only for |x| < 0.008944.
+NEAR_TANGENT = [
+    {"weight": "0.33334", "label": 1, "mean": [0]},
+    *[{"weight": "0.33333", "label": -1, "mean": [0], "covariance": 4}] * 2,
+]
 NOISY = {"setting": {"delta": 2, "noise_pos": "0.1", "noise_neg": "0.2"}, "over": {"prior": "[0.1, 0.9]"}}
 
 
@@ -104,6 +109,39 @@ def case(verdict, holds=None, **fields):
         ),
         case("undecided", "u^2 != 2 or increasing(Max(u^2, 2) - Max(2, u^2) - u/2, u)", over={"u": "[1, 2]"}),
         case("supported", "not exists(log(1 - u)) or decreasing(log(1 - u), u)", over={"u": "[0, 2]"}),
+        case("undecided", "somewhere(increasing(1/(u^2 - 2), u))", over={"u": "[1, 2]"}),
+        case("undecided", "somewhere(increasing(1/(u - 1/3), u))", over={"u": "[0, 1]"}),
+        case("confirmed", "somewhere(increasing(u*(1 - u), u))", over={"u": "[0, 1]"}),
+        case("refuted", "u < 0.2 or increasing(u*(1 - u), u)", over={"u": "[0, 1]"}),
+        case("undecided", "u != 1/2 or increasing(u - 1e70*(u - 1/2)^3, u)", over={"u": "[0, 1]"}),
+        case("confirmed", "root^2 + 1 > root", over={"root": "any"}),
+        case("confirmed", "integral(t^2*exp(-a*t), t, 0, inf) == 2/a^3", over={"a": "(0, inf)"}),
+        case("supported", "integral(1/(1 + t), t, 0, 1) == log(2)"),
+        # An approximate formula, and matrices entry by entry.
+        case(
+            "refuted",
+            quantity="risk",
+            formula="risk",
+            define={"risk": "5"},
+            loss="exponential",
+            setting=AT_TWO,
+            tolerance="0.01",
+        ),
+        case("refuted", "[0, (1 - Phi(12))/Phi(-12)] == [1/1000, 0]", tolerance="0.01"),
+        case("undecided", "[inf, 1] == [inf, 2]"),
+        case("undecided", "exists(chi2_cdf(1, -1, 0))"),
+        # One population, however it is written.
+        case("confirmed", "a_star == 0", loss="exponential", setting={"mu_pos": [1, 0], "mu_neg": [-1, 0]}),
+        case(
+            "confirmed", "consistent(lda)", setting={"delta": 2, "cov_ratio": "(sqrt(2) + 1)*(sqrt(2) - 1)"}
+        ),
+        case("confirmed", quantity="bayes_error", printed="0.33333995", setting={"components": NEAR_TANGENT}),
+        case(
+            "refuted",
+            "norm(influence) > 0",
+            loss="hinge",
+            setting={"delta": 2, "beta": [0, 1], "x": ["1 + 1e-40"], "y": 1},
+        ),
         # A loss that rises at 0 learns the Bayes rule's opposite.
         case("refuted", "limit_error((1 + s)^2) != 0.75", over={"delta": "[1, 2]"}),
         case("confirmed", "limit_error((1 + s)^2) > 0.6", over={"delta": "[1, 2]"}),

@@ -154,7 +154,7 @@ def _unrefuted(finding: Finding, trial: Trial) -> Finding:
         return replace(finding, reason=f"It could not be tested at {where}: {obstacle.reason}")
     if trial.gap:
         return replace(finding, reason=f"{trial.gap} No proof was found: {trial.no_proof}.")
-    points_suffice = not (trial.scope.is_range or trial.question.may_hide_a_difference)
+    points_suffice = trial.question.trusts_ties and not trial.scope.is_range
     remarks = [] if trial.proof else [_support(trial)]
     remarks += [f"{each.reason} The formula gives one of them." for each in held if each.reason][:1]
     if absent:

@@ -39,6 +39,16 @@ class NoProof(Exception):
         self.places, self.is_suspect = list(places), is_suspect
 
 
+@dataclass(frozen=True)
+class ScopeVariable:
+    """The kind of a variable's generator, which is no function's whatever the variable is called."""
+
+    key: str
+
+    def __str__(self) -> str:
+        return self.key
+
+
 @dataclass(frozen=True, eq=False)
 class Generator:
     """`kind` and `arguments` say what it stands for; `witness` is its value at one point of the scope.

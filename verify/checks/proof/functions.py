@@ -56,6 +56,7 @@ class Functions:
             "log": self.log,
             "Phi": self.Phi,
             "phi": self.phi,
+            "Abs": lambda x: self.larger(x, -x),
             "Phi_inverse": self._quantile,
             "log1p": lambda x: self.log(x + 1),
             "cosh": lambda x: (self.exp(x) + self.exp(-x)) / 2,

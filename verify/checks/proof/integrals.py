@@ -1,6 +1,6 @@
 """Integrals of a polynomial times a normal density, in closed form."""
 
-from math import comb
+from math import comb, perm
 from typing import Any
 
 import sympy
@@ -10,12 +10,12 @@ from derivations.program import Program
 from derivations.special import phi
 from verify.checks.proof.field import Exact, NoProof
 from verify.checks.proof.functions import Functions
-from verify.checks.proof.signs import ABOVE
+from verify.checks.proof.signs import ABOVE, NONZERO, SignSet
 from verify.language.forms import SIGNS_OF
 from verify.language.integrands import WrittenIntegral
 
 MAX_OPERATIONS, MAX_DEGREE = 60, 12
-_NOT_COVERED = "an integrand is not a polynomial times a normal density"
+_NOT_COVERED = "an integrand is not a polynomial times a normal density or an exponential"
 
 
 def closed_form(functions: Functions, integrand: WrittenIntegral) -> Exact:
@@ -57,7 +57,9 @@ def _antiderivative(functions: Functions, degree: int, quadratic: list[Exact], e
     level, slope, bend = quadratic
     if not (slope or bend) and isinstance(end, Exact):
         return functions.exp(level) * end ** (degree + 1) / (degree + 1)
-    functions.cases.require(-bend, ABOVE, _NOT_COVERED)
+    if slope and not bend:
+        return _of_exponential(functions, degree, level, slope, end)
+    _require(functions, -bend, ABOVE)
     if not isinstance(end, Exact) and end < 0:
         return functions.field.number(0)
     mean, spread = -slope / bend, functions.root(-1 / bend)
@@ -73,3 +75,21 @@ def _antiderivative(functions: Functions, degree: int, quadratic: list[Exact], e
     return scale * sum(
         origin ** (degree - k) * (-spread) ** k * comb(degree, k) * moment for k, moment in enumerate(moments)
     )
+
+
+def _of_exponential(functions: Functions, degree: int, level: Exact, rate: Exact, end: Any) -> Exact:
+    """Of tⁿ·exp(level + rate·t), by parts."""
+    if not isinstance(end, Exact):
+        _require(functions, -rate if end > 0 else rate, ABOVE)
+        return functions.field.number(0)
+    _require(functions, rate, NONZERO)
+    terms = (end ** (degree - k) * (-1) ** k * perm(degree, k) / rate ** (k + 1) for k in range(degree + 1))
+    return functions.exp(level + rate * end) * sum(terms)
+
+
+def _require(functions: Functions, x: Exact, signs: SignSet) -> None:
+    """Where it fails, the integral may only have another form, so that says nothing against the claim."""
+    try:
+        functions.cases.require(x, signs, _NOT_COVERED)
+    except NoProof as stopped:
+        raise NoProof(_NOT_COVERED, stopped.places) from None

@@ -227,8 +227,10 @@ class ScopeSigns:
 
     def _without_root(self, polynomial: fmpq_mpoly) -> SignSet:
         """Two terms of opposite signs compare as their powers do, which are free of one root."""
-        root = next((g for g in self.field.used_in(polynomial) if g.kind == "root"), None)
-        if root is None or len(polynomial) ** self.field.root_parts > MAX_TERMS * 4:
+        used = list(self.field.used_in(polynomial))
+        root = next((g for g in used if g.kind == "root"), None)
+        is_algebraic = all(g.interval or g.kind == "root" for g in used)
+        if root is None or not is_algebraic or len(polynomial) ** self.field.root_parts > MAX_TERMS:
             return ANY
         rest = polynomial.subs({root.index: 0})
         if sum(map(bool, self.field.coefficients(polynomial - rest, root))) != 1 or not rest:

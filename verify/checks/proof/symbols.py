@@ -25,7 +25,7 @@ from numerics.precise.theory import GUARD_BITS
 from numerics.ranges.spans import NOT_NEGATIVE
 from verify.checks.proof.cases import Split
 from verify.checks.proof.conditional import ExactOptimum
-from verify.checks.proof.field import Exact, NoProof
+from verify.checks.proof.field import Exact, NoProof, ScopeVariable
 from verify.checks.proof.functions import Functions
 from verify.checks.proof.integrals import closed_form
 from verify.checks.proof.lemmas import require_slope
@@ -104,7 +104,10 @@ class Throughout(Interpreter):
             return self.functions.constant(value)
         interval = self.scope.intervals[key]
         return self.field.generator(
-            key, (), whole_range(interval) if key == "p" else rational_hull(interval), ball(value)
+            ScopeVariable(key),
+            (),
+            whole_range(interval) if key == "p" else rational_hull(interval),
+            ball(value),
         )
 
     def _make_space(self, changes: tuple[Node, ...]) -> tuple[Space, dict[str, Exact]]:
@@ -185,7 +188,7 @@ class Throughout(Interpreter):
         (rule, space, values), changes = self._rule(arguments), [c for c in arguments if c.kind == "keyword"]
         is_infinite = self.point.get("p") == sympy.oo
         for _, name, (value,) in changes:
-            is_infinite = value == Node("name", "inf") if name == "p" else is_infinite
+            is_infinite = value == Node("name", "inf") if setting_key(name) == "p" else is_infinite
         if is_at_beta and changes:
             raise NoProof("it changes the setting where β is given")
         at, witness = self._free_beta if is_at_beta else None, partial(self._witness, rule, values)
@@ -230,7 +233,9 @@ class Throughout(Interpreter):
         theory = self._theory(node.children, has_beta and self.question.takes_given_beta(node, self._fixed))
         if node.label == "influence":
             return theory.influence(self._observation, self.values["y"])
-        is_resized = any(child.kind == "keyword" and child.label == "p" for child in node.children)
+        is_resized = any(
+            child.kind == "keyword" and setting_key(child.label) == "p" for child in node.children
+        )
         if is_resized and QUANTITIES[node.label].indices and isinstance(theory.space.size, WithTail):
             raise NoProof("it has matrices for two values of p")
         try:

@@ -5,7 +5,9 @@ from typing import Any
 from flint import arb, arb_mat
 
 from derivations.errors import Refusal, Undefined, Unresolved
-from derivations.settings import formula_name
+from derivations.loss import Loss
+from derivations.rule import rule_at
+from derivations.settings import SETTINGS, formula_name, value_of
 from derivations.syntax import Node
 from verify.checks.statement.gaps import Gap, measure
 from verify.language.forms import Atom
@@ -13,6 +15,7 @@ from verify.language.numeric import AtPoint
 
 # A derived quantity that moves by more than this share between the points is taken to jump.
 SMALL_MOVE = 1e-12
+_JUMPING = ("influence", "minimiser")
 # These take another value at the one point where a rule meets the Bayes rule, and its excess touches 0.
 _WATCHED_EXCESSES = {
     "are": ("limit_excess", "lda_limit_excess"),
@@ -27,7 +30,10 @@ class _Across(AtPoint):
     def __init__(self, first: AtPoint, second: AtPoint) -> None:
         super().__init__(first.question, first.setting, first.route, first.bits)
         self._ends = first, second
-        self._moving = {formula_name(k) for k, value in first.setting.items() if value != second.setting[k]}
+        keys = {*first.setting, *SETTINGS}
+        self._moving = {
+            formula_name(k) for k in keys if value_of(k, first.setting) != value_of(k, second.setting)
+        }
 
     def variable(self, name: str) -> Any:
         return _hull(*(end.variable(name) for end in self._ends))
@@ -37,9 +43,18 @@ class _Across(AtPoint):
         for excess in _WATCHED_EXCESSES.get(node.label, ()):
             self.quantity(node._replace(label=excess))
         try:
-            return _hull(*(end.evaluate(node) for end in self._ends))
+            first, second = (end.evaluate(node) for end in self._ends)
         except Undefined:
             raise Unresolved("It may have a value between the points.") from None
+        if node.label in _JUMPING and not self._is_steady(node):
+            raise Unresolved("It may jump at a kink.")
+        return _hull(first, second)
+
+    def _is_steady(self, quantity: Node) -> bool:
+        """The influence jumps at a kink, and the pointwise minimiser across a straight piece."""
+        loss = rule_at(*self._ends[0].problem_of(quantity))
+        assert isinstance(loss, Loss)
+        return not (loss.jumps if quantity.label == "influence" else any(p.is_linear for p in loss.pieces))
 
     def require_steady_problem(self, quantity: Node) -> None:
         for argument in (part for part in quantity.children if part.names() & self._moving):

@@ -80,7 +80,7 @@ def measure(atom: Atom, at: AtPoint, before: AtPoint) -> Gap:
             at.value(atom.left)
             return _of_truth(atom, True)
         if atom.kind == "equality":
-            return between(atom, *_furthest_entries(at, at.value(atom.left), at.value(atom.right)))
+            return _deciding_entry(atom, at)
         return between(atom, at.scalar(atom.left), before.scalar(atom.right))
     except Absent as absent:
         if atom.kind == "exists":
@@ -99,14 +99,22 @@ def as_number(value: Any) -> Any:
     return arb(int(value)) if isinstance(value, bool) else value
 
 
-def _furthest_entries(at: AtPoint, left: Any, right: Any) -> tuple[arb, arb]:
+def _deciding_entry(atom: Atom, at: AtPoint) -> Gap:
+    """The gap of the entries that are furthest apart, or failing that of those that may be."""
+    left, right = at.value(atom.left), at.value(atom.right)
     if at.describe(left) != at.describe(right):
         raise ShapeError(f"One side of an equality is {at.describe(left)}, the other {at.describe(right)}.")
     if not isinstance(left, arb_mat):
-        return as_number(left), as_number(right)
+        return between(atom, as_number(left), as_number(right))
     at.require_comparable()
-    pairs = zip(left.entries(), right.entries(), strict=True)
-    return max(pairs, key=lambda pair: ((pair[0] - pair[1]).abs_lower(), (pair[0] - pair[1]).abs_upper()))
+    gaps = [between(atom, *pair) for pair in zip(left.entries(), right.entries(), strict=True)]
+    if unknown := next((gap for gap in gaps if gap.sign is None), None):
+        return unknown
+    if atom.allowance == 0:
+        return max(gaps, key=lambda gap: (gap.size.abs_lower(), gap.size.abs_upper()))
+    # Every entry must be within a tolerance for equality, and one beyond it for inequality.
+    side = -1 if atom.allowance > 0 else 1
+    return max(gaps, key=lambda gap: ((gap.sign or 0) * side, (gap.size * side).upper()))
 
 
 def of_limits(atom: Atom, limits: Limits) -> Gap:

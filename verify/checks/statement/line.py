@@ -160,7 +160,8 @@ class Line:
             if is_small or (is_continuous and atom.kind != "flag"):
                 amended = self.reader.amend(amended, index, _at_crossing(atom, a, b))
                 if is_continuous:
-                    crossing[index] = frozenset((atom.left, atom.right)), abs(atom.allowance)
+                    shift = atom.direction * atom.allowance
+                    crossing[index] = {(atom.left, atom.right, shift), (atom.right, atom.left, -shift)}
         if amended.truth is False:
             # Another atom may touch 0, jump or lose its value at the root, or change a little way from it.
             for index, atom in enumerate(self.atoms):
@@ -218,6 +219,8 @@ class Line:
 
 def _moves_against(atom: Atom, first: Gap, second: Gap, is_forward: bool) -> bool:
     earlier, later = (first, second) if is_forward else (second, first)
+    if first.is_absent or second.is_absent:
+        return False
     return bool((later.left - earlier.right) * atom.direction < 0)
 
 

@@ -7,10 +7,12 @@ import sympy
 from flint import arb
 
 from derivations.errors import Refusal, Undefined
+from derivations.interval import range_of
 from derivations.quantities import QUANTITIES
 from derivations.scalar import exact
-from derivations.settings import formula_name, setting_key, value_of
+from derivations.settings import SETTINGS, formula_name, setting_key, value_of
 from derivations.syntax import Node
+from numerics.precise.balls import ball
 from numerics.ranges.matrix import ModelMatrix
 from numerics.ranges.swept import BITS, Sweep, swept_theory
 from numerics.ranges.taylor import Enclosure, NotCovered, Sloped, TaylorModel, TooWide, bound, reciprocal
@@ -65,6 +67,13 @@ class OnInterval(AtPoint):
         rule, setting = self.problem_of(node)
         if any(exact(setting[k]).has(self.sweep.symbol) for k in setting.keys() & {*rule.parameters, "p"}):
             raise NotCovered("a loss whose parameter varies")
+        for name in setting.keys() & SETTINGS.keys():
+            # Points at the ends of the scope show whether a straight line stays in its range.
+            value = setting[name]
+            if isinstance(value, sympy.Expr) and value.diff(self.sweep.symbol).has(self.sweep.symbol):
+                values, allowed = bound(self.outer.model(value)), range_of(name)
+                if not ball(allowed.lower) < values < ball(allowed.upper):
+                    raise TooWide(f"{name} may leave its range.")
         posed, central = problem_at(rule, setting), self._central.theory(node).problem
         if posed == central:
             return self._fixed(node)
@@ -92,6 +101,12 @@ class OnInterval(AtPoint):
 
     def shape(self, value: Any) -> tuple[int, int]:
         return (value.nrows(), value.ncols()) if isinstance(value, ModelMatrix) else (1, 1)
+
+    def _binary(self, node: Node, sign: str) -> Any:
+        value = Interpreter._binary(self, node, sign)
+        if isinstance(value, arb) and value.is_nan():
+            raise TooWide("A part may have no value.")
+        return value
 
     def _call(self, node: Node) -> Any:
         if node.label in ("chi2_cdf", "integral"):

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import sympy
@@ -71,6 +71,7 @@ class Reader:
     def __init__(self, statement: Statement, scope: Scope, route: str) -> None:
         self.statement, self.scope, self.route = statement, scope, route
         self.readings: dict[str, Reading] = {}
+        self._is_proved_throughout = cache(partial(is_proved, statement.question, scope))
         self._fades: set[int] = set()
         self._ties_deeply: set[int] = set()
         for atom in statement.atoms:
@@ -121,6 +122,7 @@ class Reader:
         if self.scope.assumes_slope and any(at.constant_rule() for at in made.values()):
             gaps = tuple(Gap(max(atom.accepted)) for atom in atoms)
         if self.statement.truth(map(Gap.truth, gaps, atoms)) is False:
+            gaps = self._locally(gaps, point)
             gaps = tuple(self._beyond_doubt(atom, gap, point) for atom, gap in zip(atoms, gaps, strict=True))
         truths = tuple(map(Gap.truth, gaps, atoms))
         signals = first.signals if first else {}
@@ -129,20 +131,53 @@ class Reader:
         branches = frozenset(first.branches if first else ())
         return Reading(point, gaps, truths, self.statement.truth(truths), branches, signals)
 
+    def _locally(self, gaps: tuple[Gap, ...], point: Point) -> tuple[Gap, ...]:
+        """Beside an `or`, or in `somewhere`, a trend is claimed at single points, which a step may pass.
+
+        It fails at some point of a tiny stretch across which it is continuous and moves the wrong way. That
+        refutes the statement if the other parts are false all along the stretch.
+        """
+        statement, found = self.statement, list(gaps)
+        for index, (atom, gap) in enumerate(zip(statement.atoms, gaps, strict=True)):
+            is_local = has_choice(statement.tree) or statement.is_existential
+            if not (is_local and atom.variable in self.scope.intervals.keys() - {"p"}):
+                continue
+            if gap.truth(atom) is not False:
+                continue
+            steps = [side * LOCAL_STEP for side in (1, -1)]
+            near = [self._gap(atom, point, TIE_BITS, {}, step) for step in steps]
+            ends = self.pair(atom, point, steps[0])[0], self.pair(atom, point, steps[1])[1]
+            if all(each.truth(atom) for each in near):
+                found[index] = near[0]
+            elif not (gap.is_tie or all(each.is_absent for each in near)) and not (
+                all(not each.is_tie and each.truth(atom) is False for each in near)
+                and self._fails_across(atom, gaps, ends)
+            ):
+                found[index] = Gap(None, reason=f"{atom.text} may change at the point, or very near it.")
+        return tuple(found)
+
+    def _fails_across(self, trend: Atom, gaps: tuple[Gap, ...], ends: tuple[Point, Point]) -> bool:
+        if not self.is_continuous(replace(trend, kind="order"), *ends):
+            return False
+        truths = (
+            (gap if atom.kind == "trend" else self.gap_between(atom, *ends)).truth(atom)
+            for atom, gap in zip(self.statement.atoms, gaps, strict=True)
+        )
+        opposite = replace(
+            trend,
+            accepted=frozenset(-sign for sign in (-1, 0, 1) if sign not in trend.accepted),
+            direction=-trend.direction,
+        )
+        return self.statement.truth(truths) is False or self._is_proved_throughout(opposite)
+
     def _beyond_doubt(self, atom: Atom, gap: Gap, point: Point) -> Gap:
         """What is equal only to the working precision refutes nothing, unless it is proved equal."""
-        is_local = atom.variable in self.scope.intervals.keys() - {"p"} and has_choice(self.statement.tree)
-        if is_local and gap.truth(atom) is False:
-            # The trend is claimed only here, and its step may reach to where it is not.
-            near = [self._gap(atom, point, TIE_BITS, {}, side * LOCAL_STEP) for side in (1, -1)]
-            if {each.truth(atom) for each in near} == {True}:
-                return near[0]
-            if any(each.truth(atom) is not False or each.is_tie for each in near):
-                return Gap(None, reason=f"{atom.text} is not the same on both sides of the point.")
         if gap.truth(atom) is False and gap.is_tie:
-            scope = self.scope if atom.kind == "trend" else self.scope.at(point)
-            if self.route == "symbolic" and is_proved(
-                self.statement.question, scope, replace(atom, accepted=ZERO)
+            equal = replace(atom, accepted=ZERO)
+            if self.route == "symbolic" and (
+                self._is_proved_throughout(equal)
+                if atom.kind == "trend"
+                else is_proved(self.statement.question, self.scope.at(point), equal)
             ):
                 return replace(gap, size=arb(0))
             return replace(
