@@ -166,8 +166,10 @@ copyreg.pickle(arb_mat, lambda matrix: (arb_mat, (matrix.tolist(),)))
 
 
 def bits_of(expression: sympy.Expr) -> float:
-    """The length of its longest fraction, or of its smallest exponential."""
+    """The length of its longest fraction, or of its smallest or largest constant."""
     fractions = (max(abs(number.p), number.q).bit_length() for number in expression.atoms(sympy.Rational))
     powers = (abs(complex(part.args[0])) for part in expression.atoms(*_EXPONENTIAL) if part.is_number)
     tails = (abs(complex(part.args[0])) ** 2 / 2 for part in expression.atoms(Phi, phi) if part.is_number)
-    return max([0, *fractions, *(size / math.log(2) for size in (*powers, *tails))])
+    constants = (part for part in expression.atoms(sympy.Pow, sympy.Add) if part.is_number and part.is_real)
+    sizes = (abs(float(abs(value).log())) for part in constants if (value := ball(part)) != 0)
+    return max([0, *fractions, *(size / math.log(2) for size in (*powers, *tails, *sizes))])

@@ -31,6 +31,10 @@ class LineRules(OptimalRules):
             arb_mat([[x] for x in (-cut, 1, *padding)]) * y for cut, y in zip(cuts, sides, strict=True)
         ]
 
+    def cuts(self) -> list[arb]:
+        margins = (c.margin(rule) for rule in self._rules[1] for c in self.frame.components)
+        return [mean / variance.sqrt() for mean, variance, _ in margins]
+
     @property
     def is_linear(self) -> bool:
         return len(self._rules[1]) == 1

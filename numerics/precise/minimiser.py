@@ -62,6 +62,10 @@ class PenalisedRisk:
         With fixed class sizes it is taken about each class's mean, and so the penalty drops out.
         """
         if self._diverges(beta, 2):
+            # On the border itself, the terms below s² in the exponent decide.
+            rate = ball(growth(self.loss).rate)
+            if not any(4 * rate * c.margin(beta)[1] > 1 for c in self.frame.components):
+                raise Unresolved("G is at the border between finite and infinite.")
             raise InfiniteMoment(
                 f"G is infinite for {self.loss} in this setting: ρ′(s)² grows "
                 "faster than the normal density falls, "

@@ -263,10 +263,11 @@ class BallTheory(Theory):
         faintest = CONTACT * max(map(bits_of, set(parts)))
         places = [*(self.rule.breaks if is_loss else ()), *[sympy.S.Zero] * with_errors]
         distances = list(self.optimal.cuts()) if with_errors else []
-        with suppress(Undefined):
-            for component, place in product(self.frame.components, places):
-                mean, variance, _ = component.margin(self.beta)
-                distances += [(mean - ball(place)) / variance.sqrt()] if variance > 0 else []
+        for theory, marks in ((self, places), *[(self._lda, [sympy.S.Zero])] * with_errors):
+            with suppress(Undefined):
+                for component, place in product(self.frame.components, marks):
+                    mean, variance, _ = component.margin(theory.beta)
+                    distances += [(mean - ball(place)) / variance.sqrt()] if variance > 0 else []
         return max([faintest, *(float(z * z / arb(4).log()) for z in distances)])
 
     @remembered

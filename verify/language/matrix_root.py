@@ -24,7 +24,7 @@ def _require_positive(matrix: arb_mat) -> None:
 def symmetric_root(matrix: arb_mat) -> arb_mat:
     """Denman and Beavers's iteration finds X, and ‖X − √A‖ ≤ ‖X² − A‖·‖X⁻¹‖ for positive definite X and A."""
     if not matrix.overlaps(matrix.transpose()):
-        raise Absent("sqrtm is taken of a matrix that is not symmetric.")
+        raise Unresolved("sqrtm is found only for a symmetric matrix.")
     _require_positive(matrix)
     root, inverse_root = matrix.mid(), matrix.mid() ** 0
     for _ in range(MAX_ITERATIONS):
