@@ -161,7 +161,7 @@ def ridge_designs():
 
 
 def real_designs():
-    """Of these, only star98 and the first of the breast cancer sets had a part in choosing the defaults."""
+    """Of these, only star98 and the breast cancer sets had a part in choosing the defaults."""
 
     def bundled(name):
         return getattr(statsmodels_data, name).load_pandas().data

@@ -7,60 +7,70 @@ import numpy as np
 
 from derivations.loss import Loss
 from numerics.fitting.floats import loss_values
-from numerics.fitting.unbounded import far_slopes
-from numerics.inference.covariance import TINY, RowSums
-from numerics.inference.design import blocks
+from numerics.inference.covariance import TINY
+from numerics.inference.design import blocks, measured_leverages
 from numerics.inference.linearisation import Linearisation
-from numerics.inference.widening import variances
 
-NORMAL_KURTOSIS = 3.0
-# A heavy tail's unseen part counts as this many more of the most influential rows, and a normal tail's as
-# this many. Chosen by simulation.
-HEAVY_ROWS, NORMAL_ROWS = 2.75, 0.5
-# The usual mark of an outlying row: twice the mean leverage.
-OUTLYING = 2.0
+# The usual marks of an outlying row and of a far one: twice and three times the mean leverage. They suit
+# about so many terms; among more, one far value stands out less.
+OUTLYING, FAR, USUAL_TERMS = 2.0, 3.0, 7
+# As Agresti and Coull add two successes to a proportion.
+ADDED_ROWS = 2.0
+# The next three were chosen by simulation. A row is also outlying if it has this multiple of the mean
+# influence, and is repeated half as often as it can be if it has this share of a direction's variance.
+INFLUENTIAL, HALF_SHARE = 8.0, 0.3
+# For each factor e by which rows are far, their direction gains so many rows with a typical score.
+UNSEEN_ROWS = 18.0
 # A row with no curvature keeps this share of the mean, so that a level fitted without loss is not overlooked.
 LEAST_CURVATURE = 0.01
 
 
-def tail_allowance(loss: Loss, found: Linearisation, sums: RowSums, furthest: float) -> np.ndarray:
-    """For each term. It grows with the kurtosis of the term's pulls, or of the margins within the classes.
+def tail_allowance(found: Linearisation, squares: np.ndarray, strength: float) -> np.ndarray:
+    """What to add to each row's squared score in a sandwich, so that it serves every contrast alike.
 
-    Most samples miss the far rows that fix a heavy-tailed column's slope, and then look precise. Under a
-    bounded slope, an unseen row is taken to be at most `furthest` times as far wrong as the worst one seen.
+    - A variance that few rows carry is itself uncertain, as Student's t allows for.
+    - An outlying row stands for others like it, which the sample missed.
+    - Outlying rows may all fit well by luck, so their direction gains rows with a typical score.
+
+    `strength` scales the parts that are there for a heavy tail. A rare level gets none: it has no tail.
     """
-    sample, variance = found.sample, variances(sums.covariance)
-    positive = (sample.y > 0).astype(np.intp)
-    classes = np.array([sample.y < 0, sample.y > 0]) * sample.repeats
-    classes *= 1 / classes.sum(axis=1, keepdims=True)
-    deviations = found.margin - (classes @ found.margin).take(positive)
-    squares = deviations * deviations
-    kurtosis = sample.n * ((squares * squares) @ sample.repeats) / max((squares @ sample.repeats) ** 2, TINY)
-    heaviness = 1 - NORMAL_KURTOSIS / np.maximum(sums.kurtosis, max(kurtosis, NORMAL_KURTOSIS))
-    images, rows = (
-        found.margin - 2 * deviations,
-        sums.reach > OUTLYING * (sums.reach @ sample.repeats) / sample.n,
-    )
-    if np.isfinite(far_slopes(loss)).all():
-        rows &= images > furthest * found.margin.min()
-    mirrored = _worst_mirror_image(loss, found, np.flatnonzero(rows), classes, images)
-    # A large effect is damped: the rest of the sample resists it more than its first step shows.
-    mirrored = variance * (np.sqrt(1 + 2 * mirrored / variance) - 1)
-    return heaviness * mirrored + (NORMAL_ROWS + HEAVY_ROWS * heaviness) * sums.fourth_powers / variance
+    sample, size = found.sample, len(found.hessian)
+    # Cook's distance, as a share of one direction's variance.
+    influence = squares * found.reach
+    influence *= size / max(influence @ sample.repeats, TINY)
+    allowance = squares * influence * (ADDED_ROWS / (size + 2))
+
+    leverages, terms = measured_leverages(sample.design, sample.counts)
+    reach, leverages = (each * (sample.n / (each @ sample.repeats)) for each in (found.reach, leverages))
+    influential = influence * (found.scored_rows / size / INFLUENTIAL)
+    outlying = np.maximum(_standing(reach, size) / OUTLYING, influential)
+    far = _standing(leverages, terms)
+    rows = np.flatnonzero((outlying > 1) | (far > FAR) | (reach > OUTLYING))
+    reach, outlying, far, influence = reach[rows], outlying[rows], far[rows], influence[rows]
+
+    repeats = ADDED_ROWS * _log_excess(np.minimum(outlying, far)) * influence / (influence + HALF_SHARE)
+    unseen = strength * UNSEEN_ROWS * _log_excess(far / FAR)
+    unseen += ADDED_ROWS * np.maximum(1 - OUTLYING / reach, 0)
+    # Over the rows that make up one direction, reach·size/n sums to about 1.
+    allowance[rows] += unseen * reach * (size / sample.n) * _typical_squares(found, rows)
+    allowance[rows] += strength * repeats * squares[rows]
+    return allowance
 
 
-def _worst_mirror_image(
-    loss: Loss, found: Linearisation, outlying: np.ndarray, classes: np.ndarray, margin: np.ndarray
-) -> np.ndarray:
-    """The largest squared effect of an outlying row, reflected in its class's mean: a tail may reach as far
-    the other way. `classes` has the weights of the two means, and `margin` is that of each image."""
-    sample, design = found.sample, found.sample.design.terms
-    worst, means = np.zeros(len(design)), design @ classes.T
-    for rows in (outlying[block] for block in blocks(len(design), len(outlying))):
-        terms = 2 * means.take(sample.y[rows] > 0, axis=1) - design.take(rows, axis=1)
-        effects = _squared_effects(loss, found.inverse @ terms, terms, margin[rows], sample.shares[rows])
-        worst = np.maximum(worst, effects.max(axis=1))
-    return worst
+def _standing(ratios: np.ndarray, terms: int) -> np.ndarray:
+    """Leverages over their mean, as they would be among the usual number of terms: they vary as χ² does."""
+    return 1 + (ratios - 1) * np.sqrt(terms / USUAL_TERMS)
+
+
+def _log_excess(ratios: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(ratios, 1))
+
+
+def _typical_squares(found: Linearisation, rows: np.ndarray) -> np.ndarray:
+    """The mean squared score, less what such a row would take back by moving the fit."""
+    sample, shares = found.sample, found.sample.shares[rows]
+    resistance = 1 + shares * (found.curvatures @ sample.repeats) * found.reach[rows]
+    return (shares / resistance) ** 2 * ((found.scores**2 / sample.shares) @ sample.repeats)
 
 
 def outcome_allowance(loss: Loss, found: Linearisation) -> np.ndarray:

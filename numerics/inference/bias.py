@@ -14,24 +14,21 @@ from numerics.inference.covariance import TINY
 from numerics.inference.linearisation import Linearisation
 
 
-def first_order_bias(
-    loss: Loss, found: Linearisation, reach: np.ndarray, covariance: np.ndarray
-) -> np.ndarray:
-    """`reach` is each row's zᵢ′Ĥ⁻¹zᵢ."""
-    sample, curvatures = found.sample, found.curvatures * found.sample.repeats
+def first_order_bias(loss: Loss, found: Linearisation, total: float) -> np.ndarray:
+    """`total` is the sum over the rows of curvature times zᵢ′·covariance·zᵢ."""
+    sample, reach, curvatures = found.sample, found.reach, found.curvatures * found.sample.repeats
     # zᵢ′·covariance·zᵢ is nearly proportional to the reach, which spares a pass over the data.
-    total = max(np.vdot(covariance, found.hessian - found.penalty), 0)
-    spread = np.sqrt(np.maximum(reach, 0) * (total / max(curvatures @ reach, TINY)))
-    slopes = loss_values(loss, found.margin + spread, 1) + loss_values(loss, found.margin - spread, 1)
-    bend = (sample.y * sample.shares * slopes / 2 - found.scores) * sample.repeats
-    return found.inverse @ (sample.design.terms @ (curvatures * _own_pull(found, reach) - bend))
+    spread = np.sqrt(reach * (max(total, 0) / max(curvatures @ reach, TINY)))
+    ahead, behind = loss_values(loss, [found.margin + spread, found.margin - spread], 1)
+    bend = (sample.y * sample.shares * (ahead + behind) / 2 - found.scores) * sample.repeats
+    return found.inverse @ (sample.design.terms @ (curvatures * _own_pull(found) - bend))
 
 
-def _own_pull(found: Linearisation, reach: np.ndarray) -> np.ndarray:
+def _own_pull(found: Linearisation) -> np.ndarray:
     """zᵢ′Ĥ⁻¹ψ, for the score ψ of the unit that holds row i."""
     sample = found.sample
     if sample.clusters is None:
-        return reach * found.scores
+        return found.reach * found.scores
     terms, scores = sample.design.terms, found.scores * sample.repeats
     totals = np.array([np.bincount(sample.clusters, term * scores) for term in terms])
     totals += np.outer(found.drift, np.bincount(sample.clusters, sample.shares * sample.repeats))

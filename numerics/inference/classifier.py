@@ -166,8 +166,10 @@ class MarginClassifier(InferenceMethods, ClassifierMixin, BaseEstimator):
         count = LEAST_RESAMPLES if self.resamples is None else self.resamples
         if not (isinstance(count, Integral) and LEAST_RESAMPLES <= count <= MOST_RESAMPLES):
             raise Refusal(f"The resamples must number from {LEAST_RESAMPLES} to {MOST_RESAMPLES:,}.")
-        if isinstance(self.random_state, Integral) and int(self.random_state) < 0:
-            raise Refusal(f"The seed must not be negative, but is {self.random_state}.")
+        if isinstance(seed := self.random_state, Real | str) and not (
+            isinstance(seed, Integral) and seed >= 0
+        ):
+            raise Refusal(f"The seed must be a whole number, and not negative, but is {seed!r}.")
         if not isinstance(self.reference, Mapping | None):
             raise Refusal(
                 f"reference maps columns to levels, as {{'site': 'west'}} does; not {self.reference!r}."

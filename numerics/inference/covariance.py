@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numerics.inference.design import BLOCK, blocks
+from numerics.inference.design import BLOCK, blocks, gram
 from numerics.inference.linearisation import Linearisation
 from numerics.inference.sample import NoInference
+from numerics.inference.sandwich import sandwich
 
 # The power of 1 − leverage that divides a score.
 LEVERAGE_POWERS = {"hc0": 0.0, "hc1": 0.0, "hc2": 0.5, "hc3": 1.0}
@@ -19,16 +20,6 @@ FULL_LEVERAGE = 1 - 1e-8
 # With fewer observations near a corner, the kernel sees little but those that the fit itself put there.
 LEAST_NEAR_CORNER = 1.25
 TINY = np.finfo(float).tiny
-
-
-class RowSums(NamedTuple):
-    """With the pull uᵢ = Ĥ⁻¹zᵢ, and eᵢ an observation's effect on the coefficients: Σeᵢeᵢ′, and for each term
-    Σeᵢ⁴ and the kurtosis of the pulls. `reach` is each row's zᵢ′uᵢ, which its curvature makes a leverage."""
-
-    covariance: np.ndarray
-    fourth_powers: np.ndarray
-    kurtosis: np.ndarray
-    reach: np.ndarray
 
 
 class ClusterSums(NamedTuple):
@@ -42,7 +33,7 @@ def sandwich_covariance(found: Linearisation, kind: str) -> np.ndarray:
     power = LEVERAGE_POWERS[kind]
     if found.sample.clusters is not None:
         return cluster_sums(found, power).covariance * _small_sample_factor(found, kind)
-    covariance = row_sums(found, power).covariance
+    covariance = row_covariance(found, leverage_factors(found, power))
     if found.sharper is not None:
         _require_observations_near_corner(found)
     return covariance * _small_sample_factor(found, kind)
@@ -59,26 +50,24 @@ def _small_sample_factor(found: Linearisation, kind: str) -> float:
     )
 
 
-def row_sums(found: Linearisation, power: float) -> RowSums:
-    """The observations are taken as independent. One pass gives all, since a pass costs as much as a fit."""
-    sample, size = found.sample, len(found.hessian)
-    bread = found.whitened_bread() @ found.whitening
-    covariance, reach, sums = np.zeros((size, size)), np.empty(len(sample.y)), np.zeros((3, size))
-    for block in blocks(*sample.design.terms.shape):
-        terms, repeats = sample.design.terms[:, block], sample.repeats[block]
-        pulls, factor = found.inverse @ terms, np.sqrt(repeats)
-        reach[block] = np.einsum("jn,jn->n", pulls, terms)
-        if power:
-            factor /= _slack(found, found.curvatures[block] * reach[block]) ** power
-        scores = factor * found.scores[block]
-        effects = (pulls if found.sharper is None else bread @ terms) * scores
-        if found.drift.any():
-            effects += np.outer(bread @ found.drift, factor * sample.shares[block])
-        covariance += effects @ effects.T
-        sums[0] += np.square(pulls, out=pulls) @ repeats
-        sums[1] += np.square(pulls, out=pulls) @ repeats
-        sums[2] += pulls @ (np.square(scores * scores) / repeats)
-    return RowSums(covariance, sums[2], sample.n * sums[1] / np.maximum(sums[0] ** 2, TINY), reach)
+def leverage_factors(found: Linearisation, power: float) -> np.ndarray | float:
+    """What multiplies each row's squared score."""
+    return 1 / _slack(found, found.curvatures * found.reach) ** (2 * power) if power else 1.0
+
+
+def row_covariance(
+    found: Linearisation, factors: np.ndarray | float, allowance: np.ndarray | float = 0.0
+) -> np.ndarray:
+    """The sandwich of independent observations, whose squared scores gain the `factors` and `allowance`."""
+    sample, terms, bread = found.sample, found.sample.design.terms, found.whitened_bread()
+    squares = (factors * found.scores**2 + allowance) * sample.repeats
+    if not found.penalty.any():
+        return sandwich(bread @ found.whitening, gram(terms, squares))
+    # Columns may now be collinear. Whitening them first keeps the bread from magnifying the meat's rounding.
+    meat = sum(gram(found.whitening @ terms[:, block], squares[block]) for block in blocks(*terms.shape))
+    drift, drifts = found.whitening @ found.drift, factors * sample.shares * sample.repeats
+    mixed = np.outer(found.whitening @ (terms @ (drifts * found.scores)), drift)
+    return sandwich(bread, meat + mixed + mixed.T + np.outer(drift, drift) * (drifts @ sample.shares))
 
 
 def cluster_sums(found: Linearisation, power: float, jackknife: bool = False) -> ClusterSums:

@@ -11,31 +11,23 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from derivations.loss import Loss
+from numerics.fitting.unbounded import far_slopes
 from numerics.inference.allowances import outcome_allowance, tail_allowance
 from numerics.inference.bias import first_order_bias
 from numerics.inference.bootstrap import reweighted_fits
-from numerics.inference.covariance import TINY, cluster_sums, row_sums
-from numerics.inference.curvature import kinks
-from numerics.inference.design import gram
+from numerics.inference.covariance import TINY, cluster_sums, leverage_factors, row_covariance
+from numerics.inference.curvature import kinks, sharp_bends
 from numerics.inference.linearisation import Linearisation, is_on_kink, least_squares_geometry, mean_leverage
 from numerics.inference.sample import Sample
 from numerics.inference.widening import at_least, variances, widened
 
 # Intervals are matched to other laws than the normal at this one-sided level.
 LEVEL = 0.975
-# The next six were chosen by simulation.
-# With no penalty: between hc2, which is too narrow where leverages are high, and hc3, which is too wide.
-LEVERAGE_POWER = 0.75
-# The error of an estimated bias, as a share of it.
-BIAS_ERROR = 0.4
-# A sandwich allows for an unseen row whose margin is this multiple of the worst.
-FURTHEST_WRONG = 1.5
-# An interval reaches all but this share of the resamples on each side.
-OUTSIDE = 0.035
-# Resamples are more inflated than the fit, as the fit is than the population's; and they scatter more still.
-DEFLATION_POWER = 1.5
-# The share of the allowance for heavy tails that the resamples do not already show.
-RESAMPLED_TAILS = 0.25
+# The next three were chosen by simulation. The strength of the allowance for a heavy tail is 1 if the loss's
+# slope grows without bound. A bounded slope limits a far row's pull, and resamples show a part themselves.
+BOUNDED_STRENGTH, RESAMPLED_STRENGTH = 0.6, 0.3
+# The resamples' inflation is uncertain by this share of its excess over 1.
+INFLATION_ERROR = 0.5
 # So that a value which resamples take exactly is inside an interval, and not at its end.
 JUST_PAST = 1.01
 # Margins pile up often if they do in the second number of so many resamples.
@@ -56,27 +48,31 @@ class Spread(NamedTuple):
 def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> Spread:
     """`point` is the fit."""
     sample, penalised = found.sample, found.penalty.any()
-    sums = row_sums(found, 0 if sample.cluster_count else 1 if penalised else LEVERAGE_POWER)
-    covariance, factors = sums.covariance, np.ones(len(point))
+    # Under a penalty hc2 is too narrow. Clusters have their own correction.
+    factors = leverage_factors(found, 0 if sample.cluster_count else 1 if penalised else 0.5)
+    strength = BOUNDED_STRENGTH if np.isfinite(far_slopes(loss)).all() else 1
+    allowance = tail_allowance(found, factors * found.scores**2, strength)
+    # The expansion of the bias wants the plain sandwich. With the corrected one it overshoots.
+    total = (found.scores**2 * sample.repeats) @ found.reach
     if sample.cluster_count:
-        covariance, informing = cluster_sums(found, 1, jackknife=True)
-        factors = _student(informing - 1)
-    # An expansion to the first order wants the plain sandwich. With the corrected one it overshoots.
-    plain = (found.scores**2 * sample.repeats) @ sums.reach
-    deflated = covariance * min(plain / max(np.vdot(sums.covariance, found.hessian), TINY), 1)
-    bias = first_order_bias(loss, found, sums.reach, deflated)
+        jackknife, informing = cluster_sums(found, 1, jackknife=True)
+        independent = np.vdot(row_covariance(found, 1), found.hessian)
+        total *= np.vdot(jackknife, found.hessian) / max(independent, TINY)
+        covariance = widened(jackknife + row_covariance(found, 0, allowance), _student(informing - 1))
+    else:
+        covariance = row_covariance(found, factors, allowance)
+    if penalised:  # the penalty's part of the Hessian does not bend
+        total *= 1 - np.vdot(covariance, found.penalty) / max(np.vdot(covariance, found.hessian), TINY)
+    bias = first_order_bias(loss, found, total)
     inflation = _inflation(found.hessian, point, bias, covariance)
     # The bias was measured at inflated coefficients, and grows about as their square.
     bias /= inflation**2
-    unseen = tail_allowance(loss, found, sums, FURTHEST_WRONG) + (
-        outcome_allowance(loss, found) if penalised else 0
-    )
-    # Under a penalty the bias has two parts of opposite signs, so its size does not show its error.
-    doubt = mean_leverage(loss, found) ** 2 * (point - bias) if penalised else BIAS_ERROR * bias
-    factors = factors * (1 + unseen / variances(covariance)) + (inflation * doubt) ** 2 / variances(
-        covariance
-    )
-    return Spread(widened(covariance, factors) / inflation**2, bias, _freedom(sample))
+    if penalised:
+        # The bias then has two parts of opposite signs, and an error that its size does not show.
+        doubt = inflation * mean_leverage(loss, found) ** 2 * (point - bias)
+        covariance = widened(covariance, 1 + outcome_allowance(loss, found) / variances(covariance))
+        covariance += np.outer(doubt, doubt)
+    return Spread(covariance / inflation**2, bias, _freedom(found))
 
 
 def _inflation(hessian: np.ndarray, point: np.ndarray, bias: np.ndarray, covariance: np.ndarray) -> float:
@@ -91,28 +87,45 @@ def corrected_bootstrap(
     loss: Loss, found: Linearisation, beta: np.ndarray, ridge: float, resamples: int, seed: Any
 ) -> Spread:
     sample, plain = found.sample, least_squares_geometry(loss, found)
-    sums = row_sums(plain, 0)
-    factors = 1 + RESAMPLED_TAILS * tail_allowance(loss, plain, sums, 1) / variances(sums.covariance)
+    allowance = tail_allowance(plain, plain.scores**2, RESAMPLED_STRENGTH)
+    factors = 1 + row_covariance(plain, 0, allowance).diagonal() / variances(row_covariance(plain, 1))
     if sample.cluster_count:
         factors *= _few_clusters(plain)
     fits = reweighted_fits(loss, sample, beta, ridge, resamples, seed)
-    point = sample.design.standardised(beta)
-    inflation, outside = 1.0, 1 - LEVEL
+    point, inflation = sample.design.standardised(beta), 1.0
     # On a lattice of tied margins the fits take a few values, one of which is the truth: none may be moved.
-    if not (loss.jumps and _often_piles_up(loss, sample, fits)):
-        along, outside = (plain.hessian - plain.penalty)[1:, 1:] @ point[1:], OUTSIDE
+    on_lattice = bool(loss.jumps) and _often_piles_up(loss, sample, fits)
+    if not on_lattice:
         # Overfitting explains no more than this. Beyond it the resamples have jumped, perhaps to the truth.
         most = 1 + np.fmin(mean_leverage(loss, found), 1)
-        inflation = np.clip(
-            np.median(fits[:, 1:] @ along) / (point[1:] @ along), 1 / most if ridge else 1, most
-        )
-    errors = (fits / inflation - point) / inflation**DEFLATION_POWER
-    covariance = errors.T @ errors / len(errors)
-    # A coefficient that jumps in a few resamples has a wider range than its variance shows.
-    ends = np.abs(np.quantile(errors, [outside, 1 - outside], axis=0)).max(axis=0) * JUST_PAST / ndtri(LEVEL)
-    factors *= np.maximum(ends**2 / variances(covariance), 1)
+        fits, inflation = _deflated(fits, point, plain, 1 / most if ridge else 1, most)
+        if ridge:  # a penalised fit hugs its rows as a smooth one does, for which hc3 allows
+            factors *= most**2
+    # The resamples' mean moves smoothly with the data, where the fit jumps, so it lies nearer the truth.
+    centre = fits.mean(axis=0)
+    errors = fits - centre
+    doubt = INFLATION_ERROR * (inflation - 1) * centre
+    covariance = errors.T @ errors / len(errors) + np.outer(doubt, doubt)
+    if on_lattice or sharp_bends(loss):
+        # A coefficient that jumps in a few resamples has a wider range than its variance shows.
+        ends = np.abs(np.quantile(errors, [1 - LEVEL, LEVEL], axis=0)).max(axis=0) * JUST_PAST / ndtri(LEVEL)
+        factors *= np.maximum(ends**2 / variances(covariance), 1)
     covariance = at_least(widened(covariance, factors), _least_covariance(plain))
-    return Spread(covariance, point - point / inflation, min(len(fits), _freedom(sample)), len(fits))
+    return Spread(covariance, point - centre, _freedom(found, len(fits)), len(fits))
+
+
+def _deflated(
+    fits: np.ndarray, point: np.ndarray, plain: Linearisation, least: float, most: float
+) -> tuple[np.ndarray, float]:
+    """Resamples overstate the fit by a factor between `least` and `most`, as the fit does the population's.
+
+    A nearly separable resample is a huge multiple of the fit, so a size above 1 counts by its logarithm.
+    """
+    along = (plain.hessian - plain.penalty)[1:, 1:] @ point[1:]
+    sizes = fits[:, 1:] @ along / (point[1:] @ along)
+    larger = np.maximum(sizes, 1)[:, None]
+    inflation = float(np.clip(np.median(sizes), least, most))
+    return fits * (1 + np.log(larger)) / larger / inflation**2, inflation
 
 
 def _often_piles_up(loss: Loss, sample: Sample, fits: np.ndarray) -> bool:
@@ -126,8 +139,14 @@ def _often_piles_up(loss: Loss, sample: Sample, fits: np.ndarray) -> bool:
     return piled >= PILED
 
 
-def _freedom(sample: Sample) -> float:
-    return (sample.cluster_count or sample.n) - 1
+def _freedom(found: Linearisation, resamples: float = np.inf) -> float:
+    """Only the rows with a score inform a covariance, and the resamples' noise adds to theirs."""
+    sample = found.sample
+    if sample.cluster_count:
+        return min(sample.cluster_count - 1, resamples)
+    # Near separation few rows have a score, but leverages show that, and the variances allow for it.
+    least = 2 * len(found.hessian)
+    return min(max(1 / (1 / max(found.scored_rows, 1) + 1 / resamples), least), sample.n - 1, resamples)
 
 
 def _student(freedom: np.ndarray) -> np.ndarray:
@@ -142,7 +161,6 @@ def _few_clusters(plain: Linearisation) -> np.ndarray:
 
 
 def _least_covariance(plain: Linearisation) -> np.ndarray:
-    sample = plain.sample
-    squares = sample.shares**2 * sample.repeats
-    typical = plain.scores**2 @ sample.repeats / squares.sum()
-    return LEAST_VARIANCE * typical * plain.inverse @ gram(sample.design.terms, squares) @ plain.inverse
+    squares, repeats = plain.sample.shares**2, plain.sample.repeats
+    typical = plain.scores**2 @ repeats / (squares @ repeats)
+    return row_covariance(plain, 0, LEAST_VARIANCE * typical * squares)

@@ -4,11 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import lapack
 
 # A block of this many numbers stays in the processor's cache.
 BLOCK = 2**16
 # A column whose spread is this small a share of its size varies only by rounding.
 ROUNDING = 1e-14
+# Enough to factorise the moments of collinear columns.
+COLLINEAR = 1e-9
+# So many rows almost always show that a column, or a rule, takes several values.
+FIRST_ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -68,3 +73,35 @@ def gram(terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
         scaled = terms[:, block] * (weights if root is None else root)[block]
         total += scaled @ (terms[:, block] if root is None else scaled).T
     return total
+
+
+def whitening_of(matrix: np.ndarray) -> np.ndarray:
+    """W, with W·matrix·W′ = I; NaN if there is none."""
+    root, failed = lapack.dpotrf(matrix, lower=True)
+    return np.full_like(root, np.nan) if failed else lapack.dtrtri(root, lower=True)[0]
+
+
+def squared_lengths(matrix: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """‖matrix·zᵢ‖² for each column zᵢ of `terms`."""
+    lengths = np.empty(terms.shape[1])
+    for block in blocks(*terms.shape):
+        images = matrix @ terms[:, block]
+        np.einsum("jn,jn->n", images, images, out=lengths[block])
+    return lengths
+
+
+def measured_leverages(design: Design, counts: np.ndarray | None) -> tuple[np.ndarray, int]:
+    """Least squares' leverages in the terms that are not indicators, and how many such terms there are."""
+    terms = design.terms
+    moments = terms @ terms.T if counts is None else gram(terms, counts)
+    # A huge moment takes a term out of every leverage.
+    added = np.full(len(terms), COLLINEAR * moments[0, 0])
+    suspects = np.flatnonzero(_has_two_values(terms[1:, :FIRST_ROWS])) + 1
+    indicators = [j for j in suspects if _has_two_values(terms[j])]
+    added[indicators] = moments[0, 0] / COLLINEAR**2
+    return squared_lengths(whitening_of(moments + np.diag(added)), terms), len(terms) - len(indicators)
+
+
+def _has_two_values(values: np.ndarray) -> np.ndarray:
+    low, high = values.min(axis=-1, keepdims=True), values.max(axis=-1, keepdims=True)
+    return ((values == low) | (values == high)).all(axis=-1)

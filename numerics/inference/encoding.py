@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from derivations.errors import Refusal, UnknownName
+from numerics.inference.spellings import DATE, SPREADSHEET_ERROR
 
 # The engine holds the predictors densely: this many are 2 GB.
 MAX_VALUES = 250_000_000
@@ -30,10 +32,13 @@ class Encoding:
         factors = {columns[j]: j for j in levels}
         for name, level in reference.items():
             if name not in factors:
-                raise UnknownName(f"reference: {name!r} is no column of text or categories.", name, factors)
-            if level not in (own := levels[factors[name]]):
+                raise UnknownName(
+                    f"reference: {name!r} is no column of text or categories.", str(name), factors
+                )
+            own = levels[factors[name]]
+            if not (named := [each for each in own if each == level or str(each) == str(level)]):
                 raise UnknownName(f"{name!r} has no level {level!r}.", str(level), map(str, own))
-            levels[factors[name]] = tuple(sorted(own, key=lambda each: each != level))
+            levels[factors[name]] = tuple(sorted(own, key=lambda each: each is not named[0]))
         encoding = cls(columns, levels)
         if levels and len({*encoding.terms, *factors}) < len(encoding.terms) + len(factors):
             raise Refusal(
@@ -66,6 +71,8 @@ class Encoding:
             cells = table.iloc[:, j]
             _require_complete(cells, name)
             if j not in self.levels:
+                if cells.dtype.kind == "c":
+                    raise Refusal(f"Column {name!r} holds complex numbers. Give their parts a column each.")
                 rows.append(cells.to_numpy(dtype=float))
                 continue
             codes = pandas.Index(self.levels[j]).get_indexer(cells)
@@ -109,13 +116,30 @@ def _require_complete(cells: Any, name: str) -> None:
         )
 
 
+def _require_words(texts: list[str], name: str) -> None:
+    from pyarrow.compute import match_substring_regex
+
+    kinds = {"a spreadsheet's error": SPREADSHEET_ERROR, "a date or a time": DATE, "empty": r"^\s*$"}
+    for kind, pattern in kinds.items():
+        for text in compress(texts, match_substring_regex(texts, pattern).to_pylist()):
+            raise Refusal(
+                f"Column {name!r} has {text!r}, which is {kind}. Correct it; or, if these are categories, "
+                "give the column that type."
+            )
+
+
 def _levels(cells: Any, name: str) -> tuple[Any, ...]:
     """Empty for a column of numbers that are only stored as text or objects."""
     import pandas
+    import pyarrow
 
     _require_complete(cells, name)
     if isinstance(cells.dtype, pandas.CategoricalDtype):
         levels = cells.cat.remove_unused_categories().cat.categories.tolist()
+    elif isinstance(cells.dtype, pandas.ArrowDtype) and pyarrow.types.is_dictionary(
+        cells.dtype.pyarrow_dtype
+    ):
+        levels = pyarrow.array(cells).to_pandas().cat.remove_unused_categories().cat.categories.tolist()
     else:
         if cells.dtype.kind in "mM" or (kind := pandas.api.types.infer_dtype(cells)).startswith(_TIMES):
             raise Refusal(f"Column {name!r} holds dates or times. Make them numbers, or categories.")
@@ -127,7 +151,8 @@ def _levels(cells: Any, name: str) -> tuple[Any, ...]:
                 f"Column {name!r} has {cells[words].tolist()[0]!r} among numbers or other objects. Correct "
                 "it; or, if these are categories, give the column that type."
             )
-        if too_many_levels(len(levels := sorted(cells.unique())), len(cells)):
+        _require_words(levels := sorted(cells.unique()), name)
+        if too_many_levels(len(levels), len(cells)):
             raise Refusal(
                 f"Column {name!r} has {len(levels):,} different texts: too many for indicator terms."
             )

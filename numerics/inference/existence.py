@@ -7,7 +7,7 @@ from numerics.fitting import Fit, Status
 from numerics.fitting.floats import bottom
 from numerics.fitting.separation import find_separation
 from numerics.inference.curvature import is_irregular
-from numerics.inference.design import gram
+from numerics.inference.design import FIRST_ROWS, gram
 from numerics.inference.linearisation import Linearisation
 from numerics.inference.sample import NoInference, Sample
 
@@ -23,14 +23,13 @@ NO_SLOPE = 1e-7
 PILED_SHARE, STICKY = 0.9, 0.5
 
 PENALISE = "add a penalty (--ridge 0.01, or ridge=0.01)"
+SLIGHT_PENALTY = "In their units the penalty is lost to rounding. Standardise them, or leave one out."
 BALANCE = "Balance the classes (--class-weight balanced, or class_weight='balanced')"
 SMOOTH = "a smooth loss, such as logistic or squared_hinge"
 CONSTANT_RULE = (
     "The fit is the constant rule, which always predicts one class: every slope is 0, and has no standard "
     f"error. {BALANCE}, or use {SMOOTH}."
 )
-# So many rows almost always show that a rule is not constant.
-FIRST_ROWS = 32
 
 
 def require_usable_columns(sample: Sample, ridge: float) -> None:
@@ -52,8 +51,10 @@ def require_usable_columns(sample: Sample, ridge: float) -> None:
 def require_minimiser(loss: Loss, fit: Fit, found: Linearisation, ridge: float) -> None:
     """The fit itself usually shows that all is well; the slow diagnoses run only when it does not."""
     sample, optimal = found.sample, fit.status == Status.OPTIMAL
+    if ridge and _flat_columns(found) is not None:
+        _require_independent_columns(sample, SLIGHT_PENALTY)
     if ridge == 0 and not (optimal and _flat_columns(found) is None and _overlap_shown(loss, found)):
-        _require_independent_columns(sample)
+        _require_independent_columns(sample, f"Leave one of them out, or {PENALISE}.")
         if bottom(loss) is not None:
             _require_overlap(sample)
     if not optimal:
@@ -86,11 +87,11 @@ def _null_columns(matrix: np.ndarray) -> np.ndarray | None:
     return np.flatnonzero(np.linalg.norm(axes[1:, null], axis=1) > INVOLVED) if null.any() else None
 
 
-def _require_independent_columns(sample: Sample) -> None:
+def _require_independent_columns(sample: Sample, advice: str) -> None:
     if (columns := _null_columns(gram(sample.design.terms, sample.repeats))) is not None:
         raise NoInference(
             f"The columns {sample.listed(columns)} are collinear, so their coefficients are not unique. "
-            f"Leave one of them out, or {PENALISE}."
+            + advice
         )
 
 

@@ -4,12 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
 
 from derivations.loss import Loss
 from numerics.fitting.floats import loss_values
 from numerics.inference.curvature import corners, curvature, gaussian_kernel, kinks
-from numerics.inference.design import gram
+from numerics.inference.design import gram, squared_lengths, whitening_of
 from numerics.inference.sample import Sample
 
 # A fitter puts a margin on a kink to about 1e-9 of its size; another falls this near once in 100,000 points.
@@ -48,9 +47,20 @@ class Linearisation:
 
     @cached_property
     def whitening(self) -> np.ndarray:
-        """W, with W·hessian·W′ = I; NaN if there is none."""
-        root, failed = lapack.dpotrf(self.hessian, lower=True)
-        return np.full_like(root, np.nan) if failed else lapack.dtrtri(root, lower=True)[0]
+        return whitening_of(self.hessian)
+
+    @cached_property
+    def reach(self) -> np.ndarray:
+        """Each row's zᵢ′Ĥ⁻¹zᵢ, which its curvature makes a leverage."""
+        return squared_lengths(self.whitening, self.sample.design.terms)
+
+    @cached_property
+    def scored_rows(self) -> float:
+        """How many observations have a score, in effect: all if the scores are of one size."""
+        repeats = self.sample.repeats
+        return float(
+            (np.abs(self.scores) @ repeats) ** 2 / max(self.scores**2 @ repeats, np.finfo(float).tiny)
+        )
 
     @cached_property
     def inverse(self) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What a fitted `MarginClassifier` says about its coefficients."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,7 @@ class InferenceMethods:
         return self._inference().decision_errors(dense(predictors(self, X, self._encoding)))
 
     def wald_test(
-        self, terms: str | int | Sequence[str | int] | ArrayLike, value: ArrayLike = 0.0
+        self, terms: str | int | Sequence[str | int] | Mapping[str, float] | ArrayLike, value: ArrayLike = 0.0
     ) -> WaldTest:
         """Test that some coefficients, or contrasts of them, all equal a value.
 
@@ -88,6 +89,7 @@ class InferenceMethods:
         terms : name or index, or a sequence of them; or a matrix of contrasts
             0 is the intercept, and 1 the first slope. A factor's name stands for all its indicators.
             A matrix has a row for each contrast and a column for each of `terms_`; a data frame names them.
+            A mapping from names to multipliers is one contrast.
         value : float or array
 
         Examples
@@ -106,16 +108,25 @@ class InferenceMethods:
             return np.eye(len(estimates.names))[[estimates.position(name) for name in names]]
 
         if hasattr(terms, "columns"):
-            return terms.to_numpy(dtype=float) @ rows(terms.columns)
-        chosen: list[Any] = [terms] if isinstance(terms, str | int | np.integer) else list(terms)
-        if all(isinstance(term, str | int | np.integer) for term in chosen):
+            return terms.fillna(0).to_numpy(dtype=float) @ rows(terms.columns)
+        # A series of numbers with names is a mapping, and any other is a list.
+        if isinstance(terms, Mapping) or (
+            hasattr(terms, "iloc") and terms.index.dtype.kind == "O" != terms.dtype.kind
+        ):
+            return np.array([list(dict(terms).values())], dtype=float) @ rows(dict(terms))
+        given = np.array(
+            list(terms) if isinstance(terms, Set | Iterator) else dense(terms), dtype=object, ndmin=1
+        )
+        if given.ndim == 1 and _names_terms(chosen := given.tolist(), len(estimates.names)):
             whole = {each for term in chosen if term in self._encoding.references for each in factors[term]}
             return rows(each for term in chosen if term not in whole for each in factors.get(term, [term]))
-        if any(np.ndim(row) != 1 or len(row) != len(chosen[0]) for row in chosen):
+        if given.ndim > 2 or not all(
+            isinstance(entry, Real) and not isinstance(entry, bool) for entry in given.flat
+        ):
             raise Refusal(
                 "Give names, indices, or a matrix with a row for each contrast, as in [[0, 1, -1]]."
             )
-        return np.array(chosen, dtype=float)
+        return np.atleast_2d(given.astype(float))
 
     @exclusive
     def summary(self, alpha: float = 0.05) -> Summary:
@@ -153,3 +164,14 @@ class InferenceMethods:
         if not has_logit_link(loss):
             raise Refusal(f"The coefficients of {loss} are not log odds ratios. Use logistic loss.")
         return odds_ratios(terms)
+
+
+def _names_terms(chosen: list[Any], count: int) -> bool:
+    """Whether these are names and indices. A number for each term that cannot be an index is a contrast."""
+    if not all(isinstance(term, str | Integral) and not isinstance(term, bool) for term in chosen):
+        return False
+    return (
+        len(chosen) != count
+        or any(isinstance(term, str) for term in chosen)
+        or sorted(chosen) == [*range(count)]
+    )

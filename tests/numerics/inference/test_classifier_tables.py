@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import statsmodels.formula.api as smf
 from scipy import sparse
@@ -36,6 +37,40 @@ def test_factors_references_contrasts_and_odds_agree_with_statsmodels():
     )
 
 
+@pytest.mark.parametrize(
+    "contrast",
+    [
+        {"x0": 1, "x2": -1},
+        pd.Series({"x2": -1, "x0": 1}),
+        pd.DataFrame({"x0": [1], "x1": [np.nan], "x2": [-1]}),
+        [0, 1, 0, -1],
+        np.array([0.0, 1, 0, -1]),
+        sparse.csr_array([[0, 1, 0, -1]]),
+    ],
+)
+def test_one_contrast_in_any_form(contrast):
+    model, row = MarginClassifier(cov="hc0").fit(NUMBERS, Y), np.array([1, 0, -1])
+    statistic = (row @ model.coef_[0]) ** 2 / (row @ model.covariance_[1:, 1:] @ row)
+    assert model.wald_test(contrast)[:2] == pytest.approx((statistic, 1))
+
+
+def test_a_list_of_all_the_indices_is_no_contrast():
+    model = MarginClassifier().fit(NUMBERS, Y)
+    assert [model.wald_test(terms).df for terms in (range(4), pd.Series([1, 2]), {"x0", "x1"})] == [4, 2, 2]
+
+
+@pytest.mark.parametrize("level", [2, "2"])
+def test_arrows_category_of_numbers_is_a_factor(level):
+    stage = pd.arrays.ArrowExtensionArray(pa.array([1, 2, 3] * 100).dictionary_encode())
+    model = MarginClassifier(reference={"stage": level}).fit(X[["dose"]].assign(stage=stage), Y)
+    assert model.terms_[2:] == ("stage[1]", "stage[3]")
+
+
+def test_a_word_that_begins_like_a_month_is_a_level():
+    model = MarginClassifier().fit(pd.DataFrame({"kind": ["Decade 20", "Marker 10"] * 150}), Y)
+    assert model.terms_[1:] == ("kind[Marker 10]",)
+
+
 def test_elimination_drops_a_factor_whole():
     frame = X.assign(noise=np.random.default_rng(0).choice(list("abc"), 300))
     result = MarginClassifier(reference={"noise": "b"}).backward_eliminate(frame, Y, 0.01)
@@ -51,6 +86,10 @@ def test_elimination_drops_a_factor_whole():
         (pd.date_range("2020-01-01", periods=300), "dates"),
         ([f"p{i}" for i in range(300)], "too many"),
         ("same", "one level"),
+        (X.site.replace("east", "#REF!"), "spreadsheet's error"),
+        (X.site.replace("east", " "), "empty"),
+        (["2020-01-01", "2020-02-01"] * 150, "a date"),
+        (X.dose + 1j, "complex"),
     ],
 )
 def test_a_column_that_is_no_factor_is_refused(column, message):
@@ -101,7 +140,10 @@ def test_no_link_gives_no_probabilities_and_no_odds():
     [
         ([[1, -1, 0]], "each of the 4 terms"),
         ([[0, 1, 0, 0], [0, 2, 0, 0]], "follow from"),
-        ([0, 0.5], "matrix"),
+        ([0, 0.5], "each of the 4 terms"),
+        ([False, True, True, False], "matrix"),
+        ([[0, 1, 0, 0], [1]], "matrix"),
+        ({"x9": 1}, "no term"),
     ],
 )
 def test_a_bad_contrast_is_refused(terms, message):

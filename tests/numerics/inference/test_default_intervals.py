@@ -58,6 +58,43 @@ def test_the_squared_hinge_covers_on_heavy_tails():
     assert refused == 0 and rates.max() < 0.1
 
 
+@pytest.mark.parametrize("loss", ["squared_hinge", "logistic"])
+def test_a_rare_level_is_not_taken_for_a_heavy_tail(loss):
+    x, y = shifted(5000, 2, 0)
+    x[:, 1] = np.arange(5000) < 100
+    default, plain = (MarginClassifier(loss, cov=cov).fit(x, y).standard_errors_ for cov in ("auto", "hc2"))
+    np.testing.assert_allclose(default, plain, rtol=0.1)
+
+
+def test_the_allowance_is_the_same_however_the_columns_are_mixed():
+    x, y = shifted(300, 3, 0, np.random.Generator.standard_cauchy)
+    mixed = x @ np.random.default_rng(0).standard_normal((3, 3)) + 5
+    first, second = (MarginClassifier().fit(each, y).decision_function_se(each) for each in (x, mixed))
+    np.testing.assert_allclose(first, second, rtol=1e-6)
+
+
+def test_the_hinge_is_not_needlessly_wide_near_separation():
+    population = Population.canonical(3, p=1)
+    truth = np.array([float(entry) for entry in asymptotics("hinge", population, digits=10).beta])
+    xs, ys = draw(population, 100, 300, np.random.default_rng(0))
+    rates, _ = missed(MarginClassifier("hinge"), list(zip(xs.mT, ys, strict=True)), truth)
+    assert 0.02 < rates.mean() < 0.07
+
+
+@pytest.mark.parametrize("loss", ["hinge", "logistic"])
+def test_collinear_columns_under_a_slight_ridge_keep_their_errors(loss):
+    x, y = shifted(400, 2, 0)
+    x = np.column_stack([x, x.sum(axis=1)])
+    slight, usual = (MarginClassifier(loss, ridge).fit(x, y).standard_errors_ for ridge in (1e-10, 1e-6))
+    np.testing.assert_allclose(slight, usual, rtol=0.01)
+
+
+def test_a_ridge_that_is_lost_to_rounding_is_named():
+    x, y = shifted(400, 2, 0)
+    with pytest.raises(NoInference, match=r"collinear.*lost to rounding"):
+        MarginClassifier(ridge=0.01).fit(1e8 * np.column_stack([x, x.sum(axis=1)]), y).conf_int()
+
+
 def test_the_bias_is_that_of_simulated_fits():
     population = Population.gaussian([1] * 9, [0] * 9, p=18)
     truth = float(asymptotics("logistic", population, digits=10).beta[0])
@@ -112,6 +149,14 @@ def test_a_joint_test_of_nearly_collinear_noise_keeps_its_size():
         twins = rng.standard_t(4, (200, 1)) + 0.01 * rng.standard_t(3, (200, 3))
         rejected += MarginClassifier().fit(np.hstack([x, twins]), y).wald_test([2, 3, 4]).p_value < 0.05
     assert rejected <= 16
+
+
+def test_a_joint_test_of_many_noise_columns_keeps_its_size_under_a_penalised_hinge():
+    rng, rejected = np.random.default_rng(0), 0
+    for x in rng.standard_normal((80, 100, 20)):
+        model = MarginClassifier("hinge", 0.3).fit(x, 1.5 * x[:, 0] + rng.logistic(size=100) > 0)
+        rejected += model.wald_test(range(2, 21)).p_value < 0.05
+    assert rejected <= 8
 
 
 def test_one_seed_gives_one_result_in_any_order_of_rows_and_classes():

@@ -9,18 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from derivations.errors import Refusal
+from numerics.inference.spellings import DATE, SPREADSHEET_ERROR
 from verify.commands.fit.sheet import Sheet, folded
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "<na>", "null", ".", "?", "-", "–", "—")
 # These are missing even in a column whose cells are taken as written.
 BLANK = ("", "#n/a")
-# A spreadsheet's errors, in any language: #REF!, #DIV/0!, #NAME?, Err:502, and a cell too narrow to show.
-_ERROR = r"^(#[¡¿]?[\p{Lu}/0_.]+[!?]|#{3,}|Err:\d{3})$"
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = (
-    r"(?i)^((\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)([T ]\d\d?:.*)?"
-    rf"|\d\d?[- ]{_MONTH}([- ]\d{{2,4}})?|{_MONTH}[- ](\d\d?, )?\d{{2,4}}|\d\d?:\d\d:\d\d.*)$"
-)
 _MINUS = ("-", "–", "—")
 _SPACES = " \t\n\u00a0\u202f\u2009"
 _GROUPING = f"[{_SPACES}'’]"
@@ -62,6 +56,11 @@ class DataColumn:
         if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
             cells = cells.cast(pa.float64())
             missing = pc.is_nan(cells)
+        elif pa.types.is_duration(kind) and not as_written:
+            raise Refusal(
+                f"{sheet.file}: column {name!r} holds lengths of time. Save them as numbers, such as days, "
+                "or leave the column out with --exclude."
+            )
         else:
             try:
                 cells = pc.utf8_trim(cells.cast(pa.string()), _SPACES + '"')
@@ -93,14 +92,14 @@ class DataColumn:
         return pc.match_substring_regex(self.cells, pattern).fill_null(False).to_numpy()
 
     def require_no_errors(self) -> None:
-        if self.plain is None and (errors := self._matches(_ERROR)).any():
+        if self.plain is None and (errors := self._matches(SPREADSHEET_ERROR)).any():
             raise Refusal(
                 f"{self.cell(errors.argmax())}, which is a spreadsheet's error and no value. Mend its "
                 "formula, or empty the cell."
             )
 
     def require_no_dates(self) -> None:
-        if not self.is_category and (dates := self._matches(_DATE)).any():
+        if not self.is_category and (dates := self._matches(DATE)).any():
             raise Refusal(
                 f"{self.cell(dates.argmax())}, which is a date or a time. Turn it into a number, such as "
                 "days from the start; or leave the column out with --exclude, or name it in --factors."

@@ -64,11 +64,14 @@ def read_model_data(path: Path, request: Request) -> ModelData:
     if len(set(roles.values())) < len(roles):
         raise Refusal("--label, --weights, --counts and --cluster must each name a different column.")
     references = _references(sheet, request.references)
-    factors = {*named_columns(sheet, request.factors), *references}
+    declared = set(named_columns(sheet, request.factors))
+    factors = {*declared, *references}
+    # Choosing a reference changes neither the levels nor the rows, unless it names NA or a dash.
+    written = declared | {j for j, level in references.items() if level.lower() in MISSING}
     chosen = _predictors(sheet, request, roles, factors, notes)
     for j in references.keys() - chosen:
         raise Refusal(f"--reference: {sheet.names[j]!r} is not among the predictors.")
-    read = {j: DataColumn.of(sheet, j, as_written=j in factors) for j in (*roles.values(), *chosen)}
+    read = {j: DataColumn.of(sheet, j, as_written=j in written) for j in (*roles.values(), *chosen)}
     if request.positive is not None:
         read[roles["label"]] = _two_classes(sheet, roles["label"], read[roles["label"]], request.positive)
     for column in read.values():
@@ -83,7 +86,7 @@ def read_model_data(path: Path, request: Request) -> ModelData:
     parts = {
         read[j].name: read[j].numbers(mark)
         if j in numeric
-        else _factor(read[j], j in factors, references.get(j), notes)
+        else _factor(read[j], j in declared, references.get(j), notes)
         for j in chosen
     }
     weights, counts = (
@@ -222,13 +225,14 @@ def _as_number(text: str) -> str:
 def _factor(
     column: DataColumn, declared: bool, reference: str | None, notes: list[str]
 ) -> pandas.Categorical:
-    if not declared:
+    is_named = declared or reference is not None
+    if not is_named:
         column.require_no_dates()
     factor = _noted(column, notes, exactly=declared)
     levels, count = list(factor.levels), len(factor.levels)
     if count == 1:
         raise Refusal(f"{column.name!r} is constant, like the intercept. Leave it out with --exclude.")
-    if count > MAX_LEVELS or (too_many_levels(count, len(factor.codes)) and not declared):
+    if count > MAX_LEVELS or (too_many_levels(count, len(factor.codes)) and not is_named):
         raise Refusal(
             f"{column.cell(0)}, one of {count:,} different texts: too many for indicator terms. If these are "
             "names, leave the column out with --exclude; if numbers, remove their units."

@@ -11,7 +11,7 @@ from verify.commands.fit.sheet import Sheet, folded
 
 # What pandas and readr call a column that had no name.
 _NAMELESS = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+")
-_ROW_LABELS = re.compile(r"row[ ._]?(names?|labels?)", re.IGNORECASE)
+_ROW_LABELS = re.compile(r"row[ ._]?(names?|labels?)|Unnamed: 0(\.\d+)?", re.IGNORECASE)
 # Under these names, whole numbers that never repeat only label the rows. R calls a nameless column X.
 _IDENTIFIER = re.compile(
     r"X(\.\d+)?|(?i:(.*[ ._])?id|index|level_0|obs|#|n[or]\.?|row([ ._]?(number|no|id))?)"
@@ -53,7 +53,7 @@ def other_columns(
 
 def _labels_rows(sheet: Sheet, index: int) -> bool:
     name = sheet.names[index]
-    if _ROW_LABELS.fullmatch(name):
+    if _ROW_LABELS.fullmatch(name) or index in sheet.row_labels:
         return True
     is_identifier = bool(_IDENTIFIER.fullmatch(name))
     if len(sheet.rows) < LEAST_NUMBERED_ROWS and not is_identifier:

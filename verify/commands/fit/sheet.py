@@ -34,6 +34,8 @@ class Sheet:
     columns: tuple[pa.ChunkedArray, ...]
     rows: np.ndarray
     delimiter: str = ""
+    # The columns that the file itself declares to be an index.
+    row_labels: tuple[int, ...] = ()
 
     def find(self, name: str) -> int:
         """A column by its name; in any letter case, if no column has it exactly."""
@@ -225,10 +227,12 @@ def _parquet(path: Path) -> Sheet:
     )
     names = _names(path, table.column_names, table.num_columns)
     # Parquet keeps a category of numbers as plain numbers; only pandas's notes tell what it was.
-    notes = (table.schema.pandas_metadata or {}).get("columns", [])
+    metadata = table.schema.pandas_metadata or {}
+    notes, index = metadata.get("columns", []), metadata.get("index_columns", [])
     categories = {note.get("field_name") for note in notes if note.get("pandas_type") == "categorical"}
     columns = (
         column.dictionary_encode() if name in categories else column
         for name, column in zip(table.column_names, table.columns, strict=True)
     )
-    return Sheet(str(path), names, tuple(columns), np.arange(1, len(table) + 1))
+    row_labels = tuple(j for j, name in enumerate(table.column_names) if name in index)
+    return Sheet(str(path), names, tuple(columns), np.arange(1, len(table) + 1), row_labels=row_labels)

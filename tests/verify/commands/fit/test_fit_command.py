@@ -178,6 +178,30 @@ def test_exclude_reference_and_odds_ratios(fit):
     assert "odds ratio  " in fit(TRIAL).out and "odds ratio  " not in fit(TRIAL, loss="squared_hinge").out
 
 
+def test_a_reference_level_changes_neither_the_rows_nor_the_levels(fit):
+    frame = FRAME.assign(site=["NA"] * 10 + ["West"] * 5 + FRAME.site[15:].tolist())
+    usual, moved = (
+        fit(frame, "--json", "--drop-missing", *more).json for more in ([], ["--reference", "site=north"])
+    )
+    assert (moved["n"], len(moved["terms"])) == (290, 6)
+    assert moved["objective"] == pytest.approx(usual["objective"])
+
+
+def test_a_saved_index_is_no_predictor(fit, tmp_path):
+    labels = np.random.default_rng(0).permutation(900)[:300]
+    FRAME.set_index(pd.Index(labels, name="patient")).to_parquet(tmp_path / "a.parquet")
+    for data in (tmp_path / "a.parquet", FRAME.assign(**{"Unnamed: 0": labels})):
+        outcome = fit(data, "--json")
+        np.testing.assert_allclose(numbers(outcome), numbers(fit(TRIAL, "--json")))
+        assert "taken for row labels" in " ".join(outcome.json["notes"])
+
+
+def test_a_length_of_time_has_no_unit_and_is_refused(fit, tmp_path):
+    FRAME.assign(stay=pd.to_timedelta(FRAME.age, unit="D")).to_parquet(tmp_path / "a.parquet")
+    outcome = fit(tmp_path / "a.parquet")
+    assert outcome.status == 2 and "'stay' holds lengths of time" in outcome.err
+
+
 def changed(column, value):
     frame = FRAME.astype(str)
     frame.loc[3, column] = value
