@@ -7,6 +7,7 @@ and Dₖ = ∂ᵏℓ/∂mᵏ,
     ∇²ℓ = D₂·(μ̃μ̃′ + Σ̃) + D₃·y(μ̃u′ + uμ̃′) + D₄·uu′
 
 and E[f(s)·x̃x̃′] has the second form too, with E f(s) and its two derivatives for D₂, D₃ and D₄.
+For a Student-t component, `derivations.student` says what takes the place of each Dₖ.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,15 +15,15 @@ from typing import Any
 
 from derivations.frame import Frame, Gaussian, outer, total
 
-Derivatives = Callable[[Any, Any], Sequence[Any]]
-"""From (m, σ), an expectation and its derivatives in m."""
+Derivatives = Callable[..., Sequence[Any]]
+"""From (m, σ), and ν for a Student-t component, an expectation and its derivatives in m."""
 
 
 def _second_order(component: Gaussian, u: Any, coefficients: Sequence[Any]) -> Any:
-    plain, mixed, along = coefficients
+    mixed, along = coefficients[1:3]
     cross = outer(component.mean, u)
     symmetric = (cross + cross.transpose()) * (mixed * component.label)
-    return (component.second_moment * plain + symmetric + outer(u, u) * along) * component.weight
+    return (component.level(coefficients) + symmetric + outer(u, u) * along) * component.weight
 
 
 def _by_component(
@@ -30,7 +31,8 @@ def _by_component(
 ) -> list[tuple[Gaussian, Any, Sequence[Any]]]:
     margins = [(component, *component.margin(beta)) for component in frame.components]
     return [
-        (component, u, derivatives(mean, frame.sqrt(variance))) for component, mean, variance, u in margins
+        (component, u, derivatives(*component.law(mean, frame.sqrt(variance))))
+        for component, mean, variance, u in margins
     ]
 
 

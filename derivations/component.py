@@ -1,12 +1,13 @@
 """One labelled component of a population, and the checks on its mean and covariance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import sympy
 
 from derivations.errors import BadPopulation
 from derivations.exclusion import exclusive
+from derivations.interval import in_range
 from derivations.scalar import decimal_text, exact
 
 Coordinates = tuple[sympy.Expr, ...]
@@ -19,7 +20,7 @@ SINGULAR_EIGENVALUE = 1e-13
 
 @dataclass(frozen=True, init=False)
 class Component:
-    """One Gaussian of a mixture, with its label.
+    """One Gaussian or Student-t law of a mixture, with its label.
 
     Parameters
     ----------
@@ -30,6 +31,9 @@ class Component:
         Over the informative dimensions. The covariance is a matrix, a diagonal or one variance.
     noise_variance : number
         The variance of each further dimension, whose mean is 0.
+    df : number, optional
+        ν, for a multivariate t in all dimensions at once. The covariance and the noise variance are then
+        those of its scale matrix, as in SciPy's `multivariate_t`. None or "inf" gives a Gaussian.
 
     Examples
     --------
@@ -42,23 +46,37 @@ class Component:
     mean: Coordinates
     covariance: Square
     noise_variance: sympy.Expr
+    df: Any
 
     @exclusive
     def __init__(
-        self, weight: Any, label: int, mean: Any, covariance: Any = 1, noise_variance: Any = 1
+        self, weight: Any, label: int, mean: Any, covariance: Any = 1, noise_variance: Any = 1, df: Any = None
     ) -> None:
         if label not in (1, -1):
             raise BadPopulation(f"A component's label is 1 or -1, not {label!r}.")
         vector = as_vector(mean)
-        fields = {
+        values = {
             "weight": _positive("A component's weight", weight),
             "label": int(label),
             "mean": vector,
             "covariance": as_covariance(covariance, len(vector)),
             "noise_variance": _positive("The variance of a noise dimension", noise_variance),
+            "df": None if df is None or exact(df) == sympy.oo else in_range("df", df),
         }
-        for name, value in fields.items():
+        for name, value in values.items():
             object.__setattr__(self, name, value)
+
+    def __repr__(self) -> str:
+        given = ((each.name, getattr(self, each.name)) for each in fields(self))
+        return f"Component({', '.join(f'{name}={value!r}' for name, value in given if value is not None)})"
+
+    @property
+    def mixing_moments(self) -> tuple[sympy.Expr, ...]:
+        """E V and E V², as far as they are finite, for the factor V = ν/χ²_ν on a Gaussian's covariance."""
+        if self.df is None:
+            return sympy.S.One, sympy.S.One
+        factors = [self.df / (self.df - k) for k in (2, 4) if (self.df - k).is_positive is not False]
+        return tuple(sympy.Mul(*factors[: i + 1]) for i in range(len(factors)))
 
 
 def _positive(what: str, value: Any) -> sympy.Expr:

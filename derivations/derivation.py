@@ -1,6 +1,7 @@
 """`derive`: the formulas of a loss, for any population and for a given one."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import sympy
@@ -13,6 +14,7 @@ from derivations.gaussian import NormalIntegral
 from derivations.loss import Loss, as_loss
 from derivations.population import Population
 from derivations.risk import ASSEMBLY, Formula, evaluated, margin_risk, margin_score, readable
+from derivations.student import as_integrals
 from derivations.write_up import write_up
 
 # Each entry of H has a term for every pair of coordinates, so larger explicit matrices help nobody.
@@ -21,8 +23,8 @@ MAX_EXPLICIT_DIMENSION = 12
 
 @dataclass(frozen=True)
 class Derivation:
-    """`formulas` hold for any population and dimension. With a population, `risk`, `S`, `H`, `G` and `V` are
-    explicit in the symbols `beta`; one last coordinate stands for each of its noise dimensions.
+    """`formulas` hold for Gaussian components in any dimension. With any population, `risk`, `S`, `H`, `G`
+    and `V` are explicit in the symbols `beta`; one last coordinate stands for each of its noise dimensions.
     """
 
     loss: Loss
@@ -59,8 +61,14 @@ class Derivation:
         return self._risk_in(self._frame)
 
     def _risk_in(self, frame: Frame) -> tuple[Any, ...]:
-        moment = margin_risk(self.loss)
-        return value_gradient_hessian(frame.weighted(), self.beta, lambda *at: evaluated(moment, 4, *at))
+        return value_gradient_hessian(frame.weighted(), self.beta, partial(self._derivatives, 1))
+
+    def _derivatives(
+        self, power: int, mean: sympy.Expr, spread: sympy.Expr, df: Any = None
+    ) -> list[sympy.Expr]:
+        if df is not None:
+            return as_integrals(self.loss, power, mean, spread, df)
+        return evaluated((margin_risk, margin_score)[power - 1](self.loss), 4 // power, mean, spread)
 
     @property
     def risk(self) -> sympy.Expr:
@@ -76,10 +84,7 @@ class Derivation:
 
     @exclusive_property
     def G(self) -> sympy.Matrix:
-        moment = margin_score(self.loss)
-        whole = weighted_second_moment(
-            self._frame.weighted(2), self.beta, lambda *at: evaluated(moment, 2, *at)
-        )
+        whole = weighted_second_moment(self._frame.weighted(2), self.beta, partial(self._derivatives, 2))
         return self._frame.centred(whole, lambda stratum: self._risk_in(stratum)[1])
 
     @property

@@ -3,7 +3,7 @@
 A matrix needs `+`, `-`, `*` (by a matrix, or by a scalar on the right), `transpose`, `inv` and `[i, j]`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from operator import add, mul
@@ -35,6 +35,7 @@ class Gaussian:
     mean: Any
     covariance: Any
     second_moment: Any = field(init=False)
+    df: Any = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         # Not on first use, which may be at the low precision of Newton's first steps.
@@ -44,6 +45,49 @@ class Gaussian:
         """The margin's mean and variance, and u = Σ̃β, the direction in which x moves with it."""
         u = self.covariance * beta
         return dot(self.mean, beta) * self.label, dot(beta, u), u
+
+    def law(self, mean: Any, spread: Any) -> tuple[Any, ...]:
+        """What fixes the margin's distribution."""
+        return mean, spread
+
+    def level(self, coefficients: Sequence[Any]) -> Any:
+        """The term in μ̃μ̃′ and Σ̃ of a second-order form of the chain rule."""
+        return self.second_moment * coefficients[0]
+
+    @property
+    def variance(self) -> Any:
+        """The covariance of x̃."""
+        return self.covariance
+
+    def product_variance(self, variance: Any, u: Any) -> Any:
+        """The covariance of e·(β′e) for e = x̃ − μ̃, by Isserlis's theorem."""
+        return self.covariance * variance + outer(u, u)
+
+
+@dataclass(frozen=True, eq=False)
+class Student(Gaussian):
+    """A Gaussian given V = ν/χ²_ν, whose covariance is V times Σ̃. `mixing` has E V and E V², if finite.
+
+    `df` stays an exact number. The margin's variance is that at V = 1, and so is `second_moment`.
+    """
+
+    mixing: tuple[Any, ...]
+
+    def law(self, mean: Any, spread: Any) -> tuple[Any, ...]:
+        return mean, spread, self.df
+
+    def level(self, coefficients: Sequence[Any]) -> Any:
+        """Σ̃ comes with a factor V and μ̃μ̃′ with none, so the latter has a coefficient of its own, the last."""
+        return self.covariance * coefficients[0] + outer(self.mean, self.mean) * coefficients[-1]
+
+    @property
+    def variance(self) -> Any:
+        """Where it is infinite, the scale matrix still gives Fisher's direction."""
+        return self.covariance * self.mixing[0] if self.mixing else self.covariance
+
+    def product_variance(self, variance: Any, u: Any) -> Any:
+        first, second = self.mixing
+        return super().product_variance(variance, u) * second + outer(u, u) * (second - first * first)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +139,7 @@ class Frame:
     def pooled_covariance(self) -> Any:
         """The covariance within classes, with 1 in the intercept's place so that it has an inverse."""
         offsets = [(c, c.mean - self.class_means[c.label]) for c in self.components]
-        within = total((c.covariance + outer(d, d)) * c.weight for c, d in offsets)
+        within = total((c.variance + outer(d, d)) * c.weight for c, d in offsets)
         return within + outer(self.intercept, self.intercept)
 
     @cached_property
@@ -118,12 +162,17 @@ def frame_of(
     """The noise dimensions are alike and independent, so one last coordinate stands for them all."""
     extra = [0] * bool(population.noise_dimensions)
     size = 1 + population.dimension + len(extra)
-    components = []
+    components: list[Gaussian] = []
     for c in population.components:
         rows = [[0] * size, *([0, *map(number, row), *extra] for row in c.covariance)]
         rows += [[*[0] * (size - 1), number(c.noise_variance)]] * len(extra)
         mean = matrix([[entry] for entry in (1, *map(number, c.mean), *extra)])
-        components.append(Gaussian(number(c.weight), c.label, mean, matrix(rows)))
+        given = number(c.weight), c.label, mean, matrix(rows)
+        components.append(
+            Gaussian(*given)
+            if c.df is None
+            else Student(*given, tuple(map(number, c.mixing_moments)), df=c.df)
+        )
     identity = [[int(i == j) for j in range(size)] for i in range(size)]
     weights = dict(zip((1, -1), map(number, population.class_weights), strict=True))
     return Frame(

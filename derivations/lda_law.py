@@ -21,17 +21,16 @@ def lda_covariance(frame: Frame) -> Any:
     response = lift * frame.pooled_covariance.inv()
 
     def moments(component: Gaussian) -> tuple[Any, Any]:
-        # With r = d + e and e ~ N(0, Σ̃), the move is constant + linear·e − response·e(w′e).
+        # With r = d + e and e symmetric about 0, the move is constant + linear·e − response·e(w′e).
         prior, d = frame.priors[component.label], component.mean - frame.class_means[component.label]
         gain = component.label / prior - dot(d, slope)
         shift = (component.label - dot(d, slope) / 2) / prior
         constant = response * d * gain + lift * slope + frame.intercept * shift
         linear = response * gain - outer(response * d + frame.intercept / (2 * prior), slope)
         _, variance, u = component.margin(slope)
-        mean = constant - response * u
-        # By Isserlis's theorem e(w′e) has the mean u and the covariance vΣ̃ + uu′.
-        quadratic = response * (component.covariance * variance + outer(u, u)) * response.transpose()
-        return mean, outer(mean, mean) + linear * component.covariance * linear.transpose() + quadratic
+        mean = constant - response * (component.variance * slope)
+        quadratic = response * component.product_variance(variance, u) * response.transpose()
+        return mean, outer(mean, mean) + linear * component.variance * linear.transpose() + quadratic
 
     moves = {component: moments(component) for component in frame.components}
     return frame.centred(

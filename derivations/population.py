@@ -1,4 +1,4 @@
-"""A population: weighted, labelled Gaussian components."""
+"""A population: weighted, labelled components, each Gaussian or Student-t."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -60,7 +60,9 @@ class Population:
 
     @classmethod
     @exclusive
-    def canonical(cls, delta: Any, prior: Any = HALF, p: Any = 1, cov_ratio: Any = 1) -> "Population":
+    def canonical(
+        cls, delta: Any, prior: Any = HALF, p: Any = 1, cov_ratio: Any = 1, df: Any = None
+    ) -> "Population":
         """N(Δ/2·e₁, I) against N(−Δ/2·e₁, C·I).
 
         Parameters
@@ -72,6 +74,8 @@ class Population:
         p : int or "inf"
         cov_ratio : number
             C.
+        df : number, optional
+            ν, for Student-t classes with those scale matrices.
 
         Examples
         --------
@@ -79,7 +83,7 @@ class Population:
         4
         """
         half = in_range("delta", delta) / 2
-        return cls.gaussian([half], [-half], prior=prior, p=p, cov_ratio=cov_ratio)
+        return cls.gaussian([half], [-half], prior=prior, p=p, cov_ratio=cov_ratio, df=df)
 
     @classmethod
     @exclusive
@@ -93,6 +97,7 @@ class Population:
         covariance_neg: Any = None,
         cov_ratio: Any = 1,
         p: Any = None,
+        df: Any = None,
     ) -> "Population":
         """N(mu_pos, covariance) against N(mu_neg, cov_ratio·covariance_neg).
 
@@ -104,6 +109,8 @@ class Population:
         prior, cov_ratio : number
         p : int or "inf", optional
             Above the means' length, it adds noise dimensions.
+        df : number, optional
+            ν, for Student-t classes. The covariances are then their scale matrices.
 
         Examples
         --------
@@ -111,18 +118,18 @@ class Population:
         3/10
         """
         weight, ratio = in_range("prior", prior), in_range("cov_ratio", cov_ratio)
-        positive = Component(weight, 1, mu_pos, covariance)
+        positive = Component(weight, 1, mu_pos, covariance, df=df)
         mean = as_vector(mu_neg)
         if len(mean) != len(positive.mean):
             raise BadPopulation(f"mu_pos has {len(positive.mean)} entries, but mu_neg has {len(mean)}.")
         base = positive.covariance if covariance_neg is None else as_covariance(covariance_neg, len(mean))
         scaled = base if ratio == 1 else tuple(tuple(ratio * entry for entry in row) for row in base)
-        return cls.mixture([positive, Component(1 - weight, -1, mean, scaled, ratio)], p)
+        return cls.mixture([positive, Component(1 - weight, -1, mean, scaled, ratio, df)], p)
 
     @classmethod
     @exclusive
     def mixture(cls, components: Iterable[Component], p: Any = None) -> "Population":
-        """Any mixture of Gaussians.
+        """Any mixture of Gaussian and Student-t components.
 
         Parameters
         ----------
@@ -305,20 +312,51 @@ class Population:
         return (first, second) if first.label == 1 else (second, first)
 
     @cached_property
-    def cov_ratio(self) -> sympy.Expr | None:
-        """C, when the classes are N(μ₊, Σ) and N(μ₋, CΣ) in all p dimensions. It is 1 in the LDA setting."""
-        if self.classes is None:
+    def least_df(self) -> sympy.Expr | None:
+        """That of the heaviest tails; None if every component is Gaussian."""
+        degrees = {component.df for component in self.components} - {None}
+        return sympy.Min(*degrees) if degrees else None
+
+    @property
+    def has_telling_noise(self) -> bool:
+        """Whether the spread of the noise dimensions tells of a point's component, or of its scale."""
+        variances = {component.noise_variance for component in self.components}
+        return bool(self.noise_dimensions) and (len(variances) > 1 or self.least_df is not None)
+
+    @cached_property
+    def scale_ratio(self) -> sympy.Expr | None:
+        """C, when each class is one component, and they differ only in their means and by Σ₋ = CΣ₊."""
+        if self.classes is None or self.classes[0].df != self.classes[1].df:
             return None
         positive, negative = self.classes
-        ratio = undisguised(negative.covariance[0][0] / positive.covariance[0][0])
-        pairs = [(positive.noise_variance, negative.noise_variance)] if self.noise_dimensions else []
-        for first, second in zip(positive.covariance, negative.covariance, strict=True):
-            pairs += zip(first, second, strict=True)
-        return ratio if not any(undisguised(ratio * first - second) for first, second in pairs) else None
+        ratio = _ratio(negative.covariance, positive.covariance)
+        if ratio is None or (
+            self.noise_dimensions and undisguised(ratio * positive.noise_variance - negative.noise_variance)
+        ):
+            return None
+        return ratio
+
+    @property
+    def cov_ratio(self) -> sympy.Expr | None:
+        """C, when the classes are N(μ₊, Σ) and N(μ₋, CΣ) in all p dimensions. It is 1 in the LDA setting."""
+        return self.scale_ratio if self.least_df is None else None
+
+    @cached_property
+    def has_fisher_boundary(self) -> bool:
+        """Whether Fisher's rule is the Bayes rule: in the LDA setting, or by symmetry.
+
+        Mirrored classes that are scale mixtures about one mean each have densities that fall with one
+        Mahalanobis distance, so the likelier class is the nearer one.
+        """
+        if self.cov_ratio == 1:
+            return True
+        first, places = self.components[0], {(c.label, c.mean) for c in self.components}
+        is_elliptical = all(_ratio(c.covariance, first.covariance) is not None for c in self.components)
+        return len(places) == len({mean for _, mean in places}) == 2 and is_elliptical and self.is_symmetric
 
     @cached_property
     def is_balanced_canonical(self) -> bool:
-        if self.classes is None or self.cov_ratio != 1:
+        if self.classes is None or self.scale_ratio != 1:
             return False
         positive, negative = self.classes
         half, *others = positive.mean
@@ -332,7 +370,7 @@ class Population:
     def is_symmetric(self) -> bool:
         """Whether reflecting x through its mean and swapping the labels leaves the population as it is."""
         twice_mean = [a + b for a, b in zip(self.class_mean(1), self.class_mean(-1), strict=True)]
-        seen = [(c.weight, c.label, c.mean, c.covariance, c.noise_variance) for c in self.components]
+        seen = [(c.weight, c.label, c.mean, c.covariance, c.noise_variance, c.df) for c in self.components]
         mirrored = [
             (weight, -label, tuple(t - x for t, x in zip(twice_mean, mean, strict=True)), *spread)
             for weight, label, mean, *spread in seen
@@ -355,11 +393,19 @@ class Population:
         return rf"$\displaystyle (y, x) \sim {law} \quad p = {p}{noise}{design}$"
 
 
+def _ratio(matrix: Square, base: Square) -> sympy.Expr | None:
+    """The factor by which one is the other, if there is one."""
+    ratio = undisguised(matrix[0][0] / base[0][0])
+    pairs = (pair for rows in zip(matrix, base, strict=True) for pair in zip(*rows, strict=True))
+    return ratio if not any(undisguised(entry - ratio * other) for entry, other in pairs) else None
+
+
 def _latex_row(component: Component) -> str:
     size = len(component.mean)
     mean, covariance = sympy.Matrix(component.mean), sympy.Matrix(component.covariance[:MAX_SHOWN])
-    law = rf"N_{{{size}}}(\mu, \Sigma)"
+    name = "N" if component.df is None else f"t_{{{sympy.latex(component.df)}}}"
+    law = rf"N_{{{size}}}(\mu, \Sigma)" if component.df is None else rf"{name}(\mu, \Sigma)"
     if size <= MAX_SHOWN:
         parts = (mean[0], covariance[0]) if size == 1 else (mean, covariance)
-        law = rf"N\left({', '.join(map(sympy.latex, parts))}\right)"
+        law = rf"{name}\left({', '.join(map(sympy.latex, parts))}\right)"
     return rf"{component.label:+d},\ {law} & \text{{with probability }} {sympy.latex(component.weight)}"

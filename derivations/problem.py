@@ -38,11 +38,20 @@ class Problem:
         for key in self.regime:
             object.__setattr__(self, key, in_range(key, getattr(self, key)))
         if self.kappa is not None:
+            self.require_gaussian()
             _require_compatible(("kappa", "p") if 0 < self.population.noise_dimensions < float("inf") else ())
             object.__setattr__(self, "population", self.population.with_noise_dimensions(float("inf")))
         elif self.regime and self.population.p == float("inf"):
             raise BadPopulation(
                 f'{self.regime[0]} needs a whole p, not "inf". For a p that grows with n, give kappa.'
+            )
+
+    def require_gaussian(self) -> None:
+        """For what its regime adds to the limit at a fixed p."""
+        if self.regime and self.population.least_df is not None:
+            raise BadPopulation(
+                f"A setting with {self.regime[0]} cannot also have df: Student-t classes are derived only in "
+                "the limit at a fixed p. Remove one of them, or use `simulate`."
             )
 
     @property
@@ -76,8 +85,10 @@ def _designed(setting: Mapping[str, Any]) -> Population:
 
 def _clean(setting: Mapping[str, Any]) -> Population:
     if "components" in setting:
-        return Population.mixture(map(_component, setting["components"]), setting.get("p"))
-    given = {key: setting[key] for key in ("prior", "p", "cov_ratio") if key in setting}
+        return Population.mixture(
+            [_component(each, setting.get("df")) for each in setting["components"]], setting.get("p")
+        )
+    given = {key: setting[key] for key in ("prior", "p", "cov_ratio", "df") if key in setting}
     if "mu_pos" in setting and "mu_neg" in setting:
         spread = {key: setting[key] for key in ("covariance", "covariance_neg") if key in setting}
         return Population.gaussian(setting["mu_pos"], setting["mu_neg"], **spread, **given)
@@ -111,13 +122,14 @@ def _correlated(delta: sympy.Expr, p: Any, rho: sympy.Expr, is_dense: bool) -> t
     return [entry] * k + [sympy.S.Zero] * (p - k), covariance
 
 
-def _component(fields: Any) -> Component:
+def _component(fields: Any, df: Any) -> Component:
+    """The setting's df serves a component that has none of its own."""
     if isinstance(fields, Component):
-        return fields
-    needed, optional = ("weight", "label", "mean"), ("covariance", "noise_variance")
+        fields = {key: value for key, value in vars(fields).items() if value is not None}
+    needed, optional = ("weight", "label", "mean"), ("covariance", "noise_variance", "df")
     if not isinstance(fields, Mapping) or any(key not in fields for key in needed):
         raise BadPopulation("Each component needs a weight, a label (1 or -1) and a mean.")
     for key in fields:
         if key not in (*needed, *optional):
             raise UnknownName(f"Unknown key {key!r} in a component.", key, (*needed, *optional))
-    return Component(**fields)
+    return Component(**{"df": df, **fields})

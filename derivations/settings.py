@@ -87,6 +87,10 @@ _TABLE = (
         range="(-1, 1)", usual="[0, 1)", default="0", excludes=_MOMENTS,
     ),
     Setting(
+        "df", "ν, for Student-t classes, whose scale matrix the covariance then is", "ν", r"\nu",
+        headings=("ν", "d.f.", "degrees of freedom"), range="(0, inf)", usual="(4, inf)", default="inf",
+    ),
+    Setting(
         "weight_pos", "a factor on the training loss of each point labelled positive", "w₊", "w_{+}",
         headings=("w+", "w₊", "positive weight"), range="(0, inf)", default="1",
     ),
@@ -111,7 +115,7 @@ _TABLE = (
     Setting("covariance", "the covariance: a matrix, a diagonal or one variance", "Σ", name="Sigma"),
     Setting("covariance_neg", "the negative class's covariance, where it differs", name="Sigma_neg"),
     Setting(
-        "components", "a mixture: tables of weight, label, mean and covariance",
+        "components", "a mixture: tables of weight, label, mean, covariance and perhaps df",
         excludes=("delta", "prior", "cov_ratio", "signal", "correlation", *_MOMENTS),
     ),
 )  # fmt: skip

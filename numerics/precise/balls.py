@@ -50,14 +50,21 @@ def _enclose_zero(zero: sympy.Expr, function: sympy.Expr) -> arb:
     return arb(centre, radius) if changes_sign else arb.nan()
 
 
+def _is_far(x: Any) -> bool:
+    """Arb's own Φ holds 0 out there, and φ loses as many bits as x² has."""
+    return isinstance(x, arb) and x < -FAR_TAIL and x.is_finite()
+
+
+def _mills_ratio(x: arb) -> arb:
+    """Φ(x)/φ(x), far to the left. The series alternates, so a term bounds the rest."""
+    total, term = arb(0), -1 / x
+    for k in range(ctx.prec // 12 + 1):
+        total, term = total + term, term * -(2 * k + 1) / (x * x)
+    return total + arb(0, term.abs_upper())
+
+
 def normal_cdf(x: Any) -> Any:
-    if isinstance(x, arb) and x < -FAR_TAIL and x.is_finite():
-        # Arb's own ball holds 0 out here. The series alternates, so a term bounds the rest.
-        total, term = arb(0), -1 / x
-        for k in range(ctx.prec // 12 + 1):
-            total, term = total + term, term * -(2 * k + 1) / (x * x)
-        return normal_pdf(x) * (total + arb(0, term.abs_upper()))
-    return (-x / arb(2).sqrt()).erfc() / 2
+    return normal_pdf(x) * _mills_ratio(x) if _is_far(x) else (-x / arb(2).sqrt()).erfc() / 2
 
 
 def normal_pdf(x: Any) -> Any:
@@ -69,6 +76,8 @@ def _methods(*names: str) -> dict[str, Callable[..., Any]]:
 
 
 def _log_normal_cdf(x: arb) -> arb:
+    if _is_far(x):
+        return _mills_ratio(x).log() - (x * x + (2 * arb.pi()).log()) / 2
     return (-normal_cdf(-x)).log1p() if x > 0 else normal_cdf(x).log()
 
 
@@ -80,7 +89,7 @@ REAL: Arithmetic = {
     "Phi": normal_cdf,
     "phi": normal_pdf,
     "log_Phi": _log_normal_cdf,
-    "hazard": lambda x: normal_pdf(x) / normal_cdf(x),
+    "hazard": lambda x: 1 / _mills_ratio(x) if _is_far(x) else normal_pdf(x) / normal_cdf(x),
     "chi2_cdf": chi2_cdf,
 }
 

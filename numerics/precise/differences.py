@@ -7,11 +7,13 @@ from functools import lru_cache
 from itertools import combinations_with_replacement, product
 
 import gmpy2
+import sympy
 from flint import arb, arb_mat, ctx
 
 from derivations.fisher import fisher_rule
-from derivations.frame import Frame, Gaussian, dot, outer, total
-from numerics.precise.balls import from_mpfr, to_mpfr
+from derivations.frame import Frame, Gaussian, Student, dot, outer, total
+from numerics.precise.balls import ball, from_mpfr, to_mpfr
+from numerics.precise.student_law import student_tail
 
 # A result moves by about this many times the uncertainty of β, and loses about as much to rounding.
 SENSITIVITY = 1000
@@ -24,18 +26,18 @@ def _with_error(matrix: arb_mat, relative: arb, sizes: list[arb]) -> arb_mat:
 
 
 @lru_cache(maxsize=64)
-def _normal_tail(z: gmpy2.mpfr, bits: int) -> arb:
-    return from_mpfr(gmpy2.erfc(z / gmpy2.sqrt(2)) / 2)
+def _tail(z: gmpy2.mpfr, df: sympy.Expr | None, bits: int) -> arb:
+    return from_mpfr(gmpy2.erfc(z / gmpy2.sqrt(2)) / 2 if df is None else student_tail(z, to_mpfr(ball(df))))
 
 
 def error_rate(frame: Frame, beta: arb_mat) -> arb:
-    """The chance that the margin is negative, from MPFR's error function."""
+    """The chance that the margin is negative, in MPFR."""
     error = arb(0)
     for component in frame.components:
         mean, variance, _ = component.margin(beta)
         z = mean / variance.sqrt()
         with gmpy2.context(precision=ctx.prec):
-            tail = _normal_tail(to_mpfr(z), ctx.prec) * component.weight
+            tail = _tail(to_mpfr(z), component.df, ctx.prec) * component.weight
         error += tail + arb(
             0, (tail * (z.rad() + arb(2) ** (2 - ctx.prec) * (1 + abs(z))) * (2 + abs(z))).upper()
         )
@@ -67,7 +69,7 @@ def error_hessian(frame: Frame, beta: arb_mat) -> arb_mat:
                     bend = a * a * covariance[i, i] + 2 * a * b * covariance[i, j] + b * b * covariance[j, j]
                     spread = (variance + 2 * (a * u[i, 0] + b * u[j, 0]) + bend).sqrt()
                     distance = (mean + a * means[i, 0] + b * means[j, 0]) / spread
-                    hessian[i, j] += side * c.weight * _normal_tail(to_mpfr(distance), ctx.prec) / (4 * a * b)
+                    hessian[i, j] += side * c.weight * _tail(to_mpfr(distance), c.df, ctx.prec) / (4 * a * b)
                 hessian[j, i] = hessian[i, j]
     uncertainty = max(entry.rad() for entry in beta.entries()) / unit + arb(2) ** -bits
     # The error ignores β's scale, so a diagonal entry may cancel to 0. Its error is that of its terms.
@@ -132,7 +134,16 @@ def _cubature(component: Gaussian, slope: arb_mat) -> list[tuple[arb_mat, arb]]:
     axes = _factor(component.covariance - outer(along, along), component.covariance, slope.nrows() - 2)
     across = [axis * (sign * arb(len(axes)).sqrt()) for axis in axes for sign in (1, -1)] or [along * 0]
     hermite = [(arb(0), arb(2) / 3), (arb(3).sqrt(), arb(1) / 6), (-arb(3).sqrt(), arb(1) / 6)]
-    return [(component.mean + along * z + r, share / len(across)) for z, share in hermite for r in across]
+    offsets = [(along * z + r, share / len(across)) for z, share in hermite for r in across]
+    if isinstance(component, Student):
+        # Only the first two moments of its mixing variance count, and two points have them, one at 0.
+        first, second = component.mixing
+        stretch, chance = (second / first).sqrt(), first * first / second
+        offsets = [
+            (along * 0, 1 - chance),
+            *((offset * stretch, share * chance) for offset, share in offsets),
+        ]
+    return [(component.mean + offset, share) for offset, share in offsets]
 
 
 def _factor(matrix: arb_mat, scale: arb_mat, rank: int) -> list[arb_mat]:

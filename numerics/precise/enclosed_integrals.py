@@ -5,7 +5,8 @@ A panel gets a Gauss rule with a proved error, or is negligible by convexity, or
 """
 
 import math
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from operator import mul
 
 import sympy
@@ -28,7 +29,7 @@ from numerics.precise.singular_end import SingularEnd, is_narrow
 # A panel of the grid is 3 to 6 standard deviations wide, which took the fewest nodes in all.
 WIDEST_PANEL = 6
 MAX_REACH = 1000
-_ZERO = arb(0)
+_ZERO, _MINUS_HALF = arb(0), arb(-0.5)
 _HERMITE = arb_mat([[1, 0, 0, 0, 0], [0, 1, 0, 0, 0], [-1, 0, 1, 0, 0], [0, -3, 0, 1, 0], [3, 0, -6, 0, 1]])
 
 
@@ -42,15 +43,7 @@ class PieceIntegrals:
 
     def __call__(self, mean: arb, spread: arb) -> list[arb]:
         """The integrals for k = 0 to 4."""
-        size = arb(1)
-        for _ in range(8):
-            moments = self._moments(mean, spread, size * arb(2) ** -ctx.prec)
-            found = max(abs(moments[k, 0].mid()) for k in (0, 2)) + moments[0, 0].rad()
-            # The tolerance is relative to the integral's size, which is known only afterwards.
-            if not found < size / 2**16 or found < arb(2) ** (-8 * ctx.prec):
-                break
-            size = found.mid()
-        return (_HERMITE * moments).entries()
+        return (_HERMITE * to_working_precision(partial(self._moments, mean, spread))).entries()
 
     def _moments(self, mean: arb, spread: arb, tolerance: arb) -> arb_mat:
         reach = math.sqrt(2 * math.log(2) * ctx.prec) + 1
@@ -70,7 +63,7 @@ class PieceIntegrals:
                 continue
             kernel = _kernel_bound(distance, half * ELLIPSE_REAL, half * ELLIPSE_IMAGINARY)
             if rule := panel.nodes_for(kernel * inverse, tolerance):
-                moments += _gauss_sums(*panel.rule(rule[0]), mean, inverse)
+                moments += gauss_sums(*panel.rule(rule[0]), mean, inverse, _bell)
                 error += rule[1]
             elif panel.is_singular and is_narrow(distance + half, 2 * half):
                 moments += self._singular_end(panel).moments(mean, inverse)
@@ -100,11 +93,28 @@ class PieceIntegrals:
         return [self._grid[level, i] for i in cells]
 
 
-def _gauss_sums(nodes: list[arb], values: arb_mat, mean: arb, inverse_spread: arb) -> arb_mat:
-    """Of f(s)·zᵏ·exp(−z²/2), for k ≤ 4."""
-    count, minus_half = len(nodes), arb(-0.5)
-    standard = [(node - mean) * inverse_spread for node in nodes]
-    terms = [(z * z * minus_half).exp() for z in standard]
+def to_working_precision(moments_to: Callable[[arb], arb_mat]) -> arb_mat:
+    """Moments to a tolerance that is relative to their size, which is known only afterwards."""
+    size = arb(1)
+    for _ in range(8):
+        moments = moments_to(size * arb(2) ** -ctx.prec)
+        found = max(abs(moments[k, 0].mid()) for k in (0, 2)) + moments[0, 0].rad()
+        if not found < size / 2**16 or found < arb(2) ** (-8 * ctx.prec):
+            break
+        size = found.mid()
+    return moments
+
+
+def _bell(z: arb) -> arb:
+    return (z * z * _MINUS_HALF).exp()
+
+
+def gauss_sums(
+    nodes: list[arb], values: arb_mat, mean: arb, inverse_spread: arb, kernel: Callable[[arb], arb]
+) -> arb_mat:
+    """Of f(s)·zᵏ·kernel(z), for k ≤ 4."""
+    count, standard = len(nodes), [(node - mean) * inverse_spread for node in nodes]
+    terms = list(map(kernel, standard))
     for _ in range(4):
         terms += map(mul, terms[-count:], standard)
     return arb_mat(5, count, terms) * values

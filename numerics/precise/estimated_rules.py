@@ -30,22 +30,43 @@ class ErrorEstimate(NamedTuple):
     error: float
 
 
-class _Gaussian(NamedTuple):
+class _Law(NamedTuple):
     weight: float
     label: int
     mean: Any
     covariance: Any
     noise_variance: float
+    df: float
+
+    def log_density(self, distance: Any, dimension: int) -> Any:
+        """At a squared Mahalanobis distance, for a scale matrix of determinant 1/(2π)^dimension."""
+        if self.df == math.inf:
+            return -distance / 2
+        half = self.df / 2
+        height = (
+            special.gammaln(dimension / 2)
+            - special.betaln(half, dimension / 2)
+            - dimension / 2 * math.log(half)
+        )
+        return height - (half + dimension / 2) * np.log1p(distance / self.df)
+
+    def stretch(self, uniform: Any) -> Any:
+        """The square root of the mixing variance."""
+        return 1 if self.df == math.inf else np.sqrt(self.df / special.chdtri(self.df, uniform))
+
+    def log_tail(self, z: float) -> float:
+        return special.log_ndtr(-z) if self.df == math.inf else np.log(special.stdtr(self.df, -z))
 
 
-def _floats(population: Population) -> list[_Gaussian]:
+def _floats(population: Population) -> list[_Law]:
     return [
-        _Gaussian(
+        _Law(
             float(c.weight),
             c.label,
             np.array(c.mean, float),
             np.array(c.covariance, float),
             float(c.noise_variance),
+            float(c.df or math.inf),
         )
         for c in population.components
     ]
@@ -53,15 +74,15 @@ def _floats(population: Population) -> list[_Gaussian]:
 
 @lru_cache(maxsize=64)
 def bayes_error(population: Population) -> ErrorEstimate:
-    """The noise dimensions must be finite in number, unless they are alike in every component."""
+    """The noise dimensions must be finite in number, unless they tell nothing."""
     components = _floats(population)
-    noise = population.noise_dimensions if len({c.noise_variance for c in components}) > 1 else 0
-    if len(components) == 2:
+    noise = population.noise_dimensions if population.has_telling_noise else 0
+    if len(components) == 2 and population.least_df is None:
         return _two_gaussians(components[0], components[1], noise)
     return _mixture(components, int(noise))
 
 
-def _two_gaussians(first: _Gaussian, second: _Gaussian, noise: float) -> ErrorEstimate:
+def _two_gaussians(first: _Law, second: _Law, noise: float) -> ErrorEstimate:
     """min(f, g) = ∫ fᵃg¹⁻ᵃ/(a(1 − a)) da/(2πi) upwards through (0, 1), and ∫ fᵃg¹⁻ᵃ dx is elementary.
 
     In common axes f is N(0, I) and g is N(d, diag λ). The contour passes through the saddle point, and bends
@@ -95,7 +116,7 @@ def _two_gaussians(first: _Gaussian, second: _Gaussian, noise: float) -> ErrorEs
     return ErrorEstimate(value, error + RELATIVE_ERROR * value)
 
 
-def _mixture(components: list[_Gaussian], noise: int) -> ErrorEstimate:
+def _mixture(components: list[_Law], noise: int) -> ErrorEstimate:
     """The mean of the smaller posterior probability, over scrambled Sobol points in each component."""
     from scipy.stats import qmc
 
@@ -105,23 +126,24 @@ def _mixture(components: list[_Gaussian], noise: int) -> ErrorEstimate:
         by_label: dict[int, Any] = {1: -np.inf, -1: -np.inf}
         for c, root in zip(components, roots, strict=True):
             distance = (linalg.solve_triangular(root, (x - c.mean).T, lower=True) ** 2).sum(axis=0)
-            distance += squared_noise / c.noise_variance + noise * math.log(c.noise_variance)
-            density = math.log(c.weight) - np.log(root.diagonal()).sum() - distance / 2
+            volume = np.log(root.diagonal()).sum() + noise * math.log(c.noise_variance) / 2
+            density = c.log_density(distance + squared_noise / c.noise_variance, size + noise)
+            density += math.log(c.weight) - volume
             by_label[c.label] = np.logaddexp(by_label[c.label], density)
         return special.expit(-abs(by_label[1] - by_label[-1]))
 
-    means = np.zeros(SCRAMBLES)
+    means, is_heavy = np.zeros(SCRAMBLES), any(c.df < math.inf for c in components)
     for scramble in range(SCRAMBLES):
         # Half a step of the points' grid keeps them off 0, where the normal quantile is infinite.
-        uniform = qmc.Sobol(size + 1, rng=scramble).random(POINTS_PER_SCRAMBLE) + 2.0**-31
+        uniform = qmc.Sobol(size + 1 + is_heavy, rng=scramble).random(POINTS_PER_SCRAMBLE) + 2.0**-31
         normal, length = (
             special.ndtri(uniform[:, :size]),
             special.chdtri(noise, uniform[:, size]) if noise else 0,
         )
         for c, root in zip(components, roots, strict=True):
-            means[scramble] += (
-                c.weight * smaller_posterior(c.mean + normal @ root.T, length * c.noise_variance).mean()
-            )
+            stretch = c.stretch(uniform[:, -1])
+            x = c.mean + ((root @ normal.T) * stretch).T
+            means[scramble] += c.weight * smaller_posterior(x, length * c.noise_variance * stretch**2).mean()
     # A region that no point met may weigh about as much as one point.
     unseen = 1 / (SCRAMBLES * POINTS_PER_SCRAMBLE)
     return ErrorEstimate(means.mean(), STANDARD_ERRORS * means.std(ddof=1) / math.sqrt(SCRAMBLES) + unseen)
@@ -142,8 +164,11 @@ def best_linear_rule(population: Population) -> list[float]:
         pulls = covariances @ beta
         spreads = np.sqrt(pulls @ beta)
         z = labels * (means @ beta) / spreads
-        value = special.logsumexp(special.log_ndtr(-z), b=weights)
-        densities = weights * np.exp(-z * z / 2 - value) / (math.sqrt(2 * math.pi) * spreads)
+        tails, heights = np.array(
+            [(c.log_tail(each), c.log_density(each * each, 1)) for c, each in zip(components, z, strict=True)]
+        ).T
+        value = special.logsumexp(tails, b=weights)
+        densities = weights * np.exp(heights - value) / (math.sqrt(2 * math.pi) * spreads)
         # The error ignores β's scale, so a penalty holds the slope's length at 1.
         stretch = beta[1:] @ beta[1:] - 1
         gradient = densities @ (pulls * (z / spreads)[:, None] - means * labels[:, None])

@@ -11,6 +11,7 @@ from numerics.precise.costs import at_cost
 from numerics.precise.line_mixture import boundary
 from numerics.precise.optimal_rules import OptimalRules
 from numerics.precise.route import Route
+from numerics.precise.student_rules import StudentRules
 
 # A minimum that is right to double precision lies where it was found to about half as many digits.
 LOCATION_ERROR = 1e-6
@@ -75,7 +76,9 @@ class EstimatedRules(OptimalRules):
 
         population = self.population
         variances = [{c.noise_variance for c in population.components if c.label == y} for y in (1, -1)]
-        if population.noise_dimensions == float("inf") and len(variances[0] | variances[1]) > 1:
+        if population.noise_dimensions == float("inf") and population.has_telling_noise:
+            if population.least_df is not None:
+                raise Undefined("No Bayes error is derived for p → ∞ in a mixture with Student-t components.")
             if variances[0] & variances[1]:
                 raise Undefined(
                     "No Bayes error is derived for p → ∞ in a mixture whose noise variances differ."
@@ -104,11 +107,9 @@ def rules_for(route: Route, test: Population, bits: int) -> OptimalRules:
 
 
 def _least_errors(route: Route, population: Population, bits: int) -> OptimalRules:
-    if population.cov_ratio is not None:
+    if population.cov_ratio is not None or population.has_fisher_boundary:
         return OptimalRules(route, population, bits)
-    noise_is_alike = (
-        not population.noise_dimensions or len({c.noise_variance for c in population.components}) == 1
-    )
-    return (LineRules if population.dimension == 1 and noise_is_alike else EstimatedRules)(
-        route, population, bits
-    )
+    if population.scale_ratio is not None and population.class_mean(1) != population.class_mean(-1):
+        return StudentRules(route, population, bits)
+    is_on_a_line = population.dimension == 1 and not population.has_telling_noise
+    return (LineRules if is_on_a_line else EstimatedRules)(route, population, bits)

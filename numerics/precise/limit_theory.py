@@ -50,9 +50,12 @@ def check_tractable(problem: Problem) -> None:
             f"{population.dimension}. Give the uninformative ones as noise dimensions, with p."
         )
     for c in population.components:
-        if not all(entry.is_number for entry in (c.weight, *c.mean, *c.covariance[0], problem.ridge)):
+        if not all(
+            entry.is_number
+            for entry in (c.weight, *c.mean, *c.covariance[0], c.df or c.weight, problem.ridge)
+        ):
             raise Refusal("The population has symbols in it. Give them values, or use derive for formulas.")
-    if population.cov_ratio == 1 and population.components[0].mean == population.components[1].mean:
+    if population.scale_ratio == 1 and population.components[0].mean == population.components[1].mean:
         raise BadPopulation(
             "The two classes have one distribution, so nothing can be learnt. Part their means."
         )
@@ -110,6 +113,7 @@ def limit_theory(
     problem: Problem, route: str, digits: int, near: Sequence[Asymptotics] = (), with_threshold: bool = False
 ) -> Asymptotics:
     """At a fixed p nothing rests on the separability threshold, and it costs as much as all the rest."""
+    problem.require_gaussian()
     limit = replace(problem, n=None, target_excess=None) if problem.regime else problem
     if (
         near

@@ -1,6 +1,6 @@
 """The Bayes rule of a mixture on a line: the points at which the two classes are equally likely."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations, pairwise
 from typing import Any
@@ -9,12 +9,14 @@ import mpmath
 from flint import arb, ctx
 
 from derivations.bracket import narrowed
-from derivations.population import Population
+from derivations.population import Component, Population
 from derivations.program import mpmath_number
 from numerics.precise.balls import from_mpmath
 
 # The scan covers this many standard deviations about each mean, in steps of an eighth.
 REACH, STEPS_PER_SPREAD = 40, 8
+# Under Student-t tails it goes on for this many octaves, in as many steps each.
+HEAVY_OCTAVES = 40
 LOST_BITS = 8
 AROUND = ("0.51", "0.97", "1.03", "2.1", "31")
 
@@ -26,14 +28,13 @@ def boundary(population: Population) -> tuple[int, list[arb]]:
             (c.label, *map(mpmath_number, (c.weight, c.mean[0], c.covariance[0][0])))
             for c in population.components
         ]
+        densities = [(c.label, _density(c)) for c in population.components]
 
         def log_odds(x: mpmath.mpf) -> mpmath.mpf:
-            density = {1: mpmath.mpf(0), -1: mpmath.mpf(0)}
-            for label, weight, mean, variance in laws:
-                density[label] += (
-                    weight * mpmath.exp(-((x - mean) ** 2) / (2 * variance)) / mpmath.sqrt(variance)
-                )
-            return mpmath.log(density[1] / density[-1])
+            positive, negative = (
+                sum(density(x) for label, density in densities if label == y) for y in (1, -1)
+            )
+            return mpmath.log(positive / negative)
 
         steps = [
             (k + mpmath.mpf(1) / 7) / STEPS_PER_SPREAD
@@ -44,7 +45,13 @@ def boundary(population: Population) -> tuple[int, list[arb]]:
         )
         with mpmath.workprec(64):
             heights = {x: log_odds(x) for x in points}
-        # Far out one component of each class prevails, so a cut there is near where two of them cross.
+        if population.least_df is not None:
+            # Algebraic tails cross far out, and may differ there by very little.
+            extent = max(abs(points[0]), abs(points[-1]))
+            octaves = (mpmath.mpf(k) / STEPS_PER_SPREAD for k in range(1, HEAVY_OCTAVES * STEPS_PER_SPREAD))
+            far = [side * extent * 2**octave for octave in octaves for side in (1, -1)]
+            heights |= {x: log_odds(x) for x in far}
+        # Far out one Gaussian component of each class prevails, so a cut there is near where two cross.
         heights |= {x: log_odds(x) for pair in combinations(laws, 2) for x in _around_crossings(*pair)}
         scanned = sorted(heights)
         for around in zip(scanned, scanned[1:], scanned[2:], strict=False):
@@ -85,3 +92,16 @@ def _around_crossings(first: tuple[Any, ...], second: tuple[Any, ...]) -> Iterat
     else:
         places = [-c / b] if b and not a else []
     yield from (place * mpmath.mpf(factor) for place in places if place for factor in AROUND)
+
+
+def _density(component: Component) -> Callable[[mpmath.mpf], mpmath.mpf]:
+    """Times its weight."""
+    weight, mean, variance = map(
+        mpmath_number, (component.weight, component.mean[0], component.covariance[0][0])
+    )
+    if component.df is None:
+        height = weight / mpmath.sqrt(2 * mpmath.pi * variance)
+        return lambda x: height * mpmath.exp(-((x - mean) ** 2) / (2 * variance))
+    df = mpmath_number(component.df)
+    height = weight / (mpmath.sqrt(df * variance) * mpmath.beta(df / 2, 0.5))
+    return lambda x: height * mpmath.exp(-(df + 1) / 2 * mpmath.log1p((x - mean) ** 2 / (variance * df)))

@@ -64,8 +64,9 @@ class MarginQuadrature:
         self.moments = lru_cache(maxsize=8)(self._moments)
 
     @contextmanager
-    def _inner_precision(self) -> Iterator[None]:
-        with mpmath.workprec(self._inner_bits), gmpy2.context(precision=self._inner_bits):
+    def _inner_precision(self, extra_bits: int = 0) -> Iterator[None]:
+        bits = self._inner_bits + extra_bits
+        with mpmath.workprec(bits), gmpy2.context(precision=bits):
             yield
 
     def _moments(self, mean: mpfr, spread: mpfr, with_squares: bool) -> list[mpfr]:
@@ -131,7 +132,8 @@ class MarginQuadrature:
 
     def _cell(self, level: int, i: int) -> Nodes:
         if (level, i) not in self._cells:
-            with self._inner_precision():
+            # Far out, a factor such as exp(−s²/2) loses as many bits as s² has.
+            with self._inner_precision(2 * max(0, level + i.bit_length() - self.bits // 4)):
                 lower, upper = i * gmpy2.exp2(level), (i + 1) * gmpy2.exp2(level)
                 ends = [lower, *(cut for cut in self._cuts if lower < cut < upper), upper]
                 rows = [row for a, b in pairwise(ends) for row in self._resolved(a, b)]

@@ -16,6 +16,7 @@ from derivations.loss import Loss
 from derivations.population import Population
 from numerics.precise.balls import ball, ball_frame
 from numerics.precise.growth import growth
+from numerics.precise.heavy_tails import require_moment
 from numerics.precise.newton import NoConvergence, enclose, newton
 from numerics.precise.route import Route
 from numerics.precise.threshold import is_constant
@@ -43,6 +44,11 @@ class PenalisedRisk:
     def __post_init__(self) -> None:
         # Not on first use, which may be at the low precision of Newton's first steps.
         object.__setattr__(self, "weighted", self.frame.weighted())
+        self._require_moment(1)
+
+    def _require_moment(self, power: int) -> None:
+        for component in self.frame.components:
+            require_moment(self.loss, component.df, power)
 
     def __call__(self, beta: arb_mat, with_error: bool = False) -> tuple[arb, arb_mat, arb_mat]:
         if self._diverges(beta, 1):
@@ -61,6 +67,7 @@ class PenalisedRisk:
 
         With fixed class sizes it is taken about each class's mean, and so the penalty drops out.
         """
+        self._require_moment(2)
         if self._diverges(beta, 2):
             # On the border itself, the terms below s² in the exponent decide.
             rate = ball(growth(self.loss).rate)
@@ -193,7 +200,7 @@ def _leave_constant(
     loss, prior = risk.loss, population.weighted.prior
     level = prior * loss.value_at(intercept) + (1 - prior) * loss.value_at(-intercept)
     level *= population.mean_of(population.class_weights)
-    if population.cov_ratio == 1 and is_constant(loss, prior, population.distance):
+    if population.scale_ratio == 1 and is_constant(loss, prior, population.distance, population.least_df):
         raise ConstantRule(intercept, level)
     with ctx.workprec(3 * PROBE_BITS):
         frame = ball_frame(population)

@@ -15,7 +15,10 @@ from numerics.precise.route import Route
 
 
 class OptimalRules:
-    """For two classes with proportional covariances. Use it at the precision at which it was made."""
+    """For two Gaussian classes with proportional covariances, or wherever Fisher's rule is the Bayes rule.
+
+    Use it at the precision at which it was made.
+    """
 
     doubt = ""
     is_estimated = False
@@ -81,11 +84,11 @@ class OptimalRules:
     @property
     def is_linear(self) -> bool:
         """Whether the Bayes rule is known to be linear."""
-        return self.population.cov_ratio == 1
+        return self.population.has_fisher_boundary
 
     @property
     def _ratio(self) -> arb:
-        return ball(self.population.cov_ratio)
+        return ball(self.population.scale_ratio)
 
     @cached_property
     def _axis(self) -> tuple[arb_mat, arb, arb]:
@@ -116,8 +119,12 @@ class OptimalRules:
 
     @cached_property
     def bayes_error(self) -> arb:
-        if self.population.cov_ratio == 1:
-            return ball(self._bayes_parts[0]) + self._bayes_parts[1]
+        return (
+            ball(self._bayes_parts[0]) + self._bayes_parts[1] if self.is_linear else self._curved_bayes_error
+        )
+
+    @cached_property
+    def _curved_bayes_error(self) -> arb:
         ratio, p = self._ratio, self.population.p
         # With endless noise dimensions, their spread alone tells the classes apart.
         return (
@@ -129,12 +136,20 @@ class OptimalRules:
     @cached_property
     def best_linear(self) -> tuple[arb_mat | None, arb]:
         """The rule and its error. It cuts across Fisher's axis, facing either way, or is constant."""
-        if self.population.cov_ratio == 1:
+        if self.is_linear:
             return self.bayes_rule, self.bayes_error
-        ratio, frame, (slope, delta, length) = self._ratio, self.frame, self._axis
-        cuts = self.route.stationary_cuts(delta, frame.priors[1], ratio)
-        tilted = [slope + frame.intercept * (cut * length - dot(slope, frame.class_means[1])) for cut in cuts]
-        return self._best_of([rule * side for rule in tilted for side in (1, -1)])
+        return self._best_of([rule * side for rule in self._across_the_axis for side in (1, -1)])
+
+    @cached_property
+    def _across_the_axis(self) -> list[arb_mat]:
+        """The rules at whose cuts the error is stationary."""
+        cuts = self.route.stationary_cuts(self._axis[1], self.frame.priors[1], self._ratio)
+        return list(map(self._cutting_at, cuts))
+
+    def _cutting_at(self, cut: arb) -> arb_mat:
+        """That far from the positive mean towards the negative one, in Mahalanobis distance."""
+        slope, _, length = self._axis
+        return slope + self.frame.intercept * (cut * length - dot(slope, self.frame.class_means[1]))
 
     def _best_of(self, tilted: list[arb_mat]) -> tuple[arb_mat | None, arb]:
         """Among these rules and the two constant ones. There is no rule if the balls cannot tell which."""

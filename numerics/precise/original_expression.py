@@ -13,7 +13,7 @@ from gmpy2 import mpfr
 from derivations.errors import Undefined
 from derivations.program import MPMATH, Arithmetic, Program, mpmath_number
 from derivations.special import s
-from numerics.precise.balls import from_mpmath, to_mpmath
+from numerics.precise.balls import FAR_TAIL, from_mpmath, to_mpmath
 
 
 def derivative(expression: sympy.Expr) -> sympy.Expr:
@@ -60,7 +60,10 @@ def _power(base: Any, exponent: Any) -> Any:
 
 
 def _normal_cdf(x: mpmath.mpf) -> mpmath.mpf:
-    """mpmath's own error function takes half a millisecond in the tails."""
+    """mpmath's own error function takes half a millisecond in the tails, but Arb's fails very far out."""
+    if x < -FAR_TAIL:
+        with mpmath.extraprec(2 * mpmath.mag(x)):
+            return mpmath.ncdf(x)
     with ctx.workprec(mpmath.mp.prec + 32):
         return +to_mpmath((-from_mpmath(x) / arb(2).sqrt()).erfc() / 2)
 

@@ -2,25 +2,31 @@
 
 In a component x̃ = μ̃ + y·u·Z/σ + a residual that is independent of the margin m + σZ. Stein's identity,
 E[ρ″(s)·q(Z)] = E[ρ′(s)·(Z·q(Z) − q′(Z))]/σ, gives H from ρ′ alone, with no Dirac term.
+For a Student-t Z, (ν + 1)Z/(ν + Z²) multiplies q, and the residual's variance has a factor (ν + Z²)/(ν − 1).
 A ball's radius here is an estimate: the change when the precision and the number of nodes are raised.
 """
 
 from collections.abc import Iterator, Sequence
 
 import gmpy2
+import sympy
 from flint import arb, arb_mat, ctx
 
 from derivations.errors import Undefined
 from derivations.frame import Frame, Gaussian, outer, total
 from derivations.loss import Loss
-from numerics.precise.balls import from_mpfr, to_mpfr
+from numerics.precise.balls import ball, from_mpfr, to_mpfr
 from numerics.precise.differences import error_hessian as error_hessian
 from numerics.precise.differences import error_rate as error_rate
 from numerics.precise.differences import lda_covariance as lda_covariance
 from numerics.precise.envelope_quadrature import envelope as envelope
 from numerics.precise.growth import growth
+from numerics.precise.heavy_tails import has_moment
 from numerics.precise.margin_quadrature import margin_quadrature
 from numerics.precise.searched_optimum import conditional_optimum as conditional_optimum
+from numerics.precise.student_quadrature import student_quadrature
+from numerics.precise.student_regions import student_bayes_error as student_bayes_error
+from numerics.precise.student_regions import student_cuts as student_cuts
 from numerics.precise.unequal_spread import bayes_error as bayes_error
 from numerics.precise.unequal_spread import stationary_cuts as stationary_cuts
 
@@ -30,17 +36,21 @@ SEARCH_BITS, FINAL_BITS = -8, 8
 SENSITIVITY = 64
 
 
-def _moments(loss: Loss, mean: arb, spread: arb, with_error: bool) -> list[arb]:
+def _moments(loss: Loss, mean: arb, spread: arb, df: sympy.Expr | None, with_error: bool) -> list[arb]:
     """With their errors come the squares too: G is wanted at the same β, and shares the densities."""
     if not (spread > 0 and mean.is_finite()):
         raise Undefined("The rule has no slope, so its margin has no density.")
 
-    with_squares = with_error and not growth(loss).diverges(spread * spread, 2)
+    has_squares = not growth(loss).diverges(spread * spread, 2) if df is None else has_moment(loss, df, 2)
+    quadrature, degrees = (margin_quadrature, []) if df is None else (student_quadrature, [ball(df)])
 
     def at(bits: int, final: bool = False) -> list[arb]:
         with gmpy2.context(precision=bits):
-            integrate = margin_quadrature(loss.expression, loss.breaks, bits, final).moments
-            return list(map(from_mpfr, integrate(to_mpfr(mean), to_mpfr(spread), with_squares)))
+            integrate = quadrature(loss.expression, loss.breaks, bits, final).moments
+            found = integrate(
+                to_mpfr(mean), to_mpfr(spread), with_error and has_squares, *map(to_mpfr, degrees)
+            )
+            return list(map(from_mpfr, found))
 
     rough = at(ctx.prec + SEARCH_BITS)
     if not with_error:
@@ -69,15 +79,27 @@ def _outer_moment(component: Gaussian, along: arb_mat, moments: Sequence[arb]) -
     """E[f·x̃x̃′], from E f, E fZ and E fZ²."""
     residual = component.covariance - outer(along, along)
     mixed = outer(component.mean, along) + outer(along, component.mean)
-    level = outer(component.mean, component.mean) + residual
-    return (level * moments[0] + mixed * moments[1] + outer(along, along) * moments[2]) * component.weight
+    level = (outer(component.mean, component.mean) + residual) * moments[0]
+    if component.df is not None:
+        level += residual * ((moments[0] + moments[2]) / ball(component.df - 1))
+    return (level + mixed * moments[1] + outer(along, along) * moments[2]) * component.weight
+
+
+def _stein_moments(df: sympy.Expr | None, moments: list[arb]) -> tuple[list[arb], list[arb]]:
+    """E ρ′Zᵏ for k ≤ 1; and for k ≤ 2 that times the density's score, which for a Gaussian is Z."""
+    if df is None:
+        return moments[:2], moments[1:4]
+    return [moments[k] + moments[k + 2] / ball(df) for k in (0, 1)], [
+        x * ball(1 + 1 / df) for x in moments[1:4]
+    ]
 
 
 def risk(loss: Loss, frame: Frame, beta: arb_mat, with_error: bool) -> tuple[arb, arb_mat, arb_mat]:
     values, gradients, hessians = [], [], []
     for component, mean, spread, along in _margins(frame, beta):
-        value, *slope = _moments(loss, mean, spread, with_error)
-        curvature = [slope[1] / spread, (slope[2] - slope[0]) / spread, (slope[3] - 2 * slope[1]) / spread]
+        value, *of_slope = _moments(loss, mean, spread, component.df, with_error)
+        slope, scored = _stein_moments(component.df, of_slope)
+        curvature = [scored[0] / spread, (scored[1] - slope[0]) / spread, (scored[2] - 2 * slope[1]) / spread]
         values.append(value * component.weight)
         gradients.append(
             (component.mean * slope[0] + along * slope[1]) * (component.weight * component.label)
@@ -88,7 +110,7 @@ def risk(loss: Loss, frame: Frame, beta: arb_mat, with_error: bool) -> tuple[arb
 
 def score_moment(loss: Loss, frame: Frame, beta: arb_mat) -> arb_mat:
     return total(
-        _outer_moment(component, along, _moments(loss, mean, spread, True)[5:])
+        _outer_moment(component, along, _moments(loss, mean, spread, component.df, True)[5:])
         for component, mean, spread, along in _margins(frame, beta)
     )
 

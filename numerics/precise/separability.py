@@ -25,6 +25,8 @@ def noise_axis(frame: Frame) -> arb_mat:
 @lru_cache(maxsize=256)
 def separability_threshold(route: Route, population: Population, bits: int) -> arb:
     """`bits` is the working precision."""
+    if population.least_df is not None:
+        raise Undefined("The separability threshold is derived for Gaussian classes, and not with df.")
     frame = ball_frame(population.with_noise_dimensions(1))
     noise = noise_axis(frame)
     pinned = outer(noise, noise)

@@ -7,7 +7,7 @@ import sympy
 from flint import arb, arb_mat, ctx
 
 from derivations import error_rate as rates
-from derivations.chain_rule import value_gradient_hessian, weighted_second_moment
+from derivations.chain_rule import Derivatives, value_gradient_hessian, weighted_second_moment
 from derivations.errors import Undefined
 from derivations.frame import Frame
 from derivations.gaussian import Expectation, NormalIntegral, m, sigma
@@ -20,6 +20,9 @@ from numerics.precise.enclosed_integrals import piece_integrals
 from numerics.precise.enclosed_optimum import conditional_optimum as conditional_optimum
 from numerics.precise.envelope_forms import envelope as envelope
 from numerics.precise.growth import growth
+from numerics.precise.student_integrals import student_form
+from numerics.precise.student_sphere import student_bayes_error as student_bayes_error
+from numerics.precise.student_sphere import student_cuts as student_cuts
 
 
 @lru_cache(maxsize=256)
@@ -64,20 +67,28 @@ class ClosedForm:
 closed_form = lru_cache(maxsize=256)(ClosedForm)
 
 
+def _derivatives(loss: Loss | None, power: int) -> Derivatives:
+    def at(mean: arb, spread: arb, df: sympy.Expr | None = None) -> list[arb]:
+        form = closed_form(loss, power, ctx.prec) if df is None else student_form(loss, power, df, ctx.prec)
+        return form(mean, spread)
+
+    return at
+
+
 def risk(loss: Loss, frame: Frame, beta: arb_mat, with_error: bool) -> tuple[arb, arb_mat, arb_mat]:
-    return value_gradient_hessian(frame, beta, closed_form(loss, 1, ctx.prec))
+    return value_gradient_hessian(frame, beta, _derivatives(loss, 1))
 
 
 def score_moment(loss: Loss, frame: Frame, beta: arb_mat) -> arb_mat:
-    return weighted_second_moment(frame, beta, closed_form(loss, 2, ctx.prec))
+    return weighted_second_moment(frame, beta, _derivatives(loss, 2))
 
 
 def error_rate(frame: Frame, beta: arb_mat) -> arb:
-    return value_gradient_hessian(frame, beta, closed_form(None, 1, ctx.prec))[0]
+    return value_gradient_hessian(frame, beta, _derivatives(None, 1))[0]
 
 
 def error_hessian(frame: Frame, beta: arb_mat) -> arb_mat:
-    return value_gradient_hessian(frame, beta, closed_form(None, 1, ctx.prec))[2]
+    return value_gradient_hessian(frame, beta, _derivatives(None, 1))[2]
 
 
 def bayes_error(delta: arb, prior: arb, ratio: arb, p: int) -> arb:

@@ -77,7 +77,12 @@ class BallTheory(Theory):
         return ball(sympy.S(value))
 
     def _lda_covariance(self) -> Any:
+        self._require_df(4, "LDA's limit law needs the classes' fourth moments")
         return self.route.lda_covariance(self.frame)
+
+    def _require_df(self, least: int, cause: str) -> None:
+        if (df := self.population.least_df) is not None and not df > least:
+            raise Undefined(f"{cause}, which are finite only for df > {least}.")
 
     def _half_delta(self) -> Any:
         if not self.population.test.is_balanced_canonical:
@@ -158,6 +163,7 @@ class BallTheory(Theory):
             if (rule := self._least.bayes_rule if method == BAYES else self._least.best_linear[0]) is None:
                 raise Unresolved("Two linear rules have the least error, as far as this precision can tell.")
             return rule
+        self._require_df(2, "Fisher's rule has no limit without the classes' covariances")
         if self.population.class_mean(1) == self.population.class_mean(-1):
             # Exactly no slope, where balls would leave one that merely holds 0.
             odds = self.population.weighted.prior / (1 - self.population.weighted.prior)
@@ -218,6 +224,7 @@ class BallTheory(Theory):
             is_constant = all(entry.is_zero() for entry in self.slope.entries())
             # Two Gaussians of different covariances never have a flat boundary, but a mixture may.
             is_open = self.optimal.is_estimated and (is_constant or self.population.test.classes is None)
+            is_open |= self.optimal.is_estimated and self.population.least_df is not None
             if is_open and (self.limit_error - self.bayes_error).contains(0):
                 raise Undefined("The limiting error cannot be told from the estimate of the Bayes error.")
             label = self.optimal.constant_bayes_label()
@@ -258,6 +265,7 @@ class BallTheory(Theory):
         parts += [part.xreplace({s: 0}) for part in parts[1].atoms(sympy.Function)]
         parts += [] if self.p_is_infinite else [sympy.S(self.population.p)]
         parts += [*self.population.class_weights, *self.population.costs]
+        parts += [c.df for c in self.population.components if c.df is not None]
         for c in self.population.components:
             parts += [c.weight, c.noise_variance, *c.mean, *(entry for row in c.covariance for entry in row)]
         faintest = CONTACT * max(map(bits_of, set(parts)))

@@ -8,13 +8,25 @@ from functools import lru_cache
 from typing import Any
 
 import sympy
-from flint import arb, arb_mat
+from flint import arb, arb_mat, ctx
 
 from derivations.errors import NoMinimiser
 from derivations.frame import Frame, total
 from derivations.loss import Loss
 from derivations.properties import properties
 from numerics.precise.balls import ball, normal_cdf, normal_pdf
+from numerics.precise.student_tails import student_kernel
+
+
+def _shortfall(mean: arb, spread: arb, df: sympy.Expr | None) -> arb:
+    """E s₋, for a margin of that centre and scale."""
+    if spread.is_zero():
+        return (-mean).max(arb(0))
+    if df is None:
+        return spread * normal_pdf(mean / spread) - mean * normal_cdf(-mean / spread)
+    kernel = student_kernel(df, 0, ctx.prec)
+    chance, partial_mean = kernel.tails(mean / spread, 1)
+    return (spread * partial_mean - mean * chance) * kernel.height
 
 
 @lru_cache(maxsize=256)
@@ -37,12 +49,7 @@ def require_lower_bound(loss: Loss, frame: Frame, has_ridge: bool) -> None:
         terms = []
         for component in frame.components:
             mean, variance, _ = component.margin(beta)
-            spread = variance.sqrt()
-            below = (
-                (-mean).max(arb(0))
-                if variance.is_zero()
-                else spread * normal_pdf(mean / spread) - mean * normal_cdf(-mean / spread)
-            )
+            below = _shortfall(mean, variance.sqrt(), component.df)
             terms.append(component.weight * (right * mean + (right - left) * below))
         return total(terms)
 

@@ -11,7 +11,7 @@ from numerics.precise.balls import from_mpmath, to_mpmath
 LOST_BITS = 12
 
 
-def _ball(value: mpmath.mpf, error: mpmath.mpf = 0) -> arb:
+def as_estimate(value: mpmath.mpf, error: mpmath.mpf = 0) -> arb:
     centre = from_mpmath(value)
     return centre + arb(
         0, (abs(centre) * arb(2) ** (LOST_BITS - ctx.prec) + from_mpmath(mpmath.mpf(error))).upper()
@@ -29,7 +29,7 @@ def _log_ratio(delta: mpmath.mpf, prior: mpmath.mpf, ratio: mpmath.mpf, p: int) 
     return [(left + right) / 2 - middle, (right - left) / 2, middle]
 
 
-def _zeros(parabola: list[mpmath.mpf]) -> list[mpmath.mpf]:
+def zeros_of(parabola: list[mpmath.mpf]) -> list[mpmath.mpf]:
     a, b, c = parabola
     if (discriminant := b * b - 4 * a * c) <= 0:
         return []
@@ -41,8 +41,8 @@ def _zeros(parabola: list[mpmath.mpf]) -> list[mpmath.mpf]:
 def stationary_cuts(delta: arb, prior: arb, ratio: arb) -> list[arb]:
     with mpmath.workprec(ctx.prec + 20):
         return [
-            _ball(zero)
-            for zero in _zeros(_log_ratio(to_mpmath(delta), to_mpmath(prior), to_mpmath(ratio), 1))
+            as_estimate(zero)
+            for zero in zeros_of(_log_ratio(to_mpmath(delta), to_mpmath(prior), to_mpmath(ratio), 1))
         ]
 
 
@@ -51,10 +51,10 @@ def bayes_error(delta: arb, prior: arb, ratio: arb, p: int) -> arb:
     with mpmath.workprec(ctx.prec):
         distance, share, spread = map(to_mpmath, (delta, prior, ratio))
         parabola = _log_ratio(distance, share, spread, p)
-        zeros, classes = _zeros(parabola), [(share, 0, 1), (1 - share, distance, spread)]
+        zeros, classes = zeros_of(parabola), [(share, 0, 1), (1 - share, distance, spread)]
         (narrow, *narrow_law), (wide, *wide_law) = classes if spread > 1 else classes[::-1]
         if len(zeros) < 2:
-            return _ball(narrow)
+            return as_estimate(narrow)
 
         def inside(x: mpmath.mpf, mean: mpmath.mpf, variance: mpmath.mpf) -> mpmath.mpf:
             room = max((x - zeros[0]) * (zeros[1] - x), 0) / variance
@@ -67,4 +67,4 @@ def bayes_error(delta: arb, prior: arb, ratio: arb, p: int) -> arb:
             [zeros[0], *sorted(mark for mark in marks if zeros[0] < mark < zeros[1]), zeros[1]],
             error=True,
         )
-        return _ball(narrow) - _ball(gain, error)
+        return as_estimate(narrow) - as_estimate(gain, error)

@@ -95,6 +95,8 @@ class _Learning:
     def __init__(self, problem: Problem, path: tuple[float, ...]) -> None:
         rule, self.n, self.weight = problem.rule, float(problem.n or 0), None
         given = problem.population
+        if given.least_df is not None:
+            raise Unresolved("No mean error at a sample size is predicted for Student-t classes (df).")
         if given.class_weights != ONES or given.test.costs != ONES or given.has_fixed_sizes:
             raise Unresolved("No mean error is predicted with class weights, costs or fixed class sizes.")
         if isinstance(rule, Loss):

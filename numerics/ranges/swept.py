@@ -95,6 +95,8 @@ class SweptTheory(BallTheory):
             raise NotCovered(f"more than {MAX_DIMENSION} informative dimensions")
         if problem.kappa is not None:
             raise NotCovered("the limit under kappa")
+        if problem.population.least_df is not None:
+            raise NotCovered("Student-t classes")
         self._central, self._sweep = central, sweep
         super().__init__(problem, cast(Route, model_route), BITS)
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import betaln, gammaln, ndtr, stdtr
 
 from derivations.errors import BadPopulation
 
@@ -23,6 +23,7 @@ class Gaussians:
     Component k has the covariance `roots[k] @ roots[k].T` in the informative dimensions, and the standard
     deviation `noise_scales[k]` in each of the others. `class_weights` and `costs` have the positive class's
     first. `strata` has each component's class if the class sizes are fixed, and is empty if not.
+    Where `dfs[k]` is finite the component is Student's: each point's covariance has its own factor ν/χ²_ν.
     """
 
     weights: np.ndarray
@@ -34,6 +35,7 @@ class Gaussians:
     class_weights: np.ndarray
     costs: np.ndarray
     strata: np.ndarray
+    dfs: np.ndarray
 
     def draw(
         self, n: int, replicates: int, rng: np.random.Generator, compiled: bool = False
@@ -47,6 +49,8 @@ class Gaussians:
             fill_with_normals(rng, x.reshape(-1))
         else:
             rng.standard_normal(out=x)
+        if self.has_heavy_tails:
+            x *= self.stretches(member, rng)[:, None]
         informative = self.means.shape[1]
         self._spread(x[:, :informative], member)
         for j in np.flatnonzero(self.means.any(axis=0)):
@@ -54,6 +58,24 @@ class Gaussians:
         if self.p > informative and (self.noise_scales != 1).any():
             x[:, informative:] *= self.noise_scales.take(member)[:, None]
         return x, self.labels.take(member)
+
+    @property
+    def has_heavy_tails(self) -> bool:
+        return bool(np.isfinite(self.dfs).any())
+
+    def stretches(self, member: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """The square root of each point's factor ν/χ²_ν, which is 1 in a Gaussian component."""
+        dfs, found = self.dfs.take(member), np.ones(member.shape)
+        is_heavy = np.isfinite(dfs)
+        found[is_heavy] = np.sqrt(dfs[is_heavy] / rng.chisquare(dfs[is_heavy]))
+        return found
+
+    def log_density(self, k: int, distance: np.ndarray, dimension: float) -> np.ndarray:
+        """Of component k at a squared Mahalanobis distance, but for its volume and the factor (2π)^(−p/2)."""
+        if (half := self.dfs[k] / 2) == np.inf:
+            return -distance / 2
+        height = gammaln(dimension / 2) - betaln(half, dimension / 2) - dimension / 2 * np.log(half)
+        return height - (half + dimension / 2) * np.log1p(distance / self.dfs[k])
 
     def _members(self, chance: np.ndarray) -> np.ndarray:
         """Each point's component, from a uniform number."""
@@ -93,7 +115,7 @@ class Gaussians:
             standard[:] = self.roots[0] @ standard
 
     def error(self, beta: np.ndarray) -> np.ndarray:
-        """Σ weight·cost·Φ(−m/σ), for the mean m and the standard deviation σ of each component's margin."""
+        """Σ weight·cost·F(−m/σ), for the centre m, the scale σ and the standard law F of each margin."""
         rules = beta.reshape(-1, self.p + 1)
         slope, noise = np.split(rules[:, 1:], [self.means.shape[1]], axis=1)
         noise_length = np.einsum("ij,ij->i", noise, noise)
@@ -104,7 +126,8 @@ class Gaussians:
             variance = np.einsum("ij,ij->i", whitened, whitened) + self.noise_scales[k] ** 2 * noise_length
             # A constant rule has σ = 0: it is always right or always wrong, and the rule 0 tosses a coin.
             with np.errstate(divide="ignore", invalid="ignore"):
-                total += weight * ndtr(np.where(mean == 0, 0.0, -mean / np.sqrt(variance)))
+                z = np.where(mean == 0, 0.0, -mean / np.sqrt(variance))
+            total += weight * (ndtr(z) if self.dfs[k] == np.inf else stdtr(self.dfs[k], z))
         return total.reshape(beta.shape[:-1])
 
 
@@ -130,6 +153,7 @@ def gaussians(population: "Population") -> Gaussians:
         class_weights=np.array(population.class_weights, dtype=float),
         costs=np.array(population.costs, dtype=float),
         strata=np.array(population.strata * population.has_fixed_sizes, dtype=int),
+        dfs=np.array([float(part.df or np.inf) for part in parts]),
     )
 
 

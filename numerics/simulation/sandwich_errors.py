@@ -20,6 +20,7 @@ from numerics.simulation.sandwich_sample import Estimate
 BIAS_PER_ROUGHNESS = 0.6
 # What is allowed at any n; a kink's remainder fades more slowly than 1/n.
 LEAST_BIAS = 0.02
+BIAS_PER_UNSEEN = 2
 # Deviations shrunk by this factor show what the excess would be if the error were exactly quadratic.
 SHRINK = 4
 # An excess below this share of the error is lost in its rounding.
@@ -57,7 +58,9 @@ def replicate(
     own, lda = run_block(Block(experiment, 0, count))
     inaccurate = int((own.status == Status.INACCURATE).sum())
     unusable = int((own.status != Status.OPTIMAL).sum()) - inaccurate
-    bias = LEAST_BIAS + excess_bias(plan) / n
+    # Under Student-t tails, this share of the fourth moment lies beyond all the points that were drawn.
+    unseen = float(n * count) ** min(4 / train.dfs.min() - 1, 0) if train.has_heavy_tails else 0
+    bias = LEAST_BIAS + excess_bias(plan) / n + BIAS_PER_UNSEEN * unseen
     return Replicates(n, own.beta[:, 0], lda.beta[:, 0], experiment.fitter, inaccurate, unusable, bias)
 
 
@@ -107,18 +110,20 @@ def excess(
 
 def bayes_error(test: Gaussians, noise_dimensions: int, n: int, rng: np.random.Generator) -> Estimate | None:
     """The mean posterior cost of the cheaper decision. `test` has no noise dimension of its own."""
-    x, scales = [], []
-    for k, count in enumerate(rng.multinomial(n, test.weights)):
-        x.append(test.means[k] + rng.standard_normal((count, test.p)) @ test.roots[k].T)
-        scales.append(np.full(count, test.noise_scales[k]))
-    points = np.concatenate(x)
+    member = np.repeat(np.arange(len(test.weights)), counts := rng.multinomial(n, test.weights))
+    offsets = [
+        rng.standard_normal((count, test.p)) @ root.T for count, root in zip(counts, test.roots, strict=True)
+    ]
+    stretch = test.stretches(member, rng)
+    points = test.means[member] + np.concatenate(offsets) * stretch[:, None]
     # The noise dimensions matter only through their squared length.
-    length = np.concatenate(scales) ** 2 * 2 * rng.standard_gamma(noise_dimensions / 2, n)
+    length = (test.noise_scales[member] * stretch) ** 2 * 2 * rng.standard_gamma(noise_dimensions / 2, n)
     log_density = np.empty((len(test.weights), n))
     for k, (root, scale) in enumerate(zip(test.roots, test.noise_scales, strict=True)):
         white = solve_triangular(root, (points - test.means[k]).T, lower=True)
         log_volume = np.log(root.diagonal()).sum() + noise_dimensions * np.log(scale)
-        log_density[k] = np.log(test.weights[k]) - log_volume - ((white**2).sum(0) + length / scale**2) / 2
+        shape = test.log_density(k, (white**2).sum(0) + length / scale**2, test.p + noise_dimensions)
+        log_density[k] = np.log(test.weights[k]) - log_volume + shape
     density = np.exp(log_density - log_density.max(axis=0))
     positive = density[test.labels > 0].sum(axis=0) / density.sum(axis=0)
     wrong = np.minimum(test.costs[0] * positive, test.costs[1] * (1 - positive))

@@ -52,12 +52,12 @@ def _require_few_dimensions(population: Population) -> None:
 def simulated_bayes_error(population: Population, seed: int, stage: int) -> Estimate:
     _require_few_dimensions(population)
     test = population.test.with_noise_dimensions(0)
-    alike = len({component.noise_variance for component in test.components}) == 1
-    count = 0 if alike else population.noise_dimensions
-    if count != float("inf"):
-        rng = _generator(seed, "bayes", stage, test.components, count)
-        if found := bayes_error(gaussians(test), int(count), BAYES_POINTS * GROWTH**stage, rng):
-            return found
+    count = population.noise_dimensions if population.has_telling_noise else 0
+    if count == float("inf"):
+        raise OutOfReach("no point with endless noise dimensions can be drawn")
+    rng = _generator(seed, "bayes", stage, test.components, count)
+    if found := bayes_error(gaussians(test), int(count), BAYES_POINTS * GROWTH**stage, rng):
+        return found
     raise OutOfReach("errors are too rare to count")
 
 

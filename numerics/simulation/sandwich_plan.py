@@ -18,6 +18,8 @@ from numerics.simulation.sampling import Gaussians
 BATCHES = 64
 # The grid, in standard deviations of the margin. The normal density is 1e-196 at its ends.
 GRID = np.linspace(-30, 30, 601)
+# Student-t tails go on, in steps of a few per cent, well past any point that a sample could hold.
+HEAVY_TAIL = np.geomspace(GRID[-1], 1e6, 200)[1:]
 # Bandwidths to try, in standard deviations of the narrowest component's margin.
 BANDWIDTHS = 0.25 * 0.7 ** np.arange(10)
 # The kernel may move a variance by this share, well inside what a comparison allows for bias.
@@ -93,10 +95,15 @@ def _grid(
         along /= deviation
         extra = (label * near_breaks - beta[0] - beta[1:] @ mean[:-1]) / deviation
         z = _refined(extra[np.abs(extra) < GRID[-1]], bandwidth / deviation)
-        white = along[:, None, None] * z[:, None] + (across - np.outer(along, along @ across))[:, None]
+        width = np.ones_like(z)
+        if (df := population.dfs[k]) < np.inf:
+            z = np.concatenate([-HEAVY_TAIL[::-1], z, HEAVY_TAIL])
+            width = np.sqrt((df + z**2) / (df - 1))
+        sideways = (across - np.outer(along, along @ across))[:, None] * width[:, None]
+        white = along[:, None, None] * z[:, None] + sideways
         xs.append(mean[:, None] + root @ white.reshape(population.p, -1))
         members.append(np.full(xs[-1].shape[1], k))
-        density = np.exp(-(z**2) / 2) * np.gradient(z)
+        density = np.exp(population.log_density(k, z**2, 1)) * np.gradient(z)
         shares.append(np.repeat(population.weights[k] * density / density.sum(), across.shape[1]))
     return np.hstack(xs), np.concatenate(members), np.concatenate(shares) / across.shape[1]
 

@@ -21,6 +21,7 @@ FLAGGED = [
     key for key, setting in SETTINGS.items() if (setting.range or setting.choices) and key not in REGIME_KEYS
 ]
 VALUES = {"delta": "1.5", "p": "3", "cov_ratio": "2", "prior": "0.6", "signal": "dense", "sampling": "fixed"}
+VALUES["df"] = "9"
 # It changes with every setting, even one that only turns the axes.
 SUMMARY = "norm(V) + V[1, 1]*V[2, 2] + bayes_error"
 BASE = {"delta": "2", "p": "2"}
@@ -97,8 +98,9 @@ def test_a_setting_has_one_effect_everywhere(cli, tmp_path, key):
 
 @pytest.mark.parametrize("key", [key for key in FLAGGED if SETTINGS[key].range])
 def test_a_setting_has_one_name_in_formulas(key):
-    value = in_claim(formula_name(key), BASE)
-    assert in_study(formula_name(key), value, BASE) == "confirmed"
+    name = formula_name(key)
+    given = BASE | ({"df": "9"} if key == "df" else {})
+    assert in_study(name, in_claim(name, given), given) == "confirmed"
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)

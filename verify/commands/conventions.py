@@ -10,6 +10,11 @@ def conventions(populations: Iterable[Population]) -> list[str]:
 
 
 def _sentences(population: Population) -> Iterator[str]:
+    if population.least_df is not None:
+        yield (
+            "With Student-t classes the given covariance is the scale matrix, in which Δ is measured too; "
+            "the variance is ν/(ν − 2) times as large."
+        )
     if population.class_weights != ONES:
         yield "The class weights are not normalised. LDA adds the log of their ratio to its intercept."
     if population.costs != ONES:

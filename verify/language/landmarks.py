@@ -61,7 +61,8 @@ def constant_rule_points(question: Question, scope: Scope) -> Iterator[Point]:
                 key: _near(scope.intervals[key], *ends[key]) for key in ends.keys() & scope.intervals.keys()
             }
             prior, pos, neg = (exact(value_of(key, point)) for key in ("prior", "weight_pos", "weight_neg"))
-            if is_constant(loss, prior * pos / (prior * pos + (1 - prior) * neg), point["delta"]):
+            df = None if point.get("df", sympy.oo) == sympy.oo else point["df"]
+            if is_constant(loss, prior * pos / (prior * pos + (1 - prior) * neg), point["delta"], df):
                 yield point
                 break
 

@@ -91,6 +91,7 @@ class Scope:
         parts += ["Σ = I"] * (
             not self.is_canonical and not {*named, *self.general} & {"covariance", "components", *SHAPING}
         )
+        parts += ["Student-t classes with Σ as scale matrix"] * ("df" in named)
         parts += ["equal priors"] if not named & {"prior", "components"} else []
         parts += ["p = 1"] if not named & {"p", "kappa", "mu_pos", "components"} else []
         parts += [f"{symbol(key)} → {value_text(value)}" for key, value in self.limit.items()]

@@ -1,16 +1,17 @@
-"""Samples and fits under class weights, costs and fixed class sizes."""
+"""Samples and fits under class weights, costs, fixed class sizes and Student-t tails."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.optimize import minimize
 
 from derivations import Loss, Population
 from numerics import asymptotics, simulate
 from numerics.simulation.checkpoint import Checkpoint
 from numerics.simulation.experiment import Block, Experiment, Learner, Task, run_block
-from numerics.simulation.sampling import draw, gaussians
+from numerics.simulation.sampling import draw, error_rate, gaussians
 from verify.checks.simulation.route import simulation_routes
 from verify.model.options import Options
 
@@ -67,7 +68,27 @@ def test_the_simulation_route_tells_the_designs_apart():
     assert (found["true"].status, found["false"].status) == ("agrees", "disagrees")
 
 
+def test_student_points_share_one_scale_across_all_dimensions():
+    population, rng = Population.canonical(2, p=3, cov_ratio=4, df=5), np.random.default_rng(0)
+    (x,), (y,) = draw(population, 40_000, 1, rng)
+    lengths = ((x[:, y < 0].T - [-1, 0, 0]) ** 2).sum(axis=1) / 4
+    assert stats.kstest(lengths / 3, stats.f(3, 5).cdf).pvalue > 0.01
+    beta = np.array([0.3, 1, 0.5, -0.5])
+    assert (y * (beta[0] + beta[1:] @ x) < 0).mean() == pytest.approx(error_rate(population, beta), abs=0.007)
+
+
+def test_the_simulation_route_tells_student_classes_from_gaussian_ones():
+    truth, other = (asymptotics("hinge", Population.canonical(2, "0.4", p=2, df=df)) for df in (8, None))
+    found = simulation_routes(
+        {"true": truth, "false": replace(other, problem=truth.problem)}, Options(jobs=1)
+    )
+    assert (found["true"].status, found["false"].status) == ("agrees", "disagrees")
+
+
 def test_no_two_designs_share_a_checkpoint():
     designs = [{}, {"weight_pos": 2}, {"weight_neg": 2}, {"cost_pos": 2}, {"sampling": "fixed"}]
-    paths = {Checkpoint([experiment(RARE.with_design(**design))], 10).path for design in designs}
-    assert len(paths) == len(designs)
+    populations = [
+        *(RARE.with_design(**design) for design in designs),
+        Population.canonical(2, "0.3", 2, df=5),
+    ]
+    assert len({Checkpoint([experiment(each)], 10).path for each in populations}) == len(populations)

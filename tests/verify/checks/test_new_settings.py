@@ -1,6 +1,8 @@
 """No verdict rests on Gaussian, unweighted or random sampling where the claim says otherwise."""
 
+import numpy as np
 import pytest
+from scipy import stats
 
 import verify
 from verify.checks.runner import run
@@ -28,6 +30,8 @@ def verdict(**fields):
     [
         ("bayes_error", BAYES, "cost_pos", "2"),
         ("limit_error(squared)", BAYES, "weight_neg", "2"),
+        ("bayes_error", BAYES, "df", "5"),
+        ("slope(lda)[0]", "Delta", "df", "5"),
         ("V(lda)[0, 0]", "4 + Delta^2", "sampling", "fixed"),
     ],
 )
@@ -59,11 +63,40 @@ def test_a_statement_on_an_interval(holds, fields, expected):
     assert verdict(holds=holds, **fields) == expected
 
 
+def test_a_statement_about_student_classes_is_searched_and_not_proved():
+    fields = {"setting": {"delta": 2}, "over": {"df": "[5, 6]"}}
+    assert verdict(holds="are(hinge) > 1", **fields) == "supported"
+    assert verdict(holds="are(hinge) < 1", **fields) == "refuted"
+    assert verdict(quantity="bayes_error", formula=BAYES, setting={"delta": 2}, limit={"df": "inf"}) in PASSES
+    assert verdict(quantity="bayes_error(df=inf)", formula=BAYES, setting={"delta": 2, "df": 3}) in PASSES
+
+
+def test_df_is_refused_by_name_where_p_is_not_fixed(cli):
+    for flags in (("--kappa", 0.1), ("--n", 100), ("--target-excess", 0.01)):
+        refused = cli("loss", "hinge", "--df", 5, *flags)
+        assert refused.status == 2 and "df" in refused.err
+    study = cli("simulate", "--loss", "hinge", "--delta", 2, "--df", 5, "--n", 50, "--replicates", 5).out
+    assert "scale matrix" in study and "(df)" in study
+
+
+def test_a_component_may_have_its_own_df(cli, tmp_path):
+    def component(label, own):
+        return f"[[components]]\nweight = 0.5\nlabel = {label}\nmean = [{label}]\n{own}\n"
+
+    (tmp_path / "p.toml").write_text("df = 1\n" + component(1, "") + component(-1, 'df = "inf"'))
+    found = cli(
+        "loss", "--method", "bayes", "--population", tmp_path / "p.toml", "--routes", "symbolic", "--json"
+    )
+    x = np.linspace(-12, 12, 24001)
+    least = np.trapezoid(np.minimum(stats.cauchy.pdf(x, 1), stats.norm.pdf(x, -1)), x) / 2
+    assert float(found.json["results"][0]["bayes_error"]) == pytest.approx(least, rel=1e-5)
+
+
 def test_a_true_formula_in_the_weights_passes():
     assert verdict(quantity="beta(exponential)[0]", formula="log(weight_pos/weight_neg)/2") in PASSES
 
 
-@pytest.mark.parametrize("name", ["weight_pos", "cost_neg"])
+@pytest.mark.parametrize("name", ["weight_pos", "cost_neg", "df"])
 def test_a_file_of_format_1_keeps_its_own_names(tmp_path, name):
     (tmp_path / "c.toml").write_text(
         f'[[claim]]\nid = "freed"\nover = {{ {name} = [3] }}\nsetting = {{ delta = 2 }}\n'
@@ -82,6 +115,7 @@ def test_a_file_of_format_1_keeps_its_own_names(tmp_path, name):
         ("with class weights", "--weight-pos", "2"),
         ("of the weighted SVM", "--weight-pos", "2"),
         ("under unequal misclassification costs", "--cost-pos", "2"),
+        ("with heavy tails", "--df", "5"),
         ("in a case-control study", "--sampling", "fixed"),
         ("with fixed class sizes", "--sampling", "fixed"),
     ],

@@ -89,7 +89,7 @@ class Throughout(Interpreter):
             self.point["delta"] = population_at(moments).distance
             self.values["delta"] = functions.constant(self.point["delta"])
         for key in NUMBERS.values() if "components" not in point else ():
-            if (default := SETTINGS[key].default) and key not in self.values:
+            if (default := SETTINGS[key].default) not in ("", "inf") and key not in self.values:
                 self.values[key] = (
                     self.values[default] if default in SETTINGS else functions.constant(exact(default))
                 )

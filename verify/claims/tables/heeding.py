@@ -21,8 +21,8 @@ _IN_PLACE_OF = {
     "p": ("mu_pos", "components", "kappa"),
     "prior": ("components",),
 }
-# Words such as "class weights" are answered by a value for either class; a stated number is not.
-_OTHER_CLASS = {"weight_pos": "weight_neg", "cost_pos": "cost_neg"}
+# Words such as "class weights" or "heavy tails" may mean this other setting; a stated number may not.
+_ALSO_MEANT = {"weight_pos": "weight_neg", "cost_pos": "cost_neg", "df": "components"}
 
 
 def _is_equal(first: Any, second: Any) -> bool:
@@ -77,7 +77,7 @@ def _objection(stated: Stated, claims: Sequence[Claim]) -> str:
     scopes = [{*claim.setting, *claim.over, *claim.limit} for claim in claims]
     if all(scope & set(_IN_PLACE_OF.get(key, ())) for scope in scopes):
         return ""
-    if stated.value is None and all(_OTHER_CLASS.get(key) in scope for scope in scopes):
+    if stated.value is None and all(_ALSO_MEANT.get(key) in scope for scope in scopes):
         return ""
     is_given = (all if key in SETTINGS else any)(key in scope for scope in scopes)
     if not is_given and (stated.value is None or not _is_equal(stated.value, value_of(key, {}))):

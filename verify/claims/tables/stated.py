@@ -58,10 +58,11 @@ _IN_WORDS = {
         r"case[-–/ ]control|stratifi\w+|retrospective\w*|(?:separate|fixed) sampl\w+|sampled separately"
         rf"|fixed {_SIZES}|{_SIZES} (?:(?:are|were|held|kept) )*fixed",
     ),
-    "components": (
+    "df": (
         "(?!)",
-        r"student\S*|heavy[- ]tail\w*|mixtures?|outliers?|non-?(?:normal|gaussian)|t[- ]distribut\w+",
+        r"student\S*|heavy[- ]tail\w*|t[- ]distribut\w+|multivariate[- ]t|degrees of freedom|cauchy",
     ),
+    "components": ("(?!)", r"mixtures?|outliers?|non-?(?:normal|gaussian)"),
 }
 _PATTERNS = {
     key: [
