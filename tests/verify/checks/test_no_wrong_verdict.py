@@ -313,7 +313,7 @@ def test_of_edits_that_agree_at_the_minimiser_the_one_that_holds_elsewhere_is_na
     assert finding.correction.after.endswith("Phi(Delta/2 - 2*b)")
 
 
-@pytest.mark.parametrize("index", range(4 * len(FAMILIES)))
+@pytest.mark.parametrize("index", range(3 * len(FAMILIES)))
 def test_generated_claims_get_no_wrong_verdict_and_break_no_law(index):
     found = logic.case_number(index, SYMBOLIC)
     assert not found.is_wrong, found

@@ -8,6 +8,7 @@ from typing import Any
 
 from derivations.errors import Refusal
 from derivations.interval import Interval
+from derivations.quantities import QUANTITIES
 from derivations.scalar import decimal_text
 from derivations.syntax import parse
 from verify.language.abbreviations import is_quantity
@@ -23,7 +24,8 @@ Check = Callable[[Claim], Finding]
 _CHANGES = {
     "delta": "3", "prior": "0.6", "cov_ratio": "2", "noise": "0.2", "noise_pos": "0.2", "noise_neg": "0.2",
     "ridge": "0.5", "covariance": "2", "covariance_neg": "2", "beta": ["1", "1"], "k": "-0.5",
-    "weight": "0.5", "mu_pos": ["3"],
+    "weight": "0.5", "mu_pos": ["3"], "weight_pos": "2", "weight_neg": "2", "cost_pos": "2", "cost_neg": "2",
+    "df": "7", "kappa": "0.1", "n": "100", "target_excess": "0.01",
 }  # fmt: skip
 _BASES = ({"delta": "2", "prior": "0.7"}, {"mu_pos": ["1"], "mu_neg": ["-1"], "prior": "0.7"})
 
@@ -80,7 +82,8 @@ def negation(finding: Finding, check: Check, rng: Random) -> Iterator[str]:
 def defaults(finding: Finding, check: Check, rng: Random) -> Iterator[str]:
     """Naming the default rule, or a setting at its default, changes nothing."""
     claim = finding.claim
-    if claim.rule is None:
+    nodes = filter(is_quantity, Question.of(claim).nodes())
+    if claim.rule is None or any(QUANTITIES[node.label].variable for node in nodes):
         return
     key, field = rng.choice(("noise", "ridge", "cov_ratio")), "holds" if claim.holds else "quantity"
     tree = parse(getattr(claim, field))
