@@ -71,7 +71,8 @@ def spike(rng: Random) -> Known:
         + (min(each.upper, 5) - max(each.lower, -5)) * sympy.Rational(rng.randint(1, 99), 100)
         for name, each in box.items()
     }
-    distance = f"{10 ** rng.randint(0, 7)}*({' + '.join(f'({name} - {bracketed(at)})^2' for name, at in top.items())})"
+    squares = " + ".join(f"({name} - {bracketed(at)})^2" for name, at in top.items())
+    distance = f"{10 ** rng.randint(0, 7)}*({squares})"
     height = 1 + rng.choice((1, -1)) * small(rng, 8)
     bump = rng.choice((f"exp(-{distance})", f"1/(1 + {distance})", f"2*Phi(-{distance})"))
     over = {name: str(each) for name, each in box.items()}
@@ -130,7 +131,7 @@ def tail(rng: Random) -> Known:
         ((f"u^{k}*exp(-u) < {bracketed(near)}*({k}/e)^{k}", side > 0),
          (f"log(u) < {rng.randint(5, 80)}", False),
          (f"u/(u + {k}) < {bracketed(near)}", side > 0),
-         (f"u*Phi(-u) < {bracketed(max(near, Fraction(1)) if side > 0 else Fraction(9, 10))}*phi(u)", side > 0),
+         (f"u*Phi(-u) < {bracketed(near if side > 0 else Fraction(9, 10))}*phi(u)", side > 0),
          (f"log(u) <= {bracketed(near)}*u/e", side > 0),
          (f"u + {k * k}/u > {bracketed(2 * k * near)}", side < 0),
          (f"exp(u) > 1 + {bracketed(near)}*u", side < 0))
