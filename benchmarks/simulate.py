@@ -34,7 +34,8 @@ def command_time(loss: str, n: int, p: int, replicates: int, fitter: str) -> flo
 
 
 def command_row(loss: str, n: int, p: int, many: int, few: int) -> list[object]:
-    engine = command_time(loss, n, p, many, "engine") / many
+    whole = command_time(loss, n, p, many, "engine")
+    engine, added = whole / many, (whole - command_time(loss, n, p, 2, "engine")) / (many - 2)
     # Start-up would weigh unfairly on cvxpy's few replicates, so it is taken off that side alone.
     plain = (command_time(loss, n, p, few + 2, "cvxpy") - command_time(loss, n, p, 2, "cvxpy")) / few
     draw = partial(gaussians(Population.canonical(2, p=p)).draw, n, 100, np.random.default_rng(0), True)
@@ -45,6 +46,7 @@ def command_row(loss: str, n: int, p: int, many: int, few: int) -> list[object]:
         f"{duration(plain)} ({few:,})",
         f"{plain / engine:.0f}×",
         f"{engine / floor:.1f}×",
+        f"{added / floor:.1f}×",
     ]
 
 
@@ -58,7 +60,14 @@ def main() -> None:
     print(
         "For each replicate (their number is in brackets): the whole command, and cvxpy's without start-up.\n"
     )
-    headings = ["study", "engine", "`--fitter cvxpy`", "cvxpy ÷ engine", "engine ÷ drawing alone"]
+    headings = [
+        "study",
+        "engine",
+        "`--fitter cvxpy`",
+        "cvxpy ÷ engine",
+        "engine ÷ drawing alone",
+        "without start-up",
+    ]
     print_table(headings, (command_row(*case) for case in COMMANDS))
     print("`numerics.simulate` for the hinge at p = 5, from the papers' largest sizes to ten times them:\n")
     print_table(["n", "replicates", "time", "for each point"], (growth_row(*case) for case in GROWTH))
