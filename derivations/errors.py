@@ -39,6 +39,10 @@ class InfiniteMoment(Refusal):
     """The risk or the score's second moment diverges."""
 
 
+class InfiniteInPart(InfiniteMoment):
+    """G diverges as a matrix, though an entry of it, or of V, may be finite."""
+
+
 class Undefined(Exception):
     """A quantity or an expression has no value that we can give."""
 

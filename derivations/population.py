@@ -15,6 +15,7 @@ from derivations.component import as_covariance, as_vector
 from derivations.errors import BadPopulation, UnknownName
 from derivations.exclusion import exclusive
 from derivations.interval import in_range, undisguised
+from derivations.population_latex import population_latex
 from derivations.scalar import decimal_text, exact
 from derivations.settings import SETTINGS
 
@@ -24,8 +25,6 @@ ByClass = tuple[sympy.Expr, sympy.Expr]
 # The Bayes error takes time as the square of their number: some seconds at this many.
 MAX_COMPONENTS = 20
 HALF, ONES = sympy.S.Half, (sympy.S.One, sympy.S.One)
-# Components and dimensions that a notebook shows in full.
-MAX_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -379,18 +378,7 @@ class Population:
 
     @exclusive
     def _repr_latex_(self) -> str:
-        rows = r" \\ ".join(_latex_row(component) for component in self.components[:MAX_SHOWN])
-        rest = r" \\ \vdots" if len(self.components) > MAX_SHOWN else ""
-        p = r"\infty" if self.p == float("inf") else self.p
-        noise = r" \text{ (noise in the other dimensions)}" if self.noise_dimensions else ""
-        design = "".join(
-            rf",\ \text{{{name} }} {sympy.latex(pair)}"
-            for name, pair in (("weights", self.class_weights), ("costs", self.costs))
-            if pair != ONES
-        )
-        design += r",\ \text{fixed class sizes}" * self.has_fixed_sizes
-        law = rf"\begin{{cases}} {rows}{rest} \end{{cases}}"
-        return rf"$\displaystyle (y, x) \sim {law} \quad p = {p}{noise}{design}$"
+        return population_latex(self)
 
 
 def _ratio(matrix: Square, base: Square) -> sympy.Expr | None:
@@ -398,14 +386,3 @@ def _ratio(matrix: Square, base: Square) -> sympy.Expr | None:
     ratio = undisguised(matrix[0][0] / base[0][0])
     pairs = (pair for rows in zip(matrix, base, strict=True) for pair in zip(*rows, strict=True))
     return ratio if not any(undisguised(entry - ratio * other) for entry, other in pairs) else None
-
-
-def _latex_row(component: Component) -> str:
-    size = len(component.mean)
-    mean, covariance = sympy.Matrix(component.mean), sympy.Matrix(component.covariance[:MAX_SHOWN])
-    name = "N" if component.df is None else f"t_{{{sympy.latex(component.df)}}}"
-    law = rf"N_{{{size}}}(\mu, \Sigma)" if component.df is None else rf"{name}(\mu, \Sigma)"
-    if size <= MAX_SHOWN:
-        parts = (mean[0], covariance[0]) if size == 1 else (mean, covariance)
-        law = rf"{name}\left({', '.join(map(sympy.latex, parts))}\right)"
-    return rf"{component.label:+d},\ {law} & \text{{with probability }} {sympy.latex(component.weight)}"

@@ -9,7 +9,7 @@ from functools import lru_cache
 import mpmath
 import sympy
 
-from derivations.errors import InfiniteMoment, Unresolved
+from derivations.errors import InfiniteInPart, InfiniteMoment, Unresolved
 from derivations.loss import Loss
 from derivations.program import Program
 from derivations.properties import properties
@@ -73,7 +73,7 @@ def require_moment(loss: Loss, df: sympy.Expr | None, power: int) -> None:
         else f"grows like |s|^{degree:.6g}, which needs df > {power * degree:.6g}"
     )
     consequence = " There is no sandwich and no √n limit law." * (power == 2)
-    raise InfiniteMoment(
+    raise (InfiniteMoment, InfiniteInPart)[power - 1](
         f"{what} is infinite for {loss} with Student-t classes of df = {decimal_text(df)}: the loss {cause}."
         f"{consequence} Use a loss that grows more slowly, or lighter tails."
     )

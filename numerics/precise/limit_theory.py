@@ -74,6 +74,7 @@ def asymptotics(
     n: Any = None,
     target_excess: Any = None,
     standardise: bool = False,
+    **design: Any,
 ) -> Asymptotics:
     """The limit theory of a loss or a method, to as many digits as are asked for.
 
@@ -96,6 +97,8 @@ def asymptotics(
         A mean excess error, for `sample_size`.
     standardise : bool
         Whether those three are for predictors that are scaled to unit variance before the penalty applies.
+    weight_pos, weight_neg, cost_pos, cost_neg, sampling : optional
+        As in `Population.with_design`.
 
     Examples
     --------
@@ -106,6 +109,7 @@ def asymptotics(
     '0.1869'
     """
     problem = Problem(read_rule(loss), population, ridge, kappa, n, target_excess, standardise)
+    problem = replace(problem, population=problem.population.with_design(**design))
     return limit_theory(problem, route, digits, near or (), with_threshold=not near)
 
 

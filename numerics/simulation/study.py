@@ -48,6 +48,7 @@ def simulate(
     fitter: str = "engine",
     scheduler: str | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    **design: Any,
 ) -> Study:
     """A Monte Carlo study of rules on shared samples, beside their limit theory.
 
@@ -66,6 +67,8 @@ def simulate(
         The address of a Dask cluster.
     progress : callable, optional
         Called with the replicates that are done, and their total.
+    weight_pos, weight_neg, cost_pos, cost_neg, sampling : optional
+        As in `Population.with_design`, for every population.
 
     Examples
     --------
@@ -78,6 +81,7 @@ def simulate(
     sizes = list(dict.fromkeys(_whole("n", each, 1) for each in _several(n)))
     replicates, seed = _whole("replicates", replicates, 2), _whole("seed", seed, 0)
     _check(rules, populations, sizes, ridges, jobs, fitter)
+    populations = [each.with_design(**design) for each in populations]
     learners = [_learner(rule, ridges) for rule in rules]
     tasks = tuple(Task(learner, size) for size in sizes for learner in learners)
     experiments = [

@@ -121,6 +121,13 @@ def _check_names(question: Question, scope: Scope) -> None:
         and (idle := sorted(given & {*SETTINGS, *VECTORS} - set(map(setting_key, mentioned))))
     ):
         raise Refusal(f"The pointwise quantities depend on the loss alone, and not on {idle[0]}. Remove it.")
+    if variables and all(variables):
+        inside = {part.label for node in filter(is_quantity, question.nodes()) for part in node.walk()}
+        for name in sorted(mentioned & {"weight_pos", "weight_neg", "cost_pos", "cost_neg"} - inside):
+            raise Refusal(
+                f"The pointwise quantities are derived without {name}. Take it into eta, as in "
+                "minimiser(eta=weight_pos*eta/(weight_pos*eta + 1 - eta))."
+            )
     for name in sorted(variables & {*free, *question.abbreviations}):
         raise Refusal(f"{name} is the variable of a pointwise quantity here. Give your own another name.")
     for name in sorted(given - {*SETTINGS, *VECTORS, "y", *free, *mentioned, *variables}):

@@ -8,7 +8,15 @@ import sympy
 from flint import arb, arb_mat
 
 from derivations.doubts import collecting
-from derivations.errors import Absent, InfiniteMoment, NoMinimiser, Refusal, Undefined, Unresolved
+from derivations.errors import (
+    Absent,
+    InfiniteInPart,
+    InfiniteMoment,
+    NoMinimiser,
+    Refusal,
+    Undefined,
+    Unresolved,
+)
 from derivations.loss import Loss
 from derivations.population import Population
 from derivations.problem import Problem
@@ -78,6 +86,8 @@ def derived(
     try:
         with collecting() as doubts:
             value = _derived(theory, name, setting)
+    except InfiniteInPart as failure:
+        raise Unresolved(str(failure)) from None
     except (Absent, InfiniteMoment, NoMinimiser) as absent:
         raise Absent(str(absent)) from None
     except ZeroDivisionError:

@@ -25,7 +25,7 @@ def same(first, second):
 
 @pytest.mark.parametrize("route", ["symbolic", "quadrature"])
 def test_reference_values(route):
-    weighted = asymptotics("hinge", canonical(2, "0.2").with_design(weight_pos=3), route)
+    weighted = asymptotics("hinge", canonical(2, "0.2"), route, weight_pos=3)
     assert weighted.text("beta", 18) == ["-0.205717488784686605", "1.42835237666699549"]
     assert weighted.text("V", 18)[0][0] == "7.75660510071762285"
     lda = (

@@ -48,9 +48,10 @@ def test_the_weights_are_not_normalised_against_the_ridge():
 
 
 def test_a_study_meets_its_theory():
-    population = RARE.with_label_noise(0.1, 0.2).with_design(weight_pos=3, cost_neg=2, sampling="fixed")
-    for result in simulate(["lda", "squared_hinge"], population, 1000, 2000, ridge=0.3, jobs=1):
+    population = RARE.with_label_noise(0.1, 0.2).with_design(cost_neg=2, sampling="fixed")
+    for result in simulate(["lda", "squared_hinge"], population, 1000, 2000, ridge=0.3, jobs=1, weight_pos=3):
         theory = result.theory.values
+        assert result.population.class_weights == (3, 1)
         assert result.mean_beta == pytest.approx(theory["beta"], abs=0.01)
         assert (abs(result.covariance - theory["V"]) < 4 * result.covariance_se).all()
         assert result.mean_error == pytest.approx(theory["limit_error"], rel=0.01)

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import verify
+from derivations import Refusal
 from verify.checks.runner import run
 from verify.model.claim import Claim
 from verify.model.options import Options
@@ -69,6 +70,26 @@ def test_a_statement_about_student_classes_is_searched_and_not_proved():
     assert verdict(holds="are(hinge) < 1", **fields) == "refuted"
     assert verdict(quantity="bayes_error", formula=BAYES, setting={"delta": 2}, limit={"df": "inf"}) in PASSES
     assert verdict(quantity="bayes_error(df=inf)", formula=BAYES, setting={"delta": 2, "df": 3}) in PASSES
+
+
+def test_an_entry_is_not_refuted_because_the_rest_of_g_is_infinite():
+    assert verdict(holds="G(hinge)[0, 0] < 1", setting={"delta": 2, "df": 2}) == "undecided"
+    assert verdict(holds="risk(exponential) < 9", setting={"delta": 2, "df": 2}) == "refuted"
+
+
+def test_a_crossing_next_to_the_gaussian_is_only_bracketed(cli):
+    (crossing,) = cli("loss", "hinge", "squared", "--df", "5,inf", "--routes", "symbolic", "--json").json[
+        "crossings"
+    ]
+    assert (crossing["at"], crossing["between"]) == (None, ["5", "inf"])
+
+
+def test_a_pointwise_claim_takes_its_weight_into_eta():
+    formula = "log(weight_pos*eta/(1 - eta))"
+    with pytest.raises(Refusal, match="without weight_pos"):
+        verdict(quantity="minimiser(logistic)", formula=formula)
+    tilted = "minimiser(logistic, eta=weight_pos*eta/(weight_pos*eta + 1 - eta))"
+    assert verdict(quantity=tilted, formula=formula) in PASSES
 
 
 def test_df_is_refused_by_name_where_p_is_not_fixed(cli):

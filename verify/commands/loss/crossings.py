@@ -58,7 +58,8 @@ def crossings(
                 between = str(low[0].setting[along]), str(high[0].setting[along])
                 crossing = Crossover(first.label, second.label, along, plan.beside(low[0].setting), between)
                 with suppress(_Discontinuous):
-                    if along != "p" and not (first.search or second.search) and len(found) < MAX_LOCATED:
+                    is_bounded = along != "p" and exact(between[1]).is_finite
+                    if is_bounded and not (first.search or second.search) and len(found) < MAX_LOCATED:
                         gap = _Gap((first, second), low[::sign], along, quantity, options.digits)
                         crossing = _located(crossing, gap, precise_routes(options))
                     found.append(crossing)
