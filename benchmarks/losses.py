@@ -51,6 +51,17 @@ SLOPES = {
 }
 
 
+def dwd(q):
+    return (lambda x: -(max(x * (q + 1) / q, 1) ** (-q - 1))), [q / (q + 1)]
+
+
+FAMILIES = [
+    ("huberized_hinge", "k=-2:0.495:0.005", huberized),
+    ("pinball", "tau=0.001:0.5:0.001", lambda tau: (lambda x: -1 if x < 1 else tau, [1])),
+    ("dwd", "q=0.5:2.975:0.025", dwd),
+]
+
+
 def timed(job, *arguments):
     start = time.process_time()
     with mpmath.workdps(WORKING_DIGITS):
@@ -114,8 +125,8 @@ def table_rows():
     yield job, duration(ours), duration(theirs), f"{theirs / ours:.0f}×"
 
 
-def plain_are(name, delta, start):
-    return plain.balanced_are(*SLOPES[name], delta, plain.optimal_slope(*SLOPES[name], delta, start))
+def plain_are(slope, delta, start):
+    return plain.balanced_are(*slope, delta, plain.optimal_slope(*slope, delta, start))
 
 
 def sweep_rows():
@@ -126,10 +137,27 @@ def sweep_rows():
         for i in range(SWEEP_SIZE // (2 * BASELINE_SETTINGS), SWEEP_SIZE, SWEEP_SIZE // BASELINE_SETTINGS):
             with mpmath.workdps(WORKING_DIGITS):
                 delta, start = mpf(results[i]["setting"]["delta"]), mpf(results[i - 1]["beta"][1])
-            seconds, are = timed(plain_are, name, delta, start)
+            seconds, are = timed(plain_are, SLOPES[name], delta, start)
             require_equal([results[i]["are"]], [are])
             theirs += seconds * SWEEP_SIZE / BASELINE_SETTINGS
         job = f"`loss {name}`, {len(results):,} settings (baseline from {BASELINE_SETTINGS})"
+        yield job, duration(ours), duration(theirs), f"{theirs / ours:.0f}×"
+
+
+def parameter_rows():
+    """The same along a loss's parameter, at Δ = 2."""
+    for name, sweep, slopes in FAMILIES:
+        ours, document = cold(command, "loss", f"{name}({sweep})", *PRECISE)
+        results, theirs, key = document["results"], 0.0, sweep.partition("=")[0]
+        for i in range(
+            len(results) // (2 * BASELINE_SETTINGS), len(results), len(results) // BASELINE_SETTINGS
+        ):
+            with mpmath.workdps(WORKING_DIGITS):
+                slope, start = slopes(mpf(results[i]["setting"][key])), mpf(results[i - 1]["beta"][1])
+            seconds, are = timed(plain_are, slope, mpf(2), start)
+            require_equal([results[i]["are"]], [are])
+            theirs += seconds * len(results) / BASELINE_SETTINGS
+        job = f"`loss {name}`, {len(results):,} values of {key} (baseline from {BASELINE_SETTINGS})"
         yield job, duration(ours), duration(theirs), f"{theirs / ours:.0f}×"
 
 
@@ -137,7 +165,7 @@ def new_expression_rows():
     """Ours also proves convexity, derives the formulas and properties, and gives V; the baseline, the ARE."""
     for name in list(SLOPES)[-4:]:
         ours, document = cold(command, "loss", name, "--delta", "2", *PRECISE)
-        theirs, are = timed(plain_are, name, mpf(2), mpf(1))
+        theirs, are = timed(plain_are, SLOPES[name], mpf(2), mpf(1))
         require_equal([document["results"][0]["are"]], [are])
         yield f"`loss {name}`, one setting", duration(ours), duration(theirs), f"{theirs / ours:.1f}×"
 
@@ -179,7 +207,7 @@ def closed_form_rows():
 if __name__ == "__main__":
     print_table(
         ["job, at 30 digits", "margin-verify, both routes", "mpmath.quad with findroot", "ratio"],
-        (row for rows in (table_rows, sweep_rows, new_expression_rows) for row in rows()),
+        (row for rows in (table_rows, sweep_rows, parameter_rows, new_expression_rows) for row in rows()),
     )
     print_table(
         ["closed forms of", "derive", "sympy.integrate, as written", "ratio", "split by hand", "ratio"],

@@ -12,6 +12,7 @@ from derivations.convexity import Convexity, convexity
 from derivations.deadline import OutOfTime, deadline
 from derivations.errors import BadExpression, BadLoss, UnknownName
 from derivations.exclusion import exclusive, exclusive_property
+from derivations.family import convex_throughout, of_member
 from derivations.interval import Interval
 from derivations.named_losses import LossReader, check_parameter, parameter_ranges, parameter_symbol
 from derivations.pieces import Jump, Piece, Signs, inner_point, one_sided, split, without_holes
@@ -87,8 +88,24 @@ class Loss:
         self.values = values
         self.name = self._name()
         check_size(self.expression)
-        if not self.parameters:
+        self._analysis = None if self.parameters else self._inherited()
+        if not (self.parameters or self._analysis):
             self.expression = without_holes(self.expression, _checked(self.expression)[0], Signs({}))
+
+    def _inherited(self) -> tuple[tuple[Piece, ...], Convexity] | None:
+        """What is known of the whole family, for a member that is inside its range."""
+        ranges = self.family.parameters
+        is_inside = all(
+            (value := self.values[name]).is_Rational and value not in (interval.lower, interval.upper)
+            for name, interval in ranges.items()
+        )
+        if ranges and is_inside and (pieces := self.family._convex_pieces):
+            return of_member(pieces, {parameter_symbol(name): self.values[name] for name in ranges}), "proved"
+        return None
+
+    @exclusive_property
+    def _convex_pieces(self) -> tuple[Piece, ...] | None:
+        return convex_throughout(self.expression, self.sign)
 
     def _name(self) -> str:
         tree, values = self._tree, {name: decimal_text(value) for name, value in self.values.items()}
@@ -154,7 +171,11 @@ class Loss:
     @exclusive_property
     def pieces(self) -> tuple[Piece, ...]:
         """The intervals of the margin on which ρ is analytic, from left to right."""
-        return split(self.expression, self.sign) if self.parameters else _checked(self.expression)[0]
+        return (
+            split(self.expression, self.sign)
+            if self.parameters
+            else (self._analysis or _checked(self.expression))[0]
+        )
 
     @property
     def breaks(self) -> tuple[sympy.Expr, ...]:
@@ -184,7 +205,7 @@ class Loss:
     @exclusive
     def convexity(self) -> Convexity:
         """How convexity is known: `proved`, or `numeric` when it was only tested on points."""
-        return _checked(self.require_values().expression)[1]
+        return (self._analysis or _checked(self.require_values().expression))[1]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Loss) and (self.expression, self.parameters) == (

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import mpmath
@@ -32,6 +32,7 @@ class Program:
         self._slots: dict[Any, int] = {symbol: slot for slot, symbol in enumerate(inputs)}
         self._initial: list[Any] = [None] * len(inputs)
         self._steps: list[tuple[int, Callable[..., Any], int, int | None]] = []
+        self._cases: dict[int, list[list[Program]]] = {}
         self._outputs = [self._slot(output) for output in outputs]
 
     def __call__(self, *inputs: Any) -> list[Any]:
@@ -42,6 +43,24 @@ class Program:
             else:
                 values[slot] = function(values[first], values[second])
         return [values[slot] for slot in self._outputs]
+
+    def over(self, column: list[Any]) -> list[list[Any]]:
+        """Each output at many values of the one input. A step runs through them all, several times faster."""
+        values = [column, *([constant] * len(column) for constant in self._initial[1:])]
+        for slot, function, first, second in self._steps:
+            if slot in self._cases:
+                values[slot] = self._chosen_over(self._cases[slot], column)
+            else:
+                values[slot] = list(map(function, *(values[k] for k in (first, second) if k is not None)))
+        return [values[slot] for slot in self._outputs]
+
+    def _chosen_over(self, cases: "list[list[Program]]", column: list[Any]) -> list[Any]:
+        for value, condition in cases:
+            if all(truths := condition.over(column)[0]):
+                return value.over(column)[0]
+            if any(truths):
+                break
+        return [_chosen(cases, self._arithmetic, (entry,)) for entry in column]
 
     def _slot(self, expression: Any) -> int:
         if expression not in self._slots:
@@ -96,14 +115,11 @@ class Program:
     def _piecewise(self, cases: Sequence[Any]) -> int:
         """Only the case that applies is evaluated: another may be undefined there."""
         programs = [[Program([part], self._inputs, self._arithmetic) for part in case] for case in cases]
-
-        def choose(inputs: tuple[Any, ...]) -> Any:
-            for value, condition in programs:
-                if condition(*inputs)[0]:
-                    return value(*inputs)[0]
-            return self._arithmetic["constant"](sympy.nan)
-
-        return self._step(choose, self._gather(range(len(self._inputs))))
+        slot = self._step(
+            partial(_chosen, programs, self._arithmetic), self._gather(range(len(self._inputs)))
+        )
+        self._cases[slot] = programs
+        return slot
 
     def _gather(self, slots: Iterable[int]) -> int:
         """A slot for the tuple of those slots' values, since a step takes at most two."""
@@ -111,6 +127,13 @@ class Program:
         for slot in slots:
             gathered = self._step(lambda head, last: (*head, last), gathered, slot)
         return gathered
+
+
+def _chosen(cases: list[list[Program]], arithmetic: Arithmetic, inputs: tuple[Any, ...]) -> Any:
+    for value, condition in cases:
+        if condition(*inputs)[0]:
+            return value(*inputs)[0]
+    return arithmetic["constant"](sympy.nan)
 
 
 def mpmath_number(number: sympy.Expr) -> mpmath.mpf:

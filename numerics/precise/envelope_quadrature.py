@@ -85,7 +85,10 @@ class _Graph:
             yield
 
     def point(self, margin: mpfr) -> GraphPoint:
-        return margin, self._loss(margin, quickly=True)[1]
+        return margin, self.slopes([margin])[0]
+
+    def slopes(self, margins: list[mpfr]) -> list[mpfr]:
+        return self._loss(margins)[1]
 
     def _relative_sums(self, mean: mpfr, spread: mpfr, tau: mpfr) -> list[mpfr]:
         """E gZʲ for j ≤ 3, E g²Zʲ for j ≤ 2 and E g³Zʲ for j ≤ 1, to a tolerance that follows E g²."""
@@ -170,20 +173,24 @@ class _Segment:
     @cached_property
     def _nodes(self) -> list[list[mpfr]]:
         """s, ρ′, and the rule's weights for ds and for dρ′."""
-        (lower, first), (upper, last), graph, rows = *self.ends, self.graph, []
+        (lower, first), (upper, last), graph = *self.ends, self.graph
         with graph.fine_precision():
             half, rise = (upper - lower) / 2, (last - first) / 2
-            step = half * gmpy2.exp2(-graph.bits // 2 - SPARE_BITS)
-            for x, w in graph.rule:
-                margin = lower + half * (1 + x)
-                if self.is_straight or not rise:
-                    rows.append((margin, first + rise * (1 + x), half * w, rise * w))
-                else:
-                    before, after = graph.point(margin - step)[1], graph.point(margin + step)[1]
-                    rows.append(
-                        (margin, (before + after) / 2, half * w, (after - before) / (2 * step) * half * w)
-                    )
-        return [[+entry for entry in column] for column in zip(*rows, strict=True)]
+            margins, widths = (
+                [lower + half * (1 + x) for x, _ in graph.rule],
+                [half * w for _, w in graph.rule],
+            )
+            if self.is_straight or not rise:
+                slopes, rises = (
+                    [first + rise * (1 + x) for x, _ in graph.rule],
+                    [rise * w for _, w in graph.rule],
+                )
+            else:
+                step = half * gmpy2.exp2(-graph.bits // 2 - SPARE_BITS)
+                before, after = (graph.slopes([at + side * step for at in margins]) for side in (-1, 1))
+                slopes = [(a + b) / 2 for a, b in zip(before, after, strict=True)]
+                rises = [(b - a) / (2 * step) * ds for a, b, ds in zip(before, after, widths, strict=True)]
+        return [[+entry for entry in column] for column in (margins, slopes, widths, rises)]
 
     @cached_property
     def miss(self) -> mpfr:

@@ -32,8 +32,6 @@ HALVINGS_BEFORE_TANH_SINH, WIDEST_TANH_SINH = 2, 1
 # A break is singular if not even a panel this narrow beside it is resolved.
 PROBE_WIDTH = 2.0**-12
 
-Row = tuple[mpfr, ...]
-
 
 class Nodes(NamedTuple):
     """Margins, and there the rule's weight times ρ, ρ′ and ρ′²."""
@@ -54,8 +52,8 @@ class MarginQuadrature:
         with self._inner_precision():
             self._loss = OriginalExpression(expression)
             self._breaks = [as_mpfr(mpmath_number(at)) for at in breaks]
-            near_zero = (self._loss(side * gmpy2.const_pi() * PROBE_WIDTH, True) for side in (1, -1))
-            self._unit = max(abs(slope) for _, slope in near_zero)
+            near_zero = [side * gmpy2.const_pi() * PROBE_WIDTH for side in (1, -1)]
+            self._unit = max(map(abs, self._loss(near_zero)[1]))
         self._cuts = sorted({mpfr(0), *self._breaks})
         self._node_count = 12 + bits // 5
         self._singular: dict[tuple[mpfr, int], bool] = {}
@@ -136,56 +134,56 @@ class MarginQuadrature:
             with self._inner_precision(2 * max(0, level + i.bit_length() - self.bits // 4)):
                 lower, upper = i * gmpy2.exp2(level), (i + 1) * gmpy2.exp2(level)
                 ends = [lower, *(cut for cut in self._cuts if lower < cut < upper), upper]
-                rows = [row for a, b in pairwise(ends) for row in self._resolved(a, b)]
-            rows = [row for row in rows if any(row[1:])]
-            self._cells[level, i] = Nodes(*([+row[k] for row in rows] for k in range(4)))
+                rules = [rule for a, b in pairwise(ends) for rule in self._resolved(a, b)]
+            rules = [rule for rule in rules if any(rule.value) or any(rule.slope)]
+            self._cells[level, i] = Nodes(
+                *([+entry for rule in rules for entry in rule[k]] for k in range(4))
+            )
         return self._cells[level, i]
 
-    def _resolved(self, lower: mpfr, upper: mpfr) -> list[Row]:
-        """A rule for the interval, in panels that are halved until each is resolved."""
-        rows, pending = list[Row](), [(lower, upper, 0)]
+    def _resolved(self, lower: mpfr, upper: mpfr) -> list[Nodes]:
+        """Rules for the interval, in panels that are halved until each is resolved."""
+        rules, pending = list[Nodes](), [(lower, upper, 0)]
         for _ in range(MAX_PANELS):
             if not pending:
-                return rows
+                return rules
             a, b, halvings = pending.pop()
             if self._is_singular(a, 1) or self._is_singular(b, -1):
                 is_narrow = halvings >= HALVINGS_BEFORE_TANH_SINH and b - a <= WIDEST_TANH_SINH
                 rule = self._apply(_tanh_sinh(self.bits), a, b, self.final) if is_narrow else None
             else:
-                rule = self._gauss_rows(a, b, halvings >= 2 * self.bits)
-            rows += rule or ()
+                rule = self._gauss_nodes(a, b, halvings >= 2 * self.bits)
+            rules += [rule] if rule else []
             pending += [] if rule else [(a, (a + b) / 2, halvings + 1), ((a + b) / 2, b, halvings + 1)]
         raise Unresolved("The quadrature needs too many panels.")
 
-    def _gauss_rows(self, lower: mpfr, upper: mpfr, anyway: bool = False) -> list[Row] | None:
+    def _gauss_nodes(self, lower: mpfr, upper: mpfr, anyway: bool = False) -> Nodes | None:
         """None, unless a rule of half the nodes gets half the digits of the expression."""
         rule, half_rule = (_gauss(self._node_count // share, self._inner_bits) for share in (1, 2))
         full = self._apply(rule, lower, upper)
         if not (anyway or self._agree(full, self._apply(half_rule, lower, upper), upper - lower)):
             return None
-        return self._apply(rule, lower, upper, True) if self.final and any(row[1] for row in full) else full
+        return self._apply(rule, lower, upper, True) if self.final and any(full.value) else full
 
     def _is_singular(self, at: mpfr, side: int) -> bool:
         if at in self._breaks and (at, side) not in self._singular:
             room = min((abs(other - at) / 2 for other in self._breaks if other != at), default=1)
             ends = sorted([at, at + side * min(room, 1) * PROBE_WIDTH])
-            self._singular[at, side] = self._gauss_rows(*ends) is None
+            self._singular[at, side] = self._gauss_nodes(*ends) is None
         return self._singular.get((at, side), False)
 
-    def _apply(self, rule: list[tuple[Any, Any]], lower: mpfr, upper: mpfr, final: bool = False) -> list[Row]:
-        centre, half, rows = (lower + upper) / 2, (upper - lower) / 2, list[Row]()
-        for x, w in rule:
-            margin, weight = centre + half * x, half * w
-            value, slope = self._loss(margin, quickly=not final)
-            rows.append((margin, weight * value, weight * slope, weight * slope * slope))
-        return rows
+    def _apply(self, rule: list[tuple[Any, Any]], lower: mpfr, upper: mpfr, final: bool = False) -> Nodes:
+        centre, half = (lower + upper) / 2, (upper - lower) / 2
+        margins, weights = [centre + half * x for x, _ in rule], [half * w for _, w in rule]
+        values, slopes = self._loss(margins, quickly=not final)
+        weighted = list(map(mul, weights, slopes))
+        return Nodes(margins, list(map(mul, weights, values)), weighted, list(map(mul, weighted, slopes)))
 
-    def _agree(self, full: list[Row], half: list[Row], width: mpfr) -> bool:
+    def _agree(self, full: Nodes, half: Nodes, width: mpfr) -> bool:
         noise, tolerance = width * gmpy2.exp2(-self.bits), gmpy2.exp2(-self.bits * 0.6)
         units = {1: self._unit, 2: self._unit, 3: self._unit**2}
         return all(
-            abs(sum(row[k] for row in full) - sum(row[k] for row in half))
-            <= tolerance * (sum(abs(row[k]) for row in full) + noise * units[k])
+            abs(sum(full[k]) - sum(half[k])) <= tolerance * (sum(map(abs, full[k])) + noise * units[k])
             for k in (1, 2, 3)
         )
 

@@ -111,11 +111,11 @@ class OriginalExpression:
         self.in_mpmath = Program(_with_derivative(expression), [s], _ARITHMETIC)
         self._in_mpfr = Program(_with_derivative(expression), [s], _MPFR)
 
-    def __call__(self, margin: mpfr, quickly: bool) -> list[mpfr]:
+    def __call__(self, margins: list[mpfr], quickly: bool = True) -> list[list[mpfr]]:
         """ρ and ρ′. MPFR's exponent is bounded and mpmath's is not, so mpmath takes over where it fails."""
         if quickly:
             with suppress(ArithmeticError, ValueError, Undefined):
-                value, slope = self._in_mpfr(margin)
-                if gmpy2.is_finite(value + slope):
-                    return [value, slope]
-        return list(map(as_mpfr, self.in_mpmath(as_mpmath(margin))))
+                values, slopes = self._in_mpfr.over(margins)
+                if gmpy2.is_finite(sum(values) + sum(slopes)):
+                    return [values, slopes]
+        return [list(map(as_mpfr, column)) for column in self.in_mpmath.over(list(map(as_mpmath, margins)))]

@@ -156,3 +156,32 @@ def test_the_deadline_stops_an_endless_loop():
 
 def test_a_short_fuzz_finds_nothing():
     assert list(finds(seed=0, count=8)) == []
+
+
+@pytest.mark.parametrize(
+    ("family", "values"),
+    [
+        ("huberized_hinge", {"k": "-0.5"}),
+        ("pinball", {"tau": "0.3"}),
+        ("pinball", {"tau": 0}),
+        ("smoothed_hinge", {"g": 3}),
+    ],
+)
+def test_a_member_of_a_family_has_the_pieces_that_it_would_have_alone(family, values):
+    member = Loss(family).bind(**values)
+    for inherited, own in zip(member.pieces, Loss(member.name).pieces, strict=True):
+        assert inherited[:2] == own[:2] and (inherited.expression - own.expression).expand() == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("Piecewise((1 - s, s < 1), (a*(s - 1), True))", -2),
+        ("Piecewise((1 - s, s < 1), (a, s <= 1), (0, True))", 2),
+        ("Max(0, a - s)", -1),
+    ],
+    ids=["bends down", "jumps at one point", "is flat at 0"],
+)
+def test_a_family_does_not_vouch_for_a_bad_member(text, value):
+    with pytest.raises(BadLoss):
+        Loss(text, {"a": "(-5, 5)"}).bind(a=value)
