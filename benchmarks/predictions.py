@@ -1,6 +1,7 @@
 """`expected_excess` against simulation on random settings: `python benchmarks/predictions.py [SEED] [COUNT]`.
 
-The approximation was developed on seed 1. Each rule's error is exact, so only the samples are random.
+The approximation was developed on seed 1 and on a set of small samples. Each rule's error is exact, so only
+the samples are random.
 """
 
 import math
@@ -14,6 +15,7 @@ from derivations.errors import Undefined
 from derivations.loss import Loss
 from derivations.problem import Problem
 from derivations.rule import read_rule
+from numerics.predicted.expected import expected
 from numerics.simulation.experiment import Experiment, Learner, Task, run_block
 from numerics.simulation.prediction import bayes_error
 from numerics.simulation.sampling import gaussians
@@ -24,8 +26,8 @@ RULES = (
 )  # fmt: skip
 # A setting is simulated until its standard error is this share of its excess, or its work is spent.
 PRECISION, MOST_WORK, LEAST_REPLICATES = 0.007, 1.2e9, 12
-# A fit's work is about n·(p + 1)·(this + min(n, p)). A setting past `MOST_WORK` for one fit gets a new p.
-WORK_OF_A_VALUE = 12
+# A fit's work is about n·(p + 1)·(this + min(n, p)). A setting whose one fit is past the limit gets a new p.
+WORK_OF_A_VALUE, MOST_WORK_OF_A_FIT = 12, 3e8
 
 
 def work(n, p):
@@ -37,7 +39,7 @@ def random_setting(rng):
         return math.exp(rng.uniform(math.log(low), math.log(high)))
 
     rule, n = rng.choice(RULES), round(spread(50, 5000))
-    while work(n, p := round(spread(1, 3 * n))) > MOST_WORK:
+    while work(n, p := round(spread(1, 3 * n))) > MOST_WORK_OF_A_FIT:
         pass
     setting = {"n": n, "p": p, "delta": f"{rng.uniform(1, 3.5):.2f}", "prior": f"{rng.uniform(0.2, 0.8):.2f}"}
     options = {
@@ -65,21 +67,24 @@ def simulated(rule, setting, seed):
     return excess.mean(), error
 
 
-def main(seed=2, count=240):
-    from numerics.predicted.expected import expected
-
+def main(seed=2, count=230):
     rng, rows, refused = Random(seed), [], []
     for rule, setting in (random_setting(rng) for _ in range(count)):
         problem = Problem.at(read_rule(rule), setting)
         try:
-            found = expected(problem)
+            found = expected(problem, bayes_error(problem.population))
         except Undefined as reason:
             refused.append((rule, setting, reason))
             continue
         mean, error = simulated(rule, setting, seed)
-        excess = found.error - bayes_error(problem.population)
         rows.append(
-            (abs(excess / mean - 1), error / mean, abs(excess - mean) / found.margin(excess), rule, setting)
+            (
+                abs(found.excess / mean - 1),
+                error / mean,
+                abs(found.excess - mean) / found.margin,
+                rule,
+                setting,
+            )
         )
     misses, errors, shares = np.array([row[:3] for row in rows]).T
     print_table(

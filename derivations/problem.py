@@ -34,12 +34,12 @@ class Problem:
             raise Refusal(f"Expected a Population, such as Population.canonical(2), not {self.population!r}.")
         object.__setattr__(self, "rule", self.rule.require_values())
         object.__setattr__(self, "ridge", in_range("ridge", self.ridge))
-        _require_compatible(self.regime)
+        require_compatible(self.regime)
         for key in self.regime:
             object.__setattr__(self, key, in_range(key, getattr(self, key)))
         if self.kappa is not None:
             self.require_gaussian()
-            _require_compatible(("kappa", "p") if 0 < self.population.noise_dimensions < float("inf") else ())
+            require_compatible(("kappa", "p") if 0 < self.population.noise_dimensions < float("inf") else ())
             object.__setattr__(self, "population", self.population.with_noise_dimensions(float("inf")))
         elif self.regime and self.population.p == float("inf"):
             raise BadPopulation(
@@ -66,7 +66,7 @@ class Problem:
         return cls(rule_at(rule, setting), population_at(setting), value_of("ridge", setting), **regime)
 
 
-def _require_compatible(keys: Collection[str]) -> None:
+def require_compatible(keys: Collection[str]) -> None:
     for key in (key for key in SETTINGS if key in keys):
         if clash := [other for other in SETTINGS[key].excludes if other in keys]:
             what = "A setting with" if key in REGIME_KEYS else "A population given by"
@@ -74,7 +74,7 @@ def _require_compatible(keys: Collection[str]) -> None:
 
 
 def population_at(setting: Mapping[str, Any]) -> Population:
-    _require_compatible(setting)
+    require_compatible(setting)
     return _designed(setting).with_label_noise(value_of("noise_pos", setting), value_of("noise_neg", setting))
 
 

@@ -67,8 +67,14 @@ def shortfall(frame: Frame, noise: Any, hard_margin: Envelope, beta: Any) -> tup
     )
 
 
-def fisher_from_least_squares(frame: Frame, beta: Any, residual: Any) -> Any:
-    """In any sample, LDA's slopes are those of least squares over half its mean squared `residual`."""
+def fisher_from_least_squares(frame: Frame, noise: Any, beta: Any, t: Any) -> Any:
+    """In any sample, LDA's slopes are those of least squares over half its mean squared residual.
+
+    That is also the mean of the residual 1 − s itself, which is (1 − T)/(1 + 2τ).
+    """
+    residual = total(
+        c.weight * (1 - c.margin(beta)[0]) / (1 + 2 * t * noise_variance(c, noise)) for c in frame.components
+    )
     positive, negative = frame.priors[1], frame.priors[-1]
     offset = frame.log(positive / negative) - (positive - negative) / (2 * positive * negative)
     return beta * (2 / residual) + frame.intercept * offset

@@ -89,10 +89,11 @@ def refined(
     raise NoConvergence("Newton's method did not settle on a solution of the equations.")
 
 
-def enclose(objective: Objective, centre: arb_mat) -> arb_mat | None:
+def enclose(objective: Objective, centre: arb_mat, narrow: bool = False) -> arb_mat | None:
     """A box around `centre` that holds a zero of S, by the interval Newton test; None if the test fails.
 
-    The zeros form a convex set and H is regular on the box, so that zero is the only one.
+    The zeros form a convex set and H is regular on the box, so that zero is the only one. With `narrow`, the
+    answer is where the test's own step lands, which has twice the centre's digits.
     """
     _, gradient, hessian = objective(centre)
     try:
@@ -100,7 +101,9 @@ def enclose(objective: Objective, centre: arb_mat) -> arb_mat | None:
         floor = max(errors) / 2**10 + max(abs(entry) for entry in centre.entries()) * arb(2) ** -ctx.prec
         radii = [(2 * error + floor).upper() for error in errors]
         box = centre + arb_mat([[arb(0, radius)] for radius in radii])
-        step = objective(box)[2].solve(gradient).entries()
+        step = objective(box)[2].solve(gradient)
     except (ZeroDivisionError, Undefined):
         return None
-    return box if all(entry.abs_upper() < radius for entry, radius in zip(step, radii, strict=True)) else None
+    if not all(entry.abs_upper() < radius for entry, radius in zip(step.entries(), radii, strict=True)):
+        return None
+    return centre - step if narrow else box

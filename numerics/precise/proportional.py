@@ -9,7 +9,6 @@ from flint import arb, arb_mat, ctx
 from derivations.doubts import doubt, remembered
 from derivations.envelope import (
     Envelope,
-    EnvelopeMoments,
     can_separate,
     hard_margin,
     least_squares,
@@ -17,7 +16,7 @@ from derivations.envelope import (
     squared_hinge,
 )
 from derivations.errors import Undefined, Unresolved
-from derivations.frame import dot, outer, total
+from derivations.frame import dot, outer
 from derivations.loss import Loss
 from derivations.method import LDA
 from derivations.population import ONES
@@ -76,14 +75,8 @@ class ProportionalTheory(BallTheory):
 
     @remembered
     def regular_beta(self) -> Any:
-        beta = self._solution[0]
-        if self.rule != LDA:
-            return beta
-        # The slope of (1 − s)² is twice the residual.
-        pairs = zip(self.frame.components, self._moments_by(self.route), strict=True)
-        return fisher_from_least_squares(
-            self.frame, beta, total(c.weight * x.square[0] for c, x in pairs) / 4
-        )
+        beta, t = self._solution
+        return fisher_from_least_squares(self.frame, self._noise, beta, t) if self.rule == LDA else beta
 
     @property
     def _rule(self) -> arb_mat:
@@ -92,14 +85,12 @@ class ProportionalTheory(BallTheory):
         except ConstantRule as constant:
             return self.frame.intercept * ball(constant.intercept)
 
-    def _moments_by(self, route: Route) -> list[EnvelopeMoments]:
-        (beta, t), envelope = self._solution, _envelope(route, self._equations[0], True)
-        margins = ((*c.margin(beta)[:2], noise_variance(c, self._noise)) for c in self.frame.components)
-        return [envelope(mean, variance.sqrt(), v * t) for mean, variance, v in margins]
-
     def fingerprint(self, route: Route) -> list[Any]:
         with ctx.workprec(self.bits + GUARD_BITS):
-            return [x for found in self._moments_by(route) for x in (*found.slope[:2], found.square[0])]
+            (beta, t), envelope = self._solution, _envelope(route, self._equations[0], True)
+            margins = ((*c.margin(beta)[:2], noise_variance(c, self._noise)) for c in self.frame.components)
+            moments = [envelope(mean, variance.sqrt(), v * t) for mean, variance, v in margins]
+        return [x for found in moments for x in (*found.slope[:2], found.square[0])]
 
     @remembered
     def _solution(self) -> tuple[arb_mat, arb]:
@@ -137,8 +128,8 @@ class ProportionalTheory(BallTheory):
                 .sqrt()
             )
 
-        centre = refined(system, arb_mat([[x] for x in near.point]), length, self.bits + GUARD_BITS // 2)
-        if (box := enclose(lambda point: system(point, True), centre)) is None:
+        centre = refined(system, arb_mat([[x] for x in near.point]), length, (self.bits + GUARD_BITS) // 2)
+        if (box := enclose(lambda point: system(point, True), centre, narrow=True)) is None:
             doubt(NOT_ENCLOSED, NOT_UNIQUE)
         beta, _, t = unpacked(centre if box is None else box)
         return beta, t

@@ -33,9 +33,10 @@ NEARLY_DIAGONAL = 1 - 1e-5
 # A batch holds at most this many entries of covariance matrices.
 BATCH_ENTRIES = 2 * 10**6
 
-# The margin, fitted to simulations: a share of the excess, one that grows with the relative standard
-# deviation of the rule's scale, and a multiple of all that the prediction adds to a normal margin.
-LEAST_MARGIN, MARGIN_FOR_STRETCH, MARGIN_FOR_CORRECTIONS = 0.03, 0.3, 1.5
+# The margin is fitted to simulations. Its shares of the excess are a constant, a multiple of the relative
+# standard deviation of the rule's scale, and one over the squared count of the points that hold the rule in
+# place. To those it adds a multiple of all that the prediction adds to the error of a normal margin.
+LEAST_MARGIN, MARGIN_FOR_STRETCH, MARGIN_FOR_FEW, MARGIN_FOR_CORRECTIONS = 0.03, 0.3, 0.7, 1.5
 # Past any of these limits there is no prediction.
 WIDEST_MARGIN, MOST_WOBBLE, MOST_UNSOLVED = 0.35, 0.15, 0.03
 LEAST_N, LEAST_IN_A_CLASS, LARGEST_N = 20, 5, 10**8
@@ -75,10 +76,10 @@ def expected(problem: Problem, bayes_error: float, path: tuple[float, ...] = ())
     is_solved = np.isfinite(table).all(axis=1)
     if chances[~is_solved].sum() > MOST_UNSOLVED:
         raise Unresolved(_UNSOLVED)
-    normal, stretch, wobble, *by_component = np.average(table[is_solved], axis=0, weights=chances[is_solved])
+    normal, share, wobble, *by_component = np.average(table[is_solved], axis=0, weights=chances[is_solved])
     error = float(learning.population.test.weights @ by_component)
     excess = error - bayes_error
-    margin = (LEAST_MARGIN + MARGIN_FOR_STRETCH * stretch) * excess
+    margin = share * excess
     margin += MARGIN_FOR_CORRECTIONS * abs(error - normal) + chances[~is_solved].sum() * excess
     if wobble > MOST_WOBBLE:
         raise Unresolved("So few points hardly tell which way the classes lie. Use `simulate`.")
@@ -120,7 +121,7 @@ class _Learning:
             raise Unresolved("The classes have the same mean, so the fitted slopes are all noise.")
 
     def at(self, priors: np.ndarray) -> np.ndarray:
-        """A row for each share of positives: the error for a normal margin, the scatter's stretch and wobble,
+        """A row for each share of positives: the error for a normal margin, the margin's share, the wobble,
         and each test component's mean error. It is NaN where no rule was found.
         """
         population, count = self.population, len(priors) * len(self.ridges)
@@ -144,8 +145,11 @@ class _Learning:
             if self.weight is not None:
                 scatter = fisher_scatter(population, batch, rules, scatter, self.weight)
             errors, chances, normal = mean_errors(population, scatter, len(self.ridges) > 1)
+            pull, square = (np.vecdot(batch.weights, np.abs(rules.moments[:, k])) for k in (0, 4))
+            few = (batch.inverse_n * square / pull**2) ** 2
         stretch = np.minimum(scatter.stretch, 1) * ~rules.is_constant
-        signs = np.column_stack([normal @ population.test.weights, stretch, scatter.wobble])
+        share = LEAST_MARGIN + MARGIN_FOR_STRETCH * stretch + MARGIN_FOR_FEW * few
+        signs = np.column_stack([normal @ population.test.weights, share, scatter.wobble])
         return np.concatenate([np.repeat(signs[:, None], len(chances), axis=1), errors], axis=2), chances
 
 

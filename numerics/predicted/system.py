@@ -18,11 +18,13 @@ from derivations.envelope import EnvelopeMoments
 from numerics.predicted.polyline import HARD_MARGIN, Polyline
 from numerics.predicted.reduction import Components
 
-# Newton's last step is this short, so the state is right to about its square.
-LAST_STEP = 1e-6
+# Newton's last step is this short, so the state is right to about its square. A limit wants more digits.
+LAST_STEP, LAST_STEP_OF_A_LIMIT = 1e-4, 1e-6
 COLD_STEPS, WARM_STEPS, MAX_STAGES = 16, 8, 60
 # A step may shrink σ or τ by at most this share, or add this multiple.
 MOST_SHRINKING, MOST_GROWTH = 0.7, 2.0
+# A first guess at the mean margin is at most this, in the loss's unit.
+LARGEST_GUESS = 2.5
 FEW_KNOTS, BALANCING_ROUNDS = 16, 4
 # It keeps the Jacobian regular where no margin is near a curved part of the loss.
 LEAST_CURVATURE = 1e-9
@@ -158,6 +160,10 @@ class _Equations:
         eta = -self.slope_unit * np.where(labels > 0, 1 - prior[:, None], prior[:, None]) * 1.2 / damping
         theta = self.curvature_unit / 3 / damping * np.ones_like(eta)
         implied = self._implied(batch, smoothing, eta, theta, 2 * eta**2)
+        # That overshoots where the classes are far apart, since few points then pull on the rule.
+        typical = np.abs(np.vecdot(batch.weights, implied.slope @ self.signed_means.T))
+        shrink = np.minimum(1, LARGEST_GUESS * self.margin_unit / typical)[:, None]
+        implied = implied._replace(slope=implied.slope * shrink, noise=implied.noise * shrink**2)
         centre = implied.slope @ (self.parts.weights @ self.parts.means)
         intercept = -np.sign(self.slope_unit) * self.margin_unit * (2 * prior - 1) - centre
         mean, variance = self._margins(intercept, implied)
@@ -171,6 +177,8 @@ class _Equations:
         direction = np.concatenate([self.parts.labels, np.zeros(2 * k), [1]])
         reach = 2 * (np.abs(self.line.margins).max() + np.abs(state).max(axis=1))
         for _ in range(BALANCING_ROUNDS):
+            if (reach < state[:, k]).all():
+                break
             trials = state[:, None] + (reach[:, None] * grid)[..., None] * direction
             slopes = self._moments(trials.reshape(-1, 3 * k + 1), np.repeat(smoothing, len(grid))).slope[0]
             tilt = np.vecdot(slopes.reshape(len(state), -1, k), (batch.weights * self.parts.labels)[:, None])
@@ -186,7 +194,10 @@ class _Equations:
         """A step that leaves the residual much larger is cut back."""
         k, state, trial = self.count, start.copy(), start.copy()
         merit, is_solved, live = np.full(len(rows), np.inf), np.zeros(len(rows), bool), np.arange(len(rows))
-        for _ in range(steps):
+        is_limit = not self.batch.inverse_n.any()
+        last_step = LAST_STEP_OF_A_LIMIT if is_limit else LAST_STEP
+        # Near the threshold a limit lies very far out, and each step goes only so far.
+        for _ in range(3 * steps if is_limit else steps):
             residual, jacobian, units = self._linearised(self.batch[rows[live]], trial[live], smoothing[live])
             size = np.vecdot(residual, residual)
             is_better = (size < 2 * merit[live]) & np.isfinite(jacobian).all(axis=(1, 2))
@@ -201,7 +212,7 @@ class _Equations:
                 np.abs(step).max(axis=1) / MOST_GROWTH, -step[:, k:-1].min(axis=1) / MOST_SHRINKING
             )
             trial[better] += step * units[is_better] / np.maximum(length, 1)[:, None]
-            is_solved[better] = (length < LAST_STEP) & (merit[better] < LAST_STEP)
+            is_solved[better] = (length < last_step) & (merit[better] < last_step**1.5)
             if not len(live := live[~is_solved[live]]):
                 break
         return trial, is_solved

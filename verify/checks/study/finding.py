@@ -1,17 +1,21 @@
 """A finished trial as a finding, with the protocol that was followed."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
+from derivations.errors import Undefined
 from derivations.loss import Loss
 from numerics.simulation.experiment import Learner
+from verify.checks.study.quantities import Quantities
 from verify.checks.study.trial import StudyTrial
-from verify.checks.study.wording import fit_sentences, fitter_names
+from verify.checks.study.wording import fit_sentences, fitter_names, rounded
 from verify.model.finding import Correction, Finding, RouteFinding, Status, Step
 from verify.model.wording import setting_words
 
 SHOWN_ENTRIES = 12
+_PREDICTED = {"mean(error)": "error", "mean(excess)": "excess"}
 
 
 def finding(trial: StudyTrial) -> Finding:
@@ -39,7 +43,8 @@ def finding(trial: StudyTrial) -> Finding:
         verdict,
         "statistical",
         value=evidence.value,
-        reason=tally.conflict or " ".join([evidence.sentence, *_qualification(trial, tally.without_rule)]),
+        reason=tally.conflict
+        or " ".join([evidence.sentence, *_qualification(trial, tally.without_rule), *_prediction(trial)]),
         routes={"simulation": RouteFinding(status, evidence.value, route_reason, details)},
         correction=correction,
         steps=(*_steps(trial), *map(Step, fit_sentences(tally))),
@@ -55,6 +60,15 @@ def _qualification(trial: StudyTrial, without_rule: int) -> Iterator[str]:
             yield "Part of the protocol is assumed, so this does not refute the source."
     elif trial.verdict == "undecided" and trial.needs:
         yield f"{trial.replicates:,} replicates do not settle it; the study's max_replicates allows more."
+
+
+def _prediction(trial: StudyTrial) -> Iterator[str]:
+    """It stands beside a printed mean error, and has no part in the verdict."""
+    if trial.is_value and trial.needs and (name := _PREDICTED.get(str(trial.node))):
+        with suppress(Undefined):
+            found = Quantities(trial.design, trial.store).expected(trial.scope)
+            value = rounded(getattr(found, name), found.margin)
+            yield f"Theory predicts {value}, an approximation that may be off by {found.margin:.2g}."
 
 
 def _scope(trial: StudyTrial) -> str:

@@ -12,6 +12,7 @@ from derivations.method import LDA, Method
 from derivations.problem import Problem
 from derivations.quantities import OF_THE_POPULATION, QUANTITIES
 from numerics.fitting import Status
+from numerics.predicted.expected import PredictedMean
 from numerics.simulation.experiment import Learner, Outcome, Task
 from numerics.simulation.prediction import expected_at
 from verify.checks.study.design import Names, StudyDesign
@@ -62,7 +63,7 @@ class Quantities:
                 f"{name} is that of one observation. A study has mean_influence, its mean in a sample."
             )
         if name.startswith("expected_"):
-            return self._expected(name, scope)
+            return getattr(self.expected(scope), name.removeprefix("expected_"))
         problem = Problem(LDA, site.population) if name in OF_THE_POPULATION else self._problem(name, scope)
         problem = replace(
             problem,
@@ -76,14 +77,13 @@ class Quantities:
             raise Undefined(f"{name} does not exist for {problem.rule} here: {limit.reasons[name]}")
         return limit.values[name]
 
-    def _expected(self, name: str, scope: Names) -> float:
+    def expected(self, scope: Names) -> PredictedMean:
         """On a path of penalties, the prediction takes the best as a sample does."""
         learner = self.design.learner(scope)
         is_tuned = self.design.place(scope, learner) is None
-        problem = self._problem(name, scope, 0 if is_tuned else None)
+        problem = self._problem("expected_error", scope, 0 if is_tuned else None)
         problem = replace(problem, n=self.design.size(scope), kappa=self.design.value(scope, "kappa"))
-        found = expected_at(problem, self.design.site(scope).bayes_error, learner.path * is_tuned)
-        return found.error if name == "expected_error" else found.excess
+        return expected_at(problem, self.design.site(scope).bayes_error, learner.path * is_tuned)
 
     def _problem(self, name: str, scope: Names, place: int | None = None) -> Problem:
         learner, population = self.design.learner(scope), self.design.site(scope).population

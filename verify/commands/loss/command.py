@@ -65,6 +65,7 @@ def command(
     out: flags.Out = None,
 ) -> None:
     """Everything about a loss, cross-checked. Several losses or a sweep give a table. Δ is 2 by default."""
+    from derivations.problem import require_compatible
     from verify.commands import arguments
     from verify.commands.loss import output, plan, table
     from verify.commands.loss.best import BestSearch
@@ -87,6 +88,7 @@ def command(
         losses or (), method or (), defs, param or (), [search.name] if search else []
     )
     axes = arguments.setting_axes(setting, population)
+    require_compatible(axes)
     if "n" in setting:
         sweeps.whole_numbers(setting["n"], "--n")
     if standardise and not axes.keys() & {"n", "target_excess"}:

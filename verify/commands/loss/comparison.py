@@ -108,6 +108,10 @@ class Comparison:
         notes += conventions(result.problem.population for result in self.results[0])
         results = [result for _, result in self.cells()]
         notes += dict.fromkeys(note for result in results for note in advice(result, [self.quantity.name]))
+        if self.plan.axes.keys() & {"n", "target_excess"} and not self.quantity.is_predicted:
+            notes.append(
+                f"{self.quantity.label} is a limit as n grows at this p, and no value at a sample size."
+            )
         notes += map(self._crossing_sentence, self.crossings)
         if self.plan.along and len(self.results) > 1 and not self.crossings:
             notes.append("No two rules change places between neighbouring settings.")

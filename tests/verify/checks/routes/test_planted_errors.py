@@ -44,8 +44,28 @@ Theory.are = property(lambda theory: 1 / right.fget(theory))
 """
 
 
-def run_with(error, claim_id, routes):
-    arguments = ["all", "--only", claim_id, "--routes", routes, "--jobs", "1", "--json"]
+WRONG_ENVELOPE = """
+from numerics.precise import {route} as route
+right = route.envelope
+def wrong(*arguments):
+    def moments(*at):
+        found = right(*arguments)(*at)
+        return found._replace(square=[x * {factor} for x in found.square])
+    return moments
+route.envelope = wrong
+"""
+WRONG_SHARED_NOISE = """
+from numerics.precise.proportional import ProportionalTheory
+right = ProportionalTheory.noise_energy
+ProportionalTheory.noise_energy = property(lambda theory: right.fget(theory) * 2)
+"""
+UNDER_KAPPA = ["formula", "0.2640", "--quantity", "limit_error", "--loss", "hinge"]
+UNDER_KAPPA += ["--delta", "2", "--kappa", "0.5", "--ridge", "0.05"]
+
+
+def run_with(error, claim, routes):
+    arguments = ["all", "--only", claim] if isinstance(claim, str) else list(claim)
+    arguments += ["--routes", routes, "--jobs", "1", "--json"]
     program = f"{error}\nfrom verify.commands import main\nmain({arguments!r})"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, encoding="utf-8")
     assert done.stdout, done.stderr
@@ -59,8 +79,19 @@ def run_with(error, claim_id, routes):
         (WRONG_TRUNCATED_MOMENT, SMOOTH),
         (WRONG_TRUNCATED_MOMENT, "lee-wang/smooth-svm/are"),
         (WRONG_QUADRATURE_WEIGHT, HINGE),
+        (WRONG_TRUNCATED_MOMENT, UNDER_KAPPA),
+        (WRONG_ENVELOPE.format(route="quadrature", factor=1.01), UNDER_KAPPA),
+        (WRONG_ENVELOPE.format(route="symbolic", factor=50), UNDER_KAPPA),
     ],
-    ids=["Dirac term", "truncated moment", "truncated moment, in a formula", "quadrature"],
+    ids=[
+        "Dirac term",
+        "truncated moment",
+        "truncated moment, in a formula",
+        "quadrature",
+        "envelope",
+        "envelope by quadrature",
+        "envelope, grossly",
+    ],
 )
 def test_the_deterministic_routes_catch_each_other(error, claim_id):
     status, claim = run_with(error, claim_id, "symbolic,quadrature")
@@ -68,12 +99,18 @@ def test_the_deterministic_routes_catch_each_other(error, claim_id):
 
 
 @pytest.mark.parametrize(
-    "error",
-    [MIS_SCALED_OBJECTIVE, WRONG_SHARED_EXCESS, WRONG_SHARED_EFFICIENCY],
-    ids=["objective", "excess constant", "efficiency"],
+    ("error", "claim_id"),
+    [
+        (MIS_SCALED_OBJECTIVE, HINGE),
+        (WRONG_SHARED_EXCESS, HINGE),
+        (WRONG_SHARED_EFFICIENCY, HINGE),
+        (MIS_SCALED_OBJECTIVE, UNDER_KAPPA),
+        (WRONG_SHARED_NOISE, UNDER_KAPPA),
+    ],
+    ids=["objective", "excess constant", "efficiency", "objective, under kappa", "noise energy"],
 )
-def test_only_the_simulation_catches_these(error):
-    status, claim = run_with(error, HINGE, "symbolic,quadrature,simulation")
+def test_only_the_simulation_catches_these(error, claim_id):
+    status, claim = run_with(error, claim_id, "symbolic,quadrature,simulation")
     assert (status, claim["verdict"]) == (3, "conflict")
     assert [route["status"] for route in claim["routes"].values()] == ["agrees", "agrees", "disagrees"]
 

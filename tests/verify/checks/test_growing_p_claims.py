@@ -1,0 +1,90 @@
+"""Claims under kappa and at a sample size: no proof is pretended, and no approximation overrules a claim."""
+
+import pytest
+
+import verify
+from derivations.errors import Refusal
+from verify.checks.runner import run
+from verify.model.claim import Claim
+from verify.model.options import Options
+
+AT_300 = {"delta": 2, "prior": "0.75", "n": 300, "p": 20}
+LDA_ERROR = "Phi(-Delta^2*sqrt(1 - kappa)/(2*sqrt(Delta^2 + {}*kappa)))"
+SIZES = {"setting": {"delta": 2, "p": 5}, "over": {"n": "[100, 5000]"}, "tolerance": "1e-6"}
+KAPPAS = {"setting": {"delta": 2}, "over": {"kappa": "[0.01, 0.9]"}}
+
+
+def verdict(**keys):
+    return run([Claim("c", **keys)], Options(routes="symbolic")).claims[0].verdict
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({"method": "lda", "quantity": "limit_error", "formula": LDA_ERROR.format(4), **KAPPAS}, "supported"),
+        ({"method": "lda", "quantity": "limit_error", "formula": LDA_ERROR.format(2), **KAPPAS}, "refuted"),
+        ({"holds": "limit_error(hinge) > limit_error(lda)", **KAPPAS}, "refuted"),
+        ({"holds": "are(hinge) < 1", "setting": {"kappa": "0.1"}, "over": {"delta": "[1, 2]"}}, "supported"),
+        # True at a fixed p, where it would be proved.
+        ({"holds": "limit_excess(lda, kappa=0.1) == 0"}, "refuted"),
+        ({"holds": "decreasing(separability_threshold, Delta)", "over": {"delta": "[1, 3]"}}, "supported"),
+        ({"holds": "limit_error(lda) < 0.6", "setting": {"delta": 2, "kappa": 2}}, "undecided"),
+        ({"holds": "expected_excess(lda) < expected_excess(hinge)", **SIZES}, "supported"),
+        ({"holds": "2*expected_excess(lda) < expected_excess(hinge)", **SIZES}, "refuted"),
+        # The predictions cross, but differ by less than their margins.
+        ({"holds": "expected_excess(exponential) < expected_excess(hinge)", **SIZES}, "undecided"),
+        (
+            {"holds": "excess_constant(lda)/n > 0", "setting": {"delta": 2}, "over": {"n": [50, 99]}},
+            "confirmed",
+        ),
+    ],
+)
+def test_verdicts(keys, expected):
+    assert verdict(**keys) == expected
+
+
+@pytest.mark.parametrize(
+    ("printed", "expected"), [("0.0206", "confirmed"), ("0.0212", "undecided"), ("0.03", "refuted")]
+)
+def test_a_prediction_refutes_only_beyond_its_margin(printed, expected):
+    keys = {"loss": "hinge", "setting": AT_300, "quantity": "expected_excess", "tolerance": "0.0002"}
+    assert verdict(printed=printed, **keys) == expected
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"setting": AT_300, "quantity": "expected_excess", "printed": "0.02"}, "needs a tolerance"),
+        ({"setting": AT_300, "holds": "expected_error < 1", "tolerance": "0"}, "needs a tolerance"),
+        ({"setting": AT_300, "quantity": "limit_error", "printed": "0.15"}, "no limit depends"),
+        ({"holds": "are(n=100) < 1"}, "no limit depends"),
+        ({"setting": {"kappa": "0.1"}, "quantity": "V[0, 0]", "formula": "1"}, "fixed p"),
+        ({"holds": "noise_energy > 0"}, "needs a value of kappa"),
+        ({"setting": {"kappa": "0.1", "beta": [0, 1]}, "holds": "limit_error < 1"}, "no beta"),
+    ],
+)
+def test_refusals(keys, words):
+    with pytest.raises(Refusal, match=words):
+        verdict(loss="hinge", **keys)
+
+
+@pytest.mark.parametrize("name", ["kappa", "n"])
+def test_format_1_keeps_its_own_variable(tmp_path, name):
+    (tmp_path / "c.toml").write_text(
+        f'[[claim]]\nid = "a"\nsetting = {{ delta = 2, p = 3 }}\nover = {{ {name} = [-1, 0.5] }}\n'
+        f'holds = "limit_excess(lda)*{name}^2 < 1e-9"'
+    )
+    assert verify.check(tmp_path / "c.toml", routes="symbolic")["a"].verdict == "confirmed"
+
+
+def test_a_table_takes_kappa_from_a_heading_and_delta_from_its_caption(cli, tmp_path):
+    (tmp_path / "t.txt").write_text("Table 1: Δ = 2\n\nκ | SVM | Logistic\n0.1 | 0.1911 | 0.1869\n", "utf-8")
+    found = cli("check", tmp_path / "t.txt", "--quantity", "limit_error", "--routes", "symbolic", "--json")
+    assert [claim["verdict"] for claim in found.json["claims"]] == ["confirmed"] * 2
+
+
+def test_a_study_sets_its_samples_beside_both():
+    study = {"n": 200, "replicates": 300, "setting": {"delta": 2, "p": 20}}
+    holds = "mean(error) == limit_error(kappa=p/n) and mean(error) == expected_error"
+    claim = Claim("c", loss="logistic", study=study, holds=holds, tolerance="0.005")
+    assert run([claim], Options(jobs=1)).claims[0].verdict == "confirmed"
