@@ -12,6 +12,7 @@ from timing import duration, print_table
 from derivations.catalogue import examples
 from derivations.problem import Problem
 from derivations.rule import read_rule
+from derivations.settings import changed
 from numerics.precise.result import Asymptotics
 from verify.checks.routes.comparison import compare_theories
 from verify.checks.simulation.route import simulation_routes
@@ -34,6 +35,7 @@ SETTINGS = {
     | FIXED
     | STUDENT
     | {"cov_ratio": 2, "noise": "0.05", "ridge": "0.1"},
+    "weights, costs, fixed sizes, κ = 0.1": WEIGHTS | COSTS | FIXED | {"kappa": "0.1"},
 }
 
 
@@ -42,7 +44,7 @@ def counts(statuses: list[str]) -> str:
 
 
 def row(name: str, with_simulation: bool) -> list[str]:
-    problems = [Problem.at(read_rule(rule), BASE | SETTINGS[name]) for rule in (*examples(), "lda")]
+    problems = [Problem.at(read_rule(rule), changed(BASE, SETTINGS[name])) for rule in (*examples(), "lda")]
     found, times = [], []
     for route in ("symbolic", "quadrature"):
         start = time.process_time()

@@ -246,6 +246,10 @@ class Population:
         """`test` with the costs taken into the priors. Its error rate is the cost over the mean cost."""
         return self.test._tilted(self.costs, costs=ONES)
 
+    @property
+    def mean_weight(self) -> sympy.Expr:
+        return self.mean_of(self.class_weights)
+
     def mean_of(self, factors: ByClass) -> sympy.Expr:
         return self.prior * factors[0] + (1 - self.prior) * factors[1]
 

@@ -7,7 +7,8 @@ limit is the stationary point of
     F(β, t) = Σ wₖ·E M(Tₖ) + (λ/2)‖β‖² − κr²/(2t)
 
 The largest F over t is convex in β, and F is concave in 1/t. So the solutions form a convex set, and one at
-which the Jacobian is regular is the only one.
+which the Jacobian is regular is the only one. A class weight multiplies both wₖ and τₖ, since the envelope of
+c·ρ at τ is c times that of ρ at c·τ.
 """
 
 from typing import Any
@@ -22,6 +23,12 @@ def noise_variance(component: Gaussian, noise: Any) -> Any:
     return dot(noise, component.covariance * noise)
 
 
+def step_rate(frame: Frame, component: Gaussian, noise: Any) -> Any:
+    """τₖ/t."""
+    variance = noise_variance(component, noise)
+    return variance if frame.class_weights is None else variance * frame.class_weights[component.label]
+
+
 def stationarity(
     frame: Frame, noise: Any, envelope: Envelope, ridge: Any, kappa: Any, beta: Any, t: Any
 ) -> tuple[tuple[Any, Any], tuple[Any, Any, Any]]:
@@ -29,12 +36,12 @@ def stationarity(
 
     They follow from ∂M/∂τ = −g²/2 and ∂g/∂τ = −g·g′.
     """
-    parts = []
-    for component in frame.components:
-        (mean, variance, u), v = component.margin(beta), noise_variance(component, noise)
+    parts, weighted = [], frame.weighted()
+    for component in weighted.components:
+        (mean, variance, u), v = component.margin(beta), step_rate(frame, component, noise)
         parts.append((component, u, v, envelope(mean, frame.sqrt(variance), v * t)))
     in_turn = iter(parts)
-    _, gradient, hessian = value_gradient_hessian(frame, beta, lambda *_: [0, *next(in_turn)[3].slope])
+    _, gradient, hessian = value_gradient_hessian(weighted, beta, lambda *_: [0, *next(in_turn)[3].slope])
     mixed = total(
         (c.mean * (found.square[1] * c.label) + u * found.square[2]) * (c.weight * v)
         for c, u, v, found in parts
@@ -76,5 +83,6 @@ def fisher_from_least_squares(frame: Frame, noise: Any, beta: Any, t: Any) -> An
         c.weight * (1 - c.margin(beta)[0]) / (1 + 2 * t * noise_variance(c, noise)) for c in frame.components
     )
     positive, negative = frame.priors[1], frame.priors[-1]
-    offset = frame.log(positive / negative) - (positive - negative) / (2 * positive * negative)
+    odds = frame.weighted().priors
+    offset = frame.log(odds[1] / odds[-1]) - (positive - negative) / (2 * positive * negative)
     return beta * (2 / residual) + frame.intercept * offset

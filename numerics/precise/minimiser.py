@@ -199,7 +199,7 @@ def _leave_constant(
     """
     loss, prior = risk.loss, population.weighted.prior
     level = prior * loss.value_at(intercept) + (1 - prior) * loss.value_at(-intercept)
-    level *= population.mean_of(population.class_weights)
+    level *= population.mean_weight
     if population.scale_ratio == 1 and is_constant(loss, prior, population.distance, population.least_df):
         raise ConstantRule(intercept, level)
     with ctx.workprec(3 * PROBE_BITS):
@@ -207,9 +207,7 @@ def _leave_constant(
         probe = PenalisedRisk(risk.route, loss, frame, risk.ridge)
         gap, origin = frame.class_means[1] - frame.class_means[-1], frame.intercept * ball(intercept)
         stiffness = outer(gap, gap) * (
-            arb(2) ** (2 * PROBE_BITS)
-            * ball(abs(level) + population.mean_of(population.class_weights))
-            / dot(gap, slope) ** 2
+            arb(2) ** (2 * PROBE_BITS) * ball(abs(level) + population.mean_weight) / dot(gap, slope) ** 2
         )
 
         def held(beta: arb_mat) -> tuple[arb, arb_mat, arb_mat]:

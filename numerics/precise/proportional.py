@@ -1,5 +1,6 @@
 """The limit in which p/n tends to κ, by one route: which equations hold, and their enclosed solution."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NoReturn
 
@@ -16,12 +17,12 @@ from derivations.envelope import (
     squared_hinge,
 )
 from derivations.errors import Undefined, Unresolved
-from derivations.frame import dot, outer
+from derivations.frame import Frame, dot, outer
 from derivations.loss import Loss
 from derivations.method import LDA
-from derivations.population import ONES
+from derivations.population import Population
 from derivations.problem import Problem
-from derivations.proportional import fisher_from_least_squares, noise_variance, stationarity
+from derivations.proportional import fisher_from_least_squares, stationarity, step_rate
 from numerics.precise.balls import ball
 from numerics.precise.minimiser import ConstantRule
 from numerics.precise.newton import enclose, refined
@@ -64,14 +65,21 @@ class ProportionalTheory(BallTheory):
         rule, problem = self.rule, self.problem
         if not (isinstance(rule, Loss) or rule == LDA):
             raise Undefined(f"Under kappa, limits are derived for losses and for lda, and not for {rule}.")
-        if self.population.class_weights != ONES:
-            raise Undefined("Under kappa, no limit is derived with class weights.")
         if problem.ridge == 0 or rule == LDA:
             require_single_minimiser(rule, bool(sympy.S.One <= problem.kappa))
         if not isinstance(rule, Loss):
             return least_squares(), sympy.S.Zero
-        require_lower_bound(rule, self.frame, problem.ridge != 0)
+        require_lower_bound(rule, self.frame.weighted(), problem.ridge != 0)
         return (None, sympy.S.One) if self.is_separable else (rule, problem.ridge)
+
+    @remembered
+    def _training(self) -> tuple[Population, Frame]:
+        """Class weights have no part in the largest margin, nor in the least squares that give LDA."""
+        if isinstance(self.rule, Loss) and not self.is_separable:
+            return self.population, self.frame
+        return self.population.with_design(weight_pos=1, weight_neg=1), replace(
+            self.frame, class_weights=None
+        )
 
     @remembered
     def regular_beta(self) -> Any:
@@ -88,7 +96,8 @@ class ProportionalTheory(BallTheory):
     def fingerprint(self, route: Route) -> list[Any]:
         with ctx.workprec(self.bits + GUARD_BITS):
             (beta, t), envelope = self._solution, _envelope(route, self._equations[0], True)
-            margins = ((*c.margin(beta)[:2], noise_variance(c, self._noise)) for c in self.frame.components)
+            frame = self._training[1]
+            margins = ((*c.margin(beta)[:2], step_rate(frame, c, self._noise)) for c in frame.components)
             moments = [envelope(mean, variance.sqrt(), v * t) for mean, variance, v in margins]
         return [x for found in moments for x in (*found.slope[:2], found.square[0])]
 
@@ -97,8 +106,8 @@ class ProportionalTheory(BallTheory):
         """β and t. Newton's unknowns are the logarithms of r and t, which may be of any size."""
         from numerics.predicted.start import start
 
-        loss, ridge = self._equations
-        near = start(loss, self.population, float(ridge), float(self.problem.kappa or 0))
+        (loss, ridge), (population, frame) = self._equations, self._training
+        near = start(loss, population, float(ridge), float(self.problem.kappa or 0))
         if near.is_constant:
             self._raise_constant_rule()
         penalty, kappa = ball(ridge), ball(self.problem.kappa)
@@ -110,7 +119,7 @@ class ProportionalTheory(BallTheory):
         def system(point: arb_mat, with_error: bool = False) -> tuple[arb, arb_mat, arb_mat]:
             beta, r, t = unpacked(point)
             (in_beta, in_t), (hessian, mixed, bend) = stationarity(
-                self.frame, self._noise, _envelope(self.route, loss, with_error), penalty, kappa, beta, t
+                frame, self._noise, _envelope(self.route, loss, with_error), penalty, kappa, beta, t
             )
             rows = [[*row, entry] for row, entry in zip(hessian.tolist(), mixed.entries(), strict=True)]
             rows.append([*mixed.entries(), bend])

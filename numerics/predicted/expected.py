@@ -14,8 +14,8 @@ from scipy.special import gammaln
 from derivations.envelope import can_separate, least_squares, require_single_minimiser
 from derivations.errors import Unresolved
 from derivations.loss import Loss
-from derivations.population import ONES
 from derivations.problem import Problem
+from numerics.class_sizes import fixed_positives
 from numerics.predicted.fluctuation import fisher_scatter, loss_scatter, mean_errors
 from numerics.predicted.polyline import polyline
 from numerics.predicted.reduction import ReducedPopulation, reduced
@@ -65,13 +65,14 @@ def expected(problem: Problem, bayes_error: float, path: tuple[float, ...] = ())
         )
     if n > LARGEST_N:
         raise Unresolved(f"Predictions stop at n = {LARGEST_N:,}. Use limit_excess and excess_constant/n.")
-    for counts in (_gauss_counts, _single_counts)[bool(path) :]:
+    binomial = (_gauss_counts, _single_counts)[bool(path) :]
+    for counts in [_fixed_count] if problem.population.has_fixed_sizes else binomial:
         priors, chances = counts(n, prior)
         try:
             table = learning.at(priors)
         except np.linalg.LinAlgError:
             raise Unresolved(_UNSOLVED) from None
-        if np.abs(np.diff(table[:, 3:], axis=0)).max() < ROUGH:
+        if np.abs(np.diff(table[:, 3:], axis=0)).max(initial=0) < ROUGH:
             break
     is_solved = np.isfinite(table).all(axis=1)
     if chances[~is_solved].sum() > MOST_UNSOLVED:
@@ -98,21 +99,24 @@ class _Learning:
         given = problem.population
         if given.least_df is not None:
             raise Unresolved("No mean error at a sample size is predicted for Student-t classes (df).")
-        if given.class_weights != ONES or given.test.costs != ONES or given.has_fixed_sizes:
-            raise Unresolved("No mean error is predicted with class weights, costs or fixed class sizes.")
+        if given.has_fixed_sizes and given.clean:
+            raise Unresolved("No mean error is predicted for fixed class sizes together with label noise.")
+        self.weight_ratio = float(given.class_weights[0] / given.class_weights[1])
         if isinstance(rule, Loss):
             stride = -(-len(path) // PATH_POINTS) or 1
             self.loss, self.ridges = rule, sorted({*path[::stride], *path[-1:]}) or [float(problem.ridge)]
+            self.ridges = [ridge / float(given.mean_weight) for ridge in self.ridges]
         elif rule.diagonal_weight is None or path:
             raise Unresolved(f"No mean error is predicted for {rule}{' along a path' * bool(path)}.")
         else:
             self.weight = min(float(rule.diagonal_weight), NEARLY_DIAGONAL)
             self.loss, self.ridges = least_squares(), [2 * self.weight / (1 - self.weight)]
+            given = given.with_design(weight_pos=1, weight_neg=1)
         if not any(self.ridges):
             require_single_minimiser(rule, problem.population.p + 2 >= self.n)
         self.is_scaled = bool(self.weight) or (problem.standardise and self.weight is None)
         scaling = "within" if self.weight else "total" if self.is_scaled else "none"
-        self.population: ReducedPopulation = reduced(problem.population, scaling)
+        self.population: ReducedPopulation = reduced(given, scaling)
         if len(self.population.copies) > MOST_COORDINATES:
             raise Unresolved(
                 f"Predictions take up to {MOST_COORDINATES} unlike directions among the predictors."
@@ -143,7 +147,7 @@ class _Learning:
         with np.errstate(all="ignore"):
             scatter = loss_scatter(population, batch, rules, self.is_scaled)
             if self.weight is not None:
-                scatter = fisher_scatter(population, batch, rules, scatter, self.weight)
+                scatter = fisher_scatter(population, batch, rules, scatter, self.weight, self.weight_ratio)
             errors, chances, normal = mean_errors(population, scatter, len(self.ridges) > 1)
             pull, square = (np.vecdot(batch.weights, np.abs(rules.moments[:, k])) for k in (0, 4))
             few = (batch.inverse_n * square / pull**2) ** 2
@@ -151,6 +155,11 @@ class _Learning:
         share = LEAST_MARGIN + MARGIN_FOR_STRETCH * stretch + MARGIN_FOR_FEW * few
         signs = np.column_stack([normal @ population.test.weights, share, scatter.wobble])
         return np.concatenate([np.repeat(signs[:, None], len(chances), axis=1), errors], axis=2), chances
+
+
+def _fixed_count(n: float, prior: float) -> tuple[np.ndarray, np.ndarray]:
+    """As a sample has it, rounded to a whole number; but not where n itself is none."""
+    return np.array([fixed_positives(n, prior) / n if n.is_integer() else prior]), np.ones(1)
 
 
 def _gauss_counts(n: float, prior: float) -> tuple[np.ndarray, np.ndarray]:

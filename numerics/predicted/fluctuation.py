@@ -115,7 +115,12 @@ def _concentration(
 
 
 def fisher_scatter(
-    population: ReducedPopulation, batch: Batch, rules: FittedRules, squares: Scatter, diagonal_weight: float
+    population: ReducedPopulation,
+    batch: Batch,
+    rules: FittedRules,
+    squares: Scatter,
+    diagonal_weight: float,
+    weight_ratio: float,
 ) -> Scatter:
     """Fisher's rule from that of least squares, which has its direction: β = b/(π₊π₋(2 − b′(x̄₊ − x̄₋)))."""
     labels, slope = population.train.labels, rules.beta[:, 1:]
@@ -126,7 +131,7 @@ def fisher_scatter(
     )
     fitted = centres + gains * np.array([1, -1])
     unit = (1 - diagonal_weight) * priors.prod(axis=1) * (2 - fitted[:, 0] + fitted[:, 1])
-    offset = unit * np.log(priors[:, 0] / priors[:, 1])
+    offset = unit * np.log(weight_ratio * priors[:, 0] / priors[:, 1])
     # The cut moves with the midpoint of the sample means, and with the slope's scale against the log odds.
     lever = offset / (centres[:, 0] - centres[:, 1])
     cut = errors[:, 0] * (1 / 2 + lever) ** 2 + errors[:, 1] * (1 / 2 - lever) ** 2

@@ -2,7 +2,7 @@
 shift, so directions of one variance that carry no signal are alike, and one coordinate stands for them all.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -20,12 +20,13 @@ Scaling = Literal["none", "total", "within"]
 
 @dataclass(frozen=True, eq=False)
 class Components:
-    """Arrays with a row for each component."""
+    """Arrays with a row for each component. `factors` are the class weights, over their mean."""
 
     weights: np.ndarray
     labels: np.ndarray
     means: np.ndarray
     covariances: np.ndarray
+    factors: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,7 @@ class ReducedPopulation:
     """Coordinate j stands for `copies[j]` alike ones, and the last for the noise dimensions, if any.
 
     `axes` has their directions among the informative predictors. The origin is midway between the classes.
+    The weights of `test` include the costs.
     """
 
     train: Components
@@ -54,6 +56,7 @@ class ReducedPopulation:
 def reduced(population: Population, scaling: Scaling = "none", rotate: bool = True) -> ReducedPopulation:
     """Without `rotate`, the coordinates and the origin stay the population's own."""
     train, test = _in_floats(population), _in_floats(population.test)
+    test = replace(test, weights=test.weights * np.where(test.labels > 0, *map(float, population.costs)))
     size = population.dimension
     in_class = [train.weights * (train.labels == y) for y in (1, -1)]
     centres = np.array([share @ train.means / share.sum() for share in in_class])
@@ -70,7 +73,7 @@ def reduced(population: Population, scaling: Scaling = "none", rotate: bool = Tr
     def turned(given: Components) -> Components:
         means = (given.means - origin) @ turn
         means[:, np.array([*copies, 2]) > 1] = 0
-        return Components(given.weights, given.labels, means, turn.T @ given.covariances @ turn)
+        return replace(given, means=means, covariances=turn.T @ given.covariances @ turn)
 
     return ReducedPopulation(
         turned(train), turned(test), np.array([*copies, population.noise_dimensions]), axes
@@ -92,6 +95,7 @@ def _in_floats(population: Population) -> Components:
                 for c in parts
             ]
         ),
+        np.array([float(population.class_weights[c.label < 0] / population.mean_weight) for c in parts]),
     )
 
 

@@ -6,13 +6,26 @@ from large samples, and stops at the first size that misses the target.
 
 from dataclasses import replace
 
+import numpy as np
+
 from derivations.errors import Absent, Undefined, Unresolved
 from derivations.problem import Problem
+from numerics.class_sizes import fixed_positives
 from numerics.predicted.expected import LARGEST_N, expected
 
 # With more points than this for each predictor there is no peak, and the search takes long steps.
 PAST_THE_PEAKS = 50
 LONG_STEP, SHORT_STEP, LEAST_START = 2.0, 1.1, 4000
+NEXT_SIZES = 20
+
+
+def _worst_from(n: int, problem: Problem) -> set[int]:
+    """Rounding fixed sizes puts teeth on the curve. These are n, and the next sizes rounded furthest."""
+    if not problem.population.has_fixed_sizes:
+        return {n}
+    sizes, prior = np.arange(n, min(n + NEXT_SIZES, LARGEST_N + 1)), float(problem.population.prior)
+    rounding = np.round(fixed_positives(sizes, prior) - sizes * prior, 6)
+    return {n, int(sizes[rounding.argmin()]), int(sizes[rounding.argmax()])}
 
 
 def sample_size(problem: Problem, bayes_error: float, limit_excess: float) -> tuple[int, float]:
@@ -22,7 +35,9 @@ def sample_size(problem: Problem, bayes_error: float, limit_excess: float) -> tu
         raise Absent(f"No sample is large enough: the excess error tends to {limit_excess:.3g}.")
 
     def meets(n: int) -> bool:
-        return expected(replace(problem, n=n), bayes_error).excess <= target
+        return all(
+            expected(replace(problem, n=m), bayes_error).excess <= target for m in _worst_from(n, problem)
+        )
 
     enough = min(LARGEST_N, int(max(LEAST_START, PAST_THE_PEAKS * p)))
     while not meets(enough):

@@ -24,13 +24,15 @@ class Start(NamedTuple):
 def start(loss: Loss | None, population: Population, ridge: float, kappa: float) -> Start:
     """No loss means the rule of the largest margin."""
     train = reduced(population, rotate=False).train
+    # The search divides the loss and the penalty by the mean class weight, which multiplies t by it.
+    unit = float(population.mean_weight)
     shares = np.array([[*[0.0] * population.dimension, kappa]])
-    batch = Batch(train.weights[None], np.array([ridge]), np.zeros(1), shares)
+    batch = Batch(train.weights[None], np.array([ridge / unit]), np.zeros(1), shares)
     rules, variance = (
         solve(polyline(loss) if loss else HARD_MARGIN, train, batch, False),
         train.covariances[0, -1, -1],
     )
     if not (rules.noise[0, 0] > 0 and rules.tau[0, 0] > 0):
         raise Unresolved("No solution of the equations was found; such samples may have no single minimiser.")
-    logs = np.log(rules.noise[0, 0] / variance) / 2, np.log(rules.tau[0, 0] / variance)
+    logs = np.log(rules.noise[0, 0] / variance) / 2, np.log(rules.tau[0, 0] / (variance * unit))
     return Start(tuple(map(float, (*rules.beta[0, :-1], *logs))), bool(rules.is_constant[0]))

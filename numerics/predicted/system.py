@@ -104,6 +104,7 @@ class _Equations:
         self.margin_unit, self.slope_unit = (1.0, -1.0) if line is HARD_MARGIN else line.units
         self.curvature_unit = abs(self.slope_unit) / self.margin_unit
         self.variance_unit = np.einsum("kii->i", parts.covariances).min() / self.count
+        self.factors = np.ones(self.count) if line is HARD_MARGIN else parts.factors
         self.signed_means = parts.means * parts.labels[:, None]
 
     def directly(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -151,10 +152,14 @@ class _Equations:
     def _guess(self, rows: np.ndarray, smoothing: np.ndarray) -> np.ndarray:
         """From a quadratic loss of the same units, flattened as a large p/n flattens it."""
         batch, labels = self.batch[rows], self.parts.labels
-        prior, crowding = batch.weights @ (labels > 0), batch.shares.sum(axis=1, keepdims=True)
+        weighted = batch.weights * self.factors
+        prior, crowding = (
+            weighted @ (labels > 0) / weighted.sum(axis=1),
+            batch.shares.sum(axis=1, keepdims=True),
+        )
         variance = np.einsum("bj,kjj->bk", batch.shares, self.parts.covariances)
         ridge = batch.ridge[:, None] + (smoothing[:, None] + 1 / 4) * self.curvature_unit * self.variance_unit
-        damping = 1 + self.curvature_unit * variance / ridge
+        damping = 1 / self.factors + self.curvature_unit * variance / ridge
         if self.line is HARD_MARGIN:
             damping = 2 * crowding * self.variance_unit
         eta = -self.slope_unit * np.where(labels > 0, 1 - prior[:, None], prior[:, None]) * 1.2 / damping
@@ -220,7 +225,12 @@ class _Equations:
     def _moments(self, state: np.ndarray, smoothing: np.ndarray) -> EnvelopeMoments:
         k = self.count
         tau = state[:, 2 * k : -1] + smoothing[:, None] / self.curvature_unit
-        return self.line.moments(state[:, :k], state[:, k : 2 * k], tau)
+        if (self.factors == 1).all():
+            return self.line.moments(state[:, :k], state[:, k : 2 * k], tau)
+        # The envelope of c·ρ at τ is c times that of ρ at c·τ.
+        c = self.factors
+        slope, square, cube = self.line.moments(state[:, :k], state[:, k : 2 * k], tau * c)
+        return EnvelopeMoments([each * c for each in slope], [each * c**2 for each in square], cube * c**3)
 
     def _margins(self, intercept: np.ndarray, implied: _Implied) -> tuple[np.ndarray, np.ndarray]:
         signal = np.einsum("bi,kij,bj->bk", implied.slope, self.parts.covariances, implied.slope)

@@ -8,12 +8,10 @@ import numpy as np
 from scipy.special import betaln, gammaln, ndtr, stdtr
 
 from derivations.errors import BadPopulation
+from numerics.class_sizes import fixed_positives
 
 if TYPE_CHECKING:
     from derivations.population import Population
-
-# A class size of exactly k + 1/2 is rounded up, whichever way floating point has erred.
-ROUND_UP_FROM = 0.5 + 1e-8
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +92,7 @@ class Gaussians:
         """
         if not self.strata.size:
             return np.zeros(n, dtype=int)
-        positives = np.floor(np.arange(n + 1) * self.weights[self.strata > 0].sum() + ROUND_UP_FROM)
+        positives = fixed_positives(np.arange(n + 1), self.weights[self.strata > 0].sum())
         return np.where(np.diff(positives) > 0, 1, -1)
 
     def weights_of(self, y: np.ndarray) -> np.ndarray | None:

@@ -110,10 +110,29 @@ def test_what_belongs_to_a_fixed_p_is_null():
     assert "fixed p" in found.reasons["V"]
 
 
-def test_class_weights_are_not_ignored():
-    weighted = CANONICAL.with_design(weight_pos=2)
-    assert "class weights" in asymptotics("hinge", weighted, kappa=0.1).reasons["beta"]
-    assert "class weights" in asymptotics("hinge", weighted, n=100).reasons["expected_error"]
+def test_equal_weights_divide_the_ridge():
+    weighted = asymptotics("hinge", CANONICAL, kappa="0.5", ridge="0.15", weight_pos=3, weight_neg=3)
+    assert weighted.text("noise_energy", 18) == "2.09214236407427827"
+
+
+@pytest.mark.parametrize("rule", ["squared_hinge", "lda"])
+def test_weights_and_costs_tend_to_those_of_a_fixed_p(rule):
+    population = CANONICAL.with_design(weight_pos=3, weight_neg="1/2", cost_neg=2, sampling="fixed")
+    near, other = (
+        asymptotics(rule, population, route, 25, kappa="1e-7") for route in ("symbolic", "quadrature")
+    )
+    fixed = asymptotics(rule, population.with_noise_dimensions(1).with_design(sampling="random"))
+    assert near.text("beta") == other.text("beta")
+    assert list(near.beta) == pytest.approx(list(fixed.beta), rel=1e-5)
+    assert float(near.limit_error) == pytest.approx(float(fixed.limit_error), rel=1e-5)
+    assert float(near.noise_energy) == pytest.approx(1e-7 * float(fixed.noise_diagonal["V"]), rel=1e-5)
+
+
+def test_weights_do_not_move_the_largest_margin():
+    assert (
+        asymptotics("hinge", CANONICAL, kappa=1, weight_pos=3).text("limit_error", 18)
+        == "0.298343137399584778"
+    )
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,13 @@ def excess(problem, path=()):
     return expected(problem, bayes_error(problem.population), path).excess
 
 
+def test_fixed_sizes_give_their_own_constant_and_are_refused_under_label_noise():
+    large = posed("lda", delta=2.56, p=4, n=10**5, sampling="fixed")
+    assert 10**5 * excess(large) == pytest.approx(0.656241, rel=1e-3)
+    with pytest.raises(Undefined, match="fixed class sizes together with label noise"):
+        excess(posed("lda", delta=2, n=100, noise=0.1, sampling="fixed"))
+
+
 @pytest.mark.parametrize(
     "problem",
     [
@@ -40,6 +47,10 @@ def excess(problem, path=()):
         posed("squared_hinge", n=150, covariance_neg=[2, 1, 4], prior=0.4, **GENERAL),
         posed("lda", delta=2, n=100, p=40, prior=0.3, cov_ratio=1.2),
         posed("dlda", delta=2, n=100, p=30, signal="dense"),
+        posed(
+            "squared_hinge", delta=2, n=80, p=20, prior=0.3, ridge=0.5, weight_pos=6, weight_neg=2, cost_neg=2
+        ),
+        posed("lda", delta=2, n=100, p=10, prior=0.3, weight_pos=3, cost_pos=2, sampling="fixed"),
     ],
     ids=lambda problem: f"{problem.rule}, n = {problem.n}, p = {problem.population.p}",
 )
