@@ -82,6 +82,9 @@ def lda_covariance(frame: Frame) -> arb_mat:
     """The mean square of LDA's response to a little extra weight on one point."""
     bits = ctx.prec
     slope = (frame.slopes * fisher_rule(frame)).mid()
+    if all(entry.is_zero() for entry in slope.entries()):
+        # The response is then linear, and any direction serves.
+        slope = arb_mat([row[1:2] for row in frame.identity.tolist()])
     points = {c: _cubature(c, slope) for c in frame.components}
     with ctx.workprec(2 * bits + 20):
         rule = _ContaminatedRule(frame)

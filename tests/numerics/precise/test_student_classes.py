@@ -117,6 +117,13 @@ def test_ldas_law_has_the_kurtosis():
     assert "df > 2" in asymptotics("lda", canonical(2, df=2)).reasons["beta"]
 
 
+def test_the_routes_agree_on_ldas_law_where_the_means_coincide():
+    population = Population.gaussian([0], [0], cov_ratio=4, df=6)
+    assert {tuple(asymptotics("lda", population, route, 6).text("V")[1]) for route in ROUTES} == {
+        ("0", "1.06667")
+    }
+
+
 def test_the_threshold_of_the_constant_rule():
     def rate(prior):
         share = (1 - prior) / prior
