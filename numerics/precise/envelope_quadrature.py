@@ -4,6 +4,7 @@ It follows the graph of ρ′, along which T = s + τρ′ rises, and on which a
 from differences. A segment is halved until its rule reproduces integrals whose values its two ends give.
 """
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache, partial
@@ -27,6 +28,7 @@ from numerics.precise.original_expression import OriginalExpression, as_mpfr
 SEARCH_BITS, SPARE_BITS = 16, 24
 # In standard deviations of T.
 WIDEST_SEGMENT = 7
+REMEMBERED_SUMS = 8
 MAX_SEGMENTS, MAX_DOUBLINGS = 5000, 400
 # How far a moment may move, as a multiple of its size, when m, σ or τ moves by its own unit.
 SENSITIVITY = 64
@@ -45,11 +47,11 @@ def _moments(loss: Loss, with_error: bool, mean: arb, spread: arb, tau: arb) -> 
 
     def at(bits: int) -> list[arb]:
         with gmpy2.context(precision=bits + SPARE_BITS):
-            return list(map(from_mpfr, _graph(loss, bits).sums(*map(to_mpfr, (mean, spread, tau)))))
+            return _graph(loss, bits).sums_within((mean, spread, tau))
 
     sums = rough = at(ctx.prec - SEARCH_BITS)
     if with_error:
-        drift = (mean.rad() + spread.rad()) / spread + tau.rad() / tau + arb(2) ** -ctx.prec
+        drift = 2 * ((mean.rad() + spread.rad()) / spread + tau.rad() / tau) + arb(2) ** -ctx.prec
         fine, sums = at(ctx.prec), []
         for group in (slice(0, 4), slice(4, 7), slice(7, 9)):
             size = sum(map(abs, fine[group])) * (SENSITIVITY + mean * mean / (spread * spread))
@@ -66,7 +68,7 @@ def _moments(loss: Loss, with_error: bool, mean: arb, spread: arb, tau: arb) -> 
 
 class _Graph:
     def __init__(self, loss: Loss, bits: int) -> None:
-        self.bits, self.sums = bits, lru_cache(maxsize=8)(self._relative_sums)
+        self.bits, self._recent = bits, deque[tuple[list[arb], list[arb]]](maxlen=REMEMBERED_SUMS)
         with self.fine_precision():
             self._loss, gap = OriginalExpression(loss.expression), gmpy2.exp2(-bits - SPARE_BITS)
             self.rule = [(to_mpfr(x), to_mpfr(w)) for x, w in gauss_rule(14 + bits // 5, 2 * bits)]
@@ -89,6 +91,15 @@ class _Graph:
 
     def slopes(self, margins: list[mpfr]) -> list[mpfr]:
         return self._loss(margins)[1]
+
+    def sums_within(self, balls: tuple[arb, arb, arb]) -> list[arb]:
+        """At some point of the balls of m, σ and τ. A box around a centre thus reuses the centre's sums."""
+        for point, sums in self._recent:
+            if all(ball.contains(value) for ball, value in zip(balls, point, strict=True)):
+                return sums
+        sums = list(map(from_mpfr, self._relative_sums(*map(to_mpfr, balls))))
+        self._recent.appendleft(([ball.mid() for ball in balls], sums))
+        return sums
 
     def _relative_sums(self, mean: mpfr, spread: mpfr, tau: mpfr) -> list[mpfr]:
         """E gZʲ for j ≤ 3, E g²Zʲ for j ≤ 2 and E g³Zʲ for j ≤ 1, to a tolerance that follows E g²."""

@@ -12,6 +12,9 @@ from numerics.predicted.polyline import HARD_MARGIN, polyline
 from numerics.predicted.reduction import reduced
 from numerics.predicted.system import Batch, solve
 
+# A coefficient this small beside the largest is 0 but for rounding.
+ROUNDING = 1e-14
+
 
 class Start(NamedTuple):
     """`point` is β, log r and log t, as `derivations.proportional` has them."""
@@ -35,4 +38,6 @@ def start(loss: Loss | None, population: Population, ridge: float, kappa: float)
     if not (rules.noise[0, 0] > 0 and rules.tau[0, 0] > 0):
         raise Unresolved("No solution of the equations was found; such samples may have no single minimiser.")
     logs = np.log(rules.noise[0, 0] / variance) / 2, np.log(rules.tau[0, 0] / (variance * unit))
-    return Start(tuple(map(float, (*rules.beta[0, :-1], *logs))), bool(rules.is_constant[0]))
+    # In a symmetric population the classes then share their integrals.
+    beta = np.where(np.abs(rules.beta[0]) > ROUNDING * np.abs(rules.beta[0]).max(), rules.beta[0], 0)
+    return Start(tuple(map(float, (*beta[:-1], *logs))), bool(rules.is_constant[0]))
