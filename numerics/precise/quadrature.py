@@ -27,6 +27,7 @@ from numerics.precise.searched_optimum import conditional_optimum as conditional
 from numerics.precise.student_quadrature import student_quadrature
 from numerics.precise.student_regions import student_bayes_error as student_bayes_error
 from numerics.precise.student_regions import student_cuts as student_cuts
+from numerics.precise.student_regions import student_endless_error as student_endless_error
 from numerics.precise.unequal_spread import bayes_error as bayes_error
 from numerics.precise.unequal_spread import stationary_cuts as stationary_cuts
 

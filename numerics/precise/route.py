@@ -57,8 +57,11 @@ class Route(Hashable, Protocol):
     def student_bayes_error(self, delta: arb, prior: arb, ratio: arb, p: int, df: arb) -> arb:
         """For t_ν(0, I) against t_ν(Δe₁, C·I), where the Bayes boundary is not flat."""
 
+    def student_endless_error(self, delta: arb, prior: arb, ratio: arb, df: arb) -> arb:
+        """The same as p → ∞."""
+
     def student_cuts(self, delta: arb, prior: arb, ratio: arb, p: int, df: arb) -> list[arb]:
-        """The points at which that boundary meets e₁."""
+        """The points at which their Bayes boundary meets e₁."""
 
     def doubt(self, loss: Loss | None) -> str:
         """Why its balls are estimates and not enclosures; empty if they are enclosures."""

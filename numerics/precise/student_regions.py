@@ -70,3 +70,30 @@ def student_bayes_error(delta: arb, prior: arb, ratio: arb, p: int, df: arb) -> 
         return as_estimate(inner[0]) - as_estimate(
             *mpmath.quad(gain, [zeros[0], *inside, zeros[1]], error=True)
         )
+
+
+def student_endless_error(delta: arb, prior: arb, ratio: arb, df: arb) -> arb:
+    """Endless noise dimensions reveal a point's variance e^x, and each has its best cut of two normals."""
+    with mpmath.workprec(ctx.prec + max(0, mpmath.mag(to_mpmath(df)))):
+        distance, share, spread, nu = map(to_mpmath, (delta, prior, ratio, df))
+        height = nu / 2 * mpmath.log(nu / 2) - mpmath.loggamma(nu / 2)
+
+        def tail(z: mpmath.mpf) -> mpmath.mpf:
+            return mpmath.ncdf(-z) if abs(z) < ctx.prec else mpmath.mpf(z < 0)
+
+        def error(x: mpmath.mpf) -> mpmath.mpf:
+            positive, negative = (
+                mpmath.log(weight) + height - nu / 2 * (own + mpmath.exp(-own))
+                for weight, own in ((share, x), (1 - share, x - mpmath.log(spread)))
+            )
+            gap = distance * mpmath.exp(-x / 2)
+            cut = gap / 2 + (positive - negative) / gap
+            return mpmath.exp(positive) * tail(cut) + mpmath.exp(negative) * tail(gap - cut)
+
+        # The density of x has fallen below the working precision at these distances from its peak.
+        fall = 2 * ctx.prec / nu
+        left, right = min(mpmath.sqrt(2 * fall), mpmath.log(2 + 2 * fall)), fall + mpmath.sqrt(2 * fall)
+        steps = (-left, -left / 2, 0, *(right / 2**k for k in range(3 + max(0, mpmath.mag(fall)))))
+        marks = sorted({centre + step for centre in (0, mpmath.log(spread)) for step in steps})
+        found, uncertainty = mpmath.quad(error, marks, error=True, method="gauss-legendre")
+        return as_estimate(found, uncertainty + mpmath.ldexp(1, -ctx.prec))

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from flint import arb, arb_mat
 
-from derivations.errors import Undefined, Unresolved
+from derivations.errors import Unresolved
 from derivations.interval import undisguised
 from numerics.precise.balls import ball
 from numerics.precise.optimal_rules import OptimalRules
@@ -60,9 +60,8 @@ class StudentRules(OptimalRules):
     @cached_property
     def _curved_bayes_error(self) -> arb:
         if self.population.p == float("inf"):
-            raise Undefined(
-                "With Student-t classes and a curved Bayes boundary, no Bayes error is derived for p → ∞. "
-                "Give a whole number for p."
+            return self.route.student_endless_error(
+                self._axis[1], self.frame.priors[1], self._ratio, self._df
             )
         prior, p = self.frame.priors[1], int(self.population.p)
         return self.route.student_bayes_error(self._axis[1], prior, self._ratio, p, self._df)

@@ -11,13 +11,15 @@ and the chance is the integral of that over 2πi·t, upwards past the real axis.
 from flint import acb, arb, ctx
 
 from derivations.errors import Unresolved
+from numerics.precise.balls import normal_cdf
 
 MAX_OCTAVES = 2000
 SADDLE_STEPS = 120
 EXTRA_BITS = 16
-# The contour leans to the left, where the transform dies away; straight up it would only oscillate.
-DIRECTION = -0.25 + 1j
+# The contour leans to the side where the transform dies away; straight up it might only oscillate.
+DIRECTIONS, PROBED_OCTAVES = (-0.25 + 1j, 0.25 + 1j), 80
 EVALUATIONS_PER_BIT = 20
+_NOT_ENCLOSED = "The Bayes error could not be enclosed in this setting."
 
 
 def _sphere(delta: arb, prior: arb, ratio: arb, p: int, df: arb) -> tuple[arb, arb, arb, arb]:
@@ -50,6 +52,45 @@ def student_bayes_error(delta: arb, prior: arb, ratio: arb, p: int, df: arb) -> 
     return prior * _chance(gap, squared_radius, p, df, side) + (1 - prior) * _chance(*negative, p, df, -side)
 
 
+def student_endless_error(delta: arb, prior: arb, ratio: arb, df: arb) -> arb:
+    """Endless noise dimensions reveal a point's precision u, given which the classes are Gaussian, Δ√u apart.
+
+    In a class, e^x = u·C has a gamma law of shape and rate ν/2, and Chernoff's bound cuts off its tails.
+    """
+    goal, shape = ctx.prec, df / 2
+    with ctx.workprec(goal + EXTRA_BITS + int(float(df.log1p()) * 1.5)):
+        tolerance, height = arb(2) ** -goal, shape * (shape.log() - 1) - shape.lgamma()
+        log_odds = (prior / (1 - prior)).log() - shape * ratio.log()
+
+        def chance(label: int, scale: arb) -> arb:
+            def integrand(x: acb, analytic: bool) -> acb:
+                distance = delta * (x / 2).exp() / scale.sqrt()
+                evidence = label * (log_odds + (ratio - 1) * shape * x.exp() / scale)
+                return (height + shape * (x - x.expm1())).exp() * normal_cdf(
+                    -distance / 2 - evidence / distance
+                )
+
+            found = arb(0, 2 * tolerance)
+            for side in (1, -1):
+                near, far = arb(0), (side / (1 + shape).sqrt()).mid()
+                while _is_narrow(found, goal) and not (shape * (near - near.expm1())).exp() < tolerance:
+                    limit = EVALUATIONS_PER_BIT * goal
+                    found += (
+                        side * acb.integral(integrand, near, far, tolerance, tolerance, eval_limit=limit).real
+                    )
+                    near, far = far, (1.5 * far).mid()
+            return found
+
+        if not _is_narrow(error := prior * chance(1, arb(1)) + (1 - prior) * chance(-1, ratio), goal):
+            raise Unresolved(_NOT_ENCLOSED)
+        return error
+
+
+def _is_narrow(integral: arb, bits: int) -> bool:
+    """Where Arb runs out of evaluations it returns a wide ball, which more bits would not mend."""
+    return bool(integral.is_finite() and integral.rad() < arb(2) ** -(bits // 4))
+
+
 def _chance(gap: arb, squared_radius: arb, p: int, df: arb, side: int) -> arb:
     """Of the inside (side 1) or the outside (−1) of a sphere with that c² − R² and R²."""
     goal = ctx.prec
@@ -75,8 +116,14 @@ def _chance(gap: arb, squared_radius: arb, p: int, df: arb, side: int) -> arb:
         peak, step = log_transform(acb(saddle)).real.mid(), min(abs(saddle), abs(edge - saddle).mid())
         tolerance = (step / abs(saddle) * arb(2) ** -goal).mid()
 
+        def highest(way: complex) -> arb:
+            probes = (saddle + acb(step * 2**octave) * way for octave in range(PROBED_OCTAVES))
+            return max(log_transform(t).real.mid() for t in probes)
+
+        direction = min(DIRECTIONS, key=highest)
+
         def integrand(y: acb, analytic: bool) -> acb:
-            t = saddle + y * DIRECTION
+            t = saddle + y * direction
             return (log_transform(t, analytic) - peak).exp() / t
 
         total, reach = arb(0), arb(0)
@@ -85,13 +132,13 @@ def _chance(gap: arb, squared_radius: arb, p: int, df: arb, side: int) -> arb:
             part = acb.integral(
                 integrand, start, reach, arb(2) ** -goal, tolerance, eval_limit=EVALUATIONS_PER_BIT * goal
             )
-            if not (total := total + (part * DIRECTION).imag).is_finite():
+            if not _is_narrow(total := total + (part * direction).imag, goal):
                 break
             # The rest goes straight up. There |1 + 2t·left|/|1 + 2t| moves monotonically to `left`, and the
             # other factors fall at least as fast as this power of the height.
-            t = saddle + acb(reach) * DIRECTION
+            t = saddle + acb(reach) * direction
             rise = (abs(1 + 2 * t * left) / (abs(1 + 2 * t) * left)).log().max(arb(0)) * df / 2
             fall = 2 * reach**2 * (p / abs(1 + 2 * t) ** 2 + df * (right / abs(1 - 2 * t * right)) ** 2)
             if (rest := (log_transform(t).real + rise - peak).exp() / fall) < tolerance:
                 return (total + arb(0, rest.upper())) * peak.exp() * side / arb.pi()
-    raise Unresolved("The Bayes error could not be enclosed in this setting.")
+    raise Unresolved(_NOT_ENCLOSED)

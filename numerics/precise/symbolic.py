@@ -23,6 +23,7 @@ from numerics.precise.growth import growth
 from numerics.precise.student_integrals import student_form
 from numerics.precise.student_sphere import student_bayes_error as student_bayes_error
 from numerics.precise.student_sphere import student_cuts as student_cuts
+from numerics.precise.student_sphere import student_endless_error as student_endless_error
 
 
 @lru_cache(maxsize=256)

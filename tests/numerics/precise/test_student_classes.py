@@ -89,11 +89,20 @@ def test_the_least_errors_are_those_on_a_grid(prior, ratio, df):
     assert float(first.best_linear_error) == pytest.approx(errors.min(), rel=1e-3)
 
 
+def test_the_bayes_error_has_a_limit_in_p():
+    endless = [asymptotics("bayes", canonical(2, "0.7", "inf", 2, 6), route, 10) for route in ROUTES]
+    assert compare_theories(*endless).status == "agrees"
+    large = asymptotics("bayes", canonical(2, "0.7", 10**7, 2, 6), digits=8)
+    assert float(endless[0].bayes_error) == pytest.approx(float(large.bayes_error), rel=1e-6)
+
+
 def test_the_bayes_boundary_is_flat_only_at_one_prior():
-    flat, curved = (asymptotics("best_linear", canonical(2, prior, 3, 2, 4)) for prior in ("0.8", "0.7"))
+    flat, curved = (
+        asymptotics("best_linear", canonical(2, prior, 3, 2, 4), digits=6) for prior in ("0.8", "0.7")
+    )
     assert (flat.consistent, curved.consistent) == (True, False)
     # The log odds are not linear, so even logistic loss misses the Bayes rule.
-    assert not asymptotics("logistic", canonical(2, "0.7", df=5)).consistent
+    assert not asymptotics("logistic", canonical(2, "0.7", df=5), digits=6).consistent
     assert asymptotics("hinge", canonical(2, "0.2", df=5).with_design(weight_pos=4, cost_pos=4)).consistent
 
 
