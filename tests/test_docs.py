@@ -1,5 +1,10 @@
-"""Runs the examples in the README and docs/, each page in an empty folder with a copy of examples/."""
+"""Runs the examples in the README and docs/, each page in an empty folder with a copy of examples/.
 
+A block with a title is saved under that name. A `text` block without one is an excerpt of what the nearest
+`console` or `python` block above it prints, with `...` for what it leaves out.
+"""
+
+import doctest
 import os
 import re
 import shlex
@@ -41,6 +46,18 @@ def run(command, folder, status=0):
     )
     assert done.returncode == status, f"{command}\n{done.stdout}\n{done.stderr}"
     assert "Warning:" not in done.stderr, f"{command}\n{done.stderr}"
+    return done.stdout + done.stderr
+
+
+def is_excerpt(shown, printed):
+    # The spaces around `shown` keep 0.76 from matching 0.762.
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    return doctest.OutputChecker().check_output(f"... {shown} ...", f"start {printed} end", flags)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text("utf-8")), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def has_examples(page):
@@ -52,22 +69,50 @@ def has_examples(page):
 def test_examples_run(page, tmp_path):
     if page.name not in TUTORIALS:
         shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    program = []
-    for language, title, block in BLOCK.findall(page.read_text("utf-8")):
+    # A page's Python blocks are one program, which runs last; `printed` has its output under "python".
+    program, excerpts, printed, source = [], [], {}, None
+    for place, (language, title, block) in enumerate(BLOCK.findall(page.read_text("utf-8"))):
         if title:
             (tmp_path / title).write_text(block, "utf-8")
         elif language == "python":
+            source = "python"
             program.append(block)
         elif language == "console":
-            for command, status in commands(block):
-                run(command, tmp_path, status)
+            source = place
+            printed[source] = "".join(run(command, tmp_path, status) for command, status in commands(block))
+        elif language == "text":
+            excerpts.append((block, source))
     if program:
         (tmp_path / "page.py").write_text("\n".join(program), "utf-8")
-        run("python page.py", tmp_path)
+        printed["python"] = run("python page.py", tmp_path)
+    stale = [
+        f"The page shows\n{shown}\nbut the example prints\n{printed[source]}"
+        for shown, source in excerpts
+        if not is_excerpt(shown, printed[source])
+    ]
+    assert not stale, "\n".join(stale)
+
+
+@pytest.mark.parametrize(
+    ("shown", "expected"),
+    [
+        ("are 0.762", True),
+        ("are 0.76...\nbasis certified", True),
+        ("hinge\n...\nbasis certified", True),
+        ("are 0.76", False),
+        ("are 0.726", False),
+        ("hinge\nbasis certified", False),
+        ("basis certified\n...\nhinge", False),
+    ],
+)
+def test_an_excerpt_marks_what_it_leaves_out(shown, expected):
+    assert is_excerpt(shown, "hinge\n  are    0.762\n  basis  certified\n") is expected
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", page.read_text("utf-8")))
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
