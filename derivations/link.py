@@ -9,7 +9,7 @@ from functools import lru_cache
 import sympy
 
 from derivations.deadline import OutOfTime, deadline
-from derivations.pointwise import Stretch, eta
+from derivations.pointwise import BetweenCuts, eta
 from derivations.properties import GUARD_SECONDS
 from derivations.special import Phi, Phi_inverse, phi, s
 
@@ -18,7 +18,7 @@ MAX_OPERATIONS = 60
 _odds, _size, _root, _probability = (sympy.Dummy(name, positive=True) for name in "wfru")
 
 
-def candidates(stretch: Stretch, side: int) -> list[sympy.Expr]:
+def candidates(stretch: BetweenCuts, side: int) -> list[sympy.Expr]:
     """For a stretch on that side of 0. Exchanging η and 1 − η changes the minimiser's sign."""
     right, wrong = (stretch.own.expression, stretch.mirror.expression)[::side]
     odds = (eta / (1 - eta)) ** side

@@ -26,7 +26,7 @@ eta = sympy.Symbol(r"\eta", real=True)
 _ZERO = sympy.S.Zero
 
 
-class Stretch(NamedTuple):
+class BetweenCuts(NamedTuple):
     """The values of f between two cuts, with the pieces of the loss that hold f and −f."""
 
     lower: sympy.Expr
@@ -56,7 +56,7 @@ class Least(NamedTuple):
     lower: sympy.Expr
     upper: sympy.Expr
     risk: sympy.Expr
-    stretch: Stretch | None = None
+    stretch: BetweenCuts | None = None
 
 
 def _level(inner: sympy.Expr, outer: sympy.Expr, side: int, risk: sympy.Expr) -> Least:
@@ -97,14 +97,14 @@ class ConditionalRisk:
         is_sure = self.sign(self._weights(side)[1]) == 0
         return Least(far, far, -sympy.oo if rise < 0 else _far_value(self.loss) if is_sure else sympy.nan)
 
-    def stretches(self, side: int) -> list[Stretch]:
+    def stretches(self, side: int) -> list[BetweenCuts]:
         """Outwards from 0."""
         cuts = [_ZERO]
         for cut in (at * self.sign(at) for at in self.loss.breaks):
             cuts += [cut] if all(self.sign(cut - other) for other in cuts) else []
         ends = [side * end for end in (*sorted(cuts, key=by_sign(self.sign)), sympy.oo)]
         return [
-            Stretch(lower, upper, self._piece_below(upper), self._piece_below(-lower))
+            BetweenCuts(lower, upper, self._piece_below(upper), self._piece_below(-lower))
             for lower, upper in (pair[::side] for pair in pairwise(ends))
         ]
 
@@ -112,7 +112,7 @@ class ConditionalRisk:
         *inner, last = self.loss.pieces
         return next((p for p in inner if not margin.is_infinite and self.sign(p.upper - margin) >= 0), last)
 
-    def _is_straight(self, stretch: Stretch) -> bool:
+    def _is_straight(self, stretch: BetweenCuts) -> bool:
         terms = zip((stretch.own, stretch.mirror), self._weights(1), strict=True)
         return all(piece.is_linear or self.sign(weight) == 0 for piece, weight in terms)
 

@@ -16,6 +16,7 @@ from derivations.syntax import Node, parse
 
 MAX_EXPONENT = 1000
 MAX_NUMBER_BITS = 4000
+NEAREST_TO_ONE = 1e-15
 
 # Each is defined by exp, log, Phi or a function that every back end has.
 FUNCTIONS: dict[str, Callable[[Any], Any]] = {
@@ -69,6 +70,13 @@ def apply(name: str, argument: sympy.Expr) -> sympy.Expr:
         for term in sympy.Add.make_args(argument):
             if term.has(sympy.log):
                 _check_exponent(term.as_coeff_Mul()[0])
+    if name.startswith("log") and argument.is_number:
+        # SymPy takes such a logarithm for 0, and then compares it wrongly.
+        distance = argument if name == "log1p" else argument - 1
+        if distance != 0 and distance.is_finite and abs(complex(distance)) < NEAREST_TO_ONE:
+            raise BadExpression(
+                f"The logarithm of a constant within {NEAREST_TO_ONE:g} of 1 cannot be used here."
+            )
     return FUNCTIONS[name](argument)
 
 
@@ -194,12 +202,15 @@ def decimal_text(number: sympy.Expr) -> str:
     return str(number).replace("**", "^")
 
 
-class _Printer(StrPrinter):
+class _FormulaPrinter(StrPrinter):
     def _print_Relational(self, test: Any) -> str:
         return f"({self._print(test.lhs)} {test.rel_op} {self._print(test.rhs)})"
 
     def _print_Not(self, test: Any) -> str:
         return f"(not {self._print(test.args[0])})"
+
+    def _print_Pi(self, number: Any) -> str:
+        return "(4*atan(1))"
 
     def _print_Exp1(self, number: Any) -> str:
         return "exp(1)"
@@ -207,4 +218,4 @@ class _Printer(StrPrinter):
 
 def text_of(expression: sympy.Expr) -> str:
     """In the syntax that `ScalarReader` reads."""
-    return str(_Printer().doprint(expression))
+    return str(_FormulaPrinter().doprint(expression))

@@ -9,7 +9,7 @@ MAX_NONCENTRALITY = 1e8
 def chi2_cdf(x: arb, degrees: arb, noncentrality: arb) -> arb:
     """A Poisson(λ/2) mixture of central χ² laws; what the terms left out weigh is added as error."""
     half_x, mean = x / 2, noncentrality / 2
-    if half_x <= 0:
+    if half_x <= 0 and degrees > 0 and mean >= 0:
         return arb(0)
     if not (half_x > 0 and degrees > 0 and mean >= 0 and noncentrality < MAX_NONCENTRALITY):
         return arb.nan()

@@ -7,7 +7,7 @@ from flint import arb, ctx
 from derivations.bracket import narrowed
 from derivations.errors import Unresolved
 from derivations.loss import Loss
-from derivations.pointwise import ConditionalRisk, Stretch
+from derivations.pointwise import BetweenCuts, ConditionalRisk
 from derivations.pointwise import eta as eta_symbol
 from derivations.program import Program
 from derivations.special import s
@@ -38,7 +38,7 @@ def _sign(number: sympy.Expr) -> int:
     return 0
 
 
-def _zero(slope: Program, stretch: Stretch) -> arb:
+def _zero(slope: Program, stretch: BetweenCuts) -> arb:
     """The slope rises through 0 inside the stretch. Outside it, the stretch's own formula means nothing."""
     lower, upper = ball(stretch.lower), ball(stretch.upper)
 

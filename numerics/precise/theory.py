@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import lru_cache
-from itertools import product
+from itertools import combinations, product
 from typing import Any
 
 import sympy
@@ -236,7 +236,15 @@ class BallTheory(Theory):
             return False
         if not scale > 0:
             raise Unresolved("The rule's direction is lost at this precision.")
-        if not self._must_be_consistent:
+        if self.at is not None:
+            # A given β may differ from the Bayes rule in any digit.
+            pairs = combinations(zip(beta.entries(), bayes.entries(), strict=True), 2)
+            minors = [a * d - b * c for (a, b), (c, d) in pairs]
+            if any(minor != 0 for minor in minors):
+                return False
+            if not all(minor.is_zero() for minor in minors):
+                raise Unresolved("The given β cannot be told from a multiple of the Bayes rule.")
+        elif not self._must_be_consistent:
             if self.bits < self.faintest_bits(with_errors=False) + SPARE_BITS:
                 raise Unresolved("The rule is too near the Bayes rule to be told from it at this precision.")
             doubt(MATCHES_BAYES)

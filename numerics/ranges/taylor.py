@@ -70,6 +70,7 @@ class Enclosure(ABC):
     exp, log, sqrt = _lifted(arb_series.exp), _lifted(arb_series.log), _lifted(arb_series.sqrt)
     erfc, atan, reciprocal = _lifted(arb_series.erfc), _lifted(arb_series.atan), _lifted(lambda x: 1 / x)
     log1p, tanh = _lifted(lambda x: (1 + x).log()), _lifted(lambda x: 1 - 2 / (1 + (2 * x).exp()))
+    asinh = _lifted(lambda x: (x + (x * x + 1).sqrt()).log())
     cosh = _lifted(lambda x: (x.exp() + (-x).exp()) / 2)
     sinh = _lifted(lambda x: (x.exp() - (-x).exp()) / 2)
 

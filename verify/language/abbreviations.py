@@ -125,6 +125,8 @@ class Expander:
         if (known := self.used.get(name)) is not None:
             return known
         given = [self._expand(child, arguments, trail) for child in node.children]
-        result = self._expand(body, dict(zip(parameters, given, strict=True)), (*trail, name))
+        # The names in our own are the loss's, whatever the author has defined.
+        expander = Expander({}, {}) if self.abbreviations[name].is_ours else self
+        result = expander._expand(body, dict(zip(parameters, given, strict=True)), (*trail, name))
         self.used[name] = None if parameters else result
         return result

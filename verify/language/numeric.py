@@ -76,8 +76,8 @@ class _AlgebraicReader(ScalarReader):
     """Irrational values of exp, log and Φ stay unknowns: SymPy takes log Φ(40) for 0, and |it| for itself."""
 
     def __init__(self, names: Mapping[str, sympy.Expr]) -> None:
-        super().__init__(names)
         self._unknowns: dict[Any, sympy.Dummy] = defaultdict(partial(sympy.Dummy, real=True))
+        super().__init__({k: self._unknowns[x] if x.has(sympy.Function) else x for k, x in names.items()})
 
     def _build(self, node: Node) -> sympy.Expr:
         if node.label == "^" and self.read(node.children[1]).as_coeff_Mul()[0].q > MAX_EXACT_ROOT:
@@ -159,6 +159,14 @@ class AtPoint(Interpreter):
             found = [float(-share.log() / arb(2).log()) for share in self.faintness.values() if share != 0]
             found += [math.inf for share in self.faintness.values() if share == 0]
             found += [CONTACT * bits_of(value) for value in self._scalars.values()]
+            given = (exact(entry) for key in ("beta", "x") for entry in self.setting.get(key, ()))
+            found += [CONTACT * bits_of(entry) for entry in given]
+            # A formula can come as near to another as its numbers are long, as a Taylor polynomial does.
+            leaves = (
+                self._scalars.get(n.label, n.label if n.kind == "number" else 0)
+                for n in self.question.nodes()
+            )
+            found.append(sum(bits_of(exact(leaf)) for leaf in leaves if leaf != 0) / 2)
             # A function of a very small or large number departs from its first terms by a power of it.
             arguments = {
                 id(part) for node, _ in self._known.values() if node.kind == "call" for part in node.children

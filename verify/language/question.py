@@ -57,6 +57,10 @@ class Question:
             return self
         if not isinstance(loss := self.rule, Loss):
             raise Refusal("rho(x) is the claim's loss at x. Give a loss.")
+        integrals = (part for tree in trees if tree for part in tree.walk() if part.label == "integral")
+        for variable in (part.children[1] for part in integrals if len(part.children) > 1):
+            if variable.label in loss.parameters:
+                raise BadExpression(f"{variable} is a parameter of rho. Integrate over another name.")
         names = {str(parameter_symbol(name)): Node("name", name) for name in loss.parameters}
         body = parse(text_of(loss.expression)).substitute(names)
         return replace(self, abbreviations={**self.abbreviations, "rho": Abbreviation(("s",), body, True)})
@@ -134,10 +138,13 @@ class Question:
     def trusts_ties(self) -> bool:
         """Whether sides that agree at a setting, beyond their faintest part, confirm it without a proof.
 
-        Most derived quantities have no other test. The faintest part of an integral cannot be told.
+        Most derived quantities have no other test. The faintest part of an integral, or of the loss at one
+        observation, cannot be told.
         """
         nodes = list(self.nodes())
-        return any(map(is_quantity, nodes)) and not any(node[:2] == ("call", "integral") for node in nodes)
+        return any(map(is_quantity, nodes)) and not any(
+            node.label in ("integral", "influence") for node in nodes
+        )
 
     @property
     def predicted(self) -> list[str]:

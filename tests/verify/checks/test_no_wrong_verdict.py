@@ -74,6 +74,9 @@ def case(verdict, holds=None, **fields):
         case("undecided", "a^exp(-u) == 1", limit={"u": "inf"}, over={"a": "[0, 1]"}),
         case("undecided", "somewhere(Abs(u)/u == 1 and a > 0)", limit={"u": "0"}, over={"a": [1, 2]}),
         case("undecided", "u < u + 1", limit={"u": "inf"}),
+        case("confirmed", "(log(Phi(-u)) + 100*u)/u^2 == -1/2", limit={"u": "inf"}),
+        case("refuted", "(log(bayes_error) + 10*Delta)/Delta^2 == 0", limit={"delta": "inf"}),
+        case("undecided", "(1 + 100/u)*Phi(-u)/(Phi(-u) + Phi(-u - 1/u)) == 0", limit={"u": "inf"}),
         # Trends beside a guard, and changes of sign that are no roots.
         case(
             "confirmed",
@@ -117,6 +120,14 @@ def case(verdict, holds=None, **fields):
         case("confirmed", "root^2 + 1 > root", over={"root": "any"}),
         case("confirmed", "integral(t^2*exp(-a*t), t, 0, inf) == 2/a^3", over={"a": "(0, inf)"}),
         case("supported", "integral(1/(1 + t), t, 0, 1) == log(2)"),
+        case(
+            "undecided",
+            "u^2 != 6 or bayes_error(prior=u^2/12) >= Phi(-1)",
+            over={"u": "[2, 3]"},
+            setting=AT_TWO,
+        ),
+        case("confirmed", "asinh(Delta) > bayes_error", over={"delta": "[1, 2]"}),
+        case("refuted", "consistent", loss="logistic", setting={"delta": 2, "beta": ["1e-100", 1]}),
         # An approximate formula, and matrices entry by entry.
         case(
             "refuted",

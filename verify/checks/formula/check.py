@@ -17,6 +17,8 @@ from verify.checks.formula.root_cause import root_cause
 from verify.checks.formula.trial import Trial
 from verify.checks.routes.comparison import compare_evaluations
 from verify.checks.working import derivation_steps
+from verify.language.layouts import setting_at
+from verify.language.limits import directions, path
 from verify.language.numeric import AtPoint
 from verify.language.points import MIXED_POINTS, mixed_point, spans_text
 from verify.language.question import Question
@@ -58,13 +60,15 @@ def _routes(trial: Trial, options: Options) -> Mapping[str, RouteFinding]:
     deciding = (
         [trial.differing] if trial.differing else spread + [c for c in held[1:] if c.point in irregular][:1]
     )
+    # A limit is checked on the way to it, where quadrature is still sharp.
+    question, scope = trial.question, trial.scope
+    on_the_way = path(next(directions(question, scope.limit)))[0]
     places = [
         [
-            c.at,
-            *(
-                AtPoint(trial.question, c.at.setting, route, c.at.bits)
-                for route in options.precise_routes[1:]
-            ),
+            c.at
+            if route == c.at.route and not on_the_way
+            else AtPoint(question, setting_at(scope, c.point | on_the_way), route, c.at.bits)
+            for route in options.precise_routes
         ]
         for c in deciding
     ]

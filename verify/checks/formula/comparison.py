@@ -8,7 +8,7 @@ from flint import arb, arb_mat, ctx
 from derivations.errors import Absent, Unresolved
 from numerics.precise.balls import BITS_PER_DIGIT
 from numerics.precise.limit_theory import precisions
-from numerics.precise.theory import GUARD_BITS
+from numerics.precise.theory import GUARD_BITS, MATCHES_BAYES
 from verify.checks.proof.field import NoProof
 from verify.checks.proof.prove import exact_limits
 from verify.language.forms import equality
@@ -140,6 +140,8 @@ def _compare_at(
                 choice = at.choose_minimiser(*question.sides)
                 found = _missing(question, point, at) or _judge(question, point, at, digits)
                 found = replace(found, reason=found.reason or choice)
+                if found.result == "differs" and MATCHES_BAYES in at.doubts:
+                    return replace(found, result="doubtful", reason=MATCHES_BAYES)
         except Unresolved as failure:
             found = PointComparison("unresolved", point, at, str(failure))
         if found.result != "unresolved":

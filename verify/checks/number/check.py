@@ -11,6 +11,7 @@ from derivations.scalar import exact
 from derivations.syntax import parse
 from numerics.precise.balls import BITS_PER_DIGIT, ball, to_text
 from numerics.precise.result import PREDICTED_DIGITS
+from numerics.precise.theory import MATCHES_BAYES
 from verify.checks.number.near_miss import explain_miss
 from verify.checks.number.rounding import Printed, fraction_ball
 from verify.checks.proof.prove import is_proved
@@ -64,7 +65,10 @@ def check_number(claim: Claim, options: Options) -> Finding:
     shown = PREDICTED_DIGITS + 1 if question.predicted else options.digits
     finding = replace(finding, basis=basis, value=to_text(truth, shown), reason=doubts)
     with ctx.workprec(int(2 * digits * BITS_PER_DIGIT)):
-        return _judge(finding, truth, question, at.route)
+        judged = _judge(finding, truth, question, at.route)
+    if MATCHES_BAYES in at.doubts and judged.verdict != "confirmed":
+        return replace(finding, basis=None)
+    return judged
 
 
 def _judge(finding: Finding, truth: arb, question: Question, route: str) -> Finding:

@@ -243,6 +243,7 @@ class Functions:
         self.cases.require(x, NOT_BELOW, "the argument of a root may be negative")
         if x.is_zero():
             return x
+        self.corners.append(x)
         positive, other = self._split(x)
         result, rest = self.field.number(1), []
         for factor, count in other:

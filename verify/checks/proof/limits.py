@@ -19,6 +19,8 @@ from verify.language.limits import FAR
 # Only a guard against a hang in SymPy.
 GUARD_SECONDS = 4
 MAX_OPERATIONS = 400
+# A normal tail lies between these two partial sums, which must give one limit.
+MILLS_TERMS = (2, 3)
 # SymPy's answer is checked against values this far along, in powers of ten, and at this precision.
 CHECKED_AT, CHECK_BITS = (1, 1.5, 3, 30, 300, 3000), 24_000
 
@@ -107,13 +109,35 @@ def _found(expression: sympy.Expr) -> sympy.Expr | None:
         return None
     # SymPy fails on what it cannot expand in more ways than can be listed.
     with suppress(Exception, OutOfTime), deadline(GUARD_SECONDS):
-        value = sympy.limit(sympy.powsimp(expression.rewrite(sympy.erfc), combine="exp"), FAR, sympy.oo)
-        value = value.rewrite(sympy.erfc).replace(sympy.erfc, lambda z: 2 * Phi(-sympy.sqrt(2) * z))
+        expression = expression.replace(Phi, lambda x: 1 - Phi(-x) if _end_of(x) == sympy.oo else Phi(x))
+        value, *others = {_by_gruntz(_with_series(expression, terms)) for terms in MILLS_TERMS}
         is_number = (
             value.is_number and value.is_extended_real and not value.has(sympy.Limit, sympy.AccumBounds)
         )
-        return value if is_number and _is_approached(expression, value) else None
+        return value if is_number and not others and _is_approached(expression, value) else None
     return None
+
+
+def _end_of(argument: sympy.Expr) -> sympy.Expr:
+    return _limit(argument) if argument.has(FAR) else argument
+
+
+def _with_series(expression: sympy.Expr, terms: int) -> sympy.Expr:
+    """SymPy may take a normal tail for 0 inside a logarithm or a ratio, so it is given Mills's series."""
+
+    def tail(x: sympy.Expr) -> sympy.Expr:
+        if _end_of(x) != -sympy.oo:
+            return Phi(x)
+        series = sum((-1) ** k * sympy.factorial2(2 * k - 1) / (-x) ** (2 * k + 1) for k in range(terms))
+        return sympy.exp(-(x**2) / 2) / sympy.sqrt(2 * sympy.pi) * series
+
+    return expression.replace(Phi, tail)
+
+
+@lru_cache(maxsize=512)
+def _by_gruntz(expression: sympy.Expr) -> sympy.Expr:
+    value = sympy.limit(sympy.powsimp(expression.rewrite(sympy.erfc), combine="exp"), FAR, sympy.oo)
+    return value.rewrite(sympy.erfc).replace(sympy.erfc, lambda z: 2 * Phi(-sympy.sqrt(2) * z))
 
 
 def _limit(expression: sympy.Expr) -> sympy.Expr:
@@ -123,7 +147,7 @@ def _limit(expression: sympy.Expr) -> sympy.Expr:
 
 
 def _is_approached(expression: sympy.Expr, limit: sympy.Expr) -> bool:
-    """A guard against a fault of SymPy's: the last value to be had is far nearer than an earlier one."""
+    """A guard against a fault of SymPy's: the last value to be had is far nearer than the one before."""
     with ctx.workprec(CHECK_BITS if not expression.has(Phi) else CHECK_BITS // 10):
         program = Program([expression], [FAR], REAL)
         values = [program(arb(10 ** int(power)) * (3 if power % 1 else 1))[0] for power in CHECKED_AT]
@@ -133,4 +157,4 @@ def _is_approached(expression: sympy.Expr, limit: sympy.Expr) -> bool:
         ]
         if len(told) < 2 or not (limit.is_finite or told[-1] * int(sympy.sign(limit)) > 0):
             return False
-        return bool(abs(told[-1]) < 1e-100 or 2 * abs(told[-1]) < max(abs(gap).mid() for gap in told[:-1]))
+        return bool(abs(told[-1]) < 1e-100 or (len(told) > 3 and 2 * abs(told[-1]) < abs(told[-2])))

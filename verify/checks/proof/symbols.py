@@ -87,6 +87,8 @@ class Throughout(Interpreter):
             if "covariance" in scope.general:
                 raise NoProof("the distance between the means changes with Σ")
             self.point["delta"] = population_at(moments).distance
+            if self.point["delta"] == 0:
+                raise NoProof("the classes have one mean")
             self.values["delta"] = functions.constant(self.point["delta"])
         for key in NUMBERS.values() if "components" not in point else ():
             if (default := SETTINGS[key].default) not in ("", "inf") and key not in self.values:

@@ -1,11 +1,14 @@
 """What is sure of an atom everywhere between two points that are very near each other."""
 
+from functools import partial
 from typing import Any
 
 from flint import arb, arb_mat
 
 from derivations.errors import Refusal, Undefined, Unresolved
 from derivations.loss import Loss
+from derivations.method import BEST_LINEAR
+from derivations.quantities import QUANTITIES
 from derivations.rule import rule_at
 from derivations.settings import SETTINGS, formula_name, value_of
 from derivations.syntax import Node
@@ -15,7 +18,6 @@ from verify.language.numeric import AtPoint
 
 # A derived quantity that moves by more than this share between the points is taken to jump.
 SMALL_MOVE = 1e-12
-_JUMPING = ("influence", "minimiser")
 # These take another value at the one point where a rule meets the Bayes rule, and its excess touches 0.
 _WATCHED_EXCESSES = {
     "are": ("limit_excess", "lda_limit_excess"),
@@ -36,7 +38,8 @@ class _Across(AtPoint):
         }
 
     def variable(self, name: str) -> Any:
-        return _hull(*(end.variable(name) for end in self._ends))
+        first, second = (end.variable(name) for end in self._ends)
+        return _hull(first, second, 0)
 
     def quantity(self, node: Node) -> Any:
         self.require_steady_problem(node)
@@ -46,15 +49,20 @@ class _Across(AtPoint):
             first, second = (end.evaluate(node) for end in self._ends)
         except Undefined:
             raise Unresolved("It may have a value between the points.") from None
-        if node.label in _JUMPING and not self._is_steady(node):
+        if not self._is_steady(node):
             raise Unresolved("It may jump at a kink.")
         return _hull(first, second)
 
     def _is_steady(self, quantity: Node) -> bool:
-        """The influence jumps at a kink, and the pointwise minimiser across a straight piece."""
-        loss = rule_at(*self._ends[0].problem_of(quantity))
-        assert isinstance(loss, Loss)
-        return not (loss.jumps if quantity.label == "influence" else any(p.is_linear for p in loss.pieces))
+        """The influence jumps at a kink, the pointwise minimiser across a straight piece, and the best linear
+        rule where another becomes the best.
+        """
+        rule = rule_at(*self._ends[0].problem_of(quantity))
+        if not isinstance(rule, Loss):
+            return rule != BEST_LINEAR or not QUANTITIES[quantity.label].indices
+        if quantity.label == "minimiser":
+            return not any(piece.is_linear for piece in rule.pieces)
+        return not (quantity.label == "influence" and rule.jumps)
 
     def require_steady_problem(self, quantity: Node) -> None:
         for argument in (part for part in quantity.children if part.names() & self._moving):
@@ -67,17 +75,22 @@ class _Across(AtPoint):
         return False
 
 
-def _hull(first: Any, second: Any) -> Any:
+def _hull(first: Any, second: Any, slack: float = SMALL_MOVE) -> Any:
     if isinstance(first, arb_mat):
-        return arb_mat(first.nrows(), first.ncols(), list(map(_hull, first.entries(), second.entries())))
+        return arb_mat(
+            first.nrows(),
+            first.ncols(),
+            list(map(partial(_hull, slack=slack), first.entries(), second.entries())),
+        )
     if first == second:
         return first
     if not isinstance(first, arb):
         raise Unresolved("It jumps.")
     # What keeps its sign moves in proportion to its size, unless it touches 0 between the points.
-    if not abs(first - second) < SMALL_MOVE * (abs(first) if first * second > 0 else 1):
+    if not abs(first - second) < SMALL_MOVE * (1 if first * second < 0 else abs(first)):
         raise Unresolved("It jumps.")
-    return first + arb(0, 2 * (first - second).abs_upper())
+    # It may also peak between the points, beyond both of its values.
+    return first + arb(0, (2 * abs(first - second) + abs(first) * slack).upper())
 
 
 def is_continuous(atom: Atom, first: AtPoint, second: AtPoint) -> bool:

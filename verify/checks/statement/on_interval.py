@@ -68,12 +68,8 @@ class OnInterval(AtPoint):
         if any(exact(setting[k]).has(self.sweep.symbol) for k in setting.keys() & {*rule.parameters, "p"}):
             raise NotCovered("a loss whose parameter varies")
         for name in setting.keys() & SETTINGS.keys():
-            # Points at the ends of the scope show whether a straight line stays in its range.
-            value = setting[name]
-            if isinstance(value, sympy.Expr) and value.diff(self.sweep.symbol).has(self.sweep.symbol):
-                values, allowed = bound(self.outer.model(value)), range_of(name)
-                if not ball(allowed.lower) < values < ball(allowed.upper):
-                    raise TooWide(f"{name} may leave its range.")
+            if setting[name] is not self.setting.get(name):
+                self._require_in_range(name, setting[name])
         posed, central = problem_at(rule, setting), self._central.theory(node).problem
         if posed == central:
             return self._fixed(node)
@@ -86,6 +82,19 @@ class OnInterval(AtPoint):
         if posed.population.noise_dimensions > 1:
             raise NotCovered("matrices with several noise dimensions")
         return value
+
+    def _require_in_range(self, name: str, value: Any) -> None:
+        """Of a keyword's value. One that is a straight line may reach an end of its range."""
+        symbol, allowed = self.sweep.symbol, range_of(name)
+        if not (isinstance(value, sympy.Expr) and value.has(symbol)):
+            return
+        if value.diff(symbol).has(symbol):
+            is_inside = ball(allowed.lower) < bound(self.outer.model(value)) < ball(allowed.upper)
+        else:
+            ends = (sympy.Rational(self.outer.centre + side * self.outer.radius) for side in (1, -1))
+            is_inside = all(allowed.lower <= value.subs(symbol, end) <= allowed.upper for end in ends)
+        if not is_inside:
+            raise TooWide(f"{name} may leave its range.")
 
     def _cut_down(self, value: Any) -> Any:
         if self.sweep == self.outer or not isinstance(value, Enclosure):

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from itertools import product
 from typing import Any
 
 import sympy
@@ -119,7 +120,9 @@ class Reader:
         else:
             gaps = tuple(self._settle(index, point, made) for index in range(len(atoms)))
         first = made.get((repr(point), FIRST_BITS))
-        if self.scope.assumes_slope and any(at.constant_rule() for at in made.values()):
+        # On the way to a limit, the furthest point is read first.
+        deciding = [at for at in made.values() if at.theories][: 1 if self.scope.limit else None]
+        if self.scope.assumes_slope and any(at.constant_rule() for at in deciding):
             gaps = tuple(Gap(max(atom.accepted)) for atom in atoms)
         if self.statement.truth(map(Gap.truth, gaps, atoms)) is False:
             gaps = self._locally(gaps, point)
@@ -151,24 +154,32 @@ class Reader:
                 found[index] = near[0]
             elif not (gap.is_tie or all(each.is_absent for each in near)) and not (
                 all(not each.is_tie and each.truth(atom) is False for each in near)
-                and self._fails_across(atom, gaps, ends)
+                and self._fails_across(atom, ends)
             ):
                 found[index] = Gap(None, reason=f"{atom.text} may change at the point, or very near it.")
         return tuple(found)
 
-    def _fails_across(self, trend: Atom, gaps: tuple[Gap, ...], ends: tuple[Point, Point]) -> bool:
+    def _fails_across(self, trend: Atom, ends: tuple[Point, Point]) -> bool:
         if not self.is_continuous(replace(trend, kind="order"), *ends):
             return False
-        truths = (
-            (gap if atom.kind == "trend" else self.gap_between(atom, *ends)).truth(atom)
-            for atom, gap in zip(self.statement.atoms, gaps, strict=True)
-        )
+        truths = (atom is not trend and self._truth_across(atom, ends) for atom in self.statement.atoms)
         opposite = replace(
             trend,
             accepted=frozenset(-sign for sign in (-1, 0, 1) if sign not in trend.accepted),
             direction=-trend.direction,
         )
         return self.statement.truth(truths) is False or self._is_proved_throughout(opposite)
+
+    def _truth_across(self, atom: Atom, ends: tuple[Point, Point]) -> Truth:
+        """Another trend is taken to fail all along only if its slope is the same at every scale."""
+        if atom.kind != "trend":
+            return self.gap_between(atom, *ends).truth(atom)
+        steps = product(ends, (TREND_STEP, -TREND_STEP, LOCAL_STEP, -LOCAL_STEP))
+        gaps = [(self._gap(atom, end, TIE_BITS, {}, step), abs(step)) for end, step in steps]
+        if not all(gap.sign and gap.truth(atom) is False for gap, _ in gaps):
+            return None
+        slopes = [abs(float(gap.size / gaps[0][0].size)) / float(step) for gap, step in gaps]
+        return False if max(slopes) < 2 * min(slopes) else None
 
     def _beyond_doubt(self, atom: Atom, gap: Gap, point: Point) -> Gap:
         """What is equal only to the working precision refutes nothing, unless it is proved equal."""
