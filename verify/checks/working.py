@@ -16,6 +16,7 @@ from verify.language.abbreviations import is_quantity
 from verify.language.question import Question
 from verify.model.finding import Step
 
+_BEYOND_THE_FORMULAS = ("df", "sampling", "weight_pos", "weight_neg", "cost_pos", "cost_neg", "ridge")
 _NEEDS_G = {"G", "V", "are", "excess_constant"}
 _NEEDS_H = {"H", "influence", *(_NEEDS_G - {"G"})}
 _AT_A_SAMPLE_SIZE = Step(
@@ -70,10 +71,16 @@ def derivation_steps(question: Question) -> tuple[Step, ...]:
     names = frozenset(node.label for node in question.nodes() if is_quantity(node))
     rule, claim = question.rule, question.claim
     keywords = (node.label for tree in question.nodes() for node in tree.children if node.kind == "keyword")
-    if names and ("kappa" in {*claim.setting, *claim.over, *claim.limit, *keywords} or question.predicted):
+    given = {*claim.setting, *claim.over, *claim.limit, *keywords}
+    if names and ("kappa" in given or question.predicted):
         lead_in, lines = SYSTEM
         system = (Step("" if i else lead_in.text, line.text, line.standalone) for i, line in enumerate(lines))
         return (*system, *[_AT_A_SAMPLE_SIZE] * bool(question.predicted))
+    if names and (changes := [key for key in _BEYOND_THE_FORMULAS if key in given]):
+        # The formulas below would be those of another problem.
+        return (
+            Step(f"The rule is {rule or 'named in the claim'}, in a setting with {' and '.join(changes)}."),
+        )
     if names and all(QUANTITIES[name].variable for name in names):
         steps: tuple[Step, ...] = ()
     elif isinstance(rule, Loss):

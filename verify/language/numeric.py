@@ -1,13 +1,11 @@
 """A formula's value at one setting, in Arb balls."""
 
-import math
 import operator
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache, cached_property, partial
-from itertools import accumulate, islice
+from functools import cache, cached_property
+from itertools import accumulate
 from typing import Any
 
 import sympy
@@ -22,17 +20,17 @@ from derivations.method import BAYES, Method
 from derivations.population import Population
 from derivations.quantities import QUANTITIES
 from derivations.rule import Rule, rule_at
-from derivations.scalar import FUNCTIONS, ScalarReader, exact
+from derivations.scalar import ScalarReader, exact
 from derivations.settings import SETTINGS, changed, formula_name, setting_key, value_of
 from derivations.syntax import Node
-from numerics.precise.balls import REAL, ball, ball_frame, bits_of, normal_cdf
+from numerics.precise.balls import REAL, ball, ball_frame, normal_cdf
 from numerics.precise.minimiser import ConstantRule
 from numerics.precise.pointwise import pointwise
 from numerics.precise.route import route_named
-from numerics.precise.theory import CONTACT, GUARD_BITS, BallTheory
+from numerics.precise.theory import GUARD_BITS, BallTheory
 from numerics.ranges.conditions import holds_between
 from numerics.ranges.integrals import enclosed_integral
-from verify.language.abbreviations import is_quantity
+from verify.language.cancellation import is_exactly_zero
 from verify.language.forms import SIGNS_OF
 from verify.language.integrands import WrittenIntegral
 from verify.language.interpreter import Interpreter, ShapeError
@@ -52,9 +50,6 @@ from verify.language.question import Question
 
 # The most precision that is spent on telling two values apart. Integrals cost far more than closed forms.
 MOST_BITS, MOST_BITS_OF_INTEGRALS = 8192, 400
-MAX_EXACT_NODES = 60
-# For a higher root of a fraction, SymPy factors huge integers.
-MAX_EXACT_ROOT = 12
 _TOO_LARGE = f"Matrices are written out only up to p = {MAX_MATRIX_DIMENSION}."
 _INFINITE_ENTRY = "A matrix with an infinite entry is not covered. Compare that entry alone."
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -70,21 +65,6 @@ _DEPARTURE = {
     "sigmoid": lambda x: (-x).exp(),
     "softplus": lambda x: (-x).exp(),
 }
-
-
-class _AlgebraicReader(ScalarReader):
-    """Irrational values of exp, log and Φ stay unknowns: SymPy takes log Φ(40) for 0, and |it| for itself."""
-
-    def __init__(self, names: Mapping[str, sympy.Expr]) -> None:
-        self._unknowns: dict[Any, sympy.Dummy] = defaultdict(partial(sympy.Dummy, real=True))
-        super().__init__({k: self._unknowns[x] if x.has(sympy.Function) else x for k, x in names.items()})
-
-    def _build(self, node: Node) -> sympy.Expr:
-        if node.label == "^" and self.read(node.children[1]).as_coeff_Mul()[0].q > MAX_EXACT_ROOT:
-            return self._unknowns[tuple(map(self.read, node.children))]
-        value = super()._build(node)
-        is_function = node.kind == "call" and node.label in FUNCTIONS.keys() - {"sqrt", "Abs"}
-        return self._unknowns[value] if is_function and not value.is_Rational else value
 
 
 class AtPoint(Interpreter):
@@ -147,62 +127,16 @@ class AtPoint(Interpreter):
         return list(self._theories.values())
 
     @cached_property
-    def _scalars(self) -> dict[str, Any]:
+    def scalars(self) -> dict[str, Any]:
         """The setting's numbers by their names in a formula, with the defaults that are sure to apply."""
         keys = {*self.setting, *(() if self.setting.keys() & {"mu_pos", "components"} else NUMBERS.values())}
         values = {formula_name(key): value_of(key, self.setting) for key in keys if is_number(key)}
         return {name: exact(value) for name, value in values.items() if value is not None}
 
-    def faintest_bits(self) -> float:
-        """How far below 1 a part of what was evaluated lies. Sides may differ by that little."""
-        with ctx.workprec(self.bits + GUARD_BITS):
-            found = [float(-share.log() / arb(2).log()) for share in self.faintness.values() if share != 0]
-            found += [math.inf for share in self.faintness.values() if share == 0]
-            found += [CONTACT * bits_of(value) for value in self._scalars.values()]
-            given = (exact(entry) for key in ("beta", "x") for entry in self.setting.get(key, ()))
-            found += [CONTACT * bits_of(entry) for entry in given]
-            # A formula can come as near to another as its numbers are long, as a Taylor polynomial does.
-            leaves = (
-                self._scalars.get(n.label, n.label if n.kind == "number" else 0)
-                for n in self.question.nodes()
-            )
-            found.append(sum(bits_of(exact(leaf)) for leaf in leaves if leaf != 0) / 2)
-            # A function of a very small or large number departs from its first terms by a power of it.
-            arguments = {
-                id(part) for node, _ in self._known.values() if node.kind == "call" for part in node.children
-            }
-            for node, value in list(self._known.values()):
-                if isinstance(value, arb) and value != 0 and value.is_finite():
-                    order = CONTACT if id(node) in arguments or node.kind == "number" else 1
-                    found.append(order * abs(float(abs(value).log() / arb(2).log())))
-                if node.label == "chi2_cdf":
-                    found += [abs(float(self.value(part))) for part in node.children]
-                if (node.kind, node.label) == ("call", "integral"):
-                    found += self._faintest_in_integrand(node)
-            for theory in self.theories:
-                with suppress(Undefined, Refusal):
-                    found.append(theory.faintest_bits())
-        return max(found, default=0.0)
-
-    def _faintest_in_integrand(self, integral: Node) -> Iterator[float]:
-        """At its ends, and where the variable is 0, 1 or plus or minus a part that is free of it."""
-        body, variable, *ends = integral.children
-        places = [arb(0), arb(1)]
-        for part in (*ends, *(part for part in body.walk() if variable.label not in part.names())):
-            with suppress(Undefined, Refusal):
-                places.append(self.scalar(part))
-        lower, upper = sorted(map(self.scalar, ends), key=float)
-        for place in {float(x): x for each in places for x in (each, -each)}.values():
-            if place.is_finite() and not (place < lower or place > upper):
-                inner = AtPoint(self.question, self.setting, self.route, self.bits, watch=True)
-                with suppress(Undefined, Refusal):
-                    inner.evaluate(body.substitute({variable.label: inner.constant(place)}))
-                yield inner.faintest_bits()
-
-    def bits_for_equality(self) -> float:
-        """The precision at which agreement may stand for equality. Past a budget it is infinite."""
-        needed = 2 * self.faintest_bits() + 64
-        return needed if needed <= self.most_bits else math.inf
+    @property
+    def evaluated(self) -> list[tuple[Node, Any]]:
+        """Each part that has been evaluated, with its value."""
+        return list(self._known.values())
 
     @property
     def most_bits(self) -> int:
@@ -233,7 +167,7 @@ class AtPoint(Interpreter):
 
     def problem_of(self, node: Node) -> tuple[Rule, dict[str, Any]]:
         """A quantity's rule, and the setting as its keywords change it."""
-        scalars = self._scalars
+        scalars = self.scalars
         rule, changes = self.question.rule_of(node, scalars), dict[str, Any]()
         for _, name, (value,) in (child for child in node.children if child.kind == "keyword"):
             variable = QUANTITIES[node.label].variable
@@ -253,7 +187,7 @@ class AtPoint(Interpreter):
 
     def _make_theory(self, node: Node) -> BallTheory:
         rule, setting = self.problem_of(node)
-        is_at_beta = "beta" in setting and self.question.takes_given_beta(node, self._scalars)
+        is_at_beta = "beta" in setting and self.question.takes_given_beta(node, self.scalars)
         beta = tuple(map(exact, setting["beta"])) if is_at_beta else None
         return theory_of(problem_at(rule, setting), self.route, self.bits, beta)
 
@@ -350,14 +284,8 @@ class AtPoint(Interpreter):
         return arb(0) if self._cancels(node, total := left + right) else total
 
     def _cancels(self, difference: Node, value: Any) -> bool:
-        """Whether a ball around 0 is exactly 0, as 3*u - 1 is at u = 1/3."""
-        if not (isinstance(value, arb) and value.contains(0) and value.is_finite()):
-            return False
-        parts = list(islice(difference.walk(), MAX_EXACT_NODES))
-        with suppress(Refusal):
-            is_plain = len(parts) < MAX_EXACT_NODES and not any(map(is_quantity, parts))
-            return is_plain and _AlgebraicReader(self._scalars).read(difference) == 0
-        return False
+        holds_zero = isinstance(value, arb) and value.contains(0) and value.is_finite()
+        return holds_zero and is_exactly_zero(difference, self.scalars)
 
     def _note(self, node: Node, *shares: arb) -> None:
         if shares:

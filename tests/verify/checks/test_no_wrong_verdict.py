@@ -349,3 +349,12 @@ def test_what_follows_a_setting_is_not_held_constant_under_an_integral_over_it(i
 def test_an_abbreviation_varies_under_an_integral_in_another():
     define = {"half": "Delta/2", "area": "integral(half, Delta, 0, 2)"}
     assert check("area == 1", define=define, setting=AT_TWO).verdict == "confirmed"
+
+
+def test_the_formulas_of_random_sampling_are_not_offered_for_fixed_sizes():
+    setting = {"delta": 2, "sampling": "fixed"}
+    finding = check(
+        loss="hinge", quantity="G[0, 0]", formula="Phi(a_star)", setting=setting, format_version=2
+    )
+    assert finding.verdict == "refuted"
+    assert finding.correction is None or finding.correction.kind == "edit"

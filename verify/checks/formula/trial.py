@@ -34,6 +34,7 @@ from verify.language.points import (
 )
 from verify.language.question import Question
 from verify.language.scope import Scope
+from verify.language.ties import bits_for_equality
 from verify.model.wording import setting_text
 
 # Without a proof, a few points are tested again at this many times the digits.
@@ -186,7 +187,7 @@ class Trial:
         if not self.scope.limit:
             # The sides may differ by a normal tail inside a derived quantity, which no term shows.
             needs = [
-                (comparison.at.bits_for_equality() / BITS_PER_DIGIT, comparison.point) for comparison in held
+                (bits_for_equality(comparison.at) / BITS_PER_DIGIT, comparison.point) for comparison in held
             ]
             if not self.scope.is_range and held[0].at.most_bits == MOST_BITS:
                 # Here points alone confirm it, and closed forms are cheap.

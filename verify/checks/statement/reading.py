@@ -26,6 +26,7 @@ from verify.language.limits import Direction, approach, directions
 from verify.language.numeric import AtPoint
 from verify.language.points import Point, base_point
 from verify.language.scope import Scope
+from verify.language.ties import bits_for_equality
 
 FIRST_BITS, TIE_BITS = 56, 256
 TIE_DIGITS = int(TIE_BITS / BITS_PER_DIGIT)
@@ -266,7 +267,7 @@ class Reader:
         if not tie.size.rad() <= abs(tie.left).lower().max(first.largest_term) * SHARP_TIE:
             return Gap(None, reason=f"The sides of {atom.text} could not be had to enough digits.")
         reached = TIE_BITS if atom.is_derived and is_trusted else first.most_bits
-        if self.scope.is_range or max(at.bits_for_equality() for at in made.values()) <= reached:
+        if self.scope.is_range or max(bits_for_equality(at) for at in made.values()) <= reached:
             return tie
         return replace(
             tie, sign=None, reason=f"The sides of {atom.text} may differ by less than can be computed."

@@ -1,0 +1,63 @@
+"""The precision at which two sides that agree may be taken for equal."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+
+from flint import arb, ctx
+
+from derivations.errors import Refusal, Undefined
+from derivations.scalar import exact
+from derivations.syntax import Node
+from numerics.precise.balls import bits_of
+from numerics.precise.theory import CONTACT, GUARD_BITS
+from verify.language.numeric import AtPoint
+
+
+def _faintest_bits(at: AtPoint) -> float:
+    """How far below 1 a part of what was evaluated lies. Sides may differ by that little."""
+    with ctx.workprec(at.bits + GUARD_BITS):
+        found = [float(-share.log() / arb(2).log()) for share in at.faintness.values() if share != 0]
+        found += [math.inf for share in at.faintness.values() if share == 0]
+        found += [CONTACT * bits_of(value) for value in at.scalars.values()]
+        given = (exact(entry) for key in ("beta", "x") for entry in at.setting.get(key, ()))
+        found += [CONTACT * bits_of(entry) for entry in given]
+        # A formula can come as near to another as its numbers are long, as a Taylor polynomial does.
+        leaves = (at.scalars.get(n.label, n.label if n.kind == "number" else 0) for n in at.question.nodes())
+        found.append(sum(bits_of(exact(leaf)) for leaf in leaves if leaf != 0) / 2)
+        # A function of a very small or large number departs from its first terms by a power of it.
+        arguments = {id(part) for node, _ in at.evaluated if node.kind == "call" for part in node.children}
+        for node, value in at.evaluated:
+            if isinstance(value, arb) and value != 0 and value.is_finite():
+                order = CONTACT if id(node) in arguments or node.kind == "number" else 1
+                found.append(order * abs(float(abs(value).log() / arb(2).log())))
+            if node.label == "chi2_cdf":
+                found += [abs(float(at.value(part))) for part in node.children]
+            if (node.kind, node.label) == ("call", "integral"):
+                found += _faintest_in_integrand(at, node)
+        for theory in at.theories:
+            with suppress(Undefined, Refusal):
+                found.append(theory.faintest_bits())
+    return max(found, default=0.0)
+
+
+def _faintest_in_integrand(at: AtPoint, integral: Node) -> Iterator[float]:
+    """At its ends, and where the variable is 0, 1 or plus or minus a part that is free of it."""
+    body, variable, *ends = integral.children
+    places = [arb(0), arb(1)]
+    for part in (*ends, *(part for part in body.walk() if variable.label not in part.names())):
+        with suppress(Undefined, Refusal):
+            places.append(at.scalar(part))
+    lower, upper = sorted(map(at.scalar, ends), key=float)
+    for place in {float(x): x for each in places for x in (each, -each)}.values():
+        if place.is_finite() and not (place < lower or place > upper):
+            inner = AtPoint(at.question, at.setting, at.route, at.bits, watch=True)
+            with suppress(Undefined, Refusal):
+                inner.evaluate(body.substitute({variable.label: inner.constant(place)}))
+            yield _faintest_bits(inner)
+
+
+def bits_for_equality(at: AtPoint) -> float:
+    """The precision at which agreement may stand for equality. Past a budget it is infinite."""
+    needed = 2 * _faintest_bits(at) + 64
+    return needed if needed <= at.most_bits else math.inf
