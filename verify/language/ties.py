@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 
-from flint import arb, ctx
+from flint import arb, arb_mat, ctx
 
 from derivations.errors import Refusal, Undefined
 from derivations.scalar import exact
@@ -31,6 +31,8 @@ def _faintest_bits(at: AtPoint) -> float:
             if isinstance(value, arb) and value != 0 and value.is_finite():
                 order = CONTACT if id(node) in arguments or node.kind == "number" else 1
                 found.append(order * abs(float(abs(value).log() / arb(2).log())))
+            for entry in value.entries() if isinstance(value, arb_mat) else ():
+                found += [abs(float(abs(entry).log() / arb(2).log()))] if entry != 0 else []
             if node.label == "chi2_cdf":
                 found += [abs(float(at.value(part))) for part in node.children]
             if (node.kind, node.label) == ("call", "integral"):

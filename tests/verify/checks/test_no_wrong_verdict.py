@@ -77,6 +77,17 @@ def case(verdict, holds=None, **fields):
         case("confirmed", "(log(Phi(-u)) + 100*u)/u^2 == -1/2", limit={"u": "inf"}),
         case("refuted", "(log(bayes_error) + 10*Delta)/Delta^2 == 0", limit={"delta": "inf"}),
         case("undecided", "(1 + 100/u)*Phi(-u)/(Phi(-u) + Phi(-u - 1/u)) == 0", limit={"u": "inf"}),
+        case(
+            "undecided",
+            "A*(A - 3/u^5)*u^12 + 10^6/u == 0",
+            define={"A": "Phi(-u)/phi(u) - 1/u + 1/u^3"},
+            limit={"u": "inf"},
+        ),
+        case(
+            "undecided",
+            "limit_error(squared, ridge=0.1) >= Phi(-1)*trace((diag(1, 0.01)^50)^50)",
+            setting=AT_TWO,
+        ),
         # Trends beside a guard, and changes of sign that are no roots.
         case(
             "confirmed",

@@ -19,8 +19,7 @@ from verify.language.limits import FAR
 # Only a guard against a hang in SymPy.
 GUARD_SECONDS = 4
 MAX_OPERATIONS = 400
-# A normal tail lies between these two partial sums, which must give one limit.
-MILLS_TERMS = (2, 3)
+MAX_MILLS_TERMS = 9
 # SymPy's answer is checked against values this far along, in powers of ten, and at this precision.
 CHECKED_AT, CHECK_BITS = (1, 1.5, 3, 30, 300, 3000), 24_000
 
@@ -110,7 +109,11 @@ def _found(expression: sympy.Expr) -> sympy.Expr | None:
     # SymPy fails on what it cannot expand in more ways than can be listed.
     with suppress(Exception, OutOfTime), deadline(GUARD_SECONDS):
         expression = expression.replace(Phi, lambda x: 1 - Phi(-x) if _end_of(x) == sympy.oo else Phi(x))
-        value, *others = {_by_gruntz(_with_series(expression, terms)) for terms in MILLS_TERMS}
+        # It takes a term of the expression to cancel each term of the series, so the series is the longer.
+        terms = 2 + sum(len(part.args) - 1 for part in expression.atoms(sympy.Add))
+        if terms > MAX_MILLS_TERMS and _with_series(expression, 1) != expression:
+            return None
+        value, *others = {_by_gruntz(_with_series(expression, terms + more)) for more in (0, 1)}
         is_number = (
             value.is_number and value.is_extended_real and not value.has(sympy.Limit, sympy.AccumBounds)
         )
