@@ -9,7 +9,8 @@ from derivations.errors import Undefined
 from derivations.problem import Problem
 from derivations.rule import read_rule
 from numerics import asymptotics
-from numerics.predicted.expected import expected
+from numerics.predicted.expected import PredictedMean, expected
+from numerics.predicted.sample_size import sample_size
 from numerics.simulation.experiment import Experiment, Learner, Task, run_block
 from numerics.simulation.prediction import bayes_error
 from numerics.simulation.sampling import gaussians
@@ -128,6 +129,33 @@ def test_a_sample_size_lies_past_the_peak_of_the_learning_curve():
     )
     assert at(50) < 0.2
     assert at(size - 1) > 0.2 >= max(map(at, (size, size + 10, 2 * size)))
+
+
+@pytest.mark.parametrize(
+    ("rule", "setting", "target", "missed_at"),
+    [
+        ("hinge", {"delta": 4, "p": 300, "noise": 0.1}, 0.2241, 1000),
+        ("squared", {"delta": 2, "p": 300, "ridge": 0.001}, 0.2789, 304),
+    ],
+)
+def test_a_sample_size_lies_past_a_peak_that_only_just_misses_the_target(rule, setting, target, missed_at):
+    def at(n):
+        return excess(posed(rule, n=n, **setting))
+
+    problem = posed(rule, target_excess=target, **setting)
+    size, _ = sample_size(problem, bayes_error(problem.population), 0)
+    assert size > missed_at
+    assert min(at(missed_at), at(size - 1)) > target >= at(size)
+
+
+def test_a_sample_size_lies_past_a_hump_at_large_sizes(monkeypatch):
+    def humped(problem, _):
+        value = 0.02 * np.exp(-(np.log(float(problem.n) / 10**5) ** 2) / 4)
+        return PredictedMean(value, value, value / 20)
+
+    monkeypatch.setattr("numerics.predicted.sample_size.expected", humped)
+    size, _ = sample_size(posed("lda", delta=2, target_excess=0.02 / np.e), 0, 0)
+    assert size == np.ceil(10**5 * np.e**2)
 
 
 def test_no_sample_beats_the_limit():
