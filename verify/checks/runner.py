@@ -117,20 +117,22 @@ def _batch(work: Callable[[Claim, Options], Found], claims: Sequence[Claim], opt
 
 
 def _check(claim: Claim, options: Options, formulas: Sequence[Claim]) -> Finding:
-    finding = check_claim(claim, options, formulas)
-    if finding.verdict == "refuted" and Question.of(claim).predicted:
-        finding = _beyond_margins(finding, options)
+    finding = _within_margins(check_claim(claim, options, formulas), options)
     if claim.lenient is None:
         return finding
-    return replace(
-        finding, strictly=check_claim(replace(claim, **claim.lenient.strict, lenient=None), options)
-    )
+    strictly = check_claim(replace(claim, **claim.lenient.strict, lenient=None), options)
+    return replace(finding, strictly=_within_margins(strictly, options))
 
 
-def _beyond_margins(finding: Finding, options: Options) -> Finding:
-    """An approximation refutes a claim only if every value within its margin would."""
-    if check_claim(replace(finding.claim, with_margins=True), options).verdict == "refuted":
+def _within_margins(finding: Finding, options: Options) -> Finding:
+    """An approximation confirms or refutes a claim only if every value within its margin would."""
+    if finding.verdict not in ("confirmed", "refuted") or not Question.of(finding.claim).predicted:
         return finding
+    if check_claim(replace(finding.claim, with_margins=True), options).verdict == finding.verdict:
+        return finding
+    if finding.verdict == "confirmed":
+        reason = f"The prediction bears it out, but may be off by enough to overturn it. {finding.reason}"
+        return replace(finding, verdict="supported", reason=reason)
     reason = (
         f"The prediction speaks against it, but by no more than the prediction may be off. {finding.reason}"
     )

@@ -44,11 +44,30 @@ def test_verdicts(keys, expected):
 
 
 @pytest.mark.parametrize(
-    ("printed", "expected"), [("0.0206", "confirmed"), ("0.0212", "undecided"), ("0.03", "refuted")]
+    ("printed", "tolerance", "expected"),
+    [
+        ("0.0206", "0.002", "confirmed"),
+        ("0.0206", "0.0002", "supported"),
+        ("0.0212", "0.0002", "undecided"),
+        ("0.03", "0.0002", "refuted"),
+    ],
 )
-def test_a_prediction_refutes_only_beyond_its_margin(printed, expected):
-    keys = {"loss": "hinge", "setting": AT_300, "quantity": "expected_excess", "tolerance": "0.0002"}
+def test_a_prediction_decides_only_beyond_its_margin(printed, tolerance, expected):
+    keys = {"loss": "hinge", "setting": AT_300, "quantity": "expected_excess", "tolerance": tolerance}
     assert verdict(printed=printed, **keys) == expected
+
+
+@pytest.mark.parametrize(("rule", "expected"), [("lda", "confirmed"), ("exponential", "supported")])
+def test_predictions_rank_two_rules_only_beyond_their_margins(rule, expected):
+    holds = f"expected_excess({rule}) < expected_excess(hinge)"
+    assert verdict(holds=holds, setting={"delta": 2, "p": 5, "n": 200}, tolerance="1e-9") == expected
+
+
+def test_a_study_does_not_confirm_a_number_by_its_prediction_alone():
+    study = {"n": 100, "replicates": 50, "setting": {"delta": 2, "p": 5}}
+    holds = "mean(error) > 0.1 and expected_excess == 0.01398"
+    claim = Claim("c", loss="logistic", study=study, holds=holds, tolerance="0.00001")
+    assert run([claim], Options(jobs=1)).claims[0].verdict == "undecided"
 
 
 @pytest.mark.parametrize(

@@ -31,8 +31,8 @@ def truth_by_theory(
     setting = {key: value for key, value in given.items() if value is not None and key != "rule"}
     names = {*tree.names(), rule}
     if any(QUANTITIES[name].is_predicted for name in names & QUANTITIES.keys()):
-        # An approximation confirms only within a tolerance, and only a sample can refute it.
-        return True if node.label == "==" and tolerance and margin > 0 else None
+        # A prediction is an approximation, which in a study only a sample can confirm or refute.
+        return None
     if not (names & {*own_rules, "rule"} or any(isinstance(value, Place) for value in setting.values())):
         with suppress(Refusal):
             is_method = bool(rule) and isinstance(read_rule(rule, design.definitions), Method)
