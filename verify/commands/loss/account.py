@@ -90,7 +90,7 @@ def quantity_rows(result: CheckedTheory, digits: int) -> Rows:
     theory = result.theory
     if theory is None:
         return []
-    rows = [(f"best {name}", value) for name, value in (result.best or {}).items()]
+    rows = [(f"best {name}", value) for name, value in result.best.values.items()] if result.best else []
     rows += [(name, _words(name, theory.text(name, digits))) for name in _SCALARS if name in theory.balls]
     rows += [(f"beta[{i}]", entry) for i, entry in enumerate(theory.text("beta", digits) or ())]
     noise = theory.text("noise_diagonal", digits)
@@ -144,6 +144,7 @@ def remarks(result: CheckedTheory) -> list[str]:
         *missing,
         *advice(result, theory.balls),
         *margins,
+        *([result.best.caveat] if result.best and result.best.caveat else []),
         f"Basis: {theory.basis}. {theory.basis_reason}".strip(),
     ]
 

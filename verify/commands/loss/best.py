@@ -1,7 +1,8 @@
 """`--best`: the ridge, or a rule's parameter, with the least error."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from derivations.errors import BadLoss, InfiniteMoment, Refusal, Undefined
@@ -19,12 +20,21 @@ from numerics.precise.route import route_named
 # scanned on a logarithmic scale, and one from 0 down to this share of its end.
 SCAN_POINTS, WIDE, NEAR_ZERO = 15, 20, 1e-6
 BITS = 64
+# This many of the scan's dips are refined. Errors that differ by less than this share count as level.
+MOST_DIPS, LEVEL = 3, 1e-10
 # An error is flat near its least value, so the place of that has about half of the error's digits.
 DIGITS, PREDICTED_DIGITS = 6, 3
 
 Score = tuple[float, float]
 """Logarithms of the excess error and then, where that is 0, of its 1/n constant."""
 _NO_SCORE = (math.inf, math.inf)
+
+
+class Optimum(NamedTuple):
+    """`caveat` says why the value may not be the one that the user is after."""
+
+    values: dict[str, str]
+    caveat: str
 
 
 class BestSearch(NamedTuple):
@@ -53,12 +63,11 @@ class BestSearch(NamedTuple):
             raise Refusal(f"{self.name} ranges over {allowed} at most, not over {self.interval}.")
         return True
 
-    def value(self, problem_at: Callable[[str], Problem]) -> str:
-        """A scan finds the best stretch, so a narrow dip can be missed."""
-        from scipy.optimize import minimize_scalar
-
+    def optimum(self, problem_at: Callable[[str], Problem]) -> Optimum:
+        """A scan finds the dips, so a narrow one can be missed."""
         problems, failures = list[Problem](), list[Exception]()
 
+        @cache
         def score(value: str) -> Score:
             try:
                 problems.append(problem_at(value))
@@ -67,27 +76,56 @@ class BestSearch(NamedTuple):
                 failures.append(failure)
                 return _NO_SCORE
 
-        scores = {value: score(value) for value in self._scan()}
-        best, values = min(scores, key=scores.__getitem__), list(scores)
-        if scores[best] == _NO_SCORE:
+        values = self._scan()
+        around = {
+            value: (values[max(i - 1, 0)], values[min(i + 1, len(values) - 1)])
+            for i, value in enumerate(values)
+        }
+        dips = sorted((v for v in values if score(v) <= min(map(score, around[v]))), key=score)[:MOST_DIPS]
+        if score(dips[0]) == _NO_SCORE:
             raise Undefined(
                 f"No {self.name} in {self.interval} has a known error. {next(iter(failures), '')}"
             )
-        place, digits = values.index(best), DIGITS if problems[0].n is None else PREDICTED_DIGITS
-        low, high = (float(exact(values[i])) for i in (max(place - 1, 0), min(place + 1, len(values) - 1)))
-        part, least = int(scores[best][0] == -math.inf), scores[best]
+        digits = DIGITS if problems[0].n is None else PREDICTED_DIGITS
+        refined = {
+            dip: self._refined(score, dip, around[dip], digits) for dip in dips if score(dip) != _NO_SCORE
+        }
+        dip = min(refined, key=lambda each: score(refined[each]))
+        best = refined[dip]
+        caveats = self._caveats(
+            problems[0],
+            best in (values[0], values[-1]),
+            score(best),
+            [score(v) for v in around[dip] if v != dip],
+        )
+        return Optimum({self.name: best}, " ".join(caveats))
+
+    def _refined(self, score: Callable[[str], Score], dip: str, ends: tuple[str, str], digits: int) -> str:
+        from scipy.optimize import minimize_scalar
+
+        (low, high), least = (float(exact(end)) for end in ends), score(dip)
+        part = int(least[0] == -math.inf)
 
         def height(x: float) -> float:
             found = score(f"{x:.12g}")
             return max(-1e3, min(found[part] - least[part], 1e3)) if found[:part] == least[:part] else 1e3
 
         accuracy = {"xatol": (high - low) * 10.0 ** -(digits + 1)}
-        refined = f"{minimize_scalar(height, bounds=(low, high), options=accuracy).x:.{digits}g}"
-        return (
-            decimal_text(exact(refined))
-            if exact(refined) in self.interval and score(refined) < least
-            else best
-        )
+        found = exact(f"{minimize_scalar(height, bounds=(low, high), options=accuracy).x:.{digits}g}")
+        return decimal_text(found) if found in self.interval and score(decimal_text(found)) < least else dip
+
+    def _caveats(self, problem: Problem, is_at_end: bool, least: Score, beside: list[Score]) -> Iterator[str]:
+        if any(
+            all(math.isclose(a, b, abs_tol=LEVEL) for a, b in zip(least, other, strict=True))
+            for other in beside
+        ):
+            yield f"The error is level around the best {self.name}, so other values do as well."
+        elif _NO_SCORE in beside:
+            yield f"Beside the best {self.name} are values whose error is not known, and may be less."
+        elif is_at_end:
+            yield f"The best {self.name} lies at an end of {self.interval}."
+        if problem.n is None and problem.target_excess is not None:
+            yield f"This {self.name} is best in the limit. Another may need fewer points, which --n can show."
 
     def _scan(self) -> list[str]:
         lower, upper = self.interval.lower, self.interval.upper

@@ -112,6 +112,10 @@ class Comparison:
             notes.append(
                 f"{self.quantity.label} is a limit as n grows at this p, and no value at a sample size."
             )
+        if self.crossings and self.quantity.is_predicted:
+            notes.append(
+                "Where predictions differ by less than their margins, the true curves may lie either way."
+            )
         notes += map(self._crossing_sentence, self.crossings)
         if self.plan.along and len(self.results) > 1 and not self.crossings:
             notes.append("No two rules change places between neighbouring settings.")
@@ -129,9 +133,11 @@ class Comparison:
         return f"{crossing.first} and {crossing.second} cross {where}{beside}; {after}."
 
     def _missing(self) -> list[str]:
-        """Each reason once, with the first place at which it applies."""
+        """Each reason for a missing value, or for doubting a best one, once, with its first place."""
         places: dict[tuple[str, str], list[str]] = {}
         for label, result in self.cells():
+            if result.best and result.best.caveat:
+                places.setdefault((label, result.best.caveat), []).append(self.place(label, result))
             for name in (self.quantity.name, "V"):
                 is_lost = name == self.quantity.name or (
                     not result.problem.regime and result.theory and result.theory.balls.get("risk")

@@ -10,6 +10,7 @@ from numerics.precise.limit_theory import limit_theory
 from numerics.precise.result import Asymptotics
 from numerics.processes import in_parallel
 from verify.checks.routes.comparison import ALONE, compare_theories
+from verify.commands.loss.best import Optimum
 from verify.commands.loss.plan import Plan, RuleColumn
 from verify.language.sweeps import Values
 from verify.model.finding import NOT_RUN, ROUTES, RouteFinding
@@ -32,7 +33,7 @@ class CheckedTheory:
     theory: Asymptotics | None
     refusal: Refusal | None = None
     routes: Mapping[str, RouteFinding] = field(default_factory=dict)
-    best: Mapping[str, str] | None = None
+    best: Optimum | None = None
 
     @property
     def regime(self) -> str | None:
@@ -92,7 +93,7 @@ def _posed(column: RuleColumn, row: Values) -> CheckedTheory:
         middle = inner_point(column.search.interval.lower, column.search.interval.upper)
         problem = column.problem(row, {column.search.name: str(middle)})
         return CheckedTheory(problem, row, None, Refusal(str(failure)), dict.fromkeys(ROUTES, NOT_RUN))
-    return CheckedTheory(column.problem(row, best), row, None, best=best)
+    return CheckedTheory(column.problem(row, best.values if best else None), row, None, best=best)
 
 
 def _solve_all(

@@ -96,7 +96,7 @@ def _result_entry(result: CheckedTheory, digits: int | None) -> dict[str, Any]:
         "loss": str(result.problem.rule),
         "setting": result.setting,
         **{name: theory and theory.text(name, digits) for name in (*names, "noise_diagonal")},
-        **({"best": result.best} if result.best else {}),
+        **({"best": result.best.values, "best_caveat": result.best.caveat or None} if result.best else {}),
         **(
             {"margins": {name: f"{x:.2g}" for name, x in theory.margins.items()}}
             if theory and theory.margins

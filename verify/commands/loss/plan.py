@@ -12,7 +12,7 @@ from derivations.rule import Rule, rule_at
 from derivations.scalar import exact
 from derivations.settings import SETTINGS
 from verify.commands.arguments import Family
-from verify.commands.loss.best import BestSearch
+from verify.commands.loss.best import BestSearch, Optimum
 from verify.language.sweeps import Values, grid
 
 MAX_COLUMNS = 100
@@ -43,11 +43,11 @@ class RuleColumn:
         problem = Problem.at(rule_at(self.rule, values).require_values(), {**row, **chosen})
         return replace(problem, standardise=True) if self.standardise else problem
 
-    def best(self, row: Mapping[str, Any]) -> dict[str, str] | None:
+    def best(self, row: Mapping[str, Any]) -> Optimum | None:
         """It raises `Undefined` if no value in the range has a known error."""
         if (search := self.search) is None:
             return None
-        return {search.name: search.value(lambda value: self.problem(row, {search.name: value}))}
+        return search.optimum(lambda value: self.problem(row, {search.name: value}))
 
 
 @dataclass(frozen=True)

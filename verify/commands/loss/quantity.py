@@ -1,13 +1,14 @@
 """The one number that a comparison's table, curves and crossings are about."""
 
 import re
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from flint import arb, arb_mat
 
 from derivations.errors import Refusal, UnknownName
 from derivations.quantities import QUANTITIES, quantity_parts
+from derivations.scalar import exact
 from numerics.precise.balls import to_text
 from numerics.precise.result import Asymptotics
 
@@ -47,13 +48,15 @@ class QuantityEntry(NamedTuple):
         return cls(quantity.name, index)
 
     @classmethod
-    def within(cls, keys: Collection[str], text: str | None) -> "QuantityEntry":
+    def within(cls, axes: Mapping[str, Sequence[Any]], text: str | None) -> "QuantityEntry":
         """The one that is asked for, or that which these settings call for."""
+        # From κ = 1 on there is no LDA, and so no ARE.
+        limit = "limit_excess" if any(exact(kappa) >= 1 for kappa in axes.get("kappa", ())) else "are"
         entry = cls.parse(
             text
-            or ("sample_size" if "target_excess" in keys else "expected_excess" if "n" in keys else "are")
+            or ("sample_size" if "target_excess" in axes else "expected_excess" if "n" in axes else limit)
         )
-        if reason := QUANTITIES[entry.name].why_not_in(keys):
+        if reason := QUANTITIES[entry.name].why_not_in(axes):
             raise Refusal(f"There is no {entry.name} here. {reason}")
         return entry
 

@@ -58,7 +58,7 @@ def table(comparison: Comparison, digits: int, for_programs: bool = False) -> Ta
             cells[row] = Best(cells[row])
     for column, results in zip(plan.columns, comparison.results, strict=True):
         if search := column.search:
-            found = [result.best[search.name] if result.best else missing for result in results]
+            found = [result.best.values[search.name] if result.best else missing for result in results]
             columns.append((f"{column.label} best {search.name}", found))
     if "neither" in comparison.regimes:
         # There the ratio can swing wildly while both errors are negligible.

@@ -2,6 +2,10 @@
 
 import pytest
 
+from derivations.rule import read_rule
+from verify.commands.loss.best import BestSearch
+from verify.commands.loss.plan import RuleColumn
+
 ALONE = ("--routes", "symbolic", "--json")
 
 
@@ -60,6 +64,33 @@ def test_the_best_ridge_beats_its_neighbours(cli, setting, name):
     others = cli("loss", "hinge", *setting, "--ridge", f"{ridge / 1.5},{ridge * 1.5}", *ALONE).json["results"]
     assert float(hinge[name]) < min(float(other[name]) for other in others)
     assert "best" not in lda
+
+
+def test_the_deeper_of_two_dips_is_best_though_the_scan_favours_the_other(monkeypatch):
+    def two_dips(problem):
+        ridge = float(problem.ridge)
+        return min((ridge - 4) ** 2, 8 * (ridge - 10.5) ** 2 - 1), 0
+
+    monkeypatch.setattr("verify.commands.loss.best._score", two_dips)
+    column = RuleColumn(read_rule("hinge"), BestSearch.parse("ridge=[1, 15]"))
+    assert column.best({"delta": 2}) == ({"ridge": "10.5"}, "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("squared --kappa 0.5 --best ridge=[0.1,10]", "at an end"),
+        ("hinge --kappa 0.5 --best ridge=[1,30]", "level around"),
+        ("squared --p 5 --target-excess 0.01 --best ridge=[0,1]", "fewer points"),
+    ],
+)
+def test_a_best_value_that_may_mislead_says_so(cli, arguments, words):
+    (result,) = cli("loss", *arguments.split(), *ALONE).json["results"]
+    assert words in result["best_caveat"]
+
+
+def test_a_sweep_to_where_there_is_no_lda_shows_the_excess_error(cli):
+    assert cli("loss", "hinge", "--kappa", "0.5,1", *ALONE).json["quantity"] == "limit_excess"
 
 
 def test_standardising_changes_the_prediction_and_no_limit_ignores_it(cli):
