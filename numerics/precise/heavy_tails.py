@@ -20,6 +20,8 @@ from numerics.precise.growth import growth
 
 # This many octaves past its last break, a loss shows its degree to within the slack.
 FAR_OCTAVES, DEGREE_SLACK = 40, 1e-9
+# No power in a loss is higher.
+MAX_DEGREE = 1024
 
 
 def slope_limits(loss: Loss) -> tuple[sympy.Expr, ...]:
@@ -40,19 +42,33 @@ def degree_bound(loss: Loss) -> float:
     return max(1, float(bound.degree)) if bound.linear == 0 and bound.quadratic == 0 else math.inf
 
 
-@lru_cache(maxsize=256)
-def _degree_far_out(loss: Loss) -> float:
-    far = mpmath.mpf(2) ** FAR_OCTAVES * max([1, *(abs(float(at)) for at in loss.breaks)])
-    degrees = [1.0]
+def _local_degree(piece: sympy.Expr, place: mpmath.mpf) -> float:
+    """By how many octaves it grows in the octave after that place."""
     with mpmath.workdps(SCAN_DIGITS):
-        for piece, side in ((loss.pieces[0], -1), (loss.pieces[-1], 1)):
-            program = Program([sympy.log(1 + piece.expression**2) / 2], [s], GUARDED)
-            try:
-                near, further = (real_value(program, side * far * k) for k in (1, 2))
-            except OverflowError:
-                return math.inf
-            degrees += [float((further[0] - near[0]) / mpmath.log(2))] if near and further else []
-    return max(degrees)
+        program = Program([sympy.log(1 + piece**2) / 2], [s], GUARDED)
+        try:
+            near, further = (real_value(program, place * k) for k in (1, 2))
+        except OverflowError:
+            return math.inf
+        return float((further[0] - near[0]) / mpmath.log(2)) if near and further else 1.0
+
+
+@lru_cache(maxsize=256)
+def _least_degree(loss: Loss) -> sympy.Expr:
+    """What d is at least, as read far out.
+
+    A factor such as log |s| adds to the local degree a part that halves as the octaves double, and nothing
+    to d. So a fall is taken to go on for twice as far again.
+    """
+    scale, degree = max([1, *(abs(float(at)) for at in loss.breaks)]), 1.0
+    for piece, side in ((loss.pieces[0], -1), (loss.pieces[-1], 1)):
+        places = (side * scale * mpmath.mpf(2) ** (k * FAR_OCTAVES) for k in (1, 2))
+        near, far = (_local_degree(piece.expression, place) for place in places)
+        if near > MAX_DEGREE:
+            return sympy.oo
+        degree = max(degree, min(near, near + 3 * (far - near)))
+    simple = sympy.Rational(degree).limit_denominator(MAX_DEGREE)
+    return simple if abs(simple - degree) < DEGREE_SLACK else sympy.Rational(degree - DEGREE_SLACK)
 
 
 def has_moment(loss: Loss, df: sympy.Expr, power: int) -> bool:
@@ -64,13 +80,13 @@ def has_moment(loss: Loss, df: sympy.Expr, power: int) -> bool:
 def require_moment(loss: Loss, df: sympy.Expr | None, power: int) -> None:
     if df is None or has_moment(loss, df, power):
         return
-    what, degree = ("The risk", "G")[power - 1], _degree_far_out(loss)
-    if float(df) > power * degree + DEGREE_SLACK:
+    what, degree = ("The risk", "G")[power - 1], _least_degree(loss)
+    if df > power * degree:
         raise Unresolved(f"{what} is not shown to be finite for {loss} at df = {decimal_text(df)}.")
     cause = (
         "grows faster than any power of s, and no df is enough"
-        if degree > 2 ** (FAR_OCTAVES // 4)
-        else f"grows like |s|^{degree:.6g}, which needs df > {power * degree:.6g}"
+        if degree.is_infinite
+        else f"grows at least like |s|^{float(degree):.6g}, which needs df > {float(power * degree):.6g}"
     )
     consequence = " There is no sandwich and no √n limit law." * (power == 2)
     raise (InfiniteMoment, InfiniteInPart)[power - 1](

@@ -129,6 +129,9 @@ class BallTheory(Theory):
         if not isinstance(self.rule, Loss):
             raise Undefined(f"{self.rule} minimises no loss.")
         self._require_raw_predictors()
+        if self.at is not None and all(entry.is_zero() for entry in self.slope.entries()):
+            # Its risk is finite under any tails, so this comes before the check of the moments.
+            raise Undefined("The given β has no slope, so its margin has no density.")
         return PenalisedRisk(self.route, self.rule, self.frame, self._number(self.problem.ridge))
 
     def _require_raw_predictors(self, is_separable: bool = False) -> None:

@@ -10,9 +10,15 @@ from hypothesis import strategies as st
 from scipy import integrate, optimize, stats
 
 from derivations import Component, Population, Refusal, derive
+from derivations.errors import Unresolved
+from derivations.loss import Loss
 from numerics import asymptotics
+from numerics.precise.heavy_tails import require_moment
 from numerics.precise.student_tails import student_kernel
 from verify.checks.routes.comparison import compare_theories
+from verify.checks.runner import run
+from verify.model.claim import Claim
+from verify.model.options import Options
 
 canonical = Population.canonical
 ROUTES = ("symbolic", "quadrature")
@@ -159,6 +165,20 @@ def test_the_threshold_of_the_constant_rule():
 def test_what_is_infinite_is_refused_with_its_cause(rule, df, cause):
     with pytest.raises(Refusal, match=cause):
         asymptotics(rule, canonical(2, df=df))
+
+
+def test_a_logarithmic_factor_needs_no_more_degrees_of_freedom():
+    loss = Loss("Piecewise((-s*log(1 - s), s < 0), (0, True)) + hinge")
+    with pytest.raises(Unresolved, match="not shown"):
+        require_moment(loss, sympy.Rational("1.01"), 1)
+    with pytest.raises(Refusal, match="risk is infinite"):
+        require_moment(loss, sympy.S.One, 1)
+
+
+def test_a_rule_with_no_slope_has_no_infinite_risk():
+    setting = {"delta": 2, "df": 5, "beta": [1, 0]}
+    claim = Claim("mine", format_version=2, loss="exponential", holds="risk == cosh(1)", setting=setting)
+    assert run([claim], Options(routes=("symbolic",), jobs=1)).claims[0].verdict == "undecided"
 
 
 def test_the_derived_formulas_are_integrals_of_the_student_density():
