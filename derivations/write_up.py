@@ -56,7 +56,10 @@ def write_up(loss: Loss) -> list[Paragraph]:
     paragraphs = [
         Paragraph(sentence("The loss of the margin {s} is"), [definition(loss.pieces)]),
         Paragraph(
-            sentence("In any population of Gaussian components, with weights {w} and labels {y},"),
+            sentence(
+                "For Gaussian components with probabilities {w} and labels {y}, sampled at random, "
+                "with no class weights and no ridge,"
+            ),
             [Equation(text, latex.replace("=", "&=", 1)) for text, latex in ASSEMBLY],
         ),
         Paragraph(
@@ -137,9 +140,9 @@ _POINTWISE = Equation(
     r"$\eta = 1/2$, and its least value $C^*$ even. With the $\psi$-transform, they are",
 )
 _BALANCED = Equation(
-    "In the canonical setting with equal priors, β₀ = 0, m = Δβ₁/2 and σ = β₁; β₁ solves S[1] = 0; "
-    "H, G and V are diagonal, each further entry equal to the first; and",
-    r"In the canonical setting with equal priors, $\beta_0 = 0$, $m = \Delta\beta_1/2$ and "
+    "In the canonical setting with equal priors and equal costs, β₀ = 0, m = Δβ₁/2 and σ = β₁; "
+    "β₁ solves S[1] = 0; H, G and V are diagonal, each further entry equal to the first; and",
+    r"In the canonical setting with equal priors and equal costs, $\beta_0 = 0$, $m = \Delta\beta_1/2$ and "
     r"$\sigma = \beta_1$; $\beta_1$ solves $S_1 = 0$; $H$, $G$ and $V$ are diagonal, "
     "each further entry equal to the first; and",
 )

@@ -49,7 +49,7 @@ def property_rows(rule: Loss | Method) -> Rows:
     else:
         smoothness = f"C^{found.smoothness}" + ("" if found.smoothness_is_exact else " at least")
     consistent = {
-        True: f"yes: the minimiser is {found.fisher_scale} times the log odds",
+        True: f"yes, for Gaussian classes: the minimiser is {found.fisher_scale} times the log odds",
         False: "no: the minimiser is no multiple of the log odds",
         None: "not settled",
     }
@@ -132,7 +132,7 @@ def remarks(result: CheckedTheory) -> list[str]:
     if notes := conventions([result.problem.population]):
         has_formulas = bool(formulas_of(result.problem.rule, result.problem.kappa is not None))
         notes += [
-            "The formulas are for Gaussian classes, sampled at random and without weights."
+            "The formulas are for Gaussian classes, sampled at random, without weights or costs."
         ] * has_formulas
     margins = [
         f"{name} may be off by {margin:.2g}."
