@@ -42,6 +42,7 @@ FUNCTIONS: dict[str, Callable[[Any], Any]] = {
 }
 CONSTANTS = {"pi": sympy.pi, "E": sympy.E, "e": sympy.E}
 COMPARISONS = {"<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge, "==": sympy.Eq, "!=": sympy.Ne}
+MAX_PLAIN_ROOT, LARGEST_TRIAL_DIVISOR = 1000, 2**15
 _EXTREMES = {"Max": sympy.Max, "Min": sympy.Min}
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _CONNECTIVES = {"and": sympy.And, "or": sympy.Or, "not": sympy.Not}
@@ -56,10 +57,21 @@ def power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
         reach = abs(exponent.as_coeff_Add()[0]) + abs(exponent.as_coeff_Mul()[0])
         if (max(abs(number.p), number.q).bit_length() - 1) * reach > MAX_NUMBER_BITS:
             raise BadExpression(f"A power is past the limit of {MAX_NUMBER_BITS} bits for a number.")
-    result = base**exponent
+    result = _prime_by_prime(base, exponent)
     for part in result.atoms(sympy.Pow):
         _check_exponent(part.exp)
     return result
+
+
+def _prime_by_prime(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
+    """SymPy writes 12^(k/n) as the n-th root of an integer with about n digits, which may never end."""
+    coefficient, rest = base.as_coeff_Mul()
+    if not (
+        exponent.is_Rational and exponent.q > MAX_PLAIN_ROOT and coefficient.is_Rational and coefficient > 0
+    ):
+        return base**exponent
+    factors = sympy.factorrat(coefficient, limit=LARGEST_TRIAL_DIVISOR).items()
+    return sympy.Mul(*(sympy.S(prime) ** (count * exponent) for prime, count in factors)) * rest**exponent
 
 
 def apply(name: str, argument: sympy.Expr) -> sympy.Expr:
