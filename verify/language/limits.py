@@ -9,14 +9,18 @@ import sympy
 from flint import arb
 
 from derivations.errors import Refusal
-from derivations.interval import range_of
+from derivations.interval import Interval, range_of
+from derivations.quantities import QUANTITIES
 from derivations.scalar import decimal_text
+from verify.language.abbreviations import is_quantity
 from verify.language.points import Point
 from verify.language.question import Question
 
 Found = TypeVar("Found")
 Direction = dict[str, sympy.Expr]
 FAR = sympy.Symbol("far", positive=True)
+# The range of a pointwise quantity's variable.
+SHARES = Interval.parse("[0, 1]")
 
 BOTH_INFINITE = "Both sides tend to the same infinity, so their limits are equal though they may differ."
 NO_PROOF_OF_LIMIT = "Points that approach the limit speak against it, but a slow limit would look the same."
@@ -50,9 +54,10 @@ def directions(question: Question, limit: Mapping[str, sympy.Expr]) -> Iterator[
     A finite target is approached from each side that its variable has. Several variables go at the same
     pace, and then with each in turn twice as fast, and as the square and the cube of the others.
     """
+    variables = {QUANTITIES[node.label].variable for node in question.nodes() if is_quantity(node)}
 
     def sides(key: str, target: sympy.Expr) -> list[int]:
-        natural = question.loss_parameters.get(key) or range_of(key)
+        natural = question.loss_parameters.get(key) or (SHARES if key in variables else range_of(key))
         if not natural.lower <= target <= natural.upper or (key == "p" and target.is_finite):
             raise Refusal(f"{key} ranges over {natural}, so it cannot tend to {decimal_text(target)}.")
         return [

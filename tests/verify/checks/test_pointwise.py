@@ -115,3 +115,34 @@ def test_a_planted_error_is_a_conflict(monkeypatch):
 def test_what_would_be_ignored_is_refused(fields, cause):
     with pytest.raises(Refusal, match=cause):
         check(loss="logistic", **fields)
+
+
+@pytest.mark.parametrize(
+    ("loss", "holds", "over"),
+    [
+        ("hinge", "minimiser^2 == 1", "[0.13, 0.92]"),
+        ("Max(0, 1 - s, 1 - 1.37*s)", "minimiser^2 == minimiser", "[0.53, 0.92]"),
+    ],
+)
+def test_an_equation_is_not_supported_across_a_minimiser_that_is_not_unique(loss, holds, over):
+    found = check(loss=loss, holds=holds, over={"eta": over})
+    assert found.verdict == "undecided" and "not unique" in found.reason
+
+
+@pytest.mark.parametrize(
+    ("loss", "holds", "limit", "verdict"),
+    [
+        ("hinge", "minimiser == 1", {"eta": 1}, "confirmed"),
+        ("exponential", "psi/theta^2 == 1/2", {"theta": 0}, "confirmed"),
+        ("exponential", "psi/theta^2 == 1", {"theta": 0}, "refuted"),
+    ],
+)
+def test_an_end_of_the_variables_range_is_approached_from_inside(loss, holds, limit, verdict):
+    assert check(loss=loss, holds=holds, limit=limit).verdict == verdict
+
+
+def test_a_parameter_with_a_long_denominator_is_read():
+    q = sympy.Rational(44739243, 2**26)
+    with ctx.workprec(80):
+        found = pointwise(route_named("symbolic"), Loss(f"dwd(q={q})"), "minimiser", sympy.Rational(4, 5))
+    assert float(found) == pytest.approx(float(q / (q + 1)) * 4 ** float(1 / (q + 1)))

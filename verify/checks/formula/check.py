@@ -150,7 +150,7 @@ def _undefined(finding: Finding, trial: Trial) -> Finding:
 
 def _unrefuted(finding: Finding, trial: Trial) -> Finding:
     held, absent = trial.of_kind("same"), trial.of_kind("absent")
-    untold = trial.of_kind("doubtful") + trial.of_kind("unresolved")
+    untold = trial.of_kind("ambiguous") + trial.of_kind("doubtful") + trial.of_kind("unresolved")
     allowed = MOST_UNRESOLVED * len(trial.results) if trial.scope.is_range else 0
     if not held or (trial.proof is None and len(untold) > allowed):
         obstacle = (untold or absent)[0]

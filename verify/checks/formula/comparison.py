@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args
 
 from flint import arb, arb_mat, ctx
 
-from derivations.errors import Absent, Unresolved
+from derivations.errors import Absent, NotUnique, Unresolved
 from numerics.precise.balls import BITS_PER_DIGIT
 from numerics.precise.limit_theory import precisions
 from numerics.precise.theory import GUARD_BITS, MATCHES_BAYES
@@ -29,7 +29,7 @@ from verify.language.points import Point
 from verify.language.question import Question
 from verify.language.scope import Scope
 
-Likeness = Literal["differs", "undefined", "doubtful", "unresolved", "absent", "same"]
+Likeness = Literal["differs", "undefined", "ambiguous", "doubtful", "unresolved", "absent", "same"]
 """The worst first."""
 _UNSETTLED = "Along the limit the difference neither vanishes nor settles."
 
@@ -38,6 +38,7 @@ _UNSETTLED = "Along the limit the difference neither vanishes nor settles."
 class PointComparison:
     """`undefined`: a side has no value, or the rule no slope. `absent`: the claim assumes a slope, and
     here there is none. `doubtful`: points speak against a limit, and there is no proof.
+    `ambiguous`: a side uses a minimiser that is not unique.
 
     `true` and `printed` are the entry `index` of the two sides: the one that differs, if any does.
     """
@@ -142,6 +143,8 @@ def _compare_at(
                 found = replace(found, reason=found.reason or choice)
                 if found.result == "differs" and MATCHES_BAYES in at.doubts:
                     return replace(found, result="doubtful", reason=MATCHES_BAYES)
+        except NotUnique as failure:
+            found = PointComparison("ambiguous", point, at, str(failure))
         except Unresolved as failure:
             found = PointComparison("unresolved", point, at, str(failure))
         if found.result != "unresolved":

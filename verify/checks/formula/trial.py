@@ -205,7 +205,8 @@ class Trial:
             # On the way to a limit, terms are meant to fade.
             if not needed <= self.digits and (needed <= MAX_DIGITS or not self.scope.limit):
                 self._retest(point, needed, f"A part of {node}")
-        self.gap = next((comparison.reason for comparison in self.of_kind("doubtful")), self.gap)
+        open_points = self.of_kind("ambiguous") + self.of_kind("doubtful")
+        self.gap = next((comparison.reason for comparison in open_points), self.gap)
         taken = {branch for comparison in held for branch in comparison.at.branches}
         for node in (node for node in self._nodes if any((id(node), way) in taken for way in (True, False))):
             if (
