@@ -96,6 +96,8 @@ class Experiment:
             raise Refusal(f"A sample needs at least {MIN_SIZE} points, not {smallest}.")
         if self.size * (self.train.p + 1) > MAX_SAMPLE_VALUES:
             raise Refusal(f"n·(p + 1) is past the limit of {MAX_SAMPLE_VALUES:,} values for one sample.")
+        if self.train.strata.size and len(set(self.train.strata_of(smallest))) < 2:
+            raise Refusal(f"With fixed class sizes, n = {smallest} leaves one class empty. Use a larger n.")
 
     @property
     def chunk(self) -> int:

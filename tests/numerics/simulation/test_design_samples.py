@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 from scipy.optimize import minimize
 
-from derivations import Loss, Population
+from derivations import Loss, Population, Refusal
 from numerics import asymptotics, simulate
 from numerics.simulation.checkpoint import Checkpoint
 from numerics.simulation.experiment import Block, Experiment, Learner, Task, run_block
@@ -26,6 +26,13 @@ def experiment(population, n=60, ridge=0.2):
 def test_every_nested_sample_has_the_nearest_class_sizes():
     _, y = draw(RARE.with_design(sampling="fixed"), 200, 3, np.random.default_rng(0))
     assert ((y > 0).cumsum(axis=1) == (3 * np.arange(1, 201) + 5) // 10).all()
+
+
+def test_fixed_sizes_that_leave_a_class_empty_are_refused():
+    rarest = Population.canonical(2, "0.01").with_design(sampling="fixed")
+    assert experiment(rarest, n=50).size == 50
+    with pytest.raises(Refusal, match="one class empty"):
+        experiment(rarest, n=49)
 
 
 def test_labels_are_flipped_after_the_sizes_are_fixed():
