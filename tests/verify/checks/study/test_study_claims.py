@@ -122,7 +122,7 @@ def test_a_claim_has_the_same_finding_alone_and_in_company():
 def test_an_engine_that_cvxpy_beats_is_a_conflict(monkeypatch):
     honest = experiment.fit_path
     monkeypatch.setattr(
-        experiment, "fit_path", lambda loss, x, y, ridges, fitter: honest(loss, x, y, ridges + 0.01)
+        experiment, "fit_path", lambda loss, x, y, ridges, *rest: honest(loss, x, y, ridges + 0.01, *rest)
     )
     finding = statement("mean(excess(logistic)) > 0")
     assert (finding.verdict, finding.route("simulation").status) == ("conflict", "disagrees")
