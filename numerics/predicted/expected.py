@@ -14,6 +14,7 @@ from scipy.special import gammaln
 from derivations.envelope import can_separate, least_squares, require_single_minimiser
 from derivations.errors import Unresolved
 from derivations.loss import Loss
+from derivations.population import Population
 from derivations.problem import Problem
 from numerics.class_sizes import fixed_positives
 from numerics.predicted.fluctuation import fisher_scatter, loss_scatter, mean_errors
@@ -121,7 +122,7 @@ class _Learning:
             raise Unresolved(
                 f"Predictions take up to {MOST_COORDINATES} unlike directions among the predictors."
             )
-        if problem.population.class_mean(1) == problem.population.class_mean(-1):
+        if _has_one_mean(problem.population):
             raise Unresolved("The classes have the same mean, so the fitted slopes are all noise.")
 
     def at(self, priors: np.ndarray) -> np.ndarray:
@@ -155,6 +156,11 @@ class _Learning:
         share = LEAST_MARGIN + MARGIN_FOR_STRETCH * stretch + MARGIN_FOR_FEW * few
         signs = np.column_stack([normal @ population.test.weights, share, scatter.wobble])
         return np.concatenate([np.repeat(signs[:, None], len(chances), axis=1), errors], axis=2), chances
+
+
+@lru_cache(maxsize=64)
+def _has_one_mean(population: Population) -> bool:
+    return population.class_mean(1) == population.class_mean(-1)
 
 
 def _fixed_count(n: float, prior: float) -> tuple[np.ndarray, np.ndarray]:

@@ -43,26 +43,30 @@ class Polyline:
         distance = np.abs(changed[changed != 0]).min(initial=np.inf)
         return float(distance) if distance < REACH else 1.0, slope
 
+    @cached_property
+    def _steps(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.diff(self.margins), np.diff(self.slopes)
+
     def moments(self, mean: np.ndarray, spread: np.ndarray, tau: np.ndarray) -> EnvelopeMoments:
+        """The arrays are small, so the time goes by the count of NumPy's calls."""
         if self.largest_kink:
-            tau = np.maximum(tau, NARROWEST_KINK * spread / self.largest_kink)
-        rises = tau[..., None] * np.diff(self.slopes) + np.diff(self.margins)
-        z = (self.margins - mean[..., None] + tau[..., None] * self.slopes) / spread[..., None]
+            tau = np.maximum(tau, spread * (NARROWEST_KINK / self.largest_kink))
+        (runs, rises), tau, scale = self._steps, tau[..., None], spread[..., None]
+        z = (self.margins - mean[..., None] + tau * self.slopes) / scale
         # On a segment g = a + b·Z. The intercept is taken at its upper end, where a steep loss is smaller.
-        b = np.diff(self.slopes) * spread[..., None] / rises
+        b = rises * scale / (tau * rises + runs)
         a = self.slopes[1:] - b * z[..., 1:]
         z[..., 0], z[..., -1] = -1e3, 1e3
-        side, density = np.copysign(0.5, z), np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
+        sign, density = np.copysign(1.0, z), np.exp(z * z * -0.5) * (2 * np.pi) ** -0.5
         # Each segment's integral of Heₖ(z)·φ(z), for k ≤ 2. The first is from the nearer tail.
-        he0 = np.diff(side) - np.diff(2 * side * ndtr(-np.abs(z)))
-        he1, he2 = -np.diff(density), -np.diff(z * density)
+        ends = np.array([sign * ndtr(-sign * z), density, z * density, sign * 0.5])
+        falls = ends[..., :-1] - ends[..., 1:]
+        he0, he1, he2 = falls[0] - falls[3], falls[1], falls[2]
         g, gz = a * he0 + b * he1, a * he1 + b * (he2 + he0)
-        squared = a * g + b * gz
-        d2, d3, d4, q1, q2, c1 = (np.vecdot(b, part) / spread for part in (he0, he1, he2, g, gz, squared))
+        parts = np.array([he0, he1, he2, g, gz, a * g + b * gz])
+        (d2, d3, d4, q1, q2, c1), sums = np.vecdot(b, parts) / spread, parts[3::2].sum(axis=-1)
         return EnvelopeMoments(
-            (g.sum(axis=-1), d2, d3 / spread, d4 / spread**2),
-            (squared.sum(axis=-1), 2 * q1, 2 * q2 / spread),
-            3 * c1,
+            (sums[0], d2, d3 / spread, d4 / (spread * spread)), (sums[1], 2 * q1, 2 * q2 / spread), 3 * c1
         )
 
 

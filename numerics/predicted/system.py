@@ -32,6 +32,7 @@ LEAST_CURVATURE = 1e-9
 LEAST_SMOOTHING = 1e-8
 # Samples with more predictors than this for each point are separable, whatever their labels (Cover).
 ALWAYS_SEPARABLE = 0.5
+_CHAIN_FACTORS = np.array([[-1, -1, 1 / 2], [1, 1, -1 / 2], [1, 1, -2 / 3]])[..., None, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,28 +73,32 @@ def solve(line: Polyline, parts: Components, batch: Batch, can_separate: bool) -
     found = FittedRules(*(np.full((count, *shape), np.nan) for shape in shapes), *np.zeros((2, count), bool))
     may_separate = (batch.ridge == 0) & can_separate
     is_crowded = may_separate & (batch.shares.sum(axis=1) + batch.inverse_n > ALWAYS_SEPARABLE)
-    soft = _Equations(line, parts, batch)
-    hard = _Equations(HARD_MARGIN, parts, replace(batch, ridge=np.ones(count)))
+    hard = replace(batch, ridge=np.ones(count))
     with np.errstate(all="ignore"):
         for method in (_Equations.directly, _Equations.by_continuation):
-            for equations, is_open in ((soft, ~is_crowded), (hard, may_separate)):
+            for graph, problems, is_open in ((line, batch, ~is_crowded), (HARD_MARGIN, hard, may_separate)):
                 if len(rows := np.flatnonzero(is_open & np.isnan(found.ridge))):
-                    state, smoothing = method(equations, rows)
+                    state, smoothing = method(equations := _Equations(graph, parts, problems), rows)
                     is_solved = np.isfinite(smoothing)
                     rows, state, smoothing = rows[is_solved], state[is_solved], smoothing[is_solved]
                     rules = equations.rules(rows, state, smoothing)
                     for whole, part in zip(found, rules, strict=True):
                         whole[rows] = part
+                    if len(rows) == count:
+                        return found
     return found
 
 
 class _Implied(NamedTuple):
-    """What η, θ and γ give: the slopes, each σ²'s noise, each τ, and the Jacobian of (m, σ², τ)."""
+    """What η, θ and γ give: the slopes, each σ²'s noise, each τ, and what their derivatives are made of."""
 
     slope: np.ndarray
     noise: np.ndarray
     tau: np.ndarray
-    jacobian: np.ndarray
+    q: np.ndarray
+    products: np.ndarray
+    counted: np.ndarray
+    pairs: np.ndarray
 
 
 class _Equations:
@@ -106,6 +111,8 @@ class _Equations:
         self.variance_unit = np.einsum("kii->i", parts.covariances).min() / self.count
         self.factors = np.ones(self.count) if line is HARD_MARGIN else parts.factors
         self.signed_means = parts.means * parts.labels[:, None]
+        self.is_weighted, self.identity = bool((self.factors != 1).any()), np.eye(parts.means.shape[1])
+        self.own_part = np.diag([1.0] * (3 * self.count) + [LEAST_CURVATURE])
 
     def directly(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's state, and the smoothing that is left in it: NaN where there is no solution."""
@@ -144,7 +151,7 @@ class _Equations:
             implied.noise,
             implied.tau,
             batch.ridge,
-            np.stack([*d, *q, c1], axis=1),
+            np.array([*d, *q, c1]).swapaxes(0, 1),
             np.full(len(rows), self.line is HARD_MARGIN),
             smoothing > 0,
         )
@@ -197,35 +204,44 @@ class _Equations:
         self, rows: np.ndarray, start: np.ndarray, smoothing: np.ndarray, steps: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """A step that leaves the residual much larger is cut back."""
-        k, state, trial = self.count, start.copy(), start.copy()
-        merit, is_solved, live = np.full(len(rows), np.inf), np.zeros(len(rows), bool), np.arange(len(rows))
-        is_limit = not self.batch.inverse_n.any()
+        k, trial, merit = self.count, start, np.full(len(rows), np.inf)
+        found, is_solved, live = start.copy(), np.zeros(len(rows), bool), np.arange(len(rows))
+        state, batch, is_limit = start, self.batch[rows], not self.batch.inverse_n.any()
         last_step = LAST_STEP_OF_A_LIMIT if is_limit else LAST_STEP
         # Near the threshold a limit lies very far out, and each step goes only so far.
         for _ in range(3 * steps if is_limit else steps):
-            residual, jacobian, units = self._linearised(self.batch[rows[live]], trial[live], smoothing[live])
+            residual, jacobian, units = self._linearised(batch, trial, smoothing)
             size = np.vecdot(residual, residual)
-            is_better = (size < 2 * merit[live]) & np.isfinite(jacobian).all(axis=(1, 2))
-            worse, better = live[~is_better], live[is_better]
-            trial[worse] = (2 * state[worse] + trial[worse]) / 3
-            state[better], merit[better] = trial[better], size[is_better]
+            is_better = (size < 2 * merit) & np.isfinite(jacobian).all(axis=(1, 2))
+            if has_worse := not is_better.all():
+                residual[~is_better], jacobian[~is_better] = 0, np.eye(3 * k + 1)
             try:
-                step = -np.linalg.solve(jacobian[is_better], residual[is_better, :, None])[..., 0]
+                step = -np.linalg.solve(jacobian, residual[..., None])[..., 0]
             except np.linalg.LinAlgError:
-                step = -(np.linalg.pinv(jacobian[is_better]) @ residual[is_better, :, None])[..., 0]
+                step = -(np.linalg.pinv(jacobian) @ residual[..., None])[..., 0]
             length = np.maximum(
-                np.abs(step).max(axis=1) / MOST_GROWTH, -step[:, k:-1].min(axis=1) / MOST_SHRINKING
+                np.abs(step).max(axis=1) / MOST_GROWTH, step[:, k:-1].min(axis=1) / -MOST_SHRINKING
             )
-            trial[better] += step * units[is_better] / np.maximum(length, 1)[:, None]
-            is_solved[better] = (length < last_step) & (merit[better] < last_step**1.5)
-            if not len(live := live[~is_solved[live]]):
-                break
-        return trial, is_solved
+            ahead = trial + step * units / np.maximum(length, 1)[:, None]
+            if has_worse:
+                ahead = np.where(is_better[:, None], ahead, (2 * state + trial) / 3)
+                trial, size = np.where(is_better[:, None], trial, state), np.where(is_better, size, merit)
+            state, trial, merit = trial, ahead, size
+            if (is_done := is_better & (length < last_step) & (merit < last_step**1.5)).any():
+                found[live], is_solved[live], rest = trial, is_done, ~is_done
+                if is_done.all():
+                    break
+                live, state, trial, merit, smoothing = (
+                    x[rest] for x in (live, state, trial, merit, smoothing)
+                )
+                batch = batch[rest]
+        found[live] = trial
+        return found, is_solved
 
     def _moments(self, state: np.ndarray, smoothing: np.ndarray) -> EnvelopeMoments:
         k = self.count
         tau = state[:, 2 * k : -1] + smoothing[:, None] / self.curvature_unit
-        if (self.factors == 1).all():
+        if not self.is_weighted:
             return self.line.moments(state[:, :k], state[:, k : 2 * k], tau)
         # The envelope of c·ρ at τ is c times that of ρ at c·τ.
         c = self.factors
@@ -240,30 +256,36 @@ class _Equations:
     def _implied(
         self, batch: Batch, smoothing: np.ndarray, eta: np.ndarray, theta: np.ndarray, gamma: np.ndarray
     ) -> _Implied:
-        w, k, covariances = batch.weights, self.count, self.parts.covariances
-        ridge = batch.ridge + smoothing * self.curvature_unit * self.variance_unit * (
-            self.line is not HARD_MARGIN
+        w, covariances = batch.weights, self.parts.covariances
+        ridge = batch.ridge + smoothing * (
+            self.curvature_unit * self.variance_unit * (self.line is not HARD_MARGIN)
         )
-        identity = np.eye(covariances.shape[1])
-        stiffness = np.einsum("bk,kij->bij", w * theta, covariances) + ridge[:, None, None] * identity
-        is_regular = (np.einsum("bii->bi", stiffness) > 1e-200).all(axis=1) & np.isfinite(theta).all(axis=1)
-        q = np.linalg.inv(np.where(is_regular[:, None, None], stiffness, identity * np.nan))
-        pulls = self.signed_means @ q
-        slope = np.einsum("bk,bki->bi", w * eta, pulls)
-        u, products = np.einsum("kij,bj->bki", covariances, slope), covariances @ q[:, None]
+        stiffness = np.einsum("bk,kij->bij", w * theta, covariances) + ridge[:, None, None] * self.identity
+        diagonal = stiffness.diagonal(axis1=1, axis2=2)
+        stiffness[~((diagonal > 1e-200) & (diagonal < np.inf)).all(axis=1)] = np.nan
+        q = np.linalg.inv(stiffness)
+        slope, products = (((w * eta) @ self.signed_means)[:, None] @ q)[:, 0], covariances @ q[:, None]
         counted = products * batch.shares[:, None, :, None]
-        scatter = np.einsum("bk,bkij->bij", w * gamma, products)
         pairs = np.einsum("bkij,blji->bkl", counted, products)
-        triples = np.einsum("bkij,blji->bkl", counted, products @ scatter[:, None])
-        moves = np.concatenate([pulls, -u @ q], axis=1).mT
-        jacobian = np.zeros((len(w), 3 * k, 3 * k))
+        noise, tau = np.vecdot(pairs, (w * gamma)[:, None]), np.einsum("bkii->bk", counted)
+        return _Implied(slope, noise, tau, q, products, counted, pairs)
+
+    def _sensitivity(self, w: np.ndarray, gamma: np.ndarray, implied: _Implied) -> np.ndarray:
+        """The Jacobian of (m, σ², τ) and the intercept's equation in (wη, wθ, wγ)."""
+        k, (slope, _, _, q, products, counted, pairs) = self.count, implied
+        u = np.einsum("kij,bj->bki", self.parts.covariances, slope)
+        scatter = np.einsum("bk,bkij->bij", w * gamma, products)
+        moves = np.concatenate([self.signed_means @ q, -u @ q], axis=1).mT
+        jacobian = np.zeros((len(w), 3 * k + 1, 3 * k))
         jacobian[:, :k, : 2 * k] = self.signed_means @ moves
         jacobian[:, k : 2 * k, : 2 * k] = 2 * u @ moves
-        jacobian[:, k : 2 * k, k : 2 * k] -= 2 * triples
+        jacobian[:, k : 2 * k, k : 2 * k] -= 2 * np.einsum(
+            "bkij,blji->bkl", counted, products @ scatter[:, None]
+        )
         jacobian[:, k : 2 * k, 2 * k :] = pairs
-        jacobian[:, 2 * k :, k : 2 * k] = -pairs
-        noise, tau = np.vecdot(pairs, (w * gamma)[:, None]), np.einsum("bkii->bk", counted)
-        return _Implied(slope, noise, tau, jacobian * np.concatenate([w, w, w], axis=1)[:, None])
+        jacobian[:, 2 * k : -1, k : 2 * k] = -pairs
+        jacobian[:, -1, :k] = self.parts.labels
+        return jacobian
 
     def _linearised(
         self, batch: Batch, state: np.ndarray, smoothing: np.ndarray
@@ -274,32 +296,21 @@ class _Equations:
         (d1, d2, d3, d4), (q0, q1, q2), c1 = self._moments(state, smoothing)
         implied = self._implied(batch, smoothing, -d1, d2, q0)
         new_mean, variance = self._margins(state[:, -1], implied)
-        curvature = np.vecdot(w, d2)[:, None]
-        new_tau = implied.tau + (share := batch.inverse_n[:, None] / (curvature + 1e-300))
-        outer = np.zeros((len(w), 3 * k + 1, 3 * k))
-        outer[:, :-1] = implied.jacobian
-        outer[:, 2 * k : -1, k : 2 * k] -= (share / (curvature + 1e-300) * w)[:, None]
-        outer[:, -1, :k] = w * labels
+        curvature = np.vecdot(w, d2)[:, None] + 1e-300
+        new_tau = implied.tau + (share := batch.inverse_n[:, None] / curvature)
+        outer = self._sensitivity(w, q0, implied)
+        outer[:, 2 * k : -1, k : 2 * k] -= (share / curvature)[:, None]
         # η, θ and γ in m, σ and τ: the heat equation, and ∂g/∂τ = −g·g′.
-        inner = np.array(
-            [[-d2, -spread * d3, q1 / 2], [d3, spread * d4, -q2 / 2], [q1, spread * q2, -2 * c1 / 3]]
-        )
+        inner = np.array([d2, d3, q1, d3, d4, q2, q1, q2, c1]).reshape(3, 3, -1, k) * _CHAIN_FACTORS * w
+        inner[:, 1] *= spread
         jacobian = np.zeros((len(w), 3 * k + 1, 3 * k + 1))
         chained = np.einsum("brak,acbk->brck", outer.reshape(len(w), -1, 3, k), inner)
         jacobian[..., :-1] = chained.reshape(len(w), -1, 3 * k)
         jacobian[:, :k, -1] = labels
         width = spread + (tau + smoothing[:, None] / self.curvature_unit) * np.sqrt(q0)
-        units = np.column_stack([width, spread, tau, width.max(axis=1)])
-        sizes = np.column_stack([width, 2 * variance, new_tau, np.sqrt(np.vecdot(w, q0))])
-        jacobian *= units[:, None] / sizes[..., None]
-        jacobian[:, np.arange(3 * k), np.arange(3 * k)] -= 1
-        jacobian[:, -1, -1] -= LEAST_CURVATURE
-        residual = np.column_stack(
-            [
-                (new_mean - mean) / width,
-                np.log(variance / spread**2) / 2,
-                np.log(new_tau / tau),
-                -(w * d1) @ labels / sizes[:, -1],
-            ]
-        )
-        return residual, jacobian, units
+        units = np.concatenate([width, spread, tau, width.max(axis=1, keepdims=True)], axis=1)
+        sizes = np.concatenate([width, 2 * variance, new_tau, np.sqrt(np.vecdot(w, q0))[:, None]], axis=1)
+        jacobian = jacobian * units[:, None] / sizes[..., None] - self.own_part
+        misses = (new_mean - mean) / width, np.log(np.sqrt(variance) / spread), np.log(new_tau / tau)
+        tilt = (w * d1) @ labels[:, None] / -sizes[:, -1:]
+        return np.concatenate([*misses, tilt], axis=1), jacobian, units
