@@ -28,6 +28,8 @@ LARGEST_GUESS = 2.5
 FEW_KNOTS, BALANCING_ROUNDS = 16, 4
 # It keeps the Jacobian regular where no margin is near a curved part of the loss.
 LEAST_CURVATURE = 1e-9
+# The further apart the classes lie, the more smoothing it takes until a guess is near.
+FIRST_SMOOTHINGS = (1, 30, 1000)
 # The smoothing goes from here to 0 in one stage.
 LEAST_SMOOTHING = 1e-8
 # Samples with more predictors than this for each point are separable, whatever their labels (Cover).
@@ -122,7 +124,12 @@ class _Equations:
 
     def by_continuation(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         smoothing, ratio = np.ones(len(rows)), np.full(len(rows), 0.2)
-        state, is_going = self._newton(rows, self._guess(rows, smoothing), smoothing, 3 * COLD_STEPS)
+        state, is_going = np.zeros((len(rows), 3 * self.count + 1)), np.zeros(len(rows), bool)
+        for first in FIRST_SMOOTHINGS:
+            if len(cold := np.flatnonzero(~is_going)):
+                smoothing[cold] = first
+                guess = self._guess(rows[cold], smoothing[cold])
+                state[cold], is_going[cold] = self._newton(rows[cold], guess, smoothing[cold], 3 * COLD_STEPS)
         trend = np.zeros_like(state)
         for _ in range(MAX_STAGES):
             if not len(live := np.flatnonzero(is_going)):

@@ -141,3 +141,18 @@ def test_weights_do_not_move_the_largest_margin():
 def test_settings_that_exclude_each_other(p, keys):
     with pytest.raises(Refusal):
         asymptotics("hinge", Population.canonical(2, p=p), **keys)
+
+
+@pytest.mark.parametrize("delta", [5, 8])
+def test_lda_has_its_closed_form_for_classes_far_apart(delta):
+    found = asymptotics("lda", Population.canonical(delta), kappa="0.3", digits=15)
+    exact = mpmath.ncdf(-(delta**2) * mpmath.sqrt(0.7) / (2 * mpmath.sqrt(delta**2 + 1.2)))
+    assert float(found.limit_error / exact) == pytest.approx(1, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("rule", "delta", "ridge"), [("Abs(1 - s)", 4, 0), ("hinge", 14, 0.1), ("hinge", 14, 0)]
+)
+def test_the_equations_are_solved_for_classes_far_apart(rule, delta, ridge):
+    found = asymptotics(rule, Population.canonical(delta), ridge=ridge, kappa="0.3", digits=15)
+    assert found.basis == "certified" and found.bayes_error < found.limit_error < 0.1
