@@ -82,14 +82,14 @@ def apply(name: str, argument: sympy.Expr) -> sympy.Expr:
         for term in sympy.Add.make_args(argument):
             if term.has(sympy.log):
                 _check_exponent(term.as_coeff_Mul()[0])
-    if name.startswith("log") and argument.is_number:
+    value = FUNCTIONS[name](argument)
+    for logarithm in value.atoms(sympy.log) if argument.is_number else ():
         # SymPy takes such a logarithm for 0, and then compares it wrongly.
-        distance = argument if name == "log1p" else argument - 1
-        if distance != 0 and distance.is_finite and abs(complex(distance)) < NEAREST_TO_ONE:
+        if (distance := logarithm.args[0] - 1).is_finite and abs(complex(distance)) < NEAREST_TO_ONE:
             raise BadExpression(
-                f"The logarithm of a constant within {NEAREST_TO_ONE:g} of 1 cannot be used here."
+                f"Here {name} cannot take the logarithm of a constant within {NEAREST_TO_ONE:g} of 1."
             )
-    return FUNCTIONS[name](argument)
+    return value
 
 
 def _check_exponent(exponent: sympy.Expr) -> None:
@@ -134,7 +134,7 @@ class ScalarReader:
             case "binary", sign, (left, right):
                 return _ARITHMETIC[sign](self.read(left), self.read(right))
             case "call", "log", (argument, base):
-                return sympy.log(self.read(argument)) / sympy.log(self.read(base))
+                return apply("log", self.read(argument)) / apply("log", self.read(base))
             case "call", "Rational", (numerator, denominator):
                 return self.read(numerator) / self.read(denominator)
             case "call", name, arguments if name in FUNCTIONS:

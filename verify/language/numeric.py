@@ -57,6 +57,7 @@ _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 # How far each function's value is from the constant that it tends to.
 _DEPARTURE = {
     "exp": abs,
+    "expm1": lambda x: x.exp(),
     "cosh": lambda x: x * x,
     "Phi": lambda x: normal_cdf(-x),
     "erf": lambda x: abs(x).erfc(),

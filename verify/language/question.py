@@ -40,7 +40,8 @@ class Question:
         for node in question.nodes():
             if node.label == "^" and not node.children[1].names():
                 # Only to refuse a power that is past the limits.
-                base = sympy.Dummy() if node.children[0].names() else ScalarReader({}).read(node.children[0])
+                is_number = not any(part.kind in ("name", "call", "list") for part in node.children[0].walk())
+                base = ScalarReader({}).read(node.children[0]) if is_number else sympy.Dummy()
                 power(base, ScalarReader({}).read(node.children[1]))
             if (node.kind, node.label, len(node.children)) == ("call", "integral", 4):
                 question._check_integrand(

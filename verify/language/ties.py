@@ -33,6 +33,9 @@ def _faintest_bits(at: AtPoint) -> float:
                 found.append(order * abs(float(abs(value).log() / arb(2).log())))
             for entry in value.entries() if isinstance(value, arb_mat) else ():
                 found += [abs(float(abs(entry).log() / arb(2).log()))] if entry != 0 else []
+            if node.label == "^" and isinstance(value, arb_mat) and abs(at.value(node.children[1])) > 2:
+                # A matrix's smaller eigenvalues fade in its powers, and no entry shows how far.
+                found.append(math.inf)
             if node.label == "chi2_cdf":
                 found += [abs(float(at.value(part))) for part in node.children]
             if (node.kind, node.label) == ("call", "integral"):

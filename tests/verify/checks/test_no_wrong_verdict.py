@@ -88,6 +88,9 @@ def case(verdict, holds=None, **fields):
             "limit_error(squared, ridge=0.1) >= Phi(-1)*trace((diag(1, 0.01)^50)^50)",
             setting=AT_TWO,
         ),
+        case("refuted", "(mu_pos - mu_neg).T*(mu_pos - mu_neg)/Delta == 0", limit={"delta": "inf"}),
+        case("confirmed", "(mu_pos - mu_neg).T*Sigma*(mu_pos - mu_neg)/Delta == 0", limit={"delta": "0"}),
+        case("refuted", "risk == -expm1(-500)*risk", loss="squared", setting={"delta": 2, "ridge": 1}),
         # Trends beside a guard, and changes of sign that are no roots.
         case(
             "confirmed",
@@ -288,6 +291,11 @@ def test_a_scope_that_contradicts_itself_is_refused(fields, cause):
         check(**{"quantity": "are", "printed": "0.5", "loss": "hinge", **fields})
 
 
+def test_p_is_no_free_variable_under_kappa():
+    with pytest.raises(Refusal, match="p grows without bound"):
+        check("limit_error(lda) < p", setting={"delta": 2, "kappa": "0.1"}, format_version=2)
+
+
 def test_all_errors_are_listed_before_any_work():
     claims = [
         Claim("good", holds="Delta > 0", source="f:1"),
@@ -369,3 +377,9 @@ def test_the_formulas_of_random_sampling_are_not_offered_for_fixed_sizes():
     )
     assert finding.verdict == "refuted"
     assert finding.correction is None or finding.correction.kind == "edit"
+
+
+@pytest.mark.parametrize("constant", ["softplus(-100)", "log(Phi(40), 2)", "log(Phi(40))"])
+def test_a_setting_whose_sign_sympy_would_mistake_is_refused(constant):
+    with pytest.raises(Refusal, match="within 1e-15 of 1"):
+        check("u > 0", setting={"u": f"Abs({constant})"})

@@ -31,8 +31,9 @@ class Space:
         self.covariance = Matrix.identity(self.tail, self.size)
         if isinstance(self.size, WithTail) and not self.is_canonical:
             self.covariance = Matrix(self.tail, (self.size, self.size), powers=[(2, self.field.number(1))])
-            self.gap = self._column({Named("gap"): 1})
-            self.tail.set_norm("gap", -2, delta)
+            # Δ times a direction, so that every product with the gap moves as Δ does.
+            self.gap = self._column({Named("gap"): delta})
+            self.tail.set_norm("gap", -2, self.field.number(1))
         elif not self.is_canonical:
             # The gap may point either way.
             way = 1 - 2 * functions.cases.decide(self.field.generator("way"), [ABOVE, ANY - ABOVE])

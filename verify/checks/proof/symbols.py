@@ -149,6 +149,7 @@ class Throughout(Interpreter):
     @cached_property
     def _free_beta(self) -> Matrix:
         space = self._space(())[0]
+        self._require_fixed_length()
         if not any(map(exact, self.point.get("beta", (0, 1))[1:])):
             raise NoProof("β has no slope")
         if not explicit_count(space.size):
@@ -157,7 +158,12 @@ class Throughout(Interpreter):
 
     @cached_property
     def _observation(self) -> Matrix:
+        self._require_fixed_length()
         return self._space(())[0].free_vector("x")
+
+    def _require_fixed_length(self) -> None:
+        if "p" in self.scope.limit:
+            raise NoProof("a free vector may grow in any way as p does")
 
     def _rule(self, arguments: tuple[Node, ...]) -> tuple[Rule, Space, dict[str, Exact]]:
         """A quantity's rule, with its setting as its keywords change it."""
