@@ -16,7 +16,7 @@ from derivations.syntax import Node, parse
 
 MAX_EXPONENT = 1000
 MAX_NUMBER_BITS = 4000
-NEAREST_TO_ONE = 1e-15
+NEAREST_TO_ONE, CHECKED_DIGITS = 1e-15, 60
 
 # Each is defined by exp, log, Phi or a function that every back end has.
 FUNCTIONS: dict[str, Callable[[Any], Any]] = {
@@ -201,7 +201,15 @@ def _from_text(text: str) -> sympy.Expr:
         return sign * sympy.oo
     if size.lower() == "nan":
         raise BadExpression("Expected a number, not NaN.")
-    return ScalarReader({}).read(parse(text))
+    value = ScalarReader({}).read(parse(text))
+    try:
+        if not value.is_Rational:
+            value.evalf(CHECKED_DIGITS, strict=True)
+    except sympy.PrecisionExhausted:
+        raise BadExpression(
+            f"The terms of {text} cancel too far to be evaluated. Write it more plainly."
+        ) from None
+    return value
 
 
 def decimal_text(number: sympy.Expr) -> str:

@@ -19,6 +19,9 @@ def _faintest_bits(at: AtPoint) -> float:
     with ctx.workprec(at.bits + GUARD_BITS):
         found = [float(-share.log() / arb(2).log()) for share in at.faintness.values() if share != 0]
         found += [math.inf for share in at.faintness.values() if share == 0]
+        # Small departures multiply where a function's value is used again and again, as z is in z*(2 - z).
+        shares = (at.faintness.get(id(node), 0) for node in at.question.nodes() if node.kind == "call")
+        found.append(sum(max(0, float(-share.log() / arb(2).log())) for share in shares if share != 0))
         found += [CONTACT * bits_of(value) for value in at.scalars.values()]
         given = (exact(entry) for key in ("beta", "x") for entry in at.setting.get(key, ()))
         found += [CONTACT * bits_of(entry) for entry in given]

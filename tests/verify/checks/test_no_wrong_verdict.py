@@ -91,6 +91,14 @@ def case(verdict, holds=None, **fields):
         case("refuted", "(mu_pos - mu_neg).T*(mu_pos - mu_neg)/Delta == 0", limit={"delta": "inf"}),
         case("confirmed", "(mu_pos - mu_neg).T*Sigma*(mu_pos - mu_neg)/Delta == 0", limit={"delta": "0"}),
         case("refuted", "risk == -expm1(-500)*risk", loss="squared", setting={"delta": 2, "ridge": 1}),
+        case("undecided", "log(u) + u*(1 - exp(exp(-10000))) < 0", limit={"u": "inf"}),
+        case(
+            "undecided",
+            "are <= are*g(g(g(g(tanh(14)))))",
+            loss="logistic",
+            define={"g(z)": "z*(2 - z)"},
+            setting=AT_TWO,
+        ),
         # Trends beside a guard, and changes of sign that are no roots.
         case(
             "confirmed",
@@ -383,3 +391,8 @@ def test_the_formulas_of_random_sampling_are_not_offered_for_fixed_sizes():
 def test_a_setting_whose_sign_sympy_would_mistake_is_refused(constant):
     with pytest.raises(Refusal, match="within 1e-15 of 1"):
         check("u > 0", setting={"u": f"Abs({constant})"})
+
+
+def test_an_end_that_cancels_beyond_reach_is_refused():
+    with pytest.raises(Refusal, match="cancel too far"):
+        check("u >= 0", over={"u": "[0, 10^174*(1 - tanh(200))]"})

@@ -9,7 +9,7 @@ from flint import arb, ctx, fmpq_mpoly
 from derivations.deadline import OutOfTime, deadline
 from derivations.program import Program
 from derivations.special import Phi
-from numerics.precise.balls import REAL, ball
+from numerics.precise.balls import REAL, ball, bits_of
 from verify.checks.proof.cases import Approach
 from verify.checks.proof.enclosure import FUNCTION_KINDS
 from verify.checks.proof.field import Exact, Generator, NoProof
@@ -19,6 +19,8 @@ from verify.language.limits import FAR
 # Only a guard against a hang in SymPy.
 GUARD_SECONDS = 4
 MAX_OPERATIONS = 400
+# SymPy takes a constant for 0 if it cannot evaluate it, which may happen from about 300 bits on.
+MAX_CONSTANT_BITS = 200
 MAX_MILLS_TERMS = 9
 # SymPy's answer is checked against values this far along, in powers of ten, and at this precision.
 CHECKED_AT, CHECK_BITS = (1, 1.5, 3, 30, 300, 3000), 24_000
@@ -104,7 +106,7 @@ class Limit:
 
 @lru_cache(maxsize=512)
 def _found(expression: sympy.Expr) -> sympy.Expr | None:
-    if sympy.count_ops(expression) > MAX_OPERATIONS:
+    if sympy.count_ops(expression) > MAX_OPERATIONS or bits_of(expression) > MAX_CONSTANT_BITS:
         return None
     # SymPy fails on what it cannot expand in more ways than can be listed.
     with suppress(Exception, OutOfTime), deadline(GUARD_SECONDS):
