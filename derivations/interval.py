@@ -24,7 +24,7 @@ class Interval:
         ends = written[1:-1].split(",")
         if len(ends) != 2 or written[0] not in "([" or written[-1] not in ")]":
             raise BadExpression(f'{text!r} is not an interval. Write one like "(0, inf)" or "[1, 4]".')
-        lower, upper = map(exact, ends)
+        lower, upper = (undisguised(exact(end)) for end in ends)
         if not lower < upper:
             raise BadExpression(f"The interval {text!r} is empty: its first end must be the smaller.")
         closed = written[0] == "[" and lower.is_finite, written[-1] == "]" and upper.is_finite

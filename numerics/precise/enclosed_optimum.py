@@ -12,22 +12,22 @@ from derivations.pointwise import eta as eta_symbol
 from derivations.program import Program
 from derivations.special import s
 from numerics.precise.balls import REAL, ball, from_mpmath, to_mpmath
-from numerics.precise.route import Optimum
+from numerics.precise.route import ConditionalOptimum
 
 # The minimiser is sought up to 2 to this power.
 MAX_DOUBLINGS = 5000
 
 
-def conditional_optimum(loss: Loss, eta: sympy.Expr, is_positive: bool) -> Optimum:
+def conditional_optimum(loss: Loss, eta: sympy.Expr, is_positive: bool) -> ConditionalOptimum:
     def at_eta(expression: sympy.Expr) -> sympy.Expr:
         return expression.xreplace({eta_symbol: eta})
 
     risk = ConditionalRisk(loss, lambda expression: _sign(at_eta(expression)))
     lower, upper, value, stretch = risk.least_on(1) if is_positive else risk.least()
     if stretch is None:
-        return Optimum(ball(lower), ball(upper), ball(at_eta(value)), lower == upper)
+        return ConditionalOptimum(ball(lower), ball(upper), ball(at_eta(value)), lower == upper)
     root = _zero(Program([at_eta(value).diff(s)], [s], REAL), stretch)
-    return Optimum(root, root, Program([at_eta(value)], [s], REAL)(root)[0], True)
+    return ConditionalOptimum(root, root, Program([at_eta(value)], [s], REAL)(root)[0], True)
 
 
 def _sign(number: sympy.Expr) -> int:

@@ -10,7 +10,7 @@ from derivations.errors import BadPopulation, NotUnique, Unresolved
 from derivations.loss import Loss
 from derivations.quantities import QUANTITIES
 from derivations.scalar import decimal_text
-from numerics.precise.route import Optimum, Route
+from numerics.precise.route import ConditionalOptimum, Route
 
 SHOWN_DIGITS = 6
 
@@ -43,5 +43,5 @@ def _risk(route: Route, loss: Loss, eta: sympy.Expr, is_positive: bool) -> arb:
 
 
 @lru_cache(maxsize=1024)
-def _optimum(route: Route, loss: Loss, eta: sympy.Expr, is_positive: bool, bits: int) -> Optimum:
+def _optimum(route: Route, loss: Loss, eta: sympy.Expr, is_positive: bool, bits: int) -> ConditionalOptimum:
     return route.conditional_optimum(loss, eta, is_positive)

@@ -15,7 +15,7 @@ from derivations.loss import Loss
 PRECISE_ROUTES = ("symbolic", "quadrature")
 
 
-class Optimum(NamedTuple):
+class ConditionalOptimum(NamedTuple):
     """η·ρ(f) + (1 − η)·ρ(−f) is least for f from `lower` to `upper`. `risk` is NaN where it is unknown."""
 
     lower: arb
@@ -51,7 +51,7 @@ class Route(Hashable, Protocol):
     def stationary_cuts(self, delta: arb, prior: arb, ratio: arb) -> list[arb]:
         """The points of e₁ at which those two classes, projected on it, are equally likely."""
 
-    def conditional_optimum(self, loss: Loss, eta: sympy.Expr, is_positive: bool) -> Optimum:
+    def conditional_optimum(self, loss: Loss, eta: sympy.Expr, is_positive: bool) -> ConditionalOptimum:
         """Over every f, or over f ≥ 0."""
 
     def student_bayes_error(self, delta: arb, prior: arb, ratio: arb, p: int, df: arb) -> arb:

@@ -14,13 +14,13 @@ from derivations.loss import Loss
 from derivations.program import mpmath_number
 from numerics.precise.balls import from_mpmath
 from numerics.precise.original_expression import OriginalExpression
-from numerics.precise.route import Optimum
+from numerics.precise.route import ConditionalOptimum
 
 # A slope that is flat at its zero, or a loss whose terms cancel far out, needs a multiple of the bits.
 WORKING_FACTOR, ROUNDING_FACTOR = 4, 3
 
 
-def conditional_optimum(loss: Loss, eta: sympy.Expr, is_positive: bool) -> Optimum:
+def conditional_optimum(loss: Loss, eta: sympy.Expr, is_positive: bool) -> ConditionalOptimum:
     bits = ctx.prec
     with mpmath.workprec(WORKING_FACTOR * bits):
         rho, share, far = (
@@ -52,7 +52,7 @@ def conditional_optimum(loss: Loss, eta: sympy.Expr, is_positive: bool) -> Optim
             least = arb("-inf") if error > mpmath.sqrt(far) else arb.nan()
         is_unique = lower == upper or upper - lower < step * mpmath.sqrt(far)
         low, high = (from_mpmath(mpmath.mpf(end)) + arb(0, from_mpmath(step)) for end in (lower, upper))
-    return Optimum(low, high, least, is_unique)
+    return ConditionalOptimum(low, high, least, is_unique)
 
 
 def _change(holds: Callable[..., bool], far: mpmath.mpf) -> mpmath.mpf:

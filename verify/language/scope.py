@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from derivations.errors import Refusal
-from derivations.interval import Interval, range_of
+from derivations.interval import Interval, range_of, undisguised
 from derivations.quantities import QUANTITIES
 from derivations.scalar import exact
 from derivations.settings import SETTINGS, in_order, setting_key, symbol
@@ -103,7 +103,7 @@ def _without_p(part: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def exact_setting(setting: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: exact(value) if is_number(key) else value for key, value in setting.items()}
+    return {key: undisguised(exact(value)) if is_number(key) else value for key, value in setting.items()}
 
 
 def number_scope(claim: Claim) -> Scope:

@@ -25,9 +25,9 @@ def _faintest_bits(at: AtPoint) -> float:
         found += [CONTACT * bits_of(value) for value in at.scalars.values()]
         given = (exact(entry) for key in ("beta", "x") for entry in at.setting.get(key, ()))
         found += [CONTACT * bits_of(entry) for entry in given]
-        # A formula can come as near to another as its numbers are long, as a Taylor polynomial does.
+        # A formula can come as near to another as it is long, as a Taylor polynomial or Newton's steps do.
         leaves = (at.scalars.get(n.label, n.label if n.kind == "number" else 0) for n in at.question.nodes())
-        found.append(sum(bits_of(exact(leaf)) for leaf in leaves if leaf != 0) / 2)
+        found.append(sum(1 + (bits_of(exact(leaf)) / 2 if leaf != 0 else 0) for leaf in leaves))
         # A function of a very small or large number departs from its first terms by a power of it.
         arguments = {id(part) for node, _ in at.evaluated if node.kind == "call" for part in node.children}
         for node, value in at.evaluated:

@@ -99,6 +99,13 @@ def case(verdict, holds=None, **fields):
             define={"g(z)": "z*(2 - z)"},
             setting=AT_TWO,
         ),
+        case(
+            "undecided",
+            "risk*f(f(f(f(f(f(f(sqrt(e)))))))) <= risk*sqrt(pi)",
+            loss="logistic",
+            define={"f(z)": "(z + pi/z)*pi/(pi + pi)"},
+            setting={"delta": 2, "noise": "0.1"},
+        ),
         # Trends beside a guard, and changes of sign that are no roots.
         case(
             "confirmed",
@@ -396,3 +403,8 @@ def test_a_setting_whose_sign_sympy_would_mistake_is_refused(constant):
 def test_an_end_that_cancels_beyond_reach_is_refused():
     with pytest.raises(Refusal, match="cancel too far"):
         check("u >= 0", over={"u": "[0, 10^174*(1 - tanh(200))]"})
+
+
+def test_an_end_that_cannot_be_told_from_one_is_refused():
+    with pytest.raises(Refusal, match="cannot be told from 1"):
+        check("u < 1", over={"u": "[0, tanh(200)]"})
