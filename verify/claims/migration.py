@@ -43,7 +43,10 @@ def migrated(claim: Claim) -> Claim:
     """With an underscore after each such name."""
     is_study = claim.study is not None
     defined = {parse(head).label for head in claim.define} & {*NUMBERS, *ARRAYS, *SETTINGS, *QUANTITIES}
-    if abbreviations := defined - _RESERVED[is_study] - (QUANTITIES.keys() if is_study else set()):
+    # An abbreviation hides a quantity of its name, except in `quantity`: there format 1 meant its own.
+    is_meant = claim.format_version == 1 and claim.quantity and not is_study
+    hidden = QUANTITIES.keys() - (parse(claim.quantity or "0").names() if is_meant else set())
+    if abbreviations := defined - _RESERVED[is_study] - hidden:
         # A keyword, as in are(noise_pos=0.1), still names the setting.
         pattern = rf"\b({'|'.join(abbreviations)})\b(?!\s*=[^=])"
         claim = replace(claim, **{key: _renamed(getattr(claim, key), pattern) for key in _EXPRESSIONS})

@@ -133,10 +133,15 @@ def _same(old: Any, new: Any, digits: int) -> bool:
 
 
 def _edits(old: Document, new: Document) -> list[str]:
-    """An acknowledgement changes no finding, so it is no part of the claim here."""
-    return _differences(
-        *({k: v for k, v in entry["inputs"].items() if k != "acknowledge"} for entry in (old, new))
-    )
+    return _differences(*(_deciding(entry["inputs"]) for entry in (old, new)))
+
+
+def _deciding(inputs: Document) -> Document:
+    """An acknowledgement changes no finding, and nor do a study's figures, so they are left out."""
+    kept = {key: value for key, value in inputs.items() if key != "acknowledge"}
+    if isinstance(study := kept.get("study"), dict):
+        kept["study"] = {key: value for key, value in study.items() if key != "figure"}
+    return kept
 
 
 def _differences(old: Document, new: Document, *, within: str = "") -> list[str]:

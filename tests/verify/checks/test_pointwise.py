@@ -146,3 +146,10 @@ def test_a_parameter_with_a_long_denominator_is_read():
     with ctx.workprec(80):
         found = pointwise(route_named("symbolic"), Loss(f"dwd(q={q})"), "minimiser", sympy.Rational(4, 5))
     assert float(found) == pytest.approx(float(q / (q + 1)) * 4 ** float(1 / (q + 1)))
+
+
+def test_an_authors_own_psi_keeps_its_name():
+    finding = check(loss="exponential", quantity="beta[1]", formula="-psi(Delta)", define={"psi(t)": "t/2"})
+    assert finding.correction.after == "psi(Delta)"
+    old = Claim("old", quantity="psi(2)", printed="1.0", define={"psi(t)": "t/2"}, format_version=1)
+    assert run([old], BOTH).claims[0].verdict == "confirmed"
