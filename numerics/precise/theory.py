@@ -279,7 +279,9 @@ class BallTheory(Theory):
         parts += [c.df for c in self.population.components if c.df is not None]
         for c in self.population.components:
             parts += [c.weight, c.noise_variance, *c.mean, *(entry for row in c.covariance for entry in row)]
-        faintest = CONTACT * max(map(bits_of, set(parts)))
+        # A high power in the loss makes a small margin smaller still.
+        powers = (abs(float(part.exp)) for part in parts[1].atoms(sympy.Pow) if part.exp.is_number)
+        faintest = max([CONTACT, *powers]) * max(map(bits_of, set(parts)))
         places = [*(self.rule.breaks if is_loss else ()), *[sympy.S.Zero] * with_errors]
         distances = list(self.optimal.cuts()) if with_errors else []
         for theory, marks in ((self, places), *[(self._lda, [sympy.S.Zero])] * with_errors):

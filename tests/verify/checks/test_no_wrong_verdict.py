@@ -106,6 +106,7 @@ def case(verdict, holds=None, **fields):
             define={"f(z)": "(z + pi/z)*pi/(pi + pi)"},
             setting={"delta": 2, "noise": "0.1"},
         ),
+        case("refuted", "risk <= risk(exponential)", loss="exp(-s) + s^40", setting={"delta": "1e-5"}),
         # Trends beside a guard, and changes of sign that are no roots.
         case(
             "confirmed",
