@@ -246,7 +246,7 @@ class Population:
         """`test` with the costs taken into the priors. Its error rate is the cost over the mean cost."""
         return self.test._tilted(self.costs, costs=ONES)
 
-    @property
+    @cached_property
     def mean_weight(self) -> sympy.Expr:
         return self.mean_of(self.class_weights)
 

@@ -20,7 +20,7 @@ from numerics.class_sizes import fixed_positives
 from numerics.predicted.fluctuation import fisher_scatter, loss_scatter, mean_errors
 from numerics.predicted.polyline import polyline
 from numerics.predicted.reduction import ReducedPopulation, reduced
-from numerics.predicted.system import Batch, solve
+from numerics.predicted.rules import Batch, solve
 
 COUNT_NODES = 7
 # Where a class's error changes by more than `ROUGH` between two nodes, up to this many counts are taken in

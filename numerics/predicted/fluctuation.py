@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from numerics.predicted.reduction import ReducedPopulation
-from numerics.predicted.system import Batch, FittedRules
+from numerics.predicted.rules import Batch, FittedRules
 
 # The slopes' scale is taken to vary as 1/(1 + this·a) does, for a normal a: 0 would make the cut normal, and
 # 1 the slopes. Simulations favour this much.

@@ -4,15 +4,16 @@ A point (s, ρ′) of the graph has the margin T = s + τ·ρ′ before training
 polyline too. It is exact for a piecewise quadratic loss, and good to about five digits for any other.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import count
 
 import numpy as np
-from scipy.special import ndtr
 
-from derivations.envelope import EnvelopeMoments, is_quadratic
+from derivations.envelope import is_quadratic
 from derivations.loss import Loss
+from numerics.compiling import kernel
 from numerics.fitting.floats import loss_values
 
 # A chord may miss ρ′ by this share of it, or of `FAINT` times ρ′(0). Most of that is then corrected.
@@ -22,6 +23,8 @@ REACH, STEEPEST = 2.0**24, 1e10
 HALVINGS = 40
 # A kink spans at least this many standard deviations of T, or rounding would swamp its moments.
 NARROWEST_KINK = 1e-4
+# Beyond this many standard deviations the normal density is no float.
+UNDERFLOW = 38.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,31 +46,39 @@ class Polyline:
         distance = np.abs(changed[changed != 0]).min(initial=np.inf)
         return float(distance) if distance < REACH else 1.0, slope
 
-    @cached_property
-    def _steps(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.diff(self.margins), np.diff(self.slopes)
 
-    def moments(self, mean: np.ndarray, spread: np.ndarray, tau: np.ndarray) -> EnvelopeMoments:
-        """The arrays are small, so the time goes by the count of NumPy's calls."""
-        if self.largest_kink:
-            tau = np.maximum(tau, spread * (NARROWEST_KINK / self.largest_kink))
-        (runs, rises), tau, scale = self._steps, tau[..., None], spread[..., None]
-        z = (self.margins - mean[..., None] + tau * self.slopes) / scale
+@kernel
+def envelope_moments(
+    margins: np.ndarray, slopes: np.ndarray, largest_kink: float, mean: float, spread: float, tau: float
+) -> tuple[float, ...]:
+    """E g and its first three derivatives in the mean, E g² and its first two, and the first of E g³."""
+    if largest_kink:
+        tau = max(tau, spread * NARROWEST_KINK / largest_kink)
+    d1 = d2 = d3 = d4 = q0 = q1 = q2 = c1 = 0.0
+    before = _normal_at(-np.inf)
+    for j in range(1, len(margins)):
+        z, rise = (margins[j] - mean + tau * slopes[j]) / spread, slopes[j] - slopes[j - 1]
         # On a segment g = a + b·Z. The intercept is taken at its upper end, where a steep loss is smaller.
-        b = rises * scale / (tau * rises + runs)
-        a = self.slopes[1:] - b * z[..., 1:]
-        z[..., 0], z[..., -1] = -1e3, 1e3
-        sign, density = np.copysign(1.0, z), np.exp(z * z * -0.5) * (2 * np.pi) ** -0.5
-        # Each segment's integral of Heₖ(z)·φ(z), for k ≤ 2. The first is from the nearer tail.
-        ends = np.array([sign * ndtr(-sign * z), density, z * density, sign * 0.5])
-        falls = ends[..., :-1] - ends[..., 1:]
-        he0, he1, he2 = falls[0] - falls[3], falls[1], falls[2]
+        b = rise * spread / (tau * rise + (margins[j] - margins[j - 1]))
+        a, after = slopes[j] - b * z, _normal_at(z if j < len(margins) - 1 else np.inf)
+        # The segment's integrals of Heₖ(z)·φ(z), for k ≤ 2.
+        he0 = (before[0] - after[0]) - (before[1] - after[1])
+        he1, he2, before = before[2] - after[2], before[3] - after[3], after
         g, gz = a * he0 + b * he1, a * he1 + b * (he2 + he0)
-        parts = np.array([he0, he1, he2, g, gz, a * g + b * gz])
-        (d2, d3, d4, q1, q2, c1), sums = np.vecdot(b, parts) / spread, parts[3::2].sum(axis=-1)
-        return EnvelopeMoments(
-            (sums[0], d2, d3 / spread, d4 / (spread * spread)), (sums[1], 2 * q1, 2 * q2 / spread), 3 * c1
-        )
+        square = a * g + b * gz
+        d1, d2, d3, d4 = d1 + g, d2 + b * he0, d3 + b * he1, d4 + b * he2
+        q0, q1, q2, c1 = q0 + square, q1 + 2 * b * g, q2 + 2 * b * gz, c1 + 3 * b * square
+    return d1, d2 / spread, d3 / spread**2, d4 / spread**3, q0, q1 / spread, q2 / spread**2, c1 / spread
+
+
+@kernel
+def _normal_at(z: float) -> tuple[float, float, float, float]:
+    """The nearer tail, which keeps its digits, and 1/2, both with z's sign; then φ(z) and z·φ(z)."""
+    half = math.copysign(0.5, z)
+    if abs(z) > UNDERFLOW:
+        return 0.0, half, 0.0, 0.0
+    density = math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
+    return half * math.erfc(abs(z) / math.sqrt(2)), half, density, z * density
 
 
 # No margin may be below 1, at any price.

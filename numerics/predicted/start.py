@@ -10,7 +10,7 @@ from derivations.loss import Loss
 from derivations.population import Population
 from numerics.predicted.polyline import HARD_MARGIN, polyline
 from numerics.predicted.reduction import reduced
-from numerics.predicted.system import Batch, solve
+from numerics.predicted.rules import Batch, solve
 
 # A coefficient this small beside the largest is 0 but for rounding.
 ROUNDING = 1e-14

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numerics.fitting.engine.compiling import kernel
+from numerics.compiling import kernel
 from numerics.fitting.engine.lanes import Doubles, Indices, Rows, shifted
 from numerics.fitting.engine.linear import (
     add_multiple,

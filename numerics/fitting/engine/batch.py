@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from numerics.compiling import kernel, merged
 from numerics.fitting.engine.active_set import MAX_ENTRIES, Dual, adopt, follow, new_dual
-from numerics.fitting.engine.compiling import kernel, merged
 from numerics.fitting.engine.interior import WORKING_ROWS
 from numerics.fitting.engine.kinks import (
     FIRST_WIDTH,

@@ -7,7 +7,7 @@ above·share = below·(1 − share) = μ. An iteration factorises one matrix, wh
 import math
 from typing import NamedTuple
 
-from numerics.fitting.engine.compiling import kernel
+from numerics.compiling import kernel
 from numerics.fitting.engine.lanes import Doubles, every, lanes, larger, largest, root, total
 from numerics.fitting.engine.linear import (
     add_gram,

@@ -6,7 +6,7 @@ piecewise linear loss that bounds the objective from below, so meeting it on the
 
 import math
 
-from numerics.fitting.engine.compiling import kernel, merged
+from numerics.compiling import kernel, merged
 from numerics.fitting.engine.interior import interior_point
 from numerics.fitting.engine.lanes import Doubles, every, if_positive, lanes, larger, total
 from numerics.fitting.engine.linear import add_gram, add_multiple, add_projections, fill, multiple

@@ -7,8 +7,8 @@ import numpy as np
 from numba import typeof, types
 
 from derivations.loss import Loss
+from numerics.compiling import entry_point
 from numerics.fitting.engine import batch
-from numerics.fitting.engine.compiling import entry_point
 from numerics.fitting.engine.loss_kernel import loss_kernel
 from numerics.fitting.engine.records import BLOCK_BYTES
 from numerics.fitting.results import Fits, Status

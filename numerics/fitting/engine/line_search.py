@@ -2,7 +2,7 @@
 
 import math
 
-from numerics.fitting.engine.compiling import kernel
+from numerics.compiling import kernel
 from numerics.fitting.engine.linear import (
     add_multiple,
     dot,

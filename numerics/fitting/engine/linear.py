@@ -1,6 +1,6 @@
 """Dense linear algebra on padded rows. At these sizes a call into BLAS would cost more than the work."""
 
-from numerics.fitting.engine.compiling import kernel
+from numerics.compiling import kernel
 from numerics.fitting.engine.lanes import (
     Doubles,
     Lanes,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from numerics.fitting.engine.compiling import kernel
+from numerics.compiling import kernel
 from numerics.fitting.engine.lanes import (
     Doubles,
     Indices,

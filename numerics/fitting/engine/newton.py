@@ -2,7 +2,7 @@
 
 import math
 
-from numerics.fitting.engine.compiling import kernel
+from numerics.compiling import kernel
 from numerics.fitting.engine.line_search import line_search
 from numerics.fitting.engine.linear import (
     LOST_PIVOT,

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from numerics.fitting.engine.compiling import entry_point
+from numerics.compiling import entry_point
 
 
 def _fill(rng: np.random.Generator, out: np.ndarray) -> None:

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from numerics.fitting.engine.compiling import kernel
+from numerics.compiling import kernel
 from numerics.fitting.engine.lanes import (
     Doubles,
     Rows,

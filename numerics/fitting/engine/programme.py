@@ -6,7 +6,7 @@ The multiplier of each residual r = shortfall − z′Δ is cap·share, with a s
 
 from typing import NamedTuple
 
-from numerics.fitting.engine.compiling import kernel
+from numerics.compiling import kernel
 from numerics.fitting.engine.lanes import Doubles, every, lanes, larger, total
 from numerics.fitting.engine.linear import add_multiple, add_projections, combine, dot, multiple
 from numerics.fitting.engine.records import Entries, Work, blocks_of

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numerics.fitting.engine.compiling import kernel
+from numerics.compiling import kernel
 from numerics.fitting.engine.lanes import Doubles, Indices, Rows, as_indices, as_matrix, as_row, shifted
 from numerics.fitting.engine.vector_math import WIDTH
 

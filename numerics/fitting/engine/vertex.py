@@ -8,7 +8,7 @@ The first edges are the axes, which pin nothing.
 import math
 from typing import NamedTuple
 
-from numerics.fitting.engine.compiling import kernel
+from numerics.compiling import kernel
 from numerics.fitting.engine.lanes import (
     PLACES,
     Doubles,

@@ -8,7 +8,7 @@ import pytest
 from numba import types
 
 import numerics
-from numerics.fitting.engine.compiling import entry_point
+from numerics.compiling import entry_point
 
 
 def double(value):

@@ -1,8 +1,8 @@
 """How kernels are compiled, and how the result is kept between runs.
 
 Numba's own cache watches one source file, and trusts what it reads. So it works in a private folder, which is
-kept as a zip archive named by all of the engine's source. A stale, damaged, shared or read-only cache then
-costs only a compilation.
+kept as a zip archive named by all the source in the kernel's folder. A stale, damaged, shared or read-only
+cache then costs only a compilation.
 """
 
 import hashlib
@@ -44,7 +44,7 @@ def entry_point(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any
     archive = _archive(function, signature)
     with TemporaryDirectory() as folder:
         if not _unpack(archive, folder) and sys.stderr.isatty():
-            print("Compiling the fitting engine. This is done once, in a few seconds.", file=sys.stderr)
+            print("Compiling numerical routines. This is done once, in a few seconds.", file=sys.stderr)
         config: Any = numba.config
         usual, config.CACHE_DIR = config.CACHE_DIR, folder
         try:
@@ -57,7 +57,8 @@ def entry_point(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any
 
 
 def _archive(function: Callable[..., Any], signature: tuple[Any, ...]) -> Path:
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    beside = sorted(Path(function.__code__.co_filename).parent.glob("*.py"))
+    sources = [path.read_bytes() for path in (Path(__file__), *beside)]
     versions = sys.version, numba.__version__, llvmlite.__version__, llvm.get_host_cpu_name()
     # Numba keeps apart the copies of a file in different places, as in two installations.
     key = repr((sources, versions, function.__code__.co_filename, function.__name__, signature))
