@@ -8,7 +8,7 @@ from derivations.errors import Undefined
 from derivations.population import Population
 from numerics.precise.balls import ball
 from numerics.precise.costs import at_cost
-from numerics.precise.line_mixture import boundary
+from numerics.precise.line_mixture import LineBoundary, boundary
 from numerics.precise.optimal_rules import OptimalRules
 from numerics.precise.route import Route
 from numerics.precise.student_rules import StudentRules
@@ -23,9 +23,13 @@ class LineRules(OptimalRules):
     doubt = "The points at which the classes are equally likely were found by a scan."
 
     @cached_property
+    def _boundary(self) -> LineBoundary:
+        return boundary(self.population)
+
+    @cached_property
     def _rules(self) -> tuple[int, list[arb_mat]]:
         """The label at the far left, and for each cut the linear rule that agrees with Bayes's beside it."""
-        label, cuts = boundary(self.population)
+        label, cuts, _ = self._boundary
         padding = [0] * (self.frame.identity.nrows() - 2)
         sides = (-label * (-1) ** k for k in range(len(cuts)))
         return label, [
@@ -33,15 +37,14 @@ class LineRules(OptimalRules):
         ]
 
     def cuts(self) -> list[arb]:
-        margins = (c.margin(rule) for rule in self._rules[1] for c in self.frame.components)
-        return [mean / variance.sqrt() for mean, variance, _ in margins]
+        return self._distances_to(*self._rules[1])
 
     @property
     def is_linear(self) -> bool:
-        return len(self._rules[1]) == 1
+        return len(self._rules[1]) == 1 and self._boundary.beyond.is_zero()
 
     def constant_bayes_label(self) -> int | None:
-        return None if self._rules[1] else self._rules[0]
+        return self._rules[0] if not self._rules[1] and self._boundary.beyond.is_zero() else None
 
     @cached_property
     def _linear_bayes_rule(self) -> arb_mat:
@@ -52,9 +55,9 @@ class LineRules(OptimalRules):
         """Passing a cut changes the error by as much as it changes that of the constant rule before it."""
         label, rules = self._rules
         if not rules:
-            return self.frame.priors[-label]
+            return self.frame.priors[-label] + self._boundary.beyond
         later = (self.error(rule) - self.frame.priors[label * (-1) ** k] for k, rule in enumerate(rules[1:]))
-        return sum(later, self.error(rules[0]))
+        return sum(later, self.error(rules[0]) + self._boundary.beyond)
 
     @cached_property
     def best_linear(self) -> tuple[arb_mat | None, arb]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import mpmath
 from flint import arb, ctx
@@ -21,8 +21,18 @@ LOST_BITS = 8
 AROUND = ("0.51", "0.97", "1.03", "2.1", "31")
 
 
-def boundary(population: Population) -> tuple[int, list[arb]]:
-    """The likelier label at the far left, and each point at which that changes."""
+class LineBoundary(NamedTuple):
+    """The likelier label at the left of the scan, and each point in it at which that changes.
+
+    `beyond` is 0 unless the label changes again further out. It then holds what that does to the error.
+    """
+
+    label: int
+    cuts: list[arb]
+    beyond: arb
+
+
+def boundary(population: Population) -> LineBoundary:
     with mpmath.workprec(ctx.prec + 20):
         laws = [
             (c.label, *map(mpmath_number, (c.weight, c.mean[0], c.covariance[0][0])))
@@ -69,10 +79,24 @@ def boundary(population: Population) -> tuple[int, list[arb]]:
         brackets = [(a, b) for (a, left), (b, right) in pairwise(signs) if left != right]
         cuts = [narrowed(log_odds, bracket, share=16 * mpmath.eps)[0] for bracket in brackets]
         slack = from_mpmath(max(abs(points[0]), abs(points[-1])) / REACH) * arb(2) ** (LOST_BITS - ctx.prec)
-        return signs[0][1], [
-            from_mpmath(cut) * arb(1, arb(2) ** (LOST_BITS - ctx.prec)) + arb(0, slack.upper())
-            for cut in cuts
-        ]
+        blur, beyond = arb(1, arb(2) ** (LOST_BITS - ctx.prec)), mpmath.mpf(0)
+        for end, label in (signs[0], signs[-1]) if population.least_df is not None else ():
+            if _turns_beyond(log_odds, end, label):
+                # An algebraic tail holds about x/ν times its density at x.
+                height = sum(density(end) for _, density in densities)
+                beyond += 4 * height * abs(end) / min(1, mpmath_number(population.least_df))
+        return LineBoundary(
+            signs[0][1],
+            [from_mpmath(cut) * blur + arb(0, slack.upper()) for cut in cuts],
+            arb(0, from_mpmath(beyond)),
+        )
+
+
+def _turns_beyond(log_odds: Callable[[mpmath.mpf], mpmath.mpf], end: mpmath.mpf, label: int) -> bool:
+    """Out there the log odds change with log x, so each point is the square of the last."""
+    least = mpmath.ldexp(1, LOST_BITS - ctx.prec)
+    with mpmath.workprec(3 * ctx.prec):
+        return any(label * log_odds(mpmath.ldexp(end, 2**k)) < -least for k in range(ctx.prec))
 
 
 def _around_crossings(first: tuple[Any, ...], second: tuple[Any, ...]) -> Iterator[mpmath.mpf]:

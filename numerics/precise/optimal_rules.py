@@ -75,11 +75,17 @@ class OptimalRules:
 
     def cuts(self) -> list[arb]:
         """Where the Bayes rule of one dimension changes class, in each class's standard deviations."""
+        if self.is_linear:
+            return self._distances_to(self.bayes_rule)
         if self.population.cov_ratio in (None, 1):
             return []
         delta, ratio = self._axis[1], self._ratio
         found = self.route.stationary_cuts(delta, self.frame.priors[1], ratio)
         return [z for cut in found for z in (cut, (abs(cut) + delta) / ratio.sqrt())]
+
+    def _distances_to(self, *rules: arb_mat) -> list[arb]:
+        margins = (c.margin(rule) for rule in rules for c in self.frame.components)
+        return [mean / variance.sqrt() for mean, variance, _ in margins if variance > 0]
 
     @property
     def is_linear(self) -> bool:

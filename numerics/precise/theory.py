@@ -33,6 +33,8 @@ MATCHES_BAYES = "The rule matches the Bayes rule to the working precision, which
 APPROXIMATE = "What is predicted for a finite sample is an approximation, not a limit."
 # A match counts only if it goes this far beyond the faintest part of the problem.
 SPARE_BITS = 24
+# Where a part of a problem is fainter than this, no agreement to some precision is taken for equality.
+ORDINARY_BITS = 256
 # A rule can leave the Bayes rule as slowly as the cube of a change in the setting, as at equal priors.
 CONTACT = 4
 
@@ -231,7 +233,10 @@ class BallTheory(Theory):
             if is_open and (self.limit_error - self.bayes_error).contains(0):
                 raise Undefined("The limiting error cannot be told from the estimate of the Bayes error.")
             label = self.optimal.constant_bayes_label()
-            return is_constant and label is not None and (self.beta[0, 0] >= 0) == (label > 0)
+            matches = is_constant and label is not None and (self.beta[0, 0] >= 0) == (label > 0)
+            if matches and self.optimal.doubt:
+                self._doubt_the_match()
+            return matches
         beta, bayes = self.beta, self.optimal.bayes_rule
         scale = dot(beta, bayes) / dot(bayes, bayes)
         size = dot(beta, beta).sqrt() * arb(2) ** -self.bits
@@ -248,10 +253,13 @@ class BallTheory(Theory):
             if not all(minor.is_zero() for minor in minors):
                 raise Unresolved("The given β cannot be told from a multiple of the Bayes rule.")
         elif not self._must_be_consistent:
-            if self.bits < self.faintest_bits(with_errors=False) + SPARE_BITS:
-                raise Unresolved("The rule is too near the Bayes rule to be told from it at this precision.")
-            doubt(MATCHES_BAYES)
+            self._doubt_the_match()
         return True
+
+    def _doubt_the_match(self) -> None:
+        if self.faintest_bits(with_errors=False) > min(self.bits - SPARE_BITS, ORDINARY_BITS):
+            raise Unresolved("The rule is too near the Bayes rule to be told from it at this precision.")
+        doubt(MATCHES_BAYES)
 
     def fingerprint(self, route: Route) -> list[Any]:
         """What a route's integrals give at this theory's solution. It takes no search."""

@@ -48,8 +48,9 @@ from verify.language.quantities import (
 )
 from verify.language.question import Question
 
-# The most precision that is spent on telling two values apart. Integrals cost far more than closed forms.
+# The most precision that is spent on telling two values apart. Closed forms cost far less than the rest.
 MOST_BITS, MOST_BITS_OF_INTEGRALS = 8192, 400
+_DEAR = {"integral", *(name for name, quantity in QUANTITIES.items() if quantity.variable)}
 _TOO_LARGE = f"Matrices are written out only up to p = {MAX_MATRIX_DIMENSION}."
 _INFINITE_ENTRY = "A matrix with an infinite entry is not covered. Compare that entry alone."
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -142,8 +143,8 @@ class AtPoint(Interpreter):
     @property
     def most_bits(self) -> int:
         losses = (theory.rule for theory in self.theories if isinstance(theory.rule, Loss))
-        has_integral = any(node.label == "integral" for node in self.question.nodes())
-        return MOST_BITS if all(map(_is_closed_form, losses)) and not has_integral else MOST_BITS_OF_INTEGRALS
+        is_dear = any(node.label in _DEAR for node in self.question.nodes())
+        return MOST_BITS if all(map(_is_closed_form, losses)) and not is_dear else MOST_BITS_OF_INTEGRALS
 
     def constant_rule(self) -> str:
         """Why a rule that was used has no slope, if one has none."""

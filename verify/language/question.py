@@ -136,18 +136,6 @@ class Question:
             pending += [child for child in node.children if not is_quantity(node) or child.kind == "keyword"]
 
     @property
-    def trusts_ties(self) -> bool:
-        """Whether sides that agree at a setting, beyond their faintest part, confirm it without a proof.
-
-        Most derived quantities have no other test. The faintest part of an integral, or of the loss at one
-        observation, cannot be told.
-        """
-        nodes = list(self.nodes())
-        return any(map(is_quantity, nodes)) and not any(
-            node.label in ("integral", "influence") for node in nodes
-        )
-
-    @property
     def predicted(self) -> list[str]:
         """Its quantities that are approximations."""
         return [
@@ -165,7 +153,9 @@ class Question:
         if len(named) > 1:
             raise BadExpression(f"{quantity} names two rules. Give one, then settings: are(hinge, delta=2).")
         if named:
-            used = {name: value for name, value in (variables or {}).items() if name in named[0].names()}
+            # In a rule's text s is the margin, whatever the scope calls s.
+            names = named[0].names() - {"s"}
+            used = {name: value for name, value in (variables or {}).items() if name in names}
             used = {name: value for name, value in used.items() if isinstance(value, sympy.Expr)}
             return self._read_rule(named[0].substitute({k: parse(decimal_text(v)) for k, v in used.items()}))
         if self.rule is not None:

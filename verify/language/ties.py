@@ -7,10 +7,12 @@ from contextlib import suppress
 from flint import arb, arb_mat, ctx
 
 from derivations.errors import Refusal, Undefined
+from derivations.quantities import QUANTITIES
 from derivations.scalar import exact
 from derivations.syntax import Node
 from numerics.precise.balls import bits_of
-from numerics.precise.theory import CONTACT, GUARD_BITS
+from numerics.precise.theory import CONTACT, GUARD_BITS, ORDINARY_BITS
+from verify.language.abbreviations import is_quantity
 from verify.language.numeric import AtPoint
 
 
@@ -30,6 +32,9 @@ def _faintest_bits(at: AtPoint) -> float:
         found.append(sum(1 + (bits_of(exact(leaf)) / 2 if leaf != 0 else 0) for leaf in leaves))
         # A function of a very small or large number departs from its first terms by a power of it.
         arguments = {id(part) for node, _ in at.evaluated if node.kind == "call" for part in node.children}
+        # Several such functions can cancel one more term each.
+        small = (value for node, value in at.evaluated if id(node) in arguments and isinstance(value, arb))
+        found.append(sum(float(-abs(x).log() / arb(2).log()) for x in small if 0 < abs(x) < 1))
         for node, value in at.evaluated:
             if isinstance(value, arb) and value != 0 and value.is_finite():
                 order = CONTACT if id(node) in arguments or node.kind == "number" else 1
@@ -69,3 +74,19 @@ def bits_for_equality(at: AtPoint) -> float:
     """The precision at which agreement may stand for equality. Past a budget it is infinite."""
     needed = 2 * _faintest_bits(at) + 64
     return needed if needed <= at.most_bits else math.inf
+
+
+def trusts_tie(at: AtPoint) -> bool:
+    """Whether sides that agree at a setting confirm it without a proof, as most derived quantities must.
+
+    The faintest part is only estimated, so it must be of ordinary size. That of an integral, of a loss at one
+    margin, or of Student-t tails cannot be told.
+    """
+    quantities = {node.label for node in at.question.nodes() if is_quantity(node)}
+    return (
+        bool(quantities)
+        and not any(name == "influence" or QUANTITIES[name].variable for name in quantities)
+        and not any(node.label == "integral" for node in at.question.nodes())
+        and not any(theory.population.least_df is not None for theory in at.theories)
+        and _faintest_bits(at) <= ORDINARY_BITS
+    )

@@ -409,3 +409,36 @@ def test_an_end_that_cancels_beyond_reach_is_refused():
 def test_an_end_that_cannot_be_told_from_one_is_refused():
     with pytest.raises(Refusal, match="cannot be told from 1"):
         check("u < 1", over={"u": "[0, tanh(200)]"})
+
+
+JUMP = "integral(Piecewise((t, u^2 > 2), (-t, True)), t, 0, 1)"
+HOLE = "bayes_error(p=inf, cov_ratio=u^2 - 1)"
+SINH = "sinh(13*h) + 78*sinh(9*h) + 715*sinh(5*h) + 1716*sinh(h) - 13*sinh(11*h) - 286*sinh(7*h)"
+NEAR_IDENTITY = f"({SINH})*bayes_error == 1287*sinh(3*h)*bayes_error"
+AROUND_A_ROOT = {"setting": AT_TWO, "over": {"u": "[1.2, 1.6]"}}
+# The negative class has the heavier tail, so it is the likelier one beyond |x| = 1e20.
+FAR_CROSSING = [
+    {"weight": "0.9", "label": 1, "mean": ["0.25"], "df": "5.05"},
+    {"weight": "0.1", "label": -1, "mean": ["-0.25"], "df": 5},
+]
+
+
+@pytest.mark.parametrize(
+    ("truth", "holds", "fields"),
+    [
+        case(True, f"{JUMP} != 0", **AROUND_A_ROOT),
+        case(True, f"u^2 != 2 or {HOLE} > 0.1", **AROUND_A_ROOT),
+        case(False, "somewhere(u^2 == 2 and are(lda, delta=Abs(u^2 - 2)) > 0.5)", **AROUND_A_ROOT),
+        case(
+            False, "somewhere(u*u == 2 and limit_error(Abs(u*u - 2)*squared, delta=2) < 0.2)", **AROUND_A_ROOT
+        ),
+        case(False, NEAR_IDENTITY, setting=AT_TWO | {"h": "2^-380"}),
+        case(False, "bayes_error >= 1/2", loss="squared", setting={"delta": "0.001", "cost_pos": 2}),
+        case(False, "consistent(hinge)", setting={"components": FAR_CROSSING}),
+        case(True, "limit_excess(hinge) > 0", setting={"components": FAR_CROSSING}),
+        case(False, "least_risk <= 2*sqrt(3/16)", loss="exp(-s) + exp(-s - 10000)", setting={"eta": "0.75"}),
+        case(True, "Abs(risk(exp(-s), delta=2) - exp(-1/2)) < 1e-9", setting={"s": 3}),
+    ],
+)
+def test_what_hides_at_one_point_or_below_the_precision_gets_no_wrong_verdict(truth, holds, fields):
+    assert check(holds, format_version=2, **fields).verdict != ("refuted" if truth else "confirmed")

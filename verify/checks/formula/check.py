@@ -23,6 +23,7 @@ from verify.language.numeric import AtPoint
 from verify.language.points import MIXED_POINTS, mixed_point, spans_text
 from verify.language.question import Question
 from verify.language.scope import exact_setting, scope_of
+from verify.language.ties import trusts_tie
 from verify.model.claim import Claim
 from verify.model.finding import Basis, Correction, Counterexample, Finding, RouteFinding, Step
 from verify.model.options import Options
@@ -158,7 +159,7 @@ def _unrefuted(finding: Finding, trial: Trial) -> Finding:
         return replace(finding, reason=f"It could not be tested at {where}: {obstacle.reason}")
     if trial.gap:
         return replace(finding, reason=f"{trial.gap} No proof was found: {trial.no_proof}.")
-    points_suffice = trial.question.trusts_ties and not trial.scope.is_range
+    points_suffice = not (trial.proof or trial.scope.is_range) and all(trusts_tie(c.at) for c in held)
     remarks = [] if trial.proof else [_support(trial)]
     remarks += [f"{each.reason} The formula gives one of them." for each in held if each.reason][:1]
     if absent:

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import sympy
 from flint import arb, arb_mat
 
 from derivations.errors import Refusal, Undefined, Unresolved
@@ -10,10 +11,13 @@ from derivations.loss import Loss
 from derivations.method import BEST_LINEAR
 from derivations.quantities import QUANTITIES
 from derivations.rule import rule_at
+from derivations.scalar import exact
 from derivations.settings import SETTINGS, formula_name, value_of
 from derivations.syntax import Node
+from numerics.precise.balls import ball
 from verify.checks.statement.gaps import Gap, measure
 from verify.language.forms import Atom
+from verify.language.integrands import WrittenIntegral
 from verify.language.numeric import AtPoint
 
 # A derived quantity that moves by more than this share between the points is taken to jump.
@@ -65,11 +69,40 @@ class _Across(AtPoint):
         return not (quantity.label == "influence" and rule.jumps)
 
     def require_steady_problem(self, quantity: Node) -> None:
+        """A problem may differ at one point from those on both sides, or be none at all there."""
         for argument in (part for part in quantity.children if part.names() & self._moving):
-            if argument.kind == "keyword":
-                self.scalar(argument.children[0])
-            elif any(part.kind == "compare" or part.label in ("/", "^") for part in argument.walk()):
+            # A setting's range is an interval, so a straight way between two of its values stays inside it.
+            if argument.kind == "keyword" and not self._is_straight(argument):
+                raise Unresolved("The setting may jump.")
+            if argument.kind != "keyword" and any(
+                part.kind == "compare" or part.label in ("/", "^") for part in argument.walk()
+            ):
                 raise Unresolved("The rule may jump.")
+        problems = [end.problem_of(quantity) for end in self._ends]
+        # With endless noise dimensions, any difference in spread tells the classes apart.
+        first, second = (exact(value_of("cov_ratio", setting)) for _, setting in problems)
+        if first != second and min(first, second) <= 1 <= max(first, second):
+            raise Unresolved("The problem may jump where the covariances are equal.")
+        rules = [rule_at(*problem) for problem in problems]
+        if isinstance(rules[0], Loss) and isinstance(rules[1], Loss) and rules[0] != rules[1]:
+            # A loss that stops falling at 0 defines no rule.
+            slopes = [ball(sum(rule.slopes_at(sympy.S.Zero))) for rule in rules]
+            if not abs(slopes[0] / slopes[1] - 1) < SMALL_MOVE:
+                raise Unresolved("The loss may be flat at 0 between the points.")
+
+    def _is_straight(self, node: Node) -> bool:
+        """Whether the moving names are only added and scaled."""
+        moving = [child for child in node.children if child.names() & self._moving]
+        is_scaled = node.label == "*" and len(moving) == 1
+        is_divided = node.label == "/" and moving == [node.children[0]] != [node.children[1]]
+        is_sum = node.kind in ("name", "keyword", "negative") or node.label in ("+", "-")
+        return (is_sum or is_scaled or is_divided) and all(map(self._is_straight, moving))
+
+    def integral(self, node: Node, integrand: WrittenIntegral) -> arb:
+        tests = (part for part in node.walk() if part.kind == "compare")
+        if any(test.names() & self._moving for test in tests):
+            raise Unresolved("The integral may jump with its integrand.")
+        return super().integral(node, integrand)
 
     def _cancels(self, difference: Node, value: Any) -> bool:
         return False

@@ -26,7 +26,7 @@ from verify.language.limits import Direction, approach, directions
 from verify.language.numeric import AtPoint
 from verify.language.points import Point, base_point
 from verify.language.scope import Scope
-from verify.language.ties import bits_for_equality
+from verify.language.ties import bits_for_equality, trusts_tie
 
 FIRST_BITS, TIE_BITS = 56, 256
 TIE_DIGITS = int(TIE_BITS / BITS_PER_DIGIT)
@@ -74,6 +74,7 @@ class Reader:
         self.statement, self.scope, self.route = statement, scope, route
         self.readings: dict[str, Reading] = {}
         self._is_proved_throughout = cache(partial(is_proved, statement.question, scope))
+        self.trusts_ties = True
         self._fades: set[int] = set()
         self._ties_deeply: set[int] = set()
         for atom in statement.atoms:
@@ -267,7 +268,10 @@ class Reader:
         if not tie.size.rad() <= abs(tie.left).lower().max(first.largest_term) * SHARP_TIE:
             return Gap(None, reason=f"The sides of {atom.text} could not be had to enough digits.")
         reached = TIE_BITS if atom.is_derived and is_trusted else first.most_bits
-        if self.scope.is_range or max(bits_for_equality(at) for at in made.values()) <= reached:
+        if self.scope.is_range:
+            return tie
+        if max(bits_for_equality(at) for at in made.values()) <= reached:
+            self.trusts_ties &= all(map(trusts_tie, made.values()))
             return tie
         return replace(
             tie, sign=None, reason=f"The sides of {atom.text} may differ by less than can be computed."

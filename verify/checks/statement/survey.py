@@ -137,7 +137,7 @@ class Survey:
         is_covered = self.is_whole and all(is_proved_on(line, line.interval) for line in self.lines)
         if self.scope.is_range:
             return is_covered and not self.scope.limit and not self.cover.doubts
-        return self.statement.question.trusts_ties or not any(map(self.rests_on_tie, self.readings))
+        return self.reader.trusts_ties or not any(map(self.rests_on_tie, self.readings))
 
     @property
     def readings(self) -> list[Reading]:
