@@ -83,10 +83,10 @@ class _Across(AtPoint):
         first, second = (exact(value_of("cov_ratio", setting)) for _, setting in problems)
         if first != second and min(first, second) <= 1 <= max(first, second):
             raise Unresolved("The problem may jump where the covariances are equal.")
-        rules = [rule_at(*problem) for problem in problems]
-        if isinstance(rules[0], Loss) and isinstance(rules[1], Loss) and rules[0] != rules[1]:
+        losses = {rule for problem in problems if isinstance(rule := rule_at(*problem), Loss)}
+        if len(losses) == 2:
             # A loss that stops falling at 0 defines no rule.
-            slopes = [ball(sum(rule.slopes_at(sympy.S.Zero))) for rule in rules]
+            slopes = [ball(sum(loss.slopes_at(sympy.S.Zero))) for loss in losses]
             if not abs(slopes[0] / slopes[1] - 1) < SMALL_MOVE:
                 raise Unresolved("The loss may be flat at 0 between the points.")
 
