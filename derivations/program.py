@@ -2,11 +2,14 @@
 
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial, reduce
 from typing import Any
 
 import mpmath
 import sympy
+
+from derivations.errors import Undefined
 
 Arithmetic = Mapping[str, Callable[..., Any]]
 """An arithmetic has `constant`, `power`, `log1p`, and each function under its SymPy name."""
@@ -32,6 +35,7 @@ class Program:
         self._slots: dict[Any, int] = {symbol: slot for slot, symbol in enumerate(inputs)}
         self._initial: list[Any] = [None] * len(inputs)
         self._steps: list[tuple[int, Callable[..., Any], int, int | None]] = []
+        self._varying = set(range(len(inputs)))
         self._cases: dict[int, list[list[Program]]] = {}
         self._outputs = [self._slot(output) for output in outputs]
 
@@ -72,7 +76,12 @@ class Program:
         return len(self._initial) - 1
 
     def _step(self, function: Callable[..., Any], first: int, second: int | None = None) -> int:
-        slot = self._store(None)
+        operands = [first] if second is None else [first, second]
+        if self._varying.isdisjoint(operands):
+            # A constant with no value stays a step, which fails only if it is reached.
+            with suppress(ArithmeticError, ValueError, Undefined):
+                return self._store(function(*(self._initial[k] for k in operands)))
+        self._varying.add(slot := self._store(None))
         self._steps.append((slot, function, first, second))
         return slot
 

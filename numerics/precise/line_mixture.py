@@ -81,7 +81,7 @@ def boundary(population: Population) -> LineBoundary:
         slack = from_mpmath(max(abs(points[0]), abs(points[-1])) / REACH) * arb(2) ** (LOST_BITS - ctx.prec)
         blur, beyond = arb(1, arb(2) ** (LOST_BITS - ctx.prec)), mpmath.mpf(0)
         for end, label in (signs[0], signs[-1]) if population.least_df is not None else ():
-            if _turns_beyond(log_odds, end, label):
+            if _turns_beyond(population, end, label):
                 # An algebraic tail holds about x/ν times its density at x.
                 height = sum(density(end) for _, density in densities)
                 beyond += 4 * height * abs(end) / min(1, mpmath_number(population.least_df))
@@ -92,11 +92,15 @@ def boundary(population: Population) -> LineBoundary:
         )
 
 
-def _turns_beyond(log_odds: Callable[[mpmath.mpf], mpmath.mpf], end: mpmath.mpf, label: int) -> bool:
-    """Out there the log odds change with log x, so each point is the square of the last."""
-    least = mpmath.ldexp(1, LOST_BITS - ctx.prec)
+def _turns_beyond(population: Population, end: mpmath.mpf, label: int) -> bool:
+    """Out there only Student-t tails count. Their odds change with log x, so each point squares the last."""
     with mpmath.workprec(3 * ctx.prec):
-        return any(label * log_odds(mpmath.ldexp(end, 2**k)) < -least for k in range(ctx.prec))
+        tails = [(c.label * label, _density(c)) for c in population.components if c.df is not None]
+        for k in range(ctx.prec):
+            heights = [side * density(mpmath.ldexp(end, 2**k)) for side, density in tails]
+            if sum(heights) < -mpmath.ldexp(max(map(abs, heights)), LOST_BITS - ctx.prec):
+                return True
+    return False
 
 
 def _around_crossings(first: tuple[Any, ...], second: tuple[Any, ...]) -> Iterator[mpmath.mpf]:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from itertools import count, pairwise
 from operator import mul
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import gmpy2
 import mpmath
@@ -42,11 +42,23 @@ class Nodes(NamedTuple):
     squared_slope: list[mpfr]
 
 
-class MarginQuadrature:
-    """Call it under a gmpy2 context of `bits` bits."""
+class _Stretch(NamedTuple):
+    lower: mpfr
+    upper: mpfr
+    is_singular: bool
+    nodes: Nodes
 
-    def __init__(self, expression: sympy.Expr, breaks: Sequence[sympy.Expr], bits: int, final: bool) -> None:
-        self.bits, self.final = bits, final
+
+class MarginQuadrature:
+    """Call it under a gmpy2 context of `bits` bits.
+
+    One that follows a `search` of fewer bits takes over its panels, and puts more nodes on each.
+    """
+
+    def __init__(
+        self, expression: sympy.Expr, breaks: Sequence[sympy.Expr], bits: int, search: "Self | None" = None
+    ) -> None:
+        self.bits, self._search = bits, search
         # The expression may cancel, as √(1 + s²) − s does, so it gets twice the precision.
         self._inner_bits = 2 * bits
         with self._inner_precision():
@@ -57,7 +69,8 @@ class MarginQuadrature:
         self._cuts = sorted({mpfr(0), *self._breaks})
         self._node_count = 12 + bits // 5
         self._singular: dict[tuple[mpfr, int], bool] = {}
-        self._sizes: dict[tuple[int, int], list[tuple[float, ...]]] = {}
+        self._sizes: dict[tuple[int, int], list[tuple[float, ...]]] = search._sizes if search else {}
+        self._panels: dict[tuple[int, int], list[_Stretch]] = {}
         self._cells: dict[tuple[int, int], Nodes] = {}
         self.moments = lru_cache(maxsize=8)(self._moments)
 
@@ -131,39 +144,47 @@ class MarginQuadrature:
     def _cell(self, level: int, i: int) -> Nodes:
         if (level, i) not in self._cells:
             # Far out, a factor such as exp(−s²/2) loses as many bits as s² has.
-            with self._inner_precision(2 * max(0, level + i.bit_length() - self.bits // 4)):
-                lower, upper = i * gmpy2.exp2(level), (i + 1) * gmpy2.exp2(level)
-                ends = [lower, *(cut for cut in self._cuts if lower < cut < upper), upper]
-                rules = [rule for a, b in pairwise(ends) for rule in self._resolved(a, b)]
-            rules = [rule for rule in rules if any(rule.value) or any(rule.slope)]
+            extra_bits = 2 * max(0, level + i.bit_length() - self.bits // 4)
+            panels = (self._search or self)._panels_of(level, i, extra_bits)
+            with self._inner_precision(extra_bits):
+                rules = [self._apply(*panel[:3]) if self._search else panel.nodes for panel in panels]
             self._cells[level, i] = Nodes(
                 *([+entry for rule in rules for entry in rule[k]] for k in range(4))
             )
         return self._cells[level, i]
 
-    def _resolved(self, lower: mpfr, upper: mpfr) -> list[Nodes]:
-        """Rules for the interval, in panels that are halved until each is resolved."""
-        rules, pending = list[Nodes](), [(lower, upper, 0)]
+    def _panels_of(self, level: int, i: int, extra_bits: int) -> list[_Stretch]:
+        """Those on which the loss is not 0."""
+        if (level, i) not in self._panels:
+            with self._inner_precision(extra_bits):
+                lower, upper = i * gmpy2.exp2(level), (i + 1) * gmpy2.exp2(level)
+                ends = [lower, *(cut for cut in self._cuts if lower < cut < upper), upper]
+                panels = [panel for a, b in pairwise(ends) for panel in self._resolved(a, b)]
+            self._panels[level, i] = [p for p in panels if any(p.nodes.value) or any(p.nodes.slope)]
+        return self._panels[level, i]
+
+    def _resolved(self, lower: mpfr, upper: mpfr) -> list[_Stretch]:
+        """The interval, in panels that are halved until each is resolved."""
+        panels, pending = list[_Stretch](), [(lower, upper, 0)]
         for _ in range(MAX_PANELS):
             if not pending:
-                return rules
+                return panels
             a, b, halvings = pending.pop()
-            if self._is_singular(a, 1) or self._is_singular(b, -1):
+            if is_singular := self._is_singular(a, 1) or self._is_singular(b, -1):
                 is_narrow = halvings >= HALVINGS_BEFORE_TANH_SINH and b - a <= WIDEST_TANH_SINH
-                rule = self._apply(_tanh_sinh(self.bits), a, b, self.final) if is_narrow else None
+                nodes = self._apply(a, b, True) if is_narrow else None
             else:
-                rule = self._gauss_nodes(a, b, halvings >= 2 * self.bits)
-            rules += [rule] if rule else []
-            pending += [] if rule else [(a, (a + b) / 2, halvings + 1), ((a + b) / 2, b, halvings + 1)]
+                nodes = self._gauss_nodes(a, b, halvings >= 2 * self.bits)
+            panels += [_Stretch(a, b, is_singular, nodes)] if nodes else []
+            pending += [] if nodes else [(a, (a + b) / 2, halvings + 1), ((a + b) / 2, b, halvings + 1)]
         raise Unresolved("The quadrature needs too many panels.")
 
     def _gauss_nodes(self, lower: mpfr, upper: mpfr, anyway: bool = False) -> Nodes | None:
         """None, unless a rule of half the nodes gets half the digits of the expression."""
-        rule, half_rule = (_gauss(self._node_count // share, self._inner_bits) for share in (1, 2))
-        full = self._apply(rule, lower, upper)
-        if not (anyway or self._agree(full, self._apply(half_rule, lower, upper), upper - lower)):
-            return None
-        return self._apply(rule, lower, upper, True) if self.final and any(full.value) else full
+        full = self._apply(lower, upper)
+        return (
+            full if anyway or self._agree(full, self._apply(lower, upper, share=2), upper - lower) else None
+        )
 
     def _is_singular(self, at: mpfr, side: int) -> bool:
         if at in self._breaks and (at, side) not in self._singular:
@@ -172,10 +193,11 @@ class MarginQuadrature:
             self._singular[at, side] = self._gauss_nodes(*ends) is None
         return self._singular.get((at, side), False)
 
-    def _apply(self, rule: list[tuple[Any, Any]], lower: mpfr, upper: mpfr, final: bool = False) -> Nodes:
+    def _apply(self, lower: mpfr, upper: mpfr, is_singular: bool = False, share: int = 1) -> Nodes:
+        rule = _tanh_sinh(self.bits) if is_singular else _gauss(self._node_count // share, self._inner_bits)
         centre, half = (lower + upper) / 2, (upper - lower) / 2
         margins, weights = [centre + half * x for x, _ in rule], [half * w for _, w in rule]
-        values, slopes = self._loss(margins, quickly=not final)
+        values, slopes = self._loss(margins, quickly=self._search is None)
         weighted = list(map(mul, weights, slopes))
         return Nodes(margins, list(map(mul, weights, values)), weighted, list(map(mul, weighted, slopes)))
 

@@ -108,8 +108,11 @@ class OriginalExpression:
     """Make it and call it with mpmath and gmpy2 at one precision."""
 
     def __init__(self, expression: sympy.Expr) -> None:
-        self.in_mpmath = Program(_with_derivative(expression), [s], _ARITHMETIC)
-        self._in_mpfr = Program(_with_derivative(expression), [s], _MPFR)
+        # The derivative of a Piecewise repeats its powers, which are most of the work.
+        self.in_mpmath, self._in_mpfr = (
+            Program(_with_derivative(expression), [s], {**table, "power": lru_cache(256)(table["power"])})
+            for table in (_ARITHMETIC, _MPFR)
+        )
 
     def __call__(self, margins: list[mpfr], quickly: bool = True) -> list[list[mpfr]]:
         """ρ and ρ′. MPFR's exponent is bounded and mpmath's is not, so mpmath takes over where it fails."""

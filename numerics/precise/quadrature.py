@@ -7,6 +7,7 @@ A ball's radius here is an estimate: the change when the precision and the numbe
 """
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import gmpy2
 import sympy
@@ -45,18 +46,18 @@ def _moments(loss: Loss, mean: arb, spread: arb, df: sympy.Expr | None, with_err
     has_squares = not growth(loss).diverges(spread * spread, 2) if df is None else has_moment(loss, df, 2)
     quadrature, degrees = (margin_quadrature, []) if df is None else (student_quadrature, [ball(df)])
 
-    def at(bits: int, final: bool = False) -> list[arb]:
+    def at(bits: int, search: Any = None) -> tuple[Any, list[arb]]:
         with gmpy2.context(precision=bits):
-            integrate = quadrature(loss.expression, loss.breaks, bits, final).moments
-            found = integrate(
+            rule = quadrature(loss.expression, loss.breaks, bits, search)
+            found = rule.moments(
                 to_mpfr(mean), to_mpfr(spread), with_error and has_squares, *map(to_mpfr, degrees)
             )
-            return list(map(from_mpfr, found))
+            return rule, list(map(from_mpfr, found))
 
-    rough = at(ctx.prec + SEARCH_BITS)
+    search, rough = at(ctx.prec + SEARCH_BITS)
     if not with_error:
         return rough
-    fine, moments = at(ctx.prec + FINAL_BITS, final=True), []
+    fine, moments = at(ctx.prec + FINAL_BITS, search)[1], []
     drift = (mean.rad() + spread.rad()) / spread * (SENSITIVITY + mean * mean / (spread * spread)) + arb(
         2
     ) ** -ctx.prec
