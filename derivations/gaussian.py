@@ -75,6 +75,8 @@ def _factor_slope(factor: sympy.Expr, thresholds: tuple[sympy.Symbol, ...]) -> t
         return tuple(outer * part for part in _factor_slope(factor.base, thresholds))
     if isinstance(factor, Phi | phi) and factor.args[0] in thresholds:
         return (-factor.fdiff() / sigma,)
+    if isinstance(factor, NormalIntegral) and factor.args[-2:] == (m, sigma):
+        return (factor.func(factor.args[0] + 1, *factor.args[1:]) / sigma,)
     slope = factor.diff(m) - sum(factor.diff(a) for a in thresholds if factor.has(a)) / sigma
     return sympy.Add.make_args(_expanded(slope))
 

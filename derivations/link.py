@@ -15,6 +15,8 @@ from derivations.special import Phi, Phi_inverse, phi, s
 
 # Neither an equation nor a solution that is longer than this is of use.
 MAX_OPERATIONS = 60
+# Factoring exp(k·s) for a larger k takes seconds, and cannot be interrupted.
+MAX_RATE = 1000
 _odds, _size, _root, _probability = (sympy.Dummy(name, positive=True) for name in "wfru")
 
 
@@ -35,7 +37,8 @@ def _tidy(value: sympy.Expr) -> sympy.Expr:
 def _in_odds(right: sympy.Expr, wrong: sympy.Expr) -> tuple[sympy.Expr, ...]:
     """The positive f, where ρ is `right` at f and `wrong` at −f."""
     ratio = wrong.diff(s).xreplace({s: -s}) / right.diff(s)
-    if not ratio.has(s) or sympy.count_ops(ratio) > MAX_OPERATIONS:
+    rates = (abs(number.p) for part in ratio.atoms(sympy.exp) for number in part.atoms(sympy.Rational))
+    if not ratio.has(s) or sympy.count_ops(ratio) > MAX_OPERATIONS or max(rates, default=0) > MAX_RATE:
         return ()
     ratio = ratio.xreplace({Phi(-s): 1 - _probability, Phi(s): _probability, phi(-s): phi(s)})
     # SymPy gives up on an equation in more ways than can be listed.
@@ -52,6 +55,10 @@ def _in_odds(right: sympy.Expr, wrong: sympy.Expr) -> tuple[sympy.Expr, ...]:
 
 def _solutions(ratio: sympy.Expr, unknown: sympy.Symbol) -> tuple[sympy.Expr, ...]:
     """Of ratio = odds. A power is taken off first, since SymPy cannot solve for a symbolic one."""
+    for inverse in ratio.atoms(sympy.log, sympy.atan):
+        # Beside other terms in the unknown it leaves no closed form, which SymPy takes seconds to find out.
+        if inverse.has(unknown) and ratio.xreplace({inverse: _root}).has(unknown):
+            return ()
     plain = sympy.factor(ratio.rewrite([sympy.cosh, sympy.sinh, sympy.tanh], sympy.exp))
     plain = plain.replace(lambda part: part.is_Pow, lambda part: sympy.factor(part.base) ** part.exp)
     apart = sympy.powdenest(sympy.expand_power_base(plain, force=True), force=True)

@@ -141,8 +141,9 @@ def _far_value(loss: Loss) -> sympy.Expr:
         return sympy.oo * loss.sign(sympy.Poly(last, s).LC()) if last.has(s) else last
     last = last.xreplace(loss.sign.ranges)
     with suppress(NotImplementedError, ValueError, sympy.PoleError, OutOfTime), deadline(GUARD_SECONDS):
-        # Putting ∞ in is far quicker than a limit, and gives NaN for a form such as ∞ − ∞.
-        limit = last.xreplace({s: sympy.oo})
+        # Putting ∞ in is far quicker than a limit, and gives NaN for a form such as ∞ − ∞, but 1 for ∞⁰.
+        is_plain = not any(power.base.has(s) and power.exp.has(s) for power in last.atoms(sympy.Pow))
+        limit = last.xreplace({s: sympy.oo}) if is_plain else sympy.nan
         limit = limit if _is_known(limit) else sympy.limit(last.rewrite(sympy.erfc), s, sympy.oo)
         return limit if _is_known(limit) else sympy.nan
     return sympy.nan

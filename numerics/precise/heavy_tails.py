@@ -4,24 +4,20 @@ If ρ grows like |s|ᵈ, and so ρ′ like |s|^(d − 1), the risk needs ν > d.
 """
 
 import math
+from contextlib import suppress
 from functools import lru_cache
 
-import mpmath
 import sympy
 
+from derivations.deadline import OutOfTime, deadline
 from derivations.errors import InfiniteInPart, InfiniteMoment, Unresolved
 from derivations.loss import Loss
-from derivations.program import Program
 from derivations.properties import properties
-from derivations.roots import SCAN_DIGITS, real_value
 from derivations.scalar import decimal_text
-from derivations.special import GUARDED, s
-from numerics.precise.growth import growth
+from derivations.special import s
+from numerics.precise.growth import LIMIT_SECONDS, growth
 
-# This many octaves past its last break, a loss shows its degree to within the slack.
-FAR_OCTAVES, DEGREE_SLACK = 40, 1e-9
-# No power in a loss is higher.
-MAX_DEGREE = 1024
+_far = sympy.Dummy("x", positive=True)
 
 
 def slope_limits(loss: Loss) -> tuple[sympy.Expr, ...]:
@@ -42,33 +38,25 @@ def degree_bound(loss: Loss) -> float:
     return max(1, float(bound.degree)) if bound.linear == 0 and bound.quadratic == 0 else math.inf
 
 
-def _local_degree(piece: sympy.Expr, place: mpmath.mpf) -> float:
-    """By how many octaves it grows in the octave after that place."""
-    with mpmath.workdps(SCAN_DIGITS):
-        program = Program([sympy.log(1 + piece**2) / 2], [s], GUARDED)
-        try:
-            near, further = (real_value(program, place * k) for k in (1, 2))
-        except OverflowError:
-            return math.inf
-        return float((further[0] - near[0]) / mpmath.log(2)) if near and further else 1.0
+def _limit(expression: sympy.Expr) -> sympy.Expr:
+    """Far out; 0 where it is not found. No value at any one place shows how a loss ends."""
+    with suppress(NotImplementedError, ValueError, sympy.PoleError, OutOfTime), deadline(LIMIT_SECONDS):
+        found = sympy.limit(expression.rewrite(sympy.erfc), _far, sympy.oo)
+        return found if found.is_comparable else sympy.S.Zero
+    return sympy.S.Zero
 
 
 @lru_cache(maxsize=256)
-def _least_degree(loss: Loss) -> sympy.Expr:
-    """What d is at least, as read far out.
-
-    A factor such as log |s| adds to the local degree a part that halves as the octaves double, and nothing
-    to d. So a fall is taken to go on for twice as far again.
-    """
-    scale, degree = max([1, *(abs(float(at)) for at in loss.breaks)]), 1.0
+def _least_degree(loss: Loss) -> tuple[sympy.Expr, bool]:
+    """What d is proved to be at least, and whether |ρ| keeps up with |s|ᵈ, as |s|ᵈ/log |s| does not."""
+    found = [(sympy.S.One, True)]
     for piece, side in ((loss.pieces[0], -1), (loss.pieces[-1], 1)):
-        places = (side * scale * mpmath.mpf(2) ** (k * FAR_OCTAVES) for k in (1, 2))
-        near, far = (_local_degree(piece.expression, place) for place in places)
-        if near > MAX_DEGREE:
-            return sympy.oo
-        degree = max(degree, min(near, near + 3 * (far - near)))
-    simple = sympy.Rational(degree).limit_denominator(MAX_DEGREE)
-    return simple if abs(simple - degree) < DEGREE_SLACK else sympy.Rational(degree - DEGREE_SLACK)
+        tail = piece.expression.xreplace({s: side * _far})
+        if tail.is_polynomial(_far):
+            found.append((sympy.degree(tail, _far), True))
+        elif (degree := _limit(sympy.log(tail) / sympy.log(_far))) > 1:
+            found.append((degree, degree.is_finite and bool(_limit(tail / _far**degree) > 0)))
+    return max(found)
 
 
 def has_moment(loss: Loss, df: sympy.Expr, power: int) -> bool:
@@ -80,8 +68,8 @@ def has_moment(loss: Loss, df: sympy.Expr, power: int) -> bool:
 def require_moment(loss: Loss, df: sympy.Expr | None, power: int) -> None:
     if df is None or has_moment(loss, df, power):
         return
-    what, degree = ("The risk", "G")[power - 1], _least_degree(loss)
-    if df > power * degree:
+    what, (degree, is_reached) = ("The risk", "G")[power - 1], _least_degree(loss)
+    if not (df < power * degree or (is_reached and df <= power * degree)):
         raise Unresolved(f"{what} is not shown to be finite for {loss} at df = {decimal_text(df)}.")
     cause = (
         "grows faster than any power of s, and no df is enough"

@@ -415,6 +415,8 @@ JUMP = "integral(Piecewise((t, u^2 > 2), (-t, True)), t, 0, 1)"
 HOLE = "bayes_error(p=inf, cov_ratio=u^2 - 1)"
 SINH = "sinh(13*h) + 78*sinh(9*h) + 715*sinh(5*h) + 1716*sinh(h) - 13*sinh(11*h) - 286*sinh(7*h)"
 NEAR_IDENTITY = f"({SINH})*bayes_error == 1287*sinh(3*h)*bayes_error"
+LATE_BEND = "Max(0, 1 - s)^2/sqrt(1 + Max(0, 1 - s)/1e26)"
+FALLS_TO_TWO = "Piecewise((5 - 2*s, s < 1), ((2^s + 1)^(1/s), True))"
 AROUND_A_ROOT = {"setting": AT_TWO, "over": {"u": "[1.2, 1.6]"}}
 # The negative class has the heavier tail, so it is the likelier one beyond |x| = 1e20.
 FAR_CROSSING = [
@@ -434,9 +436,10 @@ FAR_CROSSING = [
         ),
         case(False, NEAR_IDENTITY, setting=AT_TWO | {"h": "2^-380"}),
         case(False, "bayes_error >= 1/2", loss="squared", setting={"delta": "0.001", "cost_pos": 2}),
-        case(False, "consistent(hinge)", setting={"components": FAR_CROSSING}),
-        case(True, "limit_excess(hinge) > 0", setting={"components": FAR_CROSSING}),
+        case(True, "not consistent(hinge)", setting={"components": FAR_CROSSING}),
         case(False, "least_risk <= 2*sqrt(3/16)", loss="exp(-s) + exp(-s - 10000)", setting={"eta": "0.75"}),
+        case(True, "exists(risk)", loss=LATE_BEND, setting={"delta": 2, "df": "1.75", "beta": [0, 1]}),
+        case(True, "least_risk > 1.9", loss=FALLS_TO_TWO, setting={"eta": 1}),
         case(True, "Abs(risk(exp(-s), delta=2) - exp(-1/2)) < 1e-9", setting={"s": 3}),
     ],
 )

@@ -159,7 +159,9 @@ def _unrefuted(finding: Finding, trial: Trial) -> Finding:
         return replace(finding, reason=f"It could not be tested at {where}: {obstacle.reason}")
     if trial.gap:
         return replace(finding, reason=f"{trial.gap} No proof was found: {trial.no_proof}.")
-    points_suffice = not (trial.proof or trial.scope.is_range) and all(trusts_tie(c.at) for c in held)
+    points_suffice = not (trial.proof or trial.scope.is_range) and all(
+        (c.true is not None and not c.true.is_finite()) or trusts_tie(c.at) for c in held
+    )
     remarks = [] if trial.proof else [_support(trial)]
     remarks += [f"{each.reason} The formula gives one of them." for each in held if each.reason][:1]
     if absent:
