@@ -1,10 +1,12 @@
 """The steps that both deterministic routes share at one setting: β*, the errors, and consistency."""
 
+import math
 from contextlib import suppress
 from functools import lru_cache
 from itertools import combinations, product
 from typing import Any
 
+import mpmath
 import sympy
 from flint import arb, arb_mat, ctx
 
@@ -18,9 +20,9 @@ from derivations.method import BAYES, BEST_LINEAR, LDA, Method
 from derivations.population import Population
 from derivations.problem import Problem
 from derivations.quantities import QUANTITIES
-from derivations.special import s
 from derivations.theory import Theory
-from numerics.precise.balls import ball, ball_frame, bits_of
+from numerics.precise.balls import ball, ball_frame
+from numerics.precise.faintness import ORDINARY_BITS, SPARE_BITS, bits_of_numbers, bits_of_tail
 from numerics.precise.general_rules import rules_for
 from numerics.precise.minimiser import ConstantRule, PenalisedRisk, minimiser
 from numerics.precise.route import Route
@@ -31,12 +33,6 @@ GUARD_BITS = 36
 NOT_ENCLOSED = "β* was found, but not enclosed."
 MATCHES_BAYES = "The rule matches the Bayes rule to the working precision, which is no proof."
 APPROXIMATE = "What is predicted for a finite sample is an approximation, not a limit."
-# A match counts only if it goes this far beyond the faintest part of the problem.
-SPARE_BITS = 24
-# Where a part of a problem is fainter than this, no agreement to some precision is taken for equality.
-ORDINARY_BITS = 256
-# A rule can leave the Bayes rule as slowly as the cube of a change in the setting, as at equal priors.
-CONTACT = 4
 
 
 class BallTheory(Theory):
@@ -71,6 +67,8 @@ class BallTheory(Theory):
             except ZeroDivisionError:
                 # Arb's answer to a matrix that may be singular.
                 raise Unresolved("The setting's scales differ too much for this precision.") from None
+            except mpmath.mp.NoConvergence:
+                raise Unresolved("A special function is out of reach in this setting.") from None
 
     def _frame_of(self, population: Population) -> Frame:
         return ball_frame(population)
@@ -274,30 +272,19 @@ class BallTheory(Theory):
         return beta[0, 0] / beta[1, 0] - bayes[0, 0] / bayes[1, 0] if beta[1, 0] * bayes[1, 0] > 0 else None
 
     def faintest_bits(self, with_errors: bool = True) -> float:
-        """How far below 1 a part of this problem lies: a number's last digit, or a normal tail at a break.
-
-        Two values may differ by that little, so a comparison at fewer bits cannot call them equal.
-        """
-        problem, is_loss = self.problem, isinstance(self.rule, Loss)
-        parts = [problem.ridge, self.rule.expression if is_loss else sympy.S(self.rule.diagonal_weight or 0)]
-        # Each term of a loss is also taken at margin 0, where one such as exp(−s − 500) shows its size.
-        parts += [part.xreplace({s: 0}) for part in parts[1].atoms(sympy.Function)]
-        parts += [] if self.p_is_infinite else [sympy.S(self.population.p)]
-        parts += [*self.population.class_weights, *self.population.costs]
-        parts += [c.df for c in self.population.components if c.df is not None]
-        for c in self.population.components:
-            parts += [c.weight, c.noise_variance, *c.mean, *(entry for row in c.covariance for entry in row)]
-        # A high power in the loss makes a small margin smaller still.
-        powers = (abs(float(part.exp)) for part in parts[1].atoms(sympy.Pow) if part.exp.is_number)
-        faintest = max([CONTACT, *powers]) * max(map(bits_of, set(parts)))
-        places = [*(self.rule.breaks if is_loss else ()), *[sympy.S.Zero] * with_errors]
+        """How far below 1 a part of this problem lies: a number's last digit, or a normal tail at a break."""
+        places = [*(self.rule.breaks if isinstance(self.rule, Loss) else ()), *[sympy.S.Zero] * with_errors]
         distances = list(self.optimal.cuts()) if with_errors else []
         for theory, marks in ((self, places), *[(self._lda, [sympy.S.Zero])] * with_errors):
             with suppress(Undefined):
                 for component, place in product(self.frame.components, marks):
                     mean, variance, _ = component.margin(theory.beta)
                     distances += [(mean - ball(place)) / variance.sqrt()] if variance > 0 else []
-        return max([faintest, *(float(z * z / arb(4).log()) for z in distances)])
+        found = [bits_of_numbers(self.problem), *map(bits_of_tail, distances)]
+        if with_errors and not self.optimal.is_linear and not self.p_is_infinite:
+            # A curved boundary can part the classes far better than any cut.
+            found.append(-float(self.bayes_error.log()) / math.log(2) if self.bayes_error > 0 else math.inf)
+        return max(found)
 
     @remembered
     def _must_be_consistent(self) -> bool:

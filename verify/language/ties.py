@@ -11,7 +11,8 @@ from derivations.quantities import QUANTITIES
 from derivations.scalar import exact
 from derivations.syntax import Node
 from numerics.precise.balls import bits_of
-from numerics.precise.theory import CONTACT, GUARD_BITS, ORDINARY_BITS
+from numerics.precise.faintness import CONTACT, ORDINARY_BITS, is_ordinary
+from numerics.precise.theory import GUARD_BITS
 from verify.language.abbreviations import is_quantity
 from verify.language.numeric import AtPoint
 
@@ -49,8 +50,10 @@ def _faintest_bits(at: AtPoint) -> float:
             if (node.kind, node.label) == ("call", "integral"):
                 found += _faintest_in_integrand(at, node)
         for theory in at.theories:
-            with suppress(Undefined, Refusal):
+            try:
                 found.append(theory.faintest_bits())
+            except (Undefined, Refusal):
+                found.append(ORDINARY_BITS + 1)
     return max(found, default=0.0)
 
 
@@ -79,14 +82,14 @@ def bits_for_equality(at: AtPoint) -> float:
 def trusts_tie(at: AtPoint) -> bool:
     """Whether sides that agree at a setting confirm it without a proof, as most derived quantities must.
 
-    The faintest part is only estimated, so it must be of ordinary size. That of an integral, of a loss at one
-    margin, or of Student-t tails cannot be told.
+    The faintest part is only estimated, so it must be of ordinary size. That of an integral, or of a loss at
+    one margin, cannot be told.
     """
     quantities = {node.label for node in at.question.nodes() if is_quantity(node)}
     return (
         bool(quantities)
         and not any(name == "influence" or QUANTITIES[name].variable for name in quantities)
         and not any(node.label == "integral" for node in at.question.nodes())
-        and not any(theory.population.least_df is not None for theory in at.theories)
+        and all(is_ordinary(theory.problem) for theory in at.theories)
         and _faintest_bits(at) <= ORDINARY_BITS
     )

@@ -417,6 +417,7 @@ SINH = "sinh(13*h) + 78*sinh(9*h) + 715*sinh(5*h) + 1716*sinh(h) - 13*sinh(11*h)
 NEAR_IDENTITY = f"({SINH})*bayes_error == 1287*sinh(3*h)*bayes_error"
 LATE_BEND = "Max(0, 1 - s)^2/sqrt(1 + Max(0, 1 - s)/1e26)"
 FALLS_TO_TWO = "Piecewise((5 - 2*s, s < 1), ((2^s + 1)^(1/s), True))"
+NESTED_POWERS = "exp(-s) + (softplus(s - 10)^6 + softplus(s - 11)^6)^6"
 AROUND_A_ROOT = {"setting": AT_TWO, "over": {"u": "[1.2, 1.6]"}}
 # The negative class has the heavier tail, so it is the likelier one beyond |x| = 1e20.
 FAR_CROSSING = [
@@ -440,8 +441,15 @@ FAR_CROSSING = [
         case(False, "least_risk <= 2*sqrt(3/16)", loss="exp(-s) + exp(-s - 10000)", setting={"eta": "0.75"}),
         case(True, "exists(risk)", loss=LATE_BEND, setting={"delta": 2, "df": "1.75", "beta": [0, 1]}),
         case(True, "least_risk > 1.9", loss=FALLS_TO_TWO, setting={"eta": 1}),
+        case(False, "limit_excess(lda) >= limit_error(lda)", setting=AT_TWO | {"cov_ratio": 4, "p": 100000}),
+        case(False, "risk <= risk(exponential)", loss=NESTED_POWERS, setting={"delta": "0.25"}),
         case(True, "Abs(risk(exp(-s), delta=2) - exp(-1/2)) < 1e-9", setting={"s": 3}),
     ],
 )
 def test_what_hides_at_one_point_or_below_the_precision_gets_no_wrong_verdict(truth, holds, fields):
     assert check(holds, format_version=2, **fields).verdict != ("refuted" if truth else "confirmed")
+
+
+def test_a_stated_dimension_that_the_formula_does_not_fit_is_not_dropped():
+    with pytest.raises(Refusal, match="a number, and the other a 2 by 1"):
+        check("slope(logistic) == [Delta, 0]", over={"p": [1, 2]})

@@ -18,9 +18,13 @@ DIGITS = 5
 
 
 def with_dimensions(question: Question, scope: Scope) -> Scope:
-    """Leaves out a p that lacks an entry which the claim names. Where the claim is silent on p, a formula
-    with vectors in it is held to every p that it fits, and any other to the least.
+    """Where the claim is silent on p, a formula with vectors in it is held to every p that it fits, and any
+    other to the least. Of the p that it states, only those that lack its `quantity` are left out.
     """
+    if "p" in question.claim.over:
+        if question.quantity is None:
+            return scope
+        question = question.rewritten("", question.quantity)
     if scope.p_is_implied:
         fitting = _fitting(question, scope, list(CANDIDATES), stop_early=not _has_vectors(question, scope))
         if len(fitting) > 1 and fitting[-1] == CANDIDATES[-1]:

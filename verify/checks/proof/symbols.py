@@ -1,7 +1,6 @@
 """A formula's value throughout a scope, as an exact expression."""
 
 from collections.abc import Container, Mapping
-from fractions import Fraction
 from functools import cache, cached_property, partial
 from typing import Any
 
@@ -25,19 +24,17 @@ from numerics.precise.theory import GUARD_BITS
 from numerics.ranges.spans import NOT_NEGATIVE
 from verify.checks.proof.cases import Split
 from verify.checks.proof.conditional import ExactOptimum
+from verify.checks.proof.exact_algebra import ExactAlgebra
 from verify.checks.proof.field import Exact, NoProof, ScopeVariable
 from verify.checks.proof.functions import Functions
 from verify.checks.proof.integrals import closed_form
 from verify.checks.proof.lemmas import require_slope
-from verify.checks.proof.matrices import Matrix, Size, WithTail, explicit_count
+from verify.checks.proof.matrices import Matrix, Tail, WithTail, explicit_count
 from verify.checks.proof.quantities import ExactTheory
-from verify.checks.proof.signs import ABOVE, ANY, NONZERO, NOT_BELOW
+from verify.checks.proof.signs import ABOVE, NOT_BELOW
 from verify.checks.proof.space import Space
-from verify.language.abbreviations import is_quantity
 from verify.language.decimals import rational_hull
-from verify.language.forms import SIGNS_OF
 from verify.language.integrands import WrittenIntegral
-from verify.language.interpreter import Interpreter
 from verify.language.limits import DISTANCES, FAR
 from verify.language.names import ARRAYS, NUMBERS, is_number
 from verify.language.points import whole_range
@@ -58,13 +55,11 @@ def _require_covered(values: Mapping[str, Any], free: Container[str] = ()) -> No
             raise NoProof(f"proofs cover two Gaussian classes, and not the setting {key}")
 
 
-class Throughout(Interpreter):
+class Throughout(ExactAlgebra):
     """Names that `scope` fixes take their values in `point`; the others are symbols with that witness.
 
     Whatever it returns has a value throughout the scope. The limit's variables follow `direction`.
     """
-
-    matrix_type = Matrix
 
     def __init__(
         self,
@@ -74,9 +69,8 @@ class Throughout(Interpreter):
         direction: Mapping[str, sympy.Expr],
         functions: Functions,
     ) -> None:
-        super().__init__(question.own_names)
-        self.question, self.scope, self.functions = question, scope, functions
-        self.field, self.cases, self.arithmetic = functions.field, functions.cases, functions.arithmetic
+        super().__init__(question.own_names, functions)
+        self.question, self.scope = question, scope
         self.point = {**point, **{key: path.subs(FAR, DISTANCES[-1]) for key, path in direction.items()}}
         self.values = {key: self._symbol(key) for key in point if is_number(key) and key != "layout"}
         if direction:
@@ -284,94 +278,11 @@ class Throughout(Interpreter):
         }
         return self._observation if name == "x" else arrays.get(name)
 
-    def number(self, value: Fraction) -> Exact:
-        return self.field.number(value)
-
-    def whole(self, value: Exact) -> int | None:
-        constant = value.constant()
-        return int(constant) if constant is not None and constant.denominator == 1 else None
-
-    def power(self, node: Node, base: Exact, exponent: Exact) -> Exact:
-        self._require_sharp(*node.children[1:] if node.label == "^" else ())
-        return self.functions.power(base, exponent)
-
-    def _require_sharp(self, *nodes: Node) -> None:
-        """For where being exactly a whole number, or exactly 1/2, changes the form of the result."""
-        parts = (part for node in nodes for part in node.walk())
-        if self.cases.is_blurred and any(
-            part.kind == "call" or part.label == "^" or is_quantity(part) for part in parts
-        ):
-            raise NoProof("a term that fades along the limit may matter")
-
-    def larger(self, branch: tuple[int, ...], first: Exact, second: Exact) -> Exact:
-        return self.functions.larger(first, second)
-
-    def compare(self, node: Node, left: Any, right: Any) -> bool:
-        if not (isinstance(left, Exact) and isinstance(right, Exact)):
-            raise NoProof("a condition compares more than numbers")
-        accepted = SIGNS_OF[node.label]
-        return self.cases.decide(left - right, [accepted, ANY - accepted]) == 0
-
-    def shape(self, value: Any) -> tuple[Size, Size]:
-        return value.shape if isinstance(value, Matrix) else (1, 1)
-
-    def size(self, value: Exact) -> Size:
-        for count, kind in (
-            (self.whole(value), int),
-            (self.whole(value - self._space(())[0].tail.length), WithTail),
-        ):
-            if count is not None and 0 <= count <= 100:
-                return kind(count)
-        raise NoProof("a matrix has a size that is neither fixed nor p plus a constant")
-
-    def identity(self, size: Size) -> Matrix:
-        return Matrix.identity(self._space(())[0].tail, size)
-
-    def blocks(self, grid: list[list[Any]], heights: list[Size], widths: list[Size]) -> Matrix:
-        if any(isinstance(size, WithTail) for size in (*heights[:-1], *widths[:-1])):
-            raise NoProof("a block of p rows or columns is not the last")
-        height, width = (type(sizes[-1])(sum(map(explicit_count, sizes))) for sizes in (heights, widths))
-        whole = Matrix(self._space(())[0].tail, (height, width))
-        for i, row in enumerate(grid):
-            for j, cell in enumerate(row):
-                block = cell if isinstance(cell, Matrix) else self.identity(1) * cell
-                whole += block.placed(
-                    whole.shape, sum(map(explicit_count, heights[:i])), sum(map(explicit_count, widths[:j]))
-                )
-        return whole
-
-    def inverse(self, matrix: Matrix) -> Matrix:
-        # Its pivots may vanish on the way, but an inverse whose entries all exist is the inverse.
-        for entry in (inverse := matrix.inv()).coefficients():
-            self.cases.require(Exact(self.field, entry.denominator), NONZERO, "a matrix may be singular")
-        return inverse
-
-    def sqrtm(self, matrix: Matrix) -> Matrix:
-        corner, is_diagonal = matrix.powers, all(isinstance(i, int) and i == j for i, j in matrix.outer)
-        if not is_diagonal or len(corner) > 1 or any(k % 2 for k in corner):
-            raise NoProof("it takes the root of a matrix other than a power of Σ")
-        if len(matrix.outer) + len(corner) < explicit_count(matrix.shape[0]) + matrix.has_tail:
-            raise NoProof("it takes the root of a singular matrix")
-        for entry in matrix.coefficients():
-            self.cases.require(entry, ABOVE, "a matrix under a root may not be positive definite")
-        diagonal = ((sides, self.functions.root(c)) for sides, c in matrix.outer.items())
-        return Matrix(
-            matrix.tail, matrix.shape, diagonal, ((k // 2, self.functions.root(c)) for k, c in corner.items())
-        )
+    @property
+    def _tail(self) -> Tail:
+        return self._space(())[0].tail
 
     def trace(self, matrix: Matrix) -> Exact:
         if matrix.powers and self.point.get("p") == sympy.oo:
             raise NoProof("it sums over infinitely many dimensions")
-        return matrix.trace()
-
-    def det(self, matrix: Matrix) -> Exact:
-        """By Faddeev and LeVerrier's recursion, which divides by no entry."""
-        if matrix.has_tail:
-            raise NoProof("it takes the determinant of a matrix that is not written out")
-        rest = identity = Matrix.identity(matrix.tail, matrix.shape[0])
-        minors = matrix.tail.field.number(1)
-        for order in range(1, explicit_count(matrix.shape[0]) + 1):
-            product = matrix * rest
-            minors = product.trace() / order
-            rest = identity * minors - product
-        return minors
+        return super().trace(matrix)

@@ -1,0 +1,56 @@
+"""How faint a part of a problem is. Two values may differ by that little, and agree to fewer bits."""
+
+import math
+
+import sympy
+from flint import arb
+
+from derivations.loss import Loss
+from derivations.problem import Problem
+from derivations.special import s
+from numerics.precise.balls import bits_of
+
+# A match counts only if it goes this far beyond the faintest part of the problem.
+SPARE_BITS = 24
+# Where a part of a problem is fainter than this, no agreement to some precision is taken for equality.
+ORDINARY_BITS = 256
+# A rule can leave the Bayes rule as slowly as the cube of a change in the setting, as at equal priors.
+CONTACT = 4
+# A longer loss has too many ways to hide a faint term.
+ORDINARY_OPERATIONS = 24
+
+
+def bits_of_numbers(problem: Problem) -> float:
+    """For the last digit of any of its numbers, and the least term of its loss."""
+    rule, population = problem.rule, problem.population
+    expression = rule.expression if isinstance(rule, Loss) else sympy.S(rule.diagonal_weight or 0)
+    # Each term of a loss is also taken at margin 0, where one such as exp(−s − 500) shows its size.
+    parts = [problem.ridge, expression, *(f.xreplace({s: 0}) for f in expression.atoms(sympy.Function))]
+    parts += [sympy.S(population.p)] if population.p < math.inf else []
+    parts += [*population.class_weights, *population.costs]
+    parts += [c.df for c in population.components if c.df is not None]
+    for c in population.components:
+        parts += [c.weight, c.noise_variance, *c.mean, *(entry for row in c.covariance for entry in row)]
+    return max(CONTACT, _order(expression)) * max(map(bits_of, set(parts)))
+
+
+def _order(part: sympy.Basic) -> float:
+    """Powers and products make a small margin smaller still."""
+    inner = [_order(argument) for argument in part.args if argument.has(s)]
+    if isinstance(part, sympy.Pow) and part.exp.is_number:
+        return max(1, abs(float(part.exp))) * max(inner, default=1)
+    return sum(inner) if isinstance(part, sympy.Mul) else max(inner, default=1)
+
+
+def bits_of_tail(distance: arb) -> float:
+    """Of a normal variable, beyond that many standard deviations."""
+    return float(distance * distance / arb(4).log())
+
+
+def is_ordinary(problem: Problem) -> bool:
+    """Whether it is of a kind whose faintest part can be estimated."""
+    rule = problem.rule
+    is_short = not isinstance(rule, Loss) or all(
+        sympy.count_ops(piece.expression) <= ORDINARY_OPERATIONS for piece in rule.pieces
+    )
+    return is_short and problem.kappa is None and problem.population.least_df is None
