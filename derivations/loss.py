@@ -15,7 +15,16 @@ from derivations.exclusion import exclusive, exclusive_property
 from derivations.family import convex_throughout, of_member
 from derivations.interval import Interval
 from derivations.named_losses import LossReader, check_parameter, parameter_ranges, parameter_symbol
-from derivations.pieces import Jump, Piece, Signs, inner_point, one_sided, split, without_holes
+from derivations.pieces import (
+    Jump,
+    Piece,
+    Signs,
+    inner_point,
+    one_sided,
+    require_plain_coefficients,
+    split,
+    without_holes,
+)
 from derivations.scalar import decimal_text, exact
 from derivations.size import check_size
 from derivations.special import s
@@ -251,6 +260,8 @@ def _slopes_at(pieces: tuple[Piece, ...], margin: sympy.Expr, sign: Signs) -> tu
 def _checked(expression: sympy.Expr) -> tuple[tuple[Piece, ...], Convexity]:
     sign = Signs({})
     pieces = split(expression, sign)
+    for piece in pieces:
+        require_plain_coefficients(piece.expression, sign)
     known = convexity(expression, pieces, sign)
     _require_useful_minimiser(pieces, sign)
     return pieces, known

@@ -1,5 +1,6 @@
 """Every spelling of a loss (Max, Min, Abs, Piecewise) reduced to analytic pieces between break points."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import cmp_to_key, lru_cache
 from itertools import combinations, pairwise
@@ -259,3 +260,18 @@ def without_holes(expression: sympy.Expr, pieces: tuple[Piece, ...], sign: Signs
                 f"The loss is not convex: it jumps to {value} at the single point s = {at}. Remove that case."
             )
     return expression
+
+
+def require_plain_coefficients(expression: sympy.Expr, sign: Signs) -> None:
+    """A term such as (log 6 − log 2 − log 3)·s² would give a piece a curvature or a degree that it lacks."""
+    if all(part.is_Rational for part in sympy.preorder_traversal(expression) if part.is_number):
+        return
+    for terms in (expression.expand() if expression.is_polynomial(s) else expression).atoms(sympy.Add):
+        coefficients: dict[sympy.Expr, sympy.Expr] = defaultdict(int)
+        for coefficient, part in (term.as_independent(s, as_Add=False) for term in terms.args):
+            coefficients[part] += coefficient
+        for part, coefficient in coefficients.items():
+            if (part != 1 or terms.is_number) and coefficient != 0 and not sign(coefficient):
+                raise BadLoss(
+                    f"The loss has a factor, {coefficient}, that cannot be told from 0. Leave it out."
+                )

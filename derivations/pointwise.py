@@ -114,7 +114,13 @@ class ConditionalRisk:
 
     def _is_straight(self, stretch: BetweenCuts) -> bool:
         terms = zip((stretch.own, stretch.mirror), self._weights(1), strict=True)
-        return all(piece.is_linear or self.sign(weight) == 0 for piece, weight in terms)
+        return all(self.sign(weight) == 0 or self._is_linear(piece) for piece, weight in terms)
+
+    def _is_linear(self, piece: Piece) -> bool:
+        """A family's piece may be straight at single values of its parameters."""
+        if not piece.expression.is_polynomial(s):
+            return piece.is_linear
+        return not any(map(self.sign, sympy.Poly(piece.expression, s).all_coeffs()[:-2]))
 
     def _weights(self, side: int) -> tuple[sympy.Expr, ...]:
         """The probabilities that an f on that side has the right sign, and the wrong one."""

@@ -49,8 +49,10 @@ def bits_of_tail(distance: arb) -> float:
 
 def is_ordinary(problem: Problem) -> bool:
     """Whether it is of a kind whose faintest part can be estimated."""
-    rule = problem.rule
+    rule, population = problem.rule, problem.population
     is_short = not isinstance(rule, Loss) or all(
         sympy.count_ops(piece.expression) <= ORDINARY_OPERATIONS for piece in rule.pieces
     )
-    return is_short and problem.kappa is None and problem.population.least_df is None
+    # A curved Bayes boundary in many dimensions can hold a region, or leave an error, of any smallness.
+    is_flat = population.test.has_fisher_boundary or population.p == 1
+    return is_short and is_flat and problem.kappa is None and population.least_df is None

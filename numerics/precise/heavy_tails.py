@@ -35,7 +35,10 @@ def degree_bound(loss: Loss) -> float:
     if all(limit.is_finite for limit in slope_limits(loss)):
         return 1
     bound = growth(loss)
-    return max(1, float(bound.degree)) if bound.linear == 0 and bound.quadratic == 0 else math.inf
+    if not (bound.linear == 0 and bound.quadratic == 0):
+        return math.inf
+    degree = float(bound.degree)
+    return max(1, degree if bound.degree <= degree else math.nextafter(degree, math.inf))
 
 
 def _limit(expression: sympy.Expr) -> sympy.Expr:

@@ -1,6 +1,5 @@
 """The steps that both deterministic routes share at one setting: β*, the errors, and consistency."""
 
-import math
 from contextlib import suppress
 from functools import lru_cache
 from itertools import combinations, product
@@ -280,11 +279,7 @@ class BallTheory(Theory):
                 for component, place in product(self.frame.components, marks):
                     mean, variance, _ = component.margin(theory.beta)
                     distances += [(mean - ball(place)) / variance.sqrt()] if variance > 0 else []
-        found = [bits_of_numbers(self.problem), *map(bits_of_tail, distances)]
-        if with_errors and not self.optimal.is_linear and not self.p_is_infinite:
-            # A curved boundary can part the classes far better than any cut.
-            found.append(-float(self.bayes_error.log()) / math.log(2) if self.bayes_error > 0 else math.inf)
-        return max(found)
+        return max([bits_of_numbers(self.problem), *map(bits_of_tail, distances)])
 
     @remembered
     def _must_be_consistent(self) -> bool:

@@ -418,6 +418,7 @@ NEAR_IDENTITY = f"({SINH})*bayes_error == 1287*sinh(3*h)*bayes_error"
 LATE_BEND = "Max(0, 1 - s)^2/sqrt(1 + Max(0, 1 - s)/1e26)"
 FALLS_TO_TWO = "Piecewise((5 - 2*s, s < 1), ((2^s + 1)^(1/s), True))"
 NESTED_POWERS = "exp(-s) + (softplus(s - 10)^6 + softplus(s - 11)^6)^6"
+SMALL_BAYES_REGION = {"delta": "0.001", "cov_ratio": "1.0001", "p": 14000, "cost_neg": 2}
 AROUND_A_ROOT = {"setting": AT_TWO, "over": {"u": "[1.2, 1.6]"}}
 # The negative class has the heavier tail, so it is the likelier one beyond |x| = 1e20.
 FAR_CROSSING = [
@@ -443,6 +444,13 @@ FAR_CROSSING = [
         case(True, "least_risk > 1.9", loss=FALLS_TO_TWO, setting={"eta": 1}),
         case(False, "limit_excess(lda) >= limit_error(lda)", setting=AT_TWO | {"cov_ratio": 4, "p": 100000}),
         case(False, "risk <= risk(exponential)", loss=NESTED_POWERS, setting={"delta": "0.25"}),
+        case(False, "bayes_error >= 1/2", loss="lda", setting=SMALL_BAYES_REGION),
+        case(
+            False,
+            "beta[0] <= 0",
+            loss="hinge",
+            setting=AT_TWO | {"kappa": 2, "ridge": "0.001", "weight_pos": 2},
+        ),
         case(True, "Abs(risk(exp(-s), delta=2) - exp(-1/2)) < 1e-9", setting={"s": 3}),
     ],
 )
@@ -453,3 +461,11 @@ def test_what_hides_at_one_point_or_below_the_precision_gets_no_wrong_verdict(tr
 def test_a_stated_dimension_that_the_formula_does_not_fit_is_not_dropped():
     with pytest.raises(Refusal, match="a number, and the other a 2 by 1"):
         check("slope(logistic) == [Delta, 0]", over={"p": [1, 2]})
+
+
+@pytest.mark.parametrize(
+    "term", ["s^2*(log(6) - log(2) - log(3))", "exp(s)*log(6) - exp(s)*(log(2) + log(3))"]
+)
+def test_a_loss_with_a_term_that_is_zero_in_disguise_is_refused(term):
+    with pytest.raises(Refusal, match="cannot be told from 0"):
+        check("minimiser == 1/2", loss=f"Max(0, 1 - s) + {term}", setting={"eta": "1/2"}, format_version=2)
