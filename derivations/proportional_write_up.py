@@ -28,9 +28,10 @@ _LINES = (
 )
 SYSTEM = Paragraph(
     sentence(
-        "A component has the weight {w}, label {y}, covariance {C}, and the variance {v} in each noise "
-        "dimension; {g} is the slope of the loss's Moreau envelope. As {p} and {n} grow, the coefficients, "
-        "the noise energy {r^2} and {t} solve the equations before the last, which gives the error {R}:"
+        "This system is for no class weights or costs. A component has the probability {w}, label {y}, "
+        "covariance {C}, and the variance {v} in each noise dimension; {g} is the slope of the loss's "
+        "Moreau envelope. As {p} and {n} grow, the coefficients, the noise energy {r^2} and {t} solve "
+        "the equations before the last, which gives the error {R}:"
     ),
     [Equation(*line) for line in _LINES],
 )

@@ -58,7 +58,7 @@ def rehearse(claim: Claim) -> None:
     if claim.tolerance is not None and not exact(claim.tolerance).is_nonnegative:
         raise Refusal(f"A tolerance is a finite number that is not negative, not {claim.tolerance}.")
     question = Question.of(claim)
-    scope = number_scope(claim) if claim.kind == "number" else scope_of(question)
+    scope = number_scope(question) if claim.kind == "number" else scope_of(question)
     _check_names(question, scope)
     _check_predictions(question)
     start = base_point(scope) | path(next(directions(question, scope.limit)))[0]

@@ -16,7 +16,6 @@ from derivations.syntax import Node
 from verify.language.abbreviations import is_quantity
 from verify.language.names import ARRAYS, NUMBERS, SHAPING, VECTORS, is_number
 from verify.language.question import Question
-from verify.model.claim import Claim
 from verify.model.wording import setting_text, value_text
 
 
@@ -25,6 +24,7 @@ class Scope:
     """Scalars are exact SymPy numbers. `general` holds those of `VECTORS` that may be anything.
 
     `p_is_implied` says that the claim neither names nor mentions p, so the formula's shape decides it.
+    A claim that `is_pointwise` mentions nothing of a population, so none is assumed.
     """
 
     fixed: Mapping[str, Any]
@@ -34,6 +34,7 @@ class Scope:
     limit: Mapping[str, sympy.Expr]
     p_is_implied: bool = False
     assumes_slope: bool = False
+    is_pointwise: bool = False
 
     def with_dimensions(self, dimensions: list[int]) -> "Scope":
         """This scope, with p among those."""
@@ -88,14 +89,26 @@ class Scope:
             f"{symbol(key)} ∈ {{{', '.join(map(value_text, values))}}}" for key, values in self.lists.items()
         ]
         parts += [setting_text(in_order(self.fixed))] if self.fixed else []
-        parts += ["Σ = I"] * (
+        parts += [] if self.is_pointwise else self._defaults()
+        parts += [f"{symbol(key)} → {value_text(value)}" for key, value in self.limit.items()]
+        return ", ".join(parts + ["wherever the rule has a slope"] * self.assumes_slope) or "any population"
+
+    def _defaults(self) -> list[str]:
+        """What is assumed of the population without the claim's saying so."""
+        named = self.named
+        parts = ["Σ = I"] * (
             not self.is_canonical and not {*named, *self.general} & {"covariance", "components", *SHAPING}
         )
         parts += ["Student-t classes with Σ as scale matrix"] * ("df" in named)
         parts += ["equal priors"] if not named & {"prior", "components"} else []
-        parts += ["p = 1"] if not named & {"p", "kappa", "mu_pos", "components"} else []
-        parts += [f"{symbol(key)} → {value_text(value)}" for key, value in self.limit.items()]
-        return ", ".join(parts + ["wherever the rule has a slope"] * self.assumes_slope)
+        return parts + ["p = 1"] * (not named & {"p", "kappa", "mu_pos", "components"})
+
+
+def _is_pointwise(question: Question) -> bool:
+    return all(
+        QUANTITIES[node.label].variable if is_quantity(node) else node.label not in (*ARRAYS, *NUMBERS)
+        for node in question.nodes()
+    )
 
 
 def _without_p(part: Mapping[str, Any]) -> dict[str, Any]:
@@ -106,12 +119,13 @@ def exact_setting(setting: Mapping[str, Any]) -> dict[str, Any]:
     return {key: undisguised(exact(value)) if is_number(key) else value for key, value in setting.items()}
 
 
-def number_scope(claim: Claim) -> Scope:
+def number_scope(question: Question) -> Scope:
+    claim = question.claim
     if claim.over or claim.limit:
         raise Refusal(
             'A printed number belongs to one setting. Use `setting`, with p = "inf" for that limit.'
         )
-    return Scope(exact_setting(claim.setting), {}, {}, frozenset(), {})
+    return Scope(exact_setting(claim.setting), {}, {}, frozenset(), {}, is_pointwise=_is_pointwise(question))
 
 
 def scope_of(question: Question) -> Scope:
@@ -158,7 +172,16 @@ def scope_of(question: Question) -> Scope:
     if mentioned & {"y", "influence"} and "y" not in named:
         lists["y"] = (sympy.S.One, sympy.S.NegativeOne)
     p_is_implied = not {"p", "kappa"} & {*named, *intervals} and not has_means
-    return Scope(fixed, lists, intervals, frozenset(general), limit, p_is_implied, claim.assume_slope)
+    return Scope(
+        fixed,
+        lists,
+        intervals,
+        frozenset(general),
+        limit,
+        p_is_implied,
+        claim.assume_slope,
+        _is_pointwise(question),
+    )
 
 
 def _sets(quantity: Node, name: str) -> bool:

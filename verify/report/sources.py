@@ -1,5 +1,6 @@
 """Where a claim is printed, and how it looks in the author's LaTeX."""
 
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from derivations.syntax import parse
@@ -27,7 +28,10 @@ def file_and_line(source: str) -> str:
 
 
 def places(claim: Claim) -> list[str]:
-    return list(filter(None, [claim.location, file_and_line(claim.source)]))
+    """A bare table's location is the name of its file, which the file and line give already."""
+    line = file_and_line(claim.source)
+    is_repeated = claim.location == PurePath(line.rpartition(":")[0]).name
+    return list(filter(None, [claim.location * (not is_repeated), line]))
 
 
 def as_read(claim: Claim) -> list[AsRead]:

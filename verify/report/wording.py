@@ -3,6 +3,7 @@
 import glob
 import re
 import shlex
+from collections.abc import Mapping
 from decimal import Context, Decimal, InvalidOperation
 from itertools import pairwise
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 from derivations.syntax import parse
 from verify.claims.inputs import claim_inputs
 from verify.model.claim import Claim
-from verify.model.finding import PASSING, ROUTES, Correction, Finding, Report, Step
+from verify.model.finding import NOT_RUN, PASSING, ROUTES, Correction, Finding, Report, RouteFinding, Step
 from verify.model.wording import setting_text, value_text
 from verify.report import escape
 
@@ -218,10 +219,14 @@ def strict_changes(claim: Claim) -> str:
 
 
 def route_status(finding: Finding, name: str) -> str:
+    return status_among(finding.routes, name, is_decided=finding.verdict != "undecided")
+
+
+def status_among(routes: Mapping[str, RouteFinding], name: str, is_decided: bool) -> str:
     """A route that decided alone must seem neither to agree with what was printed nor to have failed."""
-    status = finding.route(name).status
-    is_alone = sum(finding.route(each).status != "not_run" for each in ROUTES) == 1
-    has_answered = status == "agrees" or (status == "inconclusive" and finding.verdict != "undecided")
+    status = routes.get(name, NOT_RUN).status
+    is_alone = sum(route.status != "not_run" for route in routes.values()) == 1
+    has_answered = status == "agrees" or (status == "inconclusive" and is_decided)
     return "only_route" if has_answered and is_alone else status
 
 

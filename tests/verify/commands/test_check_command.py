@@ -56,6 +56,11 @@ def test_a_pasted_table_gets_the_verdicts_of_the_bundled_one(cli):
     assert {f"table3/{name}": verdict for name, verdict in verdicts(pasted).items()} == verdicts(bundled)
 
 
+def test_a_finding_names_a_bare_table_once(cli):
+    Path("t.csv").write_text("Delta,hinge\n2,0.500")
+    assert "ARE of hinge at Δ = 2 · t.csv:2\n" in cli("check", "t.csv", "--quantity", "are", *QUICK).out
+
+
 def test_flags_supply_the_loss_and_the_population(cli):
     Path("defs.toml").write_text('[loss.ours]\nexpression = "Max(0, 1 - s)^3"')
     Path("population.toml").write_text("mu_pos = [2, 1]\nmu_neg = [-2, 1]\ncovariance = [[4, 0], [0, 1]]")

@@ -1,5 +1,7 @@
 import tomllib
 
+import pytest
+
 
 def test_formula_with_ranges_and_abbreviations(cli):
     definitions = ["--define", "Theta(z)=z*Phi(z)+phi(z)", "--over", "delta=(0, 5]", "--over", "p=1,2"]
@@ -63,3 +65,15 @@ def test_selftest_fails_when_the_verifier_is_blind(cli, monkeypatch):
     )
     run = cli("selftest", "--only", "lee-wang/svm/are", "--json")
     assert (run.status, run.json["caught"]) == (3, 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "scope"),
+    [
+        (["2*eta - 1", "--quantity", "minimiser", "--loss", "squared"], "eta ∈ (0, 1)"),
+        (["minimiser(squared, eta=1/2) == 0"], "any population"),
+        (["risk(squared) == 1/2", "--delta", 2], "canonical setting, Δ = 2, equal priors, p = 1"),
+    ],
+)
+def test_a_scope_assumes_a_population_only_where_one_bears_on_the_claim(cli, arguments, scope):
+    assert cli("formula", *arguments, "--routes", "symbolic", "--json").json["claims"][0]["scope"] == scope

@@ -31,7 +31,7 @@ SPARE_DIGITS = 10
 
 
 def number_setting(claim: Claim) -> tuple[dict[str, Any], Scope]:
-    scope = number_scope(claim)
+    scope = number_scope(Question.of(claim))
     return setting_at(scope, dict(scope.fixed)), scope
 
 

@@ -16,6 +16,7 @@ from derivations.write_up import Paragraph, pointwise_write_up, write_up
 from verify.commands.conventions import conventions
 from verify.commands.loss.comparison import REGIMES, advice
 from verify.commands.loss.evaluation import CheckedTheory
+from verify.report.wording import spoken, status_among
 
 Rows = list[tuple[str, str]]
 # A larger block is shown by rows, at fewer digits, and not entry by entry.
@@ -153,7 +154,8 @@ def route_rows(result: CheckedTheory) -> Rows:
     digits = result.theory.digits if result.theory else 0
     compared = "limit" if result.theory and result.theory.margins else "quantity"
     agreed = f"Every {compared} matches the other deterministic route's to {digits} digits."
-    return [
-        (name, f"{route.status}. {route.reason or (agreed if route.status == 'agrees' else '')}".strip())
-        for name, route in result.routes.items()
-    ]
+    rows = []
+    for name, route in result.routes.items():
+        status = spoken(status_among(result.routes, name, is_decided=True))
+        rows.append((name, f"{status}. {route.reason or agreed * (status == 'agrees')}".strip()))
+    return rows

@@ -24,13 +24,13 @@ TABLE_DIGITS = 6
 
 
 def text(comparison: Comparison, digits: int | None) -> str:
-    """One setting gets the whole account of each rule; several rules or settings get their table."""
+    """A comparison or a search is answered by its table. At one setting, each rule's account follows."""
     plan, blocks = comparison.plan, []
+    if plan.swept or len(plan.columns) > 1 or plan.columns[0].search:
+        blocks.append(tabulate(table(comparison, digits or TABLE_DIGITS)))
     if not plan.swept:
         for label, result in comparison.cells():
             blocks += _account(label, result, digits or comparison.options.digits)
-    if plan.swept or len(plan.columns) > 1:
-        blocks.append(tabulate(table(comparison, digits or TABLE_DIGITS)))
     return escape.terminal("\n\n".join(blocks))
 
 

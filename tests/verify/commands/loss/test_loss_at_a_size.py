@@ -23,6 +23,19 @@ def test_the_equations_come_in_latex(cli, loss):
     printed = cli("loss", loss, *arguments, "--kappa", 0.1, "--latex", "--routes", "symbolic").out
     assert r"\kappa r^2 &= t^2 \sum w \gamma v" in printed
     assert (r"\tau_{\rho}" in printed) == (loss == "pinball")
+    assert "for no class weights or costs" in " ".join(printed.split())
+
+
+def test_a_search_starts_with_its_answer_and_a_lone_route_is_called_so(cli):
+    lines = cli(
+        "loss", "squared", "--kappa", 0.5, "--best", "ridge=[1, 2]", "--routes", "symbolic"
+    ).out.split("\n")
+    assert lines[2].endswith("squared best ridge")
+    assert [line.split(".")[0].split(None, 1) for line in lines[-4:-1]] == [
+        ["symbolic", "only route"],
+        ["quadrature", "not run"],
+        ["simulation", "not run"],
+    ]
 
 
 def test_a_prediction_has_few_digits_and_a_margin(cli):
