@@ -77,7 +77,7 @@ def check_files(
     for plan, shared in declared:
         from verify.checks.figure import Plotted, draw
 
-        figures.append(draw(plan, Plotted(shared, (*options.precise_routes, "symbolic")[0])))
+        figures.append(draw(plan, Plotted(shared, options.theory_routes[0])))
         options.progress("Figures", len(figures), len(declared))
     title = "; ".join(dict.fromkeys(file.title for file in files if file.title))
     report = replace(report, title=title, figures=(*figures, *report.figures), command=command, strict=strict)

@@ -1,8 +1,8 @@
 """An experiment: rules fitted to the same samples. Any range of its replicates can be run on its own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,12 @@ class Learner:
     rule: Loss | Method
     path: tuple[float, ...]
     standardise: bool = False
+
+    @classmethod
+    def of(cls, rule: Loss | Method, ridges: Iterable[Any] = (0,), standardise: bool = False) -> "Learner":
+        """A loss at each penalty, or a method, which takes none, at its own weight."""
+        path = ridges if isinstance(rule, Loss) else [rule.diagonal_weight or 0]
+        return cls(rule, tuple(map(float, path)), standardise)
 
     def __post_init__(self) -> None:
         if isinstance(self.rule, Method) and self.rule.diagonal_weight is None:

@@ -168,8 +168,3 @@ def draw(
     The first m points are a sample of size m, whether the class sizes are random or fixed.
     """
     return gaussians(population).draw(n, replicates, rng)
-
-
-def error_rate(population: "Population", beta: np.ndarray) -> np.ndarray:
-    """The error on `population.test` of each rule sign(β₀ + β′x), for `beta` of shape (…, p + 1)."""
-    return gaussians(population.test).error(np.asarray(beta, dtype=float))

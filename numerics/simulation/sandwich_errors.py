@@ -51,12 +51,12 @@ def replicate(
     problem: Problem, train: Gaussians, plan: SamplePlan, n: int, count: int, seed: int
 ) -> Replicates:
     # These fits are themselves set against the theory, which is their audit.
-    learners = Learner(problem.rule, (float(problem.ridge),)), Learner(LDA, (0.0,))
+    learners = Learner.of(problem.rule, [problem.ridge]), Learner.of(LDA)
     experiment = Experiment(
         train, train, n, tuple(Task(each, n, is_audited=False) for each in learners), seed, "engine"
     )
     own, lda = run_block(Block(experiment, 0, count))
-    inaccurate = int((own.status == Status.INACCURATE).sum())
+    inaccurate = own.tally().inaccurate
     unusable = int((own.status != Status.OPTIMAL).sum()) - inaccurate
     # Under Student-t tails, this share of the fourth moment lies beyond all the points that were drawn.
     unseen = float(n * count) ** min(4 / train.dfs.min() - 1, 0) if train.has_heavy_tails else 0
@@ -72,8 +72,7 @@ class Excess:
     bias: float
 
     def mean(self) -> Estimate:
-        mean = self.values.mean()
-        return Estimate(mean, self.values.std(ddof=1) / np.sqrt(len(self.values)), self.bias * abs(mean))
+        return Estimate.of_mean(self.values, self.bias * abs(self.values.mean()))
 
     def over(self, other: "Excess") -> Estimate:
         """The ratio of two means. Both rules saw the same samples, which makes it the more precise."""

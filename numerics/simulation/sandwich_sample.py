@@ -5,6 +5,7 @@ batch's H and G there give its V to first order, so their spread includes what Î
 """
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,10 @@ class Estimate:
     value: np.ndarray
     error: np.ndarray
     bias: np.ndarray
+
+    @classmethod
+    def of_mean(cls, values: np.ndarray, bias: Any) -> "Estimate":
+        return cls(values.mean(axis=0), values.std(axis=0, ddof=1) / np.sqrt(len(values)), bias)
 
     def __getitem__(self, index: int | tuple[int, int]) -> "Estimate":
         return Estimate(self.value[index], self.error[index], self.bias[index])

@@ -82,7 +82,7 @@ def simulate(
     replicates, seed = _whole("replicates", replicates, 2), _whole("seed", seed, 0)
     _check(rules, populations, sizes, ridges, jobs, fitter)
     populations = [each.with_design(**design) for each in populations]
-    learners = [_learner(rule, ridges) for rule in rules]
+    learners = [Learner.of(rule, ridges) for rule in rules]
     tasks = tuple(Task(learner, size) for size in sizes for learner in learners)
     experiments = [
         Experiment(gaussians(each), gaussians(each.test), max(sizes), tasks, seed, fitter)
@@ -142,10 +142,6 @@ def _check(
             f"The study's covariance matrices would have {entries:,} entries; the limit is "
             f"{MAX_COVARIANCE_ENTRIES:,}. Use a smaller p, or split the sweep in parts."
         )
-
-
-def _learner(rule: Rule, ridges: list[sympy.Expr]) -> Learner:
-    return Learner(rule, tuple(map(float, ridges if isinstance(rule, Loss) else [rule.diagonal_weight or 0])))
 
 
 def _columns(learners: list[Learner], place: int) -> Iterator[int]:

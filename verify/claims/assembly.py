@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 
 from derivations.catalogue import ALIASES, CATALOGUE, Definition, named_loss
 from derivations.errors import Refusal, UnknownName
@@ -12,7 +13,7 @@ from derivations.syntax import canonical_name, parse
 from verify.claims.inputs import names_used
 from verify.claims.values import Keys
 from verify.language.names import ARRAYS, NUMBERS, needs_rule
-from verify.model.claim import FORMAT_VERSION, Cell, Claim, Written
+from verify.model.claim import FORMAT_VERSION, SCOPES, Cell, Claim, Written
 from verify.model.place import located
 from verify.model.wording import setting_words, title_words
 
@@ -37,6 +38,11 @@ def merged(general: Keys, special: Keys) -> Keys:
         nested = isinstance(value, dict) and isinstance(general.get(key), dict)
         result[key] = merged(general[key], value) if nested else value
     return result
+
+
+def scoped_values(keys: Keys) -> Keys:
+    """What the keys fix, free or send to a limit, by name."""
+    return {name: value for scope in SCOPES for name, value in keys.get(scope, {}).items()}
 
 
 def assemble(
@@ -70,7 +76,7 @@ def assemble(
             claim = _with_quantity_spelled(claim)
         with located(source):
             _check_rule(claim)
-        for scope in ("setting", "over", "limit"):
+        for scope in SCOPES:
             with located(place(scope)):
                 claim = _with_scope_spelled(claim, scope)
     return claim if claim.title else replace(claim, title=_title(claim))
@@ -92,7 +98,7 @@ def _check_form(keys: Keys) -> None:
         raise Refusal('The claim needs an id, such as id = "svm-are".')
     if "loss" in keys and "method" in keys:
         raise Refusal("A claim has a loss or a method, not both.")
-    for first, second in (("setting", "over"), ("setting", "limit"), ("over", "limit")):
+    for first, second in combinations(SCOPES, 2):
         if both := sorted(keys.get(first, {}).keys() & keys.get(second, {}).keys()):
             raise Refusal(f"{both[0]} is in both `{first}` and `{second}`. Keep one of them.")
     forms = [form for form in ("printed", "formula", "holds") if form in keys]

@@ -8,8 +8,9 @@ from derivations.errors import Refusal
 from derivations.settings import SETTINGS
 from verify.claims.assembly import Shared, merged
 from verify.claims.document import Document
-from verify.claims.reader import ClaimsFile, read_population
+from verify.claims.reader import ClaimsFile
 from verify.claims.schema import CellKeys
+from verify.claims.side_files import read_population
 from verify.claims.tables.formats import read_table
 from verify.claims.tables.headings import Headings
 from verify.claims.tables.markup import plain

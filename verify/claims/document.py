@@ -14,6 +14,7 @@ from derivations.errors import Refusal
 from verify.claims.files import read_text
 from verify.claims.key_lines import TOKEN, KeyPath, key_lines
 from verify.claims.values import Expected, spelled_key
+from verify.model.claim import FORMAT_VERSION
 from verify.model.place import refusal_at
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -99,3 +100,16 @@ def read_toml(path: Path) -> Document:
     if max(map(len, lines), default=0) > MAX_DEPTH:
         raise too_deep
     return Document(str(path), value, lines)
+
+
+def read_versioned(path: Path) -> tuple[Document, int]:
+    """The version comes first, since a later one may well have keys that this one lacks."""
+    document = read_toml(path)
+    version = next((value for key, value in document.value.items() if key.lower() == "format_version"), 1)
+    if str(version) not in map(str, range(1, FORMAT_VERSION + 1)):
+        raise refusal_at(
+            document.source("format_version"),
+            f"This margin-verify reads up to format_version = {FORMAT_VERSION}, not {version!r}. "
+            "Correct the number, or upgrade margin-verify.",
+        )
+    return document, int(version)

@@ -1,6 +1,5 @@
 """A first claims file for a manuscript. What only its author can say is left empty, and never guessed."""
 
-import json
 import keyword
 import re
 from collections.abc import Iterator
@@ -24,6 +23,7 @@ from verify.claims.tables.grid import Grid
 from verify.claims.tables.headings import Headings
 from verify.claims.tables.latex import latex_grids
 from verify.claims.tables.regions import holds_table
+from verify.claims.writing import toml_value
 from verify.language.names import ARRAYS, NUMBERS, needs_rule
 from verify.model.claim import FORMAT_VERSION
 
@@ -62,7 +62,7 @@ class _Found(NamedTuple):
 
 
 def _quoted(text: str) -> str:
-    return f"'{text}'" if "'" not in text and text.isprintable() else json.dumps(text, ensure_ascii=False)
+    return f"'{text}'" if "'" not in text and text.isprintable() else toml_value(text)
 
 
 def _comment(text: str) -> str:

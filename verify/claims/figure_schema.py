@@ -10,27 +10,17 @@ from verify.claims.values import (
     ONE_OR_MORE,
     Expression,
     Identifier,
-    MethodText,
+    RuleKeys,
     Text,
-    TomlTable,
-    Values,
     one_of,
 )
-from verify.model.figure import Style
+from verify.model.figure import MAX_PANELS, Style
 
-MAX_PANELS, MAX_SERIES = 12, 50
+MAX_SERIES = 50
 OF_SINGLE_SAMPLES = ("replicates", "box", "histogram")
 
 
-class _Context(TomlTable):
-    """Settings merge from the figure inwards, and the innermost rule wins."""
-
-    setting: Values = Field(default_factory=dict)
-    loss: Expression = ""
-    method: MethodText = ""
-
-
-class Curve(_Context):
+class Curve(RuleKeys):
     label: Text = ""
     y: Expression = ""
     vertical: Expression = ""
@@ -54,8 +44,11 @@ def _one_sweep(sweep: dict[str, list[Any]]) -> dict[str, list[Any]]:
     return sweep
 
 
-class PanelPlan(_Context):
-    """The curves run along `sweep`, or else along the name in `x` that their study sweeps."""
+class PanelPlan(RuleKeys):
+    """The curves run along `sweep`, or else along the name in `x` that their study sweeps.
+
+    Settings merge from the figure inwards, and the innermost rule wins.
+    """
 
     title: Text = ""
     sweep: Annotated[

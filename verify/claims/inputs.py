@@ -1,4 +1,4 @@
-"""All that a claim's verdict depends on: as plain JSON, and as a claims file of its own."""
+"""All that a claim's verdict depends on, as plain JSON."""
 
 import json
 import re
@@ -10,7 +10,6 @@ from verify.model.claim import Claim
 
 _STATED = ("loss", "method", "setting", "over", "limit", "quantity", "printed", "formula", "holds")
 _NAME = re.compile(r"[^\W\d]\w*")
-_BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 
 
 def _names_in(value: Any) -> set[str]:
@@ -56,36 +55,3 @@ def claim_inputs(claim: Claim) -> dict[str, Any]:
         "acknowledge": claim.acknowledge and asdict(claim.acknowledge),
     }
     return json.loads(json.dumps({key: value for key, value in inputs.items() if value}))
-
-
-def claim_toml(claim: Claim) -> str:
-    """A complete claims file that holds this one claim."""
-    inputs = claim_inputs(claim)
-    sections = [(f"[loss.{_key(name)}]", keys) for name, keys in inputs.pop("losses", {}).items()]
-    if define := inputs.pop("define", None):
-        sections.append(("[define]", define))
-    study = inputs.pop("study", None)
-    words = {key: text for key in ("id", "title", "location", "quote") if (text := getattr(claim, key))}
-    marks = {"definition": claim.definition, "lenient": claim.lenient and asdict(claim.lenient)}
-    sections.append(("[[claim]]", words | inputs | {key: mark for key, mark in marks.items() if mark}))
-    if claim.study is not None:
-        sections.append(("[claim.study]", study or {}))
-    blocks = ("\n".join([heading, *_pairs(keys)]) for heading, keys in sections)
-    return "\n\n".join([f"format_version = {claim.format_version}", *blocks]) + "\n"
-
-
-def _pairs(keys: dict[str, Any]) -> list[str]:
-    return [f"{_key(key)} = {_toml(value)}" for key, value in keys.items()]
-
-
-def _key(key: str) -> str:
-    return key if _BARE_KEY.fullmatch(key) else _toml(key)
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return f"{{ {', '.join(_pairs(value))} }}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_toml, value))}]"
-    # JSON's strings are TOML's, but for this one control character.
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

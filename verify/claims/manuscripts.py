@@ -10,7 +10,7 @@ from derivations.catalogue import Definition
 from derivations.errors import Refusal
 from derivations.settings import SETTINGS
 from derivations.syntax import parse
-from verify.claims.assembly import Shared, assemble
+from verify.claims.assembly import Shared, assemble, scoped_values
 from verify.claims.document import Document
 from verify.claims.key_lines import KeyPath
 from verify.claims.latex.atoms import key_of
@@ -25,11 +25,11 @@ from verify.claims.latex.translation import Fault
 from verify.claims.tables.numbers import Numbers
 from verify.claims.values import Keys
 from verify.language.names import is_number, parameters_of
-from verify.model.claim import Claim, Display, Written
+from verify.model.claim import SCOPES, Claim, Display, Written
 from verify.model.place import located, refusal_at
+from verify.model.wording import first_few
 
 MAX_FAULTS_SHOWN = 200
-_SCOPES = ("setting", "over", "limit")
 _POINTERS = ("latex", "equation", "sentence")
 
 
@@ -75,9 +75,8 @@ class Manuscripts:
             distinct.setdefault(fault.symbol or fault, fault)
         if distinct:
             first, *others = distinct.values()
-            lines = [first.message, *(f"{each.place}: {each.message}" for each in others[:MAX_FAULTS_SHOWN])]
-            lines += [f"and {len(others) - MAX_FAULTS_SHOWN} more"] * (len(others) > MAX_FAULTS_SHOWN)
-            raise refusal_at(first.place, "\n".join(lines))
+            lines = first_few([f"{each.place}: {each.message}" for each in others], MAX_FAULTS_SHOWN)
+            raise refusal_at(first.place, "\n".join([first.message, *lines]))
 
     def _unfilled(self) -> Iterator[Fault]:
         """The entries that a draft leaves empty."""
@@ -208,8 +207,8 @@ class Manuscripts:
                 return [(Numbers().value(number).claimed(keys), place)]
         found = self._found(given, path)
         equation = found.equation
-        _require_no_remarks(equation, any(scope in keys for scope in _SCOPES), "`over` or `setting`")
-        scoped = {name: value for scope in _SCOPES for name, value in keys.get(scope, {}).items()}
+        _require_no_remarks(equation, any(scope in keys for scope in SCOPES), "`over` or `setting`")
+        scoped = scoped_values(keys)
         variables = {
             name for name, value in scoped.items() if name not in SETTINGS and _is_one_number(name, value)
         }

@@ -31,7 +31,7 @@ def own_variables(claim: Claim) -> set[str]:
         name for loss in claim.definitions.keys() & mentioned for name in claim.definitions[loss].parameters
     }
     if claim.format_version == 1:
-        scoped = {*claim.setting, *claim.over, *claim.limit}
+        scoped = claim.scoped
         scoped |= {key for part in ("setting", "sweep") for key in (claim.study or {}).get(part, ())}
         # Only a study's figure may mention it.
         own |= scoped & set(REGIME_KEYS) if claim.study else set()

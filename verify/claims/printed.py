@@ -36,3 +36,8 @@ def printed_number(text: str) -> str | None:
 def from_percent(number: str) -> str:
     sign, digits, exponent = Decimal(number).as_tuple()
     return str(Decimal((sign, digits, exponent - 2))).lower() if isinstance(exponent, int) else number
+
+
+def whole_or_text(number: str) -> int | str:
+    """As a setting holds a number."""
+    return int(number) if number.lstrip("-").isdigit() else number

@@ -1,25 +1,22 @@
-"""Reads claims files, and the files of `--defs` and `--population`."""
+"""Reads claims files."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from derivations.catalogue import Definition
 from derivations.errors import Refusal
-from derivations.settings import SETTINGS
 from verify.claims.assembly import Shared
-from verify.claims.document import Document, read_toml
+from verify.claims.document import read_versioned
 from verify.claims.figure_schema import FigurePlan
 from verify.claims.manuscripts import Manuscripts
-from verify.claims.schema import CellKeys, FileKeys
+from verify.claims.schema import FileKeys
 from verify.claims.selection import require_distinct
 from verify.claims.tables.reading import TableReading
 from verify.claims.tables.section import read_table_section
-from verify.claims.values import BadKey, respelled, spelled_key
 from verify.language.names import all_parameters
-from verify.model.claim import FORMAT_VERSION, Claim, Display
-from verify.model.place import refusal_at
+from verify.model.claim import Claim, Display
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ class ClaimsFile:
 
 def read_claims(path: Path | str, definitions: Mapping[str, Definition] | None = None) -> ClaimsFile:
     """`definitions` are losses from elsewhere; the file's own take precedence."""
-    document, version = _versioned(Path(path))
+    document, version = read_versioned(Path(path))
     keys = document.read_as(FileKeys)
     manuscripts = Manuscripts(document, keys.notation)
     losses = {**(definitions or {}), **manuscripts.losses(cast(dict, keys.loss))}
@@ -81,52 +78,3 @@ def uncovered(files: Sequence[ClaimsFile]) -> tuple[Display, ...]:
     return tuple(
         dict.fromkeys(display for file in files for display in file.displays if display not in covered)
     )
-
-
-def read_definitions(path: Path | str | None) -> dict[str, Definition]:
-    """The `[loss.name]` tables of a file, which may be a whole claims file. No file gives none."""
-    if path is None:
-        return {}
-    document, _ = _versioned(Path(path))
-    losses = {
-        key: value for key, value in document.value.items() if key.lower() not in ("claim", "table", "figure")
-    }
-    keys = replace(document, value=losses).read_as(FileKeys)
-    manuscripts = Manuscripts(document, keys.notation)
-    definitions = manuscripts.losses(cast(dict, keys.loss))
-    manuscripts.require_no_faults()
-    if not definitions:
-        raise Refusal(f'{path} defines no loss. Write [loss.my_loss], and below it expression = "...".')
-    return definitions
-
-
-def read_population(path: Path | str) -> dict[str, Any]:
-    """A setting, from its keys at the top of the file or in a `[population]` table."""
-    document, _ = _versioned(Path(path))
-    given = {key: value for key, value in document.value.items() if key.lower() != "format_version"}
-    holder = [key for key in given if key.lower() in ("population", "setting") and len(given) == 1]
-    try:
-        given = respelled(given[holder[0]] if holder else given, _population_key, SETTINGS)
-    except BadKey as mistake:
-        raise refusal_at(document.source(*holder, *mistake.path), str(mistake)) from None
-    if not given:
-        raise Refusal(f"{path} describes no population. Give delta, or mu_pos and mu_neg, or [[components]].")
-    lines = {("setting", *place[len(holder) :]): line for place, line in document.lines.items()}
-    return Document(document.file, {"setting": given}, lines).read_as(CellKeys).setting
-
-
-def _population_key(name: str) -> str:
-    return "components" if name.lower() == "component" else spelled_key(name)
-
-
-def _versioned(path: Path) -> tuple[Document, int]:
-    """The version comes first, since a later one may well have keys that this one lacks."""
-    document = read_toml(path)
-    version = next((value for key, value in document.value.items() if key.lower() == "format_version"), 1)
-    if str(version) not in map(str, range(1, FORMAT_VERSION + 1)):
-        raise refusal_at(
-            document.source("format_version"),
-            f"This margin-verify reads up to format_version = {FORMAT_VERSION}, not {version!r}. "
-            "Correct the number, or upgrade margin-verify.",
-        )
-    return document, int(version)

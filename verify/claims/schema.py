@@ -25,12 +25,11 @@ from verify.claims.values import (
     Identifier,
     IntervalText,
     Keys,
-    MethodText,
     NumberText,
     PrintedText,
+    RuleKeys,
     Text,
     TomlTable,
-    Values,
     as_it_stands,
     at_most,
     expression,
@@ -66,16 +65,13 @@ def _study(value: Any, info: ValidationInfo) -> dict[str, Any]:
     return {**named[name], "name": name}
 
 
-class CellKeys(TomlTable):
+class CellKeys(RuleKeys):
     """What a table, a heading or a flag may say of a printed value."""
 
     id: Identifier = ""
     title: Text = ""
     location: Text = ""
     quote: Text = ""
-    loss: Expression = ""
-    method: MethodText = ""
-    setting: Values = Field({})
     over: Freedoms = Field({})
     limit: Annotated[dict[str, NumberText], BY_SETTING_KEY] = Field({})
     quantity: Expression = ""

@@ -10,6 +10,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     PlainValidator,
     TypeAdapter,
     model_validator,
@@ -19,7 +20,7 @@ from derivations.errors import Refusal, UnknownName, suggestion
 from derivations.method import METHODS, method_name
 from derivations.settings import setting_key
 from derivations.syntax import parse
-from verify.claims.printed import SIGNS, printed_number
+from verify.claims.printed import SIGNS, printed_number, whole_or_text
 
 Keys = dict[str, Any]
 """Some of a claim's keys, each already checked."""
@@ -123,7 +124,7 @@ def number(value: Any) -> int | str:
     if isinstance(value, str):
         written = value.strip().translate(SIGNS)
         if decimal := printed_number(written):
-            return int(decimal) if decimal.lstrip("-").isdigit() else decimal
+            return whole_or_text(decimal)
         if written.lower() not in ("nan", "any") and parse(written).kind not in ("list", "compare"):
             return written
     raise Expected('one number, such as 0.5 or "2/3" (a range belongs in `over`)')
@@ -205,3 +206,11 @@ IntervalText = Annotated[str, PlainValidator(_interval)]
 Values = Annotated[dict[str, Annotated[Any, PlainValidator(_value)]], BY_SETTING_KEY]
 Freedoms = Annotated[dict[str, Annotated[Any, PlainValidator(_freedom)]], BY_SETTING_KEY]
 Abbreviations = Annotated[dict[str, Expression], AfterValidator(with_heads_checked)]
+
+
+class RuleKeys(TomlTable):
+    """A rule at a setting, as a claim and each part of a figure give it."""
+
+    loss: Expression = ""
+    method: MethodText = ""
+    setting: Values = Field({})

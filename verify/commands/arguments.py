@@ -13,7 +13,7 @@ from derivations.method import METHODS, method_name
 from derivations.rule import Rule, read_rule, rule_at
 from derivations.settings import SETTINGS
 from derivations.syntax import canonical_name, parse
-from verify.claims.reader import read_definitions, read_population
+from verify.claims.side_files import read_definitions, read_population
 from verify.language.sweeps import grid, sweep
 
 # A range written in a call, as in huberized_hinge(k=-2:0:0.5).

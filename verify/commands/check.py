@@ -4,7 +4,6 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,10 +11,8 @@ from typer import Argument, Context, Option
 
 from derivations.errors import Refusal
 from verify.commands import flags
-from verify.commands.conclude import conclude
+from verify.commands.conclude import Judging
 from verify.commands.invocation import command_line
-from verify.commands.progress import progress_bar
-from verify.model.options import Options
 
 if TYPE_CHECKING:
     from verify.claims.reader import ClaimsFile
@@ -50,13 +47,7 @@ def command(
     heading: HeadingMaps = None,
     table: Which = None,
     defs: flags.Defs = None,
-    only: flags.Only = None,
-    options: Options,
-    strict: flags.Strict = False,
-    baseline: flags.Baseline = None,
-    junit: flags.Junit = None,
-    out: flags.Out = None,
-    as_json: flags.Json = False,
+    judging: Judging,
 ) -> None:
     """Check your own claims files, or a bare table with --quantity."""
     from verify.commands.destinations import reserve
@@ -68,18 +59,10 @@ def command(
     given = {name: value for name, value in for_tables.items() if value}
     read = _read(files, given, defs)
     # Only now is it known which tables and manuscripts the claims files name.
-    reserve(_named_in(read), REPORT_FILES, out, junit, None)
+    reserve(_named_in(read), REPORT_FILES, judging.out, judging.junit, None)
     for line in (line for file in read for reading in file.readings for line in reading.account):
-        print(escape.terminal(line), file=sys.stderr if as_json else sys.stdout, flush=True)
-
-    from verify.run import check_files
-
-    with progress_bar() as progress:
-        options = replace(options, progress=progress)
-        report = check_files(
-            read, only or (), strict, baseline, options, command_line(context), with_figures=out is not None
-        )
-    conclude(report, as_json, out, junit)
+        print(escape.terminal(line), file=sys.stderr if judging.as_json else sys.stdout, flush=True)
+    judging.run(read, command_line(context))
 
 
 def _named_in(files: list["ClaimsFile"]) -> set[Path]:
@@ -92,7 +75,8 @@ def _named_in(files: list["ClaimsFile"]) -> set[Path]:
 
 def _read(paths: list[Path], given: Mapping[str, Any], defs: Path | None) -> list["ClaimsFile"]:
     from verify.claims.bare_table import read_bare_table
-    from verify.claims.reader import read_claims, read_definitions
+    from verify.claims.reader import read_claims
+    from verify.claims.side_files import read_definitions
 
     definitions = read_definitions(defs)
     paths = list(dict.fromkeys(paths))

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from derivations.settings import SETTINGS
+from verify.commands.conclude import Judging
 from verify.model.finding import ROUTES
 from verify.model.options import Options
 
@@ -63,22 +64,31 @@ def _setting_flag(key: str) -> tuple[Any, None]:
     ], None
 
 
+_OPTIONS: dict[str, tuple[Any, Any]] = {
+    "routes": (Routes, ALL_ROUTES),
+    "digits": (Digits, Options.digits),
+    "seed": (Seed, Options.seed),
+    "jobs": (Jobs, Options.jobs),
+    "fitter": (Fitter, Options.fitter),
+    "scheduler": (Scheduler, Options.scheduler),
+}
 # For each parameter that stands for several flags: their types and defaults, and what their values make.
 _GROUPS: dict[str, tuple[dict[str, tuple[Any, Any]], Callable[..., Any]]] = {
     "setting": (
         {key: _setting_flag(key) for key, setting in SETTINGS.items() if setting.range or setting.choices},
         lambda **given: {key: text for key, text in given.items() if text is not None},
     ),
-    "options": (
-        {"routes": (Routes, ALL_ROUTES), "digits": (Digits, 30), "seed": (Seed, 0), "jobs": (Jobs, -1)}
-        | {"fitter": (Fitter, "engine"), "scheduler": (Scheduler, None)},
-        Options,
+    "options": (_OPTIONS, Options),
+    "judging": (
+        {"only": (Only, None), **_OPTIONS, "strict": (Strict, False), "baseline": (Baseline, None)}
+        | {"junit": (Junit, None), "out": (Out, None), "as_json": (Json, False)},
+        lambda **given: Judging(Options(**{key: given.pop(key) for key in _OPTIONS}), **given),
     ),
 }
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """A command's parameter `setting` becomes a flag for each setting, and `options` those of `Options`."""
+    """A command's parameter `setting` becomes a flag for each setting, and so for the other groups."""
     own = inspect.signature(command).parameters
 
     @wraps(command)

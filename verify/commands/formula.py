@@ -80,8 +80,8 @@ def command(
     from verify.claims.assembly import Shared
     from verify.claims.document import Document
     from verify.claims.manuscripts import Manuscripts
-    from verify.claims.reader import read_definitions
     from verify.claims.schema import ClaimKeys
+    from verify.claims.side_files import read_definitions
     from verify.commands.arguments import setting_axes
 
     if notation and not latex:

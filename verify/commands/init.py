@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -21,7 +22,7 @@ def command(
     ] = None,
 ) -> None:
     """Write a starter claims file, or draft one from your manuscript."""
-    from verify.report.escape import shell, terminal
+    from verify.report.escape import terminal
 
     path = path / _NAME if path.is_dir() or not path.suffix else path
     if path.suffix.lower() != ".toml":
@@ -39,7 +40,7 @@ def command(
         if empty
         else "Check"
     )
-    print(terminal(f"Wrote {path}. {advice} it with:\n  {shell('margin-verify', 'check', str(path))}"))
+    print(terminal(f"Wrote {path}. {advice} it with:\n  {shlex.join(['margin-verify', 'check', str(path)])}"))
 
 
 def _draft(manuscript: Path, path: Path) -> str:

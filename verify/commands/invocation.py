@@ -1,8 +1,8 @@
 """The command line that reproduces a run."""
 
-from typer import Context
+import shlex
 
-from verify.report import escape
+from typer import Context
 
 # These change where the results go or how fast they come, and no number.
 _LEFT_OUT = ("jobs", "scheduler", "format", "json", "as_json", "plot", "out", "junit", "baseline")
@@ -17,4 +17,4 @@ def command_line(context: Context) -> str:
             flag = parameter.opts[:1] if parameter.param_type_name == "option" else []
             for each in value if isinstance(value, list | tuple) else [value]:
                 words += flag if each is True else [*flag, str(each)]
-    return escape.shell(*words)
+    return shlex.join(words)

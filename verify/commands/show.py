@@ -23,8 +23,8 @@ def command(
     """Audit one claim: as printed, the derivation, each route and the verdict."""
     from derivations.errors import Refusal
     from verify.claims.bundled import bundled_claims
-    from verify.claims.inputs import claim_toml
     from verify.claims.selection import select
+    from verify.claims.writing import claim_toml
 
     if toml and (as_json or out):
         raise Refusal("--toml prints the claim and checks nothing, so it goes without --json and --out.")

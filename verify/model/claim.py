@@ -8,6 +8,8 @@ from derivations.catalogue import Definition
 from derivations.syntax import parse
 
 FORMAT_VERSION = 2
+SCOPES = ("setting", "over", "limit")
+"""The keys of a claim that give values to names."""
 Kind = Literal["number", "formula", "statement", "simulated"]
 
 
@@ -108,6 +110,11 @@ class Claim:
     @property
     def rule(self) -> str | None:
         return self.loss or self.method
+
+    @property
+    def scoped(self) -> set[str]:
+        """The names that it fixes, frees or sends to a limit."""
+        return {*self.setting, *self.over, *self.limit}
 
     @property
     def kind(self) -> Kind:

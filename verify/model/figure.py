@@ -6,6 +6,7 @@ from typing import Literal
 
 # A band around a simulated curve is this many standard errors on each side.
 BAND_ERRORS = 2
+MAX_PANELS = 12
 Style = Literal["line", "theory", "faint", "bars", "area", "reference"]
 
 

@@ -52,3 +52,8 @@ class Options:
     @property
     def precise_routes(self) -> tuple[str, ...]:
         return tuple(name for name in ROUTES[:2] if name in self.routes)
+
+    @property
+    def theory_routes(self) -> tuple[str, ...]:
+        """The same, but never none: simulation alone still needs a theory to test."""
+        return self.precise_routes or ROUTES[:1]

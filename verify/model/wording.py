@@ -1,7 +1,7 @@
 """Settings and quantities in words. It needs no SymPy, so that `list` starts quickly."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import MAX_PREC, Context, Decimal
 from typing import Any
 
@@ -45,6 +45,11 @@ def setting_words(setting: Mapping[str, Any]) -> str:
     """The same for a title, which only names a vector or a matrix."""
     parts = (f"the given {k}" if isinstance(v, list) else setting_text({k: v}) for k, v in setting.items())
     return re.sub(r"= (-?∞)", r"→ \1", ", ".join(parts))
+
+
+def first_few(items: Sequence[str], most: int) -> list[str]:
+    """At most so many, and then the count of the rest."""
+    return [*items[:most], *[f"and {len(items) - most} more"] * (len(items) > most)]
 
 
 def title_words(quantity: str, rule: str | None, place: str) -> str:

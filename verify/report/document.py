@@ -84,7 +84,7 @@ def _entry(finding: Finding) -> dict[str, Any]:
         "basis": finding.basis,
         "reason": finding.reason,
         "acknowledged": finding.acknowledged,
-        "routes": {name: _route(finding.route(name)) for name in ROUTES},
+        "routes": {name: route_entry(finding.route(name)) for name in ROUTES},
         **{key: value for key, value in where_they_exist.items() if value},
         "inputs": claim_inputs(claim),
     }
@@ -95,6 +95,6 @@ def _lenient_entry(finding: Finding, note: str) -> dict[str, Any]:
     return {"id": finding.id, "verdict": finding.verdict, "note": note, "strictly": strictly}
 
 
-def _route(route: RouteFinding) -> dict[str, Any]:
+def route_entry(route: RouteFinding) -> dict[str, Any]:
     own = {"status": route.status, "value": route.value, "reason": route.reason}
     return own | {key: value for key, value in route.details.items() if key not in own}

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from verify.model.finding import Finding, Report
-from verify.report import digest, escape, prose, sources, typeset, wording
+from verify.report import digest, escape, prose, rerun, sources, typeset, wording
 from verify.report.escape import latex as text
 from verify.report.layout import cell_words
 
@@ -49,7 +49,7 @@ def errata_tex(report: Report) -> str:
             lines += [rf"\subsection{{{text(digest.erratum_title(erratum))}}}"]
             lines += _erratum(erratum[0]) if len(erratum) == 1 else _cells(digest.flattened(erratum))
     if report.command:
-        lines += [r"\bigskip" + _field("To reproduce", _code(wording.report_command(report)))]
+        lines += [r"\bigskip" + _field("To reproduce", _code(rerun.report_command(report)))]
     body = (
         textwrap.fill(line, _SOURCE_WIDTH, break_long_words=False, break_on_hyphens=False)
         for line in lines

@@ -2,7 +2,6 @@
 
 import html as _html
 import re
-import shlex
 import unicodedata
 
 # Control characters, lone surrogates, what XML forbids, and the marks that reorder the text around them.
@@ -71,11 +70,6 @@ def csv(text: str) -> str:
     """A cell for `csv.writer`. What a spreadsheet would run as a formula gets a leading apostrophe."""
     text = terminal(text)
     return "'" + text if text.lstrip().startswith(tuple("=+-@")) and not _NUMBER.fullmatch(text) else text
-
-
-def shell(*words: str) -> str:
-    """A command line that a POSIX shell splits into these words."""
-    return shlex.join(words)
 
 
 def latex(text: str) -> str:

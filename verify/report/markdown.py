@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from verify.model.figure import Figure
 from verify.model.finding import ROUTES, Finding, Report, Step
-from verify.report import digest, sources, wording
+from verify.report import digest, rerun, sources, wording
 from verify.report.escape import markdown as text
 from verify.report.escape import markdown_code as code
 from verify.report.page import Page
@@ -92,10 +92,7 @@ def _correction(finding: Finding) -> str:
 
 
 def _claims(kind: str, findings: list[Finding]) -> list[str]:
-    headings = {
-        "number": ["printed", "true value", "printed − true, in last places"],
-        "simulated": ["printed", "scope"],
-    }.get(kind, ["printed", "scope"])
+    evidence = ["true value", "printed − true, in last places"] if kind == "number" else ["scope"]
     rows = [
         [
             code(finding.id),
@@ -107,7 +104,9 @@ def _claims(kind: str, findings: list[Finding]) -> list[str]:
         for finding in findings
     ]
     note = "The estimates and their errors vary with the seed; report.json and report.html have them."
-    return [note] * (kind == "simulated") + [_table(["claim", "title", *headings, "verdict", *ROUTES], rows)]
+    return [note] * (kind == "simulated") + [
+        _table(["claim", "title", "printed", *evidence, "verdict", *ROUTES], rows)
+    ]
 
 
 def _evidence(finding: Finding) -> list[str]:
@@ -130,7 +129,7 @@ def page_markdown(page: Page) -> str:
     for section in page.sections:
         blocks += [f"## {text(section.title)}", *(block for part in section.parts for block in _part(part))]
     if page.command:
-        blocks += ["## How to reproduce it", f"Run {code(wording.run_command(page.command, page.seed or 0))}"]
+        blocks += ["## How to reproduce it", f"Run {code(rerun.run_command(page.command, page.seed or 0))}"]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

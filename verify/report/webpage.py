@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from verify.model.figure import Figure
 from verify.model.finding import PASSING, ROUTES, Report
-from verify.report import chart, digest, escape, palette, prose, sources, typeset, wording
+from verify.report import chart, digest, escape, palette, prose, rerun, sources, typeset, wording
 from verify.report.difference import marked_texts
 from verify.report.document import versions
 from verify.report.layout import cell_words, printed_tables
@@ -108,6 +108,7 @@ def _environment() -> Environment:
         "mathml": mathml,
         "palette": palette,
         "prose": prose,
+        "rerun": rerun,
         "sources": sources,
         "typeset": typeset,
         "versions": versions,

@@ -1,19 +1,15 @@
 """The words in which every format states a finding."""
 
-import glob
 import re
-import shlex
 from collections.abc import Mapping
 from decimal import Context, Decimal, InvalidOperation
-from itertools import pairwise
 from typing import Any
 
 from derivations.syntax import parse
 from verify.claims.inputs import claim_inputs
 from verify.model.claim import Claim
-from verify.model.finding import NOT_RUN, PASSING, ROUTES, Correction, Finding, Report, RouteFinding, Step
+from verify.model.finding import NOT_RUN, PASSING, Correction, Finding, RouteFinding, Step
 from verify.model.wording import setting_text, value_text
-from verify.report import escape
 
 PROGRAM = "margin-verify"
 DEFAULT_TITLE = "Verification report"
@@ -243,43 +239,3 @@ def numbered(steps: tuple[Step, ...]) -> list[list[Step]]:
 def abbreviations(claim: Claim) -> dict[str, str]:
     """Those of its file's abbreviations that a claim uses, itself or through another."""
     return claim_inputs(claim).get("define", {}) if claim.define else {}
-
-
-def run_command(command: str, seed: int = 0) -> str:
-    """The command line that repeats a page of results."""
-    return _completed(shlex.split(command), {"--seed": seed or None})
-
-
-def report_command(report: Report) -> str:
-    """The command line that repeats a run. It needs the baseline only if that changed the outcome."""
-    baseline = report.baseline if report.regressions else ""
-    return _completed(shlex.split(report.command), _options(report) | {"--baseline": baseline or None})
-
-
-def claim_command(report: Report, finding: Finding) -> str:
-    """The command line that repeats one claim."""
-    words = shlex.split(report.command)
-    if words[:1] in (["all"], ["show"]):
-        words = ["show", finding.id]
-    elif words[:1] == ["check"] and len(report.claims) > 1:
-        kept = (word for pair in pairwise(["", *words]) if "--only" not in pair for word in pair[1:])
-        words = [*kept, "--only", glob.escape(finding.id)]
-    return _completed(words, _options(report)) if words else ""
-
-
-def _options(report: Report) -> dict[str, object]:
-    """The flags that can change a finding, each None at its default."""
-    return {
-        "--routes": None if set(report.routes) == set(ROUTES) else ",".join(report.routes),
-        **{
-            f"--{name}": None if getattr(report, name) == getattr(Report, name) else getattr(report, name)
-            for name in ("seed", "digits", "fitter", "strict")
-        },
-    }
-
-
-def _completed(words: list[str], options: dict[str, object]) -> str:
-    for flag, value in options.items():
-        if value is not None and flag not in words:
-            words = [*words, flag] if value is True else [*words, flag, str(value)]
-    return escape.shell(PROGRAM, *words)

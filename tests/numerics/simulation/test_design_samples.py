@@ -11,7 +11,7 @@ from derivations import Loss, Population, Refusal
 from numerics import asymptotics, simulate
 from numerics.simulation.checkpoint import Checkpoint
 from numerics.simulation.experiment import Block, Experiment, Learner, Task, run_block
-from numerics.simulation.sampling import draw, error_rate, gaussians
+from numerics.simulation.sampling import draw, gaussians
 from verify.checks.simulation.route import simulation_routes
 from verify.model.options import Options
 
@@ -82,7 +82,9 @@ def test_student_points_share_one_scale_across_all_dimensions():
     lengths = ((x[:, y < 0].T - [-1, 0, 0]) ** 2).sum(axis=1) / 4
     assert stats.kstest(lengths / 3, stats.f(3, 5).cdf).pvalue > 0.01
     beta = np.array([0.3, 1, 0.5, -0.5])
-    assert (y * (beta[0] + beta[1:] @ x) < 0).mean() == pytest.approx(error_rate(population, beta), abs=0.007)
+    assert (y * (beta[0] + beta[1:] @ x) < 0).mean() == pytest.approx(
+        gaussians(population.test).error(beta), abs=0.007
+    )
 
 
 def test_the_simulation_route_tells_student_classes_from_gaussian_ones():

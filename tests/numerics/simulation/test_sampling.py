@@ -4,7 +4,7 @@ from scipy.stats import norm
 
 from derivations.errors import Refusal
 from derivations.population import Population
-from numerics.simulation.sampling import draw, error_rate
+from numerics.simulation.sampling import draw, gaussians
 
 UNEQUAL = Population.gaussian(
     [1, 0], [-1, "0.5"], [[2, 1], [1, 1]], "0.3", covariance_neg=[1, 3], cov_ratio=2, p=3
@@ -37,14 +37,14 @@ def test_label_noise_flips_the_labels_of_the_same_points():
 def test_the_exact_error_is_the_error_on_a_large_sample():
     beta = np.array([0.3, 1.0, -0.4, 0.5])
     x, y = draw(UNEQUAL, 400_000, 1, np.random.default_rng(1))
-    assert error_rate(UNEQUAL, beta) == pytest.approx(
+    assert gaussians(UNEQUAL).error(np.array(beta)) == pytest.approx(
         (y[0] * (beta[0] + beta[1:] @ x[0]) < 0).mean(), abs=0.003
     )
 
 
 def test_rules_are_scored_on_clean_labels_and_may_be_constant():
     population = Population.canonical(2, prior="0.8").with_label_noise("0.3")
-    errors = error_rate(population, [[0, 1], [1, 0], [-1, 0], [0, 0]])
+    errors = gaussians(population.test).error(np.array([[0.0, 1], [1, 0], [-1, 0], [0, 0]]))
     assert errors == pytest.approx([norm.cdf(-1), 0.2, 0.8, 0.5])
 
 

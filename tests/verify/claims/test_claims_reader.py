@@ -7,11 +7,13 @@ import pytest
 
 from derivations.errors import Refusal
 from verify.claims.bundled import bundled_claims
-from verify.claims.inputs import claim_inputs, claim_toml
+from verify.claims.inputs import claim_inputs
 from verify.claims.key_lines import key_lines
 from verify.claims.printed import printed_number
-from verify.claims.reader import read_claims, read_definitions, read_population
+from verify.claims.reader import read_claims
 from verify.claims.selection import select
+from verify.claims.side_files import read_definitions, read_population
+from verify.claims.writing import claim_toml
 from verify.model.claim import Acknowledgement
 
 CLEAN = """format_version = 1

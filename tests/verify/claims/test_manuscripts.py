@@ -7,9 +7,9 @@ import pytest
 
 from derivations.errors import Refusal
 from verify.claims.bundled import bundled_claims
-from verify.claims.inputs import claim_toml
 from verify.claims.latex.repair import repair_in_latex
 from verify.claims.reader import read_claims, uncovered
+from verify.claims.writing import claim_toml
 from verify.model.finding import Correction
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "manuscript" / "paper.tex"

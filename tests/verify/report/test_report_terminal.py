@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from verify.model.finding import Counterexample
-from verify.report import wording
+from verify.report import rerun, wording
 from verify.report.terminal import print_audit, print_summary
 
 
@@ -70,6 +70,6 @@ def test_a_reason_does_not_give_the_counterexample_twice(erratum):
 
 def test_a_claims_command_is_quoted_for_the_shell_and_the_glob(report, saying):
     finding = saying("a b; $(c) G[1]").claims[0]
-    assert shlex.split(wording.claim_command(report, finding)) == ["margin-verify", "show", finding.id]
-    command = wording.claim_command(replace(report, command="check my.toml", seed=4), finding)
+    assert shlex.split(rerun.claim_command(report, finding)) == ["margin-verify", "show", finding.id]
+    command = rerun.claim_command(replace(report, command="check my.toml", seed=4), finding)
     assert shlex.split(command)[1:] == ["check", "my.toml", "--only", "a b; $(c) G[[]1]", "--seed", "4"]

@@ -7,7 +7,7 @@ from verify.model.claim import Claim
 from verify.model.figure import Figure, Panel, Series
 from verify.model.finding import Correction, Counterexample, Finding, Report
 from verify.model.wording import value_text
-from verify.report import digest, palette, prose, wording
+from verify.report import digest, palette, prose, rerun, wording
 from verify.report.errata import errata_tex
 
 
@@ -35,8 +35,8 @@ def test_the_headline_counts_changes_from_the_baseline(report):
 def test_commands_keep_each_option_that_can_change_a_finding(report, erratum, command, of_claim):
     report = replace(report, command=command, routes=("symbolic",), fitter="cvxpy", strict=True)
     options = "--routes symbolic --fitter cvxpy --strict"
-    assert wording.report_command(report) == f"margin-verify {command} {options}"
-    assert wording.claim_command(report, erratum) == f"margin-verify {of_claim} {options}"
+    assert rerun.report_command(report) == f"margin-verify {command} {options}"
+    assert rerun.claim_command(report, erratum) == f"margin-verify {of_claim} {options}"
 
 
 def test_show_reproduces_its_routes(cli, tmp_path):

@@ -45,10 +45,8 @@ def _fitted(problem: Problem, n: int, seed: int, stage: int, is_audited: bool) -
     if affordable < LEAST_REPLICATES / 10:
         raise OutOfReach(f"samples of {n:,} points in {p:,} dimensions take too long; `simulate` fits them")
     count = int(min(MOST_REPLICATES, max(LEAST_REPLICATES, affordable)))
-    path = float(problem.ridge if isinstance(rule, Loss) else rule.diagonal_weight or 0)
-    task = Task(
-        Learner(rule, (path,), problem.standardise), n, is_audited=is_audited and n * p <= AUDITED_VALUES
-    )
+    learner = Learner.of(rule, [problem.ridge], problem.standardise)
+    task = Task(learner, n, is_audited=is_audited and n * p <= AUDITED_VALUES)
     experiment = Experiment(gaussians(population), gaussians(population.test), n, (task,), seed, "engine")
     # Each stage has replicates of its own.
     first = stage * MOST_REPLICATES * 5
@@ -57,10 +55,6 @@ def _fitted(problem: Problem, n: int, seed: int, stage: int, is_audited: bool) -
         raise OutOfReach(f"{tally.without_rule} samples of {n:,} points had no minimiser")
     entry = fits_entry("engine" if is_loss else "lda", n, count, tally.inaccurate)
     return _Fitted(outcome, entry | {"p": p, "audited": tally.audited}, tally.conflict)
-
-
-def _mean(values: np.ndarray, bias: Any) -> Estimate:
-    return Estimate(values.mean(axis=0), values.std(axis=0, ddof=1) / math.sqrt(len(values)), bias)
 
 
 def growth_trial(theory: Prediction, seed: int, stage: int) -> Stage:
@@ -98,12 +92,10 @@ def growth_trial(theory: Prediction, seed: int, stage: int) -> Stage:
         "limit_error": (limit["limit_error"], excess + drift / LEAST_BIAS),
         **({"separable": (float(kappa > limit["separability_threshold"]), 1)} if can else {}),
     }
-    found = {
-        name: Contrast(
-            name, _mean(fine[name], abs(fine[name].mean() - rough[name].mean()) + LEAST_BIAS * unit), value
-        )
-        for name, (value, unit) in truths.items()
-    }
+    found = {}
+    for name, (value, unit) in truths.items():
+        bias = abs(fine[name].mean() - rough[name].mean()) + LEAST_BIAS * unit
+        found[name] = Contrast(name, Estimate.of_mean(fine[name], bias), value)
     is_powerful = found["noise_energy"].rejects(TOO_LARGE) or found["limit_error"].rejects(
         1 + (TOO_LARGE - 1) * excess / limit["limit_error"]
     )
@@ -135,7 +127,7 @@ def prediction_trial(theory: Prediction, seed: int, stage: int) -> Stage:
         raise OutOfReach(f"there is no prediction to compare. {theory.reasons[name]}".rstrip(". "))
     n = round(theory.leading[name] if problem.n is None else float(problem.n))
     predicted, fits = expected(replace(problem, n=n), least), _fitted(problem, n, seed, stage, True)
-    measured = _mean(fits.outcome.error[:, 0] - least, FAULTY_MARGINS * predicted.margin)
+    measured = Estimate.of_mean(fits.outcome.error[:, 0] - least, FAULTY_MARGINS * predicted.margin)
     within = Contrast(
         "expected_excess", replace(measured, bias=measured.bias / FAULTY_MARGINS), predicted.excess
     )

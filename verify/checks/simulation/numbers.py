@@ -37,8 +37,7 @@ def with_simulation(findings: Sequence[Finding], options: Options) -> list[Findi
     theories = {}
     for posed in dict.fromkeys(filter(None, problems)):
         try:
-            route = (*options.precise_routes, "symbolic")[0]
-            theories[posed] = limit_theory(posed, route, DIGITS)
+            theories[posed] = limit_theory(posed, options.theory_routes[0], DIGITS)
         except Refusal:
             # The finding already says that G is infinite, and then there is nothing to simulate against.
             continue

@@ -119,9 +119,7 @@ class StudyDesign:
         path = self._path(scope, recipe, "weight") if rule.parameters else ()
         if not all(0 <= weight <= 1 for weight in path):
             raise Refusal("The weights of wlda must be in [0, 1].")
-        return Learner(
-            rule.bind(path[0]) if len(path) == 1 else rule, path or (float(rule.diagonal_weight or 0),)
-        )
+        return Learner(rule.bind(path[0]) if len(path) == 1 else rule, path) if path else Learner.of(rule)
 
     def _path(self, scope: Names, recipe: StudyRule, key: str) -> tuple[float, ...]:
         """A value in the scope takes precedence over the rule's own."""

@@ -71,8 +71,9 @@ class Quantities:
         )
         require_in_formula(name, problem.rule)
         require_in_regime(name, problem)
-        route = (*self.store.options.precise_routes, "symbolic")[0]
-        limit = self.store.predict(problem, route, name == "separability_threshold")
+        limit = self.store.predict(
+            problem, self.store.options.theory_routes[0], name == "separability_threshold"
+        )
         if name not in limit.values:
             raise Undefined(f"{name} does not exist for {problem.rule} here: {limit.reasons[name]}")
         return limit.values[name]

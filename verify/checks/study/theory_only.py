@@ -45,7 +45,7 @@ def truth_by_theory(
                 tolerance=str(tolerance) if node.label == "==" else None,
                 definitions=design.definitions,
             )
-            route = (*evaluator.quantities.store.options.precise_routes, "symbolic")[0]
+            route = evaluator.quantities.store.options.theory_routes[0]
             # A name that the study leaves at its default would range in a claim of its own.
             defaults = {key: value_of(key, setting) for key in scope_of(Question.of(claim)).intervals}
             claim = replace(claim, setting=setting | defaults)

@@ -95,9 +95,7 @@ def split(atoms: Sequence[MathAtom], *signs: str) -> list[list[MathAtom]]:
 
 def trimmed(atoms: Sequence[MathAtom]) -> list[MathAtom]:
     """Without the punctuation and the space at either end."""
-    kept = [
-        index for index, atom in enumerate(atoms) if not atom.is_sign(",", ".", ";", r"\quad", "&", r"\\")
-    ]
+    kept = [index for index, atom in enumerate(atoms) if not atom.is_sign(",", ".", ";", *_SPACING)]
     return list(atoms[kept[0] : kept[-1] + 1]) if kept else []
 
 

@@ -19,6 +19,7 @@ from verify.claims.tables.numbers import (
 )
 from verify.claims.tables.regions import Regions
 from verify.model.place import refusal_at
+from verify.model.wording import first_few
 
 MAX_NAMED_CELLS = 20
 _DITTO = ("〃", "''", "”")
@@ -51,8 +52,7 @@ def read_body(grid: Grid, regions: Regions, columns: list[Column], headings: Hea
         elif row.cells not in repeated:
             walk.read(row)
     if named := walk.body.unreadable:
-        more = [f"and {len(named) - MAX_NAMED_CELLS} more"] if len(named) > MAX_NAMED_CELLS else []
-        listed = "".join(f"\n  {line}" for line in named[:MAX_NAMED_CELLS] + more)
+        listed = "".join(f"\n  {line}" for line in first_few(named, MAX_NAMED_CELLS))
         raise Refusal(
             f"Cannot read these cells. Correct each, or leave it blank if nothing is claimed:{listed}"
         )

@@ -8,7 +8,7 @@ from derivations.errors import Refusal
 from derivations.quantities import OF_THE_POPULATION
 from derivations.settings import SETTINGS
 from derivations.syntax import parse
-from verify.claims.assembly import Shared, assemble, merged
+from verify.claims.assembly import Shared, assemble, merged, scoped_values
 from verify.claims.tables.body import Value
 from verify.claims.tables.headings import HeadingTerm, Meaning
 from verify.claims.tables.numbers import PrintedValue
@@ -19,7 +19,6 @@ from verify.model.place import located
 from verify.model.wording import setting_words, title_words
 
 _RULES = ("loss", "method")
-_SCOPES = ("setting", "over", "limit")
 
 
 def cell_claim(value: Value, printed: PrintedValue, part: Keys, table: Keys, shared: Shared) -> Claim:
@@ -65,7 +64,7 @@ def _require_complete(keys: Keys, shared: Shared) -> None:
     def lacks(what: str, flag: str, key: str) -> Refusal:
         return Refusal(f"No heading gives {what}. Add one, or give {flag} ({key} in a claims file).")
 
-    given = {name for scope in _SCOPES for name in keys.get(scope, {})}
+    given = scoped_values(keys).keys()
     if "quantity" not in keys:
         raise lacks("the quantity", "--quantity, such as --quantity are", 'quantity = "are"')
     if needs_rule(keys["quantity"]) and not keys.keys() & _RULES:

@@ -35,6 +35,11 @@ class Row(NamedTuple):
         return [cell for cell in self.cells if cell]
 
     @property
+    def text(self) -> str:
+        """As a line of prose, in which a spanning cell stands once."""
+        return " ".join(dict.fromkeys(self.filled))
+
+    @property
     def start(self) -> int:
         return next(index for index, cell in enumerate(self.cells) if cell)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from derivations.errors import Refusal
 from derivations.settings import SETTINGS, value_of
-from verify.claims.assembly import merged
+from verify.claims.assembly import merged, scoped_values
 from verify.claims.tables.stated import Stated
 from verify.claims.values import Keys
 from verify.model.claim import Claim
@@ -34,7 +34,7 @@ def _is_equal(first: Any, second: Any) -> bool:
 
 def heeded(stated: Sequence[Stated], table: Keys) -> Keys:
     """The table's keys, with each setting that is stated for every cell and that they leave open."""
-    given = {key for scope in ("setting", "over", "limit") for key in table.get(scope, {})}
+    given = scoped_values(table).keys()
     setting = {
         each.key: each.value
         for each in stated
@@ -74,7 +74,7 @@ def _objection(stated: Stated, claims: Sequence[Claim]) -> str:
         if stated.value is not None and any(_is_equal(stated.value, value) for value in values):
             return ""
         return f"{says}, which is not read. Give any setting that it means by its flag. {way_out}"
-    scopes = [{*claim.setting, *claim.over, *claim.limit} for claim in claims]
+    scopes = [claim.scoped for claim in claims]
     if all(scope & set(_IN_PLACE_OF.get(key, ())) for scope in scopes):
         return ""
     if stated.value is None and all(_ALSO_MEANT.get(key) in scope for scope in scopes):

@@ -101,7 +101,7 @@ class _Rows:
                 parts[ending], self.rows = self.rows, []
         head = parts.get(r"\endfirsthead") or parts.get(r"\endhead", [])
         feet = (row for name in _PARTS[2:] for row in parts.get(name, []))
-        notes = (*self.notes, *(" ".join(dict.fromkeys(row.filled)) for row in feet))
+        notes = (*self.notes, *(row.text for row in feet))
         doubt = next(
             (f"What is typeset here depends on {token.doubt}." for token in tokens if token.doubt), ""
         )

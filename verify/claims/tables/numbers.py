@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from derivations.errors import Refusal
-from verify.claims.printed import from_percent, printed_number
+from verify.claims.printed import from_percent, printed_number, whole_or_text
 from verify.claims.values import Keys
 
 # Letters, daggers and stars. A raised digit is a mark only after a decimal, since 10² is a power.
@@ -113,5 +113,4 @@ class Numbers:
         # A dimension is whole, so among decimal points its comma can only group thousands.
         if key == "p" and not self.has_commas and _THOUSANDS.fullmatch(text):
             text = text.replace(",", "")
-        number = self.printed(text)
-        return int(number) if number.lstrip("-").isdigit() else number
+        return whole_or_text(self.printed(text))

@@ -22,7 +22,7 @@ from verify.claims.tables.stated import Stated, stated_in
 from verify.claims.values import Keys
 from verify.model.claim import Claim
 from verify.model.place import refusal_at
-from verify.model.wording import setting_words
+from verify.model.wording import first_few, setting_words
 
 _SHOWN = 12
 # A longer text that stands apart from a table, and is not headed as its note, is the paper's own.
@@ -108,7 +108,7 @@ def _stated(grid: Grid, regions: Regions, columns: list[Column], headings: Headi
     ]
     notes = _adjoining(regions.notes, regions.body[-1])
     for row in (*_adjoining(regions.titles[::-1], regions.heading[0]), *notes):
-        texts.append(" ".join(dict.fromkeys(row.filled)))
+        texts.append(row.text)
         if re.match(r"\\[A-Za-z]", texts[-1]):
             raise refusal_at(grid.source(row), f"Cannot read {texts[-1][:80]!r}: its macro is not defined.")
     for row in notes:
@@ -125,7 +125,7 @@ def _stated(grid: Grid, regions: Regions, columns: list[Column], headings: Headi
 def _adjoining(rows: Sequence[Row], nearest: Row) -> list[Row]:
     """Going away from the table: the lines before the paper's next section or paragraph."""
     for count, (row, previous) in enumerate(zip(rows, [nearest, *rows], strict=False)):
-        text = " ".join(dict.fromkeys(row.filled))
+        text = row.text
         is_paragraph = len(text.split()) > _NOTE_WORDS and not (NOTE.match(text) or CAPTION.match(text))
         if abs(row.line - previous.line) > 1 and (is_paragraph or _SECTION.match(text)):
             return list(rows[:count])
@@ -152,16 +152,12 @@ def _account(
 
 def _is_unsaid(name: str, claims: tuple[Claim, ...]) -> bool:
     return any(
-        "delta" in claim.setting
-        and claim.study is None
-        and name not in {*claim.setting, *claim.over, *claim.limit}
-        for claim in claims
+        "delta" in claim.setting and claim.study is None and name not in claim.scoped for claim in claims
     )
 
 
 def _some(items: list[str]) -> str:
-    more = f"; and {len(items) - _SHOWN} more" if len(items) > _SHOWN else ""
-    return "; ".join(items[:_SHOWN]) + more
+    return "; ".join(first_few(items, _SHOWN))
 
 
 def _column_words(column: Column, body: Body) -> str:

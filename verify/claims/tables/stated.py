@@ -105,59 +105,9 @@ _OF_EFFICIENCY = re.compile(
 )
 _NAME_WORDS = 3
 # A text of nothing but these, quantities and settings speaks of the whole table.
-_NEUTRAL = frozenset(
-    [
-        "a",
-        "all",
-        "and",
-        "are",
-        "as",
-        "assume",
-        "assumed",
-        "asymptotic",
-        "at",
-        "canonical",
-        "cases",
-        "classes",
-        "classification",
-        "classifiers",
-        "compared",
-        "entries",
-        "every",
-        "for",
-        "here",
-        "in",
-        "is",
-        "lda",
-        "limiting",
-        "loss",
-        "losses",
-        "methods",
-        "model",
-        "note",
-        "notes",
-        "of",
-        "on",
-        "qda",
-        "relative",
-        "results",
-        "setting",
-        "table",
-        "the",
-        "throughout",
-        "to",
-        "under",
-        "use",
-        "used",
-        "value",
-        "values",
-        "we",
-        "when",
-        "where",
-        "with",
-        "against",
-    ]
-)
+_NEUTRAL = """a against all and are as assume assumed asymptotic at canonical cases classes classification
+classifiers compared entries every for here in is lda limiting loss losses methods model note notes of on qda
+relative results setting table the throughout to under use used value values we when where with"""
 
 
 class Stated(NamedTuple):
@@ -246,7 +196,7 @@ def _is_neutral(rest: str, headings: Headings) -> bool:
         length = headings.longest(words)
         terms = headings.single(" ".join(words[:length])) if length else None
         if not (terms and "quantity" in terms[0].keys):
-            if words[0].lower() not in _NEUTRAL:
+            if words[0].lower() not in _NEUTRAL.split():
                 return False
             length = 1
         words = words[length:]

@@ -76,7 +76,7 @@ def command(
     from derivations.scalar import exact
     from numerics.inference.classifier import MarginClassifier
     from numerics.inference.estimates import checked_alpha
-    from verify.claims.reader import read_definitions
+    from verify.claims.side_files import read_definitions
     from verify.commands.fit.analysis import analyse
     from verify.commands.fit.model import Request, read_model_data
     from verify.commands.fit.output import print_analysis

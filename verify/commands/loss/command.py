@@ -7,15 +7,16 @@ from typer import Argument, Context, Exit, Option
 
 from derivations.errors import Refusal
 from verify.commands import OUR_FAULT, flags
+from verify.commands.conclude import publish
 from verify.commands.invocation import command_line
 from verify.commands.progress import progress_bar
+from verify.model.options import MAX_DIGITS, Options, route_names
 
 if TYPE_CHECKING:
     from verify.commands.arguments import Family
     from verify.commands.loss.comparison import Comparison
 
 DEFAULT_DELTA = "2"
-DEFAULT_DIGITS = 30
 # Fewer digits would save no time, and would test the routes' agreement less.
 LEAST_WORKING_DIGITS = 15
 # The simulation route takes about a second for each result; a sweep with more runs it only when asked to.
@@ -72,7 +73,6 @@ def command(
     from verify.commands.loss.comparison import compare
     from verify.commands.loss.quantity import QuantityEntry
     from verify.language import sweeps
-    from verify.model.options import MAX_DIGITS, Options, route_names
     from verify.report import escape
     from verify.report.tabulate import checked_format
 
@@ -103,7 +103,7 @@ def command(
         table.check_plot(planned, plot)
     is_small = not planned.swept or len(planned.rows) * len(planned.columns) <= MAX_SIMULATED_UNASKED
     names = route_names(routes or (flags.ALL_ROUTES if is_small else "symbolic,quadrature"))
-    working_digits = max(digits or DEFAULT_DIGITS, LEAST_WORKING_DIGITS)
+    working_digits = max(digits or Options.digits, LEAST_WORKING_DIGITS)
     with progress_bar() as progress:
         options = Options(names, working_digits, seed, jobs, progress=progress)
         comparison = compare(planned, entry, options)
@@ -113,10 +113,8 @@ def command(
 
         draw(table.figure(comparison), plot)
     if out is not None:
-        from verify.report.files import write_page
-
         page = output.page_of(comparison, digits, command_line(context))
-        print(f"Wrote {write_page(page, output.document(comparison, digits), out)[0]}", file=sys.stderr)
+        publish(page, output.document(comparison, digits), out)
     for conflict in comparison.conflicts:
         print(escape.terminal(f"conflict: {conflict}"), file=sys.stderr)
     if comparison.conflicts:
@@ -164,6 +162,6 @@ def _print(comparison: "Comparison", format: str, digits: int | None) -> None:
     elif format == "latex":
         print(tabulate(table(comparison, digits or output.TABLE_DIGITS), format))
     else:
-        shown = table(comparison, digits or DEFAULT_DIGITS, for_programs=True)
+        shown = table(comparison, digits or Options.digits, for_programs=True)
         print(tabulate(shown, format))
         print(escape.terminal("\n".join([shown.title, *shown.notes])), file=sys.stderr)

@@ -154,13 +154,13 @@ class Comparison:
         results = [result for _, result in self.cells()]
         bases = Counter(result.theory.basis for result in results if result.theory)
         basis = ", ".join(f"{count} {name}" for name, count in sorted(bases.items()))
-        if len(routes := self.options.precise_routes) == 2:
+        if len(routes := self.options.theory_routes) == 2:
             agreeing = sum(result.routes["symbolic"].status == "agrees" for result in results)
             share = f"{agreeing} of {len(results)} results"
             share = f"the limits of {share}" if self.quantity.is_predicted else share
             sentence = f"symbolic and quadrature agree on {share} to {self.options.digits} digits"
         else:
-            sentence = f"only {routes[0] if routes else 'symbolic'} was run of the deterministic routes"
+            sentence = f"only {routes[0]} was run of the deterministic routes"
         if "simulation" not in self.options.routes:
             simulation = "The simulation route was not run; --routes symbolic,quadrature,simulation runs it."
         else:

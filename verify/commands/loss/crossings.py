@@ -12,7 +12,7 @@ from derivations.bracket import narrowed
 from derivations.scalar import exact
 from numerics.precise.balls import to_mpmath
 from numerics.precise.result import PREDICTED_DIGITS, Asymptotics
-from verify.commands.loss.evaluation import CheckedTheory, precise_routes, solve
+from verify.commands.loss.evaluation import CheckedTheory, solve
 from verify.commands.loss.plan import Plan, RuleColumn
 from verify.commands.loss.quantity import QuantityEntry
 from verify.language.sweeps import Values
@@ -61,7 +61,7 @@ def crossings(
                     is_bounded = along != "p" and exact(between[1]).is_finite
                     if is_bounded and not (first.search or second.search) and len(found) < MAX_LOCATED:
                         gap = _Gap((first, second), low[::sign], along, quantity, options.digits)
-                        crossing = _located(crossing, gap, precise_routes(options))
+                        crossing = _located(crossing, gap, options.theory_routes)
                     found.append(crossing)
     return found
 

@@ -58,11 +58,6 @@ def solve(
         return refusal
 
 
-def precise_routes(options: Options) -> tuple[str, ...]:
-    """Simulation alone still needs a theory to test."""
-    return options.precise_routes or ROUTES[:1]
-
-
 def evaluate(plan: Plan, options: Options, with_threshold: bool) -> list[list[CheckedTheory]]:
     """The results by column, then by row. If every one is refused, so is the whole."""
     posed = [[_posed(column, row) for row in plan.rows] for column in plan.columns]
@@ -73,7 +68,7 @@ def evaluate(plan: Plan, options: Options, with_threshold: bool) -> list[list[Ch
         [
             each
             if each.refusal
-            else _compared(each, {route: outcomes[c, i, route] for route in precise_routes(options)})
+            else _compared(each, {route: outcomes[c, i, route] for route in options.theory_routes})
             for i, each in enumerate(column)
         ]
         for c, column in enumerate(posed)
@@ -102,9 +97,7 @@ def _solve_all(
     stretches = [
         line[start : start + STRETCH] for line in plan.lines for start in range(0, len(line), STRETCH)
     ]
-    tasks = [
-        (c, rows, r) for c in range(len(problems)) for rows in stretches for r in precise_routes(options)
-    ]
+    tasks = [(c, rows, r) for c in range(len(problems)) for rows in stretches for r in options.theory_routes]
     total, done = sum(len(rows) for _, rows, _ in tasks), 0
     arguments = (
         ([problems[c][i] for i in rows], route, options.digits, with_threshold) for c, rows, route in tasks

@@ -11,11 +11,12 @@ from derivations.write_up import as_latex
 from verify.commands.loss import account
 from verify.commands.loss.comparison import Comparison
 from verify.commands.loss.evaluation import CheckedTheory
-from verify.commands.loss.table import MAX_PANELS, figure, table
-from verify.model.finding import RouteFinding, Step
+from verify.commands.loss.table import figure, table
+from verify.model.figure import MAX_PANELS
+from verify.model.finding import Step
 from verify.model.wording import setting_words
 from verify.report import escape, page
-from verify.report.document import FORMAT_VERSION
+from verify.report.document import FORMAT_VERSION, route_entry
 from verify.report.tabulate import Best, Table, tabulate
 
 WIDTH = 110
@@ -77,7 +78,7 @@ def document(comparison: Comparison, digits: int | None) -> dict[str, Any]:
             for crossing in comparison.crossings
         ],
         "losses": [
-            rule_entry(column.rule, "kappa" in comparison.plan.axes) for column in comparison.plan.columns
+            _rule_entry(column.rule, "kappa" in comparison.plan.axes) for column in comparison.plan.columns
         ],
         "notes": comparison.notes(),
         "conflicts": comparison.conflicts,
@@ -106,15 +107,11 @@ def _result_entry(result: CheckedTheory, digits: int | None) -> dict[str, Any]:
         "reasons": reasons,
         "basis": theory and theory.basis,
         "basis_reason": theory and theory.basis_reason,
-        "routes": {name: _route_entry(route) for name, route in result.routes.items()},
+        "routes": {name: route_entry(route) for name, route in result.routes.items()},
     }
 
 
-def _route_entry(route: RouteFinding) -> dict[str, Any]:
-    return {**route.details, "status": route.status, "value": route.value, "reason": route.reason}
-
-
-def rule_entry(rule: Loss | Method, with_kappa: bool) -> dict[str, Any]:
+def _rule_entry(rule: Loss | Method, with_kappa: bool) -> dict[str, Any]:
     paragraphs = account.formulas_of(rule, with_kappa)
     return {
         "loss": str(rule),

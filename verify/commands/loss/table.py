@@ -5,16 +5,16 @@ from pathlib import Path
 
 from derivations.errors import Refusal
 from derivations.scalar import exact
+from derivations.settings import symbol
 from verify.commands.loss.comparison import Comparison
 from verify.commands.loss.crossings import Crossover
 from verify.commands.loss.evaluation import CheckedTheory
 from verify.commands.loss.plan import Plan
 from verify.commands.loss.quantity import QuantityEntry
-from verify.model.figure import Figure, Panel, Series
+from verify.model.figure import MAX_PANELS, Figure, Panel, Series
 from verify.model.wording import setting_words
 from verify.report.tabulate import Best, Entry, Table, setting_heading
 
-MAX_PANELS = 12
 # Curves that span more than this factor are drawn on a logarithmic axis.
 LOGARITHMIC_SPAN = 1e3
 # More crossings than this in a panel share one entry of its legend.
@@ -92,13 +92,12 @@ def figure(comparison: Comparison) -> Figure:
         is_wide = min(heights) > 0 and max(heights) > LOGARITHMIC_SPAN * max(
             min(heights), 1 / LOGARITHMIC_SPAN
         )
-        x_label = setting_words({along: ""}).removesuffix(" = ")
         beside = plan.beside(plan.rows[line[0]])
         series += _crossing_lines([each for each in comparison.crossings if each.beside == beside], heights)
         panels.append(
             Panel(
                 setting_words(beside),
-                x_label,
+                symbol(along),
                 comparison.quantity.label,
                 series,
                 along == "n",

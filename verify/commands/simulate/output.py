@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from derivations.loss import Loss
+from derivations.scalar import exact
 from derivations.settings import symbol
 from numerics.simulation.audit import Tally
 from numerics.simulation.results import Difference, Result, Study
@@ -20,9 +21,10 @@ from verify.checks.study.wording import (
     rounded,
     with_error,
 )
+from verify.commands.conclude import publish
 from verify.commands.conventions import conventions
 from verify.language.sweeps import swept_keys
-from verify.model.figure import BAND_ERRORS, Figure, Panel, Series
+from verify.model.figure import BAND_ERRORS, MAX_PANELS, Figure, Panel, Series
 from verify.model.wording import setting_words
 from verify.report.document import FORMAT_VERSION, json_text
 from verify.report.page import Page, Section
@@ -32,7 +34,6 @@ from verify.report.tabulate import Table, setting_heading, tabulate
 ESTIMATES = ("mean_beta", "covariance", "mean_error", "mean_excess_error")
 # The tables show the intercept and the first slopes; the JSON has them all.
 SHOWN_TERMS = 3
-MAX_PANELS = 12
 # With fewer points than this for each coefficient, a reader is warned off the limit theory.
 POINTS_PER_TERM = 8
 
@@ -60,13 +61,10 @@ class Output:
         if plot is not None:
             draw(self.figure(), plot)
         if folder is not None:
-            from verify.report.files import write_page
-
             sections = [Section("Excess error", [self.figure()])]
             for table in self.tables():
                 sections.append(Section(table.title, [Table(table.headings, table.rows), *table.notes]))
-            page = Page("A Monte Carlo study", sections, command, self.seed)
-            print(f"Wrote {write_page(page, self.document(), folder)[0]}", file=sys.stderr)
+            publish(Page("A Monte Carlo study", sections, command, self.seed), self.document(), folder)
 
     def document(self) -> dict[str, Any]:
         return {
@@ -187,8 +185,6 @@ class Output:
         )
 
     def _panel(self, title: str, curves: Mapping[str, list[Result]], axis: str) -> Panel:
-        from derivations.scalar import exact
-
         def position(result: Result) -> float:
             return 1 / result.n if axis == "n" else float(exact(self.setting[result][axis]))
 
