@@ -31,7 +31,9 @@ def _shortfall(mean: arb, spread: arb, df: sympy.Expr | None) -> arb:
 
 @lru_cache(maxsize=256)
 def _limits_if_falling(loss: Loss) -> tuple[sympy.Expr, ...] | None:
-    if any(not piece.expression.free_symbols for piece in (loss.pieces[0], loss.pieces[-1])):
+    ends = loss.pieces[0].expression, loss.pieces[-1].expression
+    # Either shows at once what the limits of the slope take long to.
+    if any(not end.free_symbols for end in ends) or all(end.is_nonnegative for end in ends):
         return None
     left, right = properties(loss).slope_range
     return (left, right) if left.is_finite and right.is_finite and left * right > 0 else None

@@ -21,7 +21,7 @@ CHUNK_VALUES = 2**18
 BLOCK_VALUES = 2**23
 BLOCK_CVXPY_FITS = 40
 # A study that has drawn this many values repays loading Numba for its generator alone.
-COMPILED_DRAWS_FROM = 5 * 10**7
+COMPILED_DRAWS_FROM = 2 * 10**8
 MAX_SAMPLE_VALUES = 5 * 10**7
 MIN_SIZE = 4
 
@@ -149,6 +149,9 @@ class Block(NamedTuple):
 def run_block(block: Block) -> list[Outcome]:
     """An outcome for each of the experiment's tasks."""
     experiment = block.experiment
+    # glibc keeps freed memory up to twice the largest array that it has freed. Without this one it hands
+    # each chunk's arrays back to the system, and faults them in again for the next chunk.
+    np.empty(8 * CHUNK_VALUES)
     batches = [
         [_run(task, experiment, first, x[..., : task.n], y[:, : task.n]) for task in experiment.tasks]
         for first, x, y in experiment.samples(block.start, block.stop)

@@ -38,7 +38,7 @@ class Gaussians:
     def draw(
         self, n: int, replicates: int, rng: np.random.Generator, compiled: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        """`compiled` draws the same numbers three times as fast, once Numba is loaded."""
+        """`compiled` draws the same numbers faster, once Numba is loaded."""
         member = self._members(rng.random((replicates, n)))
         x = np.empty((replicates, self.p, n))
         if compiled:

@@ -213,4 +213,4 @@ class RuleKeys(TomlTable):
 
     loss: Expression = ""
     method: MethodText = ""
-    setting: Values = Field({})
+    setting: Values = Field(default_factory=dict)

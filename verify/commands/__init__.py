@@ -21,7 +21,7 @@ from verify.commands.outlet import Outlet
 
 BAD_INPUT, OUR_FAULT, INTERRUPTED, TERMINATED = 2, 3, 130, 143
 _EXHAUSTED = errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EMFILE, errno.ENOMEM
-COLLECT_AFTER = 100_000
+COLLECT_AFTER = 500_000
 
 # Each command's module, in the order of the help.
 COMMANDS = {

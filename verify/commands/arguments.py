@@ -13,7 +13,6 @@ from derivations.method import METHODS, method_name
 from derivations.rule import Rule, read_rule, rule_at
 from derivations.settings import SETTINGS
 from derivations.syntax import canonical_name, parse
-from verify.claims.side_files import read_definitions, read_population
 from verify.language.sweeps import grid, sweep
 
 # A range written in a call, as in huberized_hinge(k=-2:0:0.5).
@@ -22,11 +21,24 @@ _INLINE_RANGE = re.compile(r"(\w+)\s*=\s*([^,():=]+:[^,()=]+)")
 
 def setting_axes(flags: Mapping[str, str], population: Path | None = None) -> dict[str, tuple[Any, ...]]:
     """The values of each key of a setting: the population file's, then the flags', which take precedence."""
-    filed = {} if population is None else read_population(population)
+    filed = {}
+    if population is not None:
+        from verify.claims.side_files import read_population
+
+        filed = read_population(population)
     return {key: (value,) for key, value in filed.items()} | {
         key: (text,) if SETTINGS[key].choices else sweep(text, SETTINGS[key].flag)
         for key, text in flags.items()
     }
+
+
+def definitions_in(defs: Path | None) -> dict[str, Definition]:
+    """The losses of --defs. Without it, the schema and the reader of LaTeX are not loaded."""
+    if defs is None:
+        return {}
+    from verify.claims.side_files import read_definitions
+
+    return read_definitions(defs)
 
 
 class Family(NamedTuple):
@@ -47,7 +59,7 @@ def families(
     free: Collection[str] = (),
 ) -> list[Family]:
     """`parameters` are the texts of --param, such as "k=-2:0:0.5". An expression may use the `free` names."""
-    definitions = read_definitions(defs)
+    definitions = definitions_in(defs)
     shared = dict(map(_parameter_axis, parameters))
     found = [_family(text, definitions, shared, free) for text in losses]
     known = [name for family in found for name in family.axes]

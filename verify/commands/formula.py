@@ -11,6 +11,7 @@ from verify.commands import flags
 from verify.commands.conclude import conclude
 from verify.commands.invocation import command_line
 from verify.model.options import Options
+from verify.model.place import located
 
 _OVER = 'A free variable: delta="(0, inf)", p=1,2,3 or means=any. May repeat.'
 
@@ -77,12 +78,10 @@ def command(
 ) -> None:
     """Audit a formula of your own: prove it, or refute and repair it."""
     from verify.checks.runner import run
-    from verify.claims.assembly import Shared
+    from verify.claims.assembly import Shared, assemble
     from verify.claims.document import Document
-    from verify.claims.manuscripts import Manuscripts
     from verify.claims.schema import ClaimKeys
-    from verify.claims.side_files import read_definitions
-    from verify.commands.arguments import setting_axes
+    from verify.commands.arguments import definitions_in, setting_axes
 
     if notation and not latex:
         raise Refusal("--notation explains the symbols of a formula in LaTeX. Add --latex.")
@@ -123,9 +122,16 @@ def command(
         "define": _pairs("--define", define),
     }
     document = Document("formula", {key: value for key, value in keys.items() if value})
-    manuscripts = Manuscripts(document, {})
-    with manuscripts.gathering():
-        claims = manuscripts.claims(document.read_as(ClaimKeys).given(), Shared(read_definitions(defs)), ())
-    manuscripts.require_no_faults()
+    with located(document.file):
+        given, shared = document.read_as(ClaimKeys).given(), Shared(definitions_in(defs))
+    if "latex" in given:
+        from verify.claims.manuscripts import Manuscripts
+
+        manuscripts = Manuscripts(document, {})
+        with manuscripts.gathering():
+            claims = manuscripts.claims(given, shared, ())
+        manuscripts.require_no_faults()
+    else:
+        claims = [assemble(given, shared, document.file)]
     report = run(claims, options)
     conclude(replace(report, title=claims[0].title, command=command_line(context)), as_json, out, audit=True)

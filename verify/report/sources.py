@@ -1,14 +1,16 @@
 """Where a claim is printed, and how it looks in the author's LaTeX."""
 
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from derivations.syntax import parse
 from verify.claims.bundled import PAPERS
 from verify.claims.inputs import claim_inputs
-from verify.claims.latex.repair import LatexRepair, repair_in_latex
 from verify.model.claim import Claim, Display
 from verify.model.finding import Finding
+
+if TYPE_CHECKING:
+    from verify.claims.latex.repair import LatexRepair
 
 UNCOVERED = "Numbered displays that no claim covers"
 
@@ -45,8 +47,12 @@ def as_read(claim: Claim) -> list[AsRead]:
     return [AsRead(name, file_and_line(each.source), each.latex, plain[name]) for name, each in found]
 
 
-def latex_repair(finding: Finding) -> LatexRepair | None:
-    repair = finding.correction and repair_in_latex(finding.claim, finding.correction)
+def latex_repair(finding: Finding) -> "LatexRepair | None":
+    if not (finding.correction and finding.claim.written):
+        return None
+    from verify.claims.latex.repair import repair_in_latex
+
+    repair = repair_in_latex(finding.claim, finding.correction)
     return repair._replace(source=file_and_line(repair.source)) if repair else None
 
 

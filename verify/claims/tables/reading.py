@@ -119,7 +119,7 @@ def _stated(grid: Grid, regions: Regions, columns: list[Column], headings: Headi
     # A macro from a package of the author's may stand for any words.
     commands = re.findall(r"\\([A-Za-z]+)", headings.without_ignored(grid.caption))
     unknown = [Stated(f"\\{name}") for name in commands if not is_standard(name)]
-    return unknown + [each for text in dict.fromkeys(texts) for each in stated_in(text, headings)]
+    return unknown + [each for text in dict.fromkeys(texts) if text for each in stated_in(text, headings)]
 
 
 def _adjoining(rows: Sequence[Row], nearest: Row) -> list[Row]:

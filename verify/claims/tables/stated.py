@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from derivations.errors import Refusal
@@ -64,13 +65,6 @@ _IN_WORDS = {
     ),
     "components": ("(?!)", r"mixtures?|outliers?|non-?(?:normal|gaussian)"),
 }
-_PATTERNS = {
-    key: [
-        re.compile(rf"(?<!\w)(?<!not )(?:{default})(?!\w)", re.IGNORECASE),
-        re.compile(rf"(?<!\w)(?:{other})(?!\w)", re.IGNORECASE),
-    ]
-    for key, (default, other) in _IN_WORDS.items()
-}
 _VALUE = r"[-+]?(?:\d+ ?/ ?\d+|\d+,\d+|\d*\.?\d+(?:e[-+]?\d+| ?× ?10\^-?\d+)?(?: ?%)?|∞|inf\b)"
 _EQUALS = r"=|→|->|:|\b(?:is|of|equals|equal to|set to|fixed at)\b"
 _NUMBER = re.compile(
@@ -130,7 +124,8 @@ def stated_in(text: str, headings: Headings) -> list[Stated]:
     stated += [Stated(phrase.strip(), is_scale=True) for phrase in _SCALE.findall(text)]
     stated += map(Stated, _OF_EFFICIENCY.findall(rest))
     stated += _other_baselines(rest, headings)
-    for key, (default, _) in _PATTERNS.items():
+    for key, (words, _) in _IN_WORDS.items():
+        default = _phrases(f"(?<!not )(?:{words})")
         stated += [Stated(phrase, key, SETTINGS[key].default) for phrase in default.findall(rest)]
         rest = default.sub(" ", rest)
     stated += [Stated(phrase) for phrase in _OF_SYMBOLS.findall(rest) if not phrase.startswith("π")]
@@ -142,8 +137,16 @@ def stated_in(text: str, headings: Headings) -> list[Stated]:
     unusual = {
         each.key for each in stated if each.key in SETTINGS and each.value != SETTINGS[each.key].default
     }
-    cues = ((key, other.search(rest)) for key, (_, other) in _PATTERNS.items() if key not in unusual)
+    cues = (
+        (key, _phrases(words).search(rest)) for key, (_, words) in _IN_WORDS.items() if key not in unusual
+    )
     return stated + [Stated(cue[0], key) for key, cue in cues if cue]
+
+
+@cache
+def _phrases(words: str) -> re.Pattern[str]:
+    """Compiled only when needed, since that is slow and most tables in a claims file have no caption."""
+    return re.compile(rf"(?<!\w)(?:{words})(?!\w)", re.IGNORECASE)
 
 
 def _other_baselines(text: str, headings: Headings) -> Iterator[Stated]:
