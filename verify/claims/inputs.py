@@ -18,7 +18,7 @@ def _names_in(value: Any) -> set[str]:
     return set(map(canonical_name, _NAME.findall(value))) if isinstance(value, str) else set()
 
 
-def _stated(claim: Claim) -> dict[str, Any]:
+def stated_keys(claim: Claim) -> dict[str, Any]:
     return {
         key: value
         for key in (*_STATED, "tolerance", "study", "assume_slope")
@@ -33,7 +33,7 @@ def names_used(claim: Claim) -> set[str]:
         name = parse(head).label
         meanings[name] = f"{meanings.get(name, '')} {text}"
     used: set[str] = set()
-    found = _names_in(_stated(claim))
+    found = _names_in(stated_keys(claim))
     while found:
         used |= found
         found = _names_in([meanings[name] for name in found if name in meanings]) - used
@@ -49,7 +49,7 @@ def claim_inputs(claim: Claim) -> dict[str, Any]:
         for name, loss in claim.definitions.items()
         if name in used
     }
-    inputs = _stated(claim) | {
+    inputs = stated_keys(claim) | {
         "define": {head: text for head, text in claim.define.items() if parse(head).label in used},
         "losses": losses,
         "acknowledge": claim.acknowledge and asdict(claim.acknowledge),

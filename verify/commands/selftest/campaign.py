@@ -22,7 +22,7 @@ from verify.language.question import Question
 from verify.language.scope import Scope, scope_of
 from verify.model.claim import Claim
 from verify.model.finding import PASSING
-from verify.model.options import Options
+from verify.model.options import Options, no_progress
 from verify.model.wording import setting_text
 
 SLIPS_PER_CLAIM, FORMS_PER_CLAIM = 4, 2
@@ -59,7 +59,7 @@ def campaign(claims: Sequence[Claim], options: Options) -> list[Case]:
     formulas = [claim for claim in claims if claim.kind == "formula" and claim.tolerance is None]
     if not formulas:
         raise Refusal("None of the selected claims is a formula, so there is nothing to mutate.")
-    quiet, batches = replace(options, progress=Options().progress), []
+    quiet, batches = replace(options, progress=no_progress), []
     for batch in in_parallel(
         cases_of, ((claim, quiet) for claim in formulas), options.jobs if len(formulas) > 2 else 1
     ):

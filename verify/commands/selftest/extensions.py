@@ -26,7 +26,7 @@ def _perhaps_off(rng: Random, identities: Sequence[Identity], key: str, low: flo
          {"setting": setting, "over": {key: str(some_interval(rng, low, high, False))}})
     )  # fmt: skip
     error = rng.choice((0, 0, 1, -1)) * small(rng)
-    claim = {"rule": rule, "format_version": 2, **scope}
+    claim = {"rule": rule, **scope}
     if error and rng.random() < 0.5:
         return known(error > 0, holds=f"{quantity} < {formula} + {bracketed(error)}", **claim)
     return known(not error, quantity=quantity, formula=f"{formula} + {bracketed(error)}", **claim)

@@ -5,24 +5,12 @@ from random import Random
 
 from numerics.processes import in_parallel
 from verify.checks.runner import run
+from verify.claims.inputs import stated_keys
 from verify.commands.selftest.constructed import FAMILIES
 from verify.commands.selftest.laws import LAWS, keys
 from verify.model.claim import Claim
 from verify.model.finding import Finding
 from verify.model.options import Options, no_progress
-
-_SHOWN = (
-    "loss",
-    "method",
-    "quantity",
-    "printed",
-    "formula",
-    "holds",
-    "tolerance",
-    "setting",
-    "over",
-    "limit",
-)
 
 
 @dataclass(frozen=True)
@@ -60,7 +48,7 @@ def case_number(index: int, options: Options) -> Generated:
     claim, is_true = FAMILIES[place](rng)
     finding = check(claim)
     breaches = (*LAWS[turn % len(LAWS)](finding, check, rng), *(keys(check, rng) if index % 4 == 0 else ()))
-    text = ", ".join(f"{key} = {value}" for key in _SHOWN if (value := getattr(claim, key)))
+    text = ", ".join(f"{key} = {value}" for key, value in stated_keys(claim).items())
     return Generated(FAMILIES[place].__name__, text, is_true, finding.verdict, breaches)
 
 
