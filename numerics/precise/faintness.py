@@ -1,14 +1,17 @@
 """How faint a part of a problem is. Two values may differ by that little, and agree to fewer bits."""
 
 import math
+from functools import lru_cache
 
 import sympy
-from flint import arb
+from flint import arb, ctx
 
 from derivations.loss import Loss
+from derivations.pieces import inner_point
 from derivations.problem import Problem
-from derivations.special import s
-from numerics.precise.balls import bits_of
+from derivations.program import Program
+from derivations.special import phi, s
+from numerics.precise.balls import REAL, ball, bits_of
 
 # A match counts only if it goes this far beyond the faintest part of the problem.
 SPARE_BITS = 24
@@ -31,7 +34,22 @@ def bits_of_numbers(problem: Problem) -> float:
     parts += [c.df for c in population.components if c.df is not None]
     for c in population.components:
         parts += [c.weight, c.noise_variance, *c.mean, *(entry for row in c.covariance for entry in row)]
-    return max(CONTACT, _order(expression)) * max(map(bits_of, set(parts)))
+    terms = _bits_of_terms(rule) if isinstance(rule, Loss) else 0
+    return max(terms, max(CONTACT, _order(expression)) * max(map(bits_of, set(parts))))
+
+
+@lru_cache(maxsize=256)
+def _bits_of_terms(loss: Loss) -> float:
+    """How far from 1 any part of the loss is, at margins near 0 and inside each piece."""
+    found = [0.0]
+    with ctx.workprec(2 * ORDINARY_BITS):
+        for piece in loss.pieces:
+            parts = Program(list(set(sympy.preorder_traversal(piece.expression))), [s], REAL)
+            inner = ball(inner_point(piece.lower, piece.upper))
+            for margin in (inner, *(arb(at) for at in (-1, 0, 1) if piece.lower < at < piece.upper)):
+                sizes = (abs(value) for value in parts(margin))
+                found += [abs(float(size.log())) / math.log(2) for size in sizes if size > 0]
+    return max(found)
 
 
 def _order(part: sympy.Basic) -> float:
@@ -39,6 +57,9 @@ def _order(part: sympy.Basic) -> float:
     inner = [_order(argument) for argument in part.args if argument.has(s)]
     if isinstance(part, sympy.Pow) and part.exp.is_number:
         return max(1, abs(float(part.exp))) * max(inner, default=1)
+    if isinstance(part, sympy.cosh | phi):
+        # An even function leaves its value at 0 as a square does.
+        return 2 * max(inner, default=1)
     return sum(inner) if isinstance(part, sympy.Mul) else max(inner, default=1)
 
 

@@ -12,7 +12,7 @@ from derivations.errors import BadPopulation, Refusal, Undefined, UnknownName
 from derivations.loss import Loss
 from derivations.problem import population_at
 from derivations.quantities import QUANTITIES
-from derivations.scalar import decimal_text, exact
+from derivations.scalar import CONSTANTS, decimal_text, exact
 from derivations.settings import SETTINGS, setting_key
 from derivations.syntax import Node, canonical_name, parse
 from verify.language.abbreviations import is_quantity
@@ -96,6 +96,7 @@ def _check_names(question: Question, scope: Scope) -> None:
         {*claim.setting, *claim.over, *claim.limit},
     )
     for rule in _rule_texts(question):
+        _check_one_meaning(question, rule, given)
         bound = {
             *parameters_of(str(rule), claim.definitions),
             *(canonical_name(n.label) for n in rule.walk() if n.kind == "keyword"),
@@ -132,6 +133,16 @@ def _check_names(question: Question, scope: Scope) -> None:
         raise Refusal(f"{name} is the variable of a pointwise quantity here. Give your own another name.")
     for name in sorted(given - {*SETTINGS, *VECTORS, "y", *free, *mentioned, *variables}):
         raise UnknownName(f"The claim gives {name!r} a value or a range, but never uses it.", name, SETTINGS)
+
+
+def _check_one_meaning(question: Question, rule: Node, given: set[str]) -> None:
+    """A rule's text has names of its own, which must not mean something else in the rest of the claim."""
+    inside = set() if rule.kind == "name" else rule.names() - {"s"}
+    defined = {name for name, each in question.abbreviations.items() if not each.parameters}
+    for name in sorted(inside & defined):
+        raise Refusal(f"The abbreviation {name} does not reach into the rule {rule}. Write it out there.")
+    for name in sorted(inside & given & CONSTANTS.keys()):
+        raise Refusal(f"In the rule {rule}, {name} is the constant. Give your variable another name.")
 
 
 def _check_predictions(question: Question) -> None:

@@ -451,6 +451,8 @@ FAR_CROSSING = [
             loss="hinge",
             setting=AT_TWO | {"kappa": 2, "ridge": "0.001", "weight_pos": 2},
         ),
+        case(False, "bayes_error(mu_pos=u, mu_neg=0) != 0.2", setting=AT_TWO, over={"u": "(0, inf)"}),
+        case(False, "risk <= 1", loss="(1 - s)^2 + 15^(-s - 990)", setting=AT_TWO | {"beta": [0, 1]}),
         case(True, "Abs(risk(exp(-s), delta=2) - exp(-1/2)) < 1e-9", setting={"s": 3}),
     ],
 )
@@ -469,3 +471,9 @@ def test_a_stated_dimension_that_the_formula_does_not_fit_is_not_dropped():
 def test_a_loss_with_a_term_that_is_zero_in_disguise_is_refused(term):
     with pytest.raises(Refusal, match="cannot be told from 0"):
         check("minimiser == 1/2", loss=f"Max(0, 1 - s) + {term}", setting={"eta": "1/2"}, format_version=2)
+
+
+@pytest.mark.parametrize("fields", [{"over": {"e": "(0, inf)"}}, {"define": {"e": "2"}}])
+def test_a_name_with_another_meaning_inside_a_rule_is_refused(fields):
+    with pytest.raises(Refusal, match=r"the rule exp\(-e\*s\)"):
+        check("slope(exp(-e*s)) == 1/e", setting=AT_TWO, **fields)

@@ -111,7 +111,8 @@ class Throughout(ExactAlgebra):
         values, given = dict(self.values), {*self.scope.general, *self.scope.fixed, *self.scope.lists}
         for _, name, (value,) in changes:
             is_infinite = value == Node("name", "inf")
-            key = setting_key(name)
+            if (key := setting_key(name)) in SETTINGS and not SETTINGS[key].range:
+                raise NoProof(f"a keyword changes {key}")
             values[key] = (
                 self.field.generator("p", values=NOT_NEGATIVE + 1) if is_infinite else self.scalar(value)
             )
@@ -174,6 +175,9 @@ class Throughout(ExactAlgebra):
                     raise Split(name, end)
             if name in self.scope.intervals or name in changed:
                 self._require_in_range(name, values[name], allowed)
+        if isinstance(rule, Method) and rule.parameters and "weight" in values:
+            for bound in (values["weight"], 1 - values["weight"]):
+                self.cases.require(bound, NOT_BELOW, "the weight may leave [0, 1]")
         written = {
             part.label for c in arguments if c.kind != "keyword" for part in c.walk() if part.kind == "name"
         }
