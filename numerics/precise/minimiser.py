@@ -204,7 +204,8 @@ def _leave_constant(
         raise ConstantRule(intercept, level)
     with ctx.workprec(3 * PROBE_BITS):
         frame = ball_frame(population)
-        probe = PenalisedRisk(risk.route, loss, frame, risk.ridge)
+        # A ridge is of the second order in the tilt, so it has no say in whether some tilt gains.
+        probe, penalised = (PenalisedRisk(risk.route, loss, frame, ridge) for ridge in (arb(0), risk.ridge))
         gap, origin = frame.class_means[1] - frame.class_means[-1], frame.intercept * ball(intercept)
         stiffness = outer(gap, gap) * (
             arb(2) ** (2 * PROBE_BITS) * ball(abs(level) + population.mean_weight) / dot(gap, slope) ** 2
@@ -225,7 +226,7 @@ def _leave_constant(
                 raise NoConvergence(_TOO_NEAR)
             doubt("The constant rule was compared with the best small tilt numerically.")
             raise ConstantRule(intercept, level)
-        start = _best_along(probe, origin, (best - origin) * arb(2) ** PROBE_BITS)
-        if not probe.height(start) < ball(level).mid():
+        start = _best_along(penalised, origin, (best - origin) * arb(2) ** PROBE_BITS)
+        if not penalised.height(start) < ball(level).mid():
             raise NoConvergence(_TOO_NEAR)
     return start

@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 import sympy
 from flint import arb, arb_mat
 
-from derivations.errors import Undefined
+from derivations.errors import Undefined, Unresolved
 from derivations.fisher import fisher_rule
 from derivations.frame import dot, outer
 from derivations.population import Population
@@ -69,9 +69,12 @@ class OptimalRules:
         ratio, priors = self._ratio, self.frame.priors
         weight = priors[1] * ratio.sqrt() ** (int(self.population.p) - 1)
         share = weight / (weight + priors[-1])
-        if not share < 1 or self.route.stationary_cuts(self._axis[1], share, ratio):
+        if ratio > 1 and share > 0.5:
             return None
-        return -1 if ratio > 1 else 1
+        cuts = self.route.stationary_cuts(self._axis[1], share, ratio) if share < 1 else None
+        if cuts is None or not all(cut.is_finite() for cut in cuts):
+            raise Unresolved("Whether the Bayes rule is constant cannot be told at this precision.")
+        return None if cuts else -1 if ratio > 1 else 1
 
     def cuts(self) -> list[arb]:
         """Where the Bayes rule of one dimension changes class, in each class's standard deviations."""

@@ -419,6 +419,7 @@ LATE_BEND = "Max(0, 1 - s)^2/sqrt(1 + Max(0, 1 - s)/1e26)"
 FALLS_TO_TWO = "Piecewise((5 - 2*s, s < 1), ((2^s + 1)^(1/s), True))"
 NESTED_POWERS = "exp(-s) + (softplus(s - 10)^6 + softplus(s - 11)^6)^6"
 SMALL_BAYES_REGION = {"delta": "0.001", "cov_ratio": "1.0001", "p": 14000, "cost_neg": 2}
+CANCELLING = "least_risk(hinge, eta=u^2) - least_risk(hinge, eta=1 - u^2)"
 AROUND_A_ROOT = {"setting": AT_TWO, "over": {"u": "[1.2, 1.6]"}}
 # The negative class has the heavier tail, so it is the likelier one beyond |x| = 1e20.
 FAR_CROSSING = [
@@ -453,6 +454,14 @@ FAR_CROSSING = [
         ),
         case(False, "bayes_error(mu_pos=u, mu_neg=0) != 0.2", setting=AT_TWO, over={"u": "(0, inf)"}),
         case(False, "risk <= 1", loss="(1 - s)^2 + 15^(-s - 990)", setting=AT_TWO | {"beta": [0, 1]}),
+        case(False, f"u^2 != 1/2 or increasing({CANCELLING} - u, u)", over={"u": "[0.6, 0.8]"}),
+        case(True, "beta[1] > 0", loss="hinge", setting=AT_TWO | {"prior": "0.6", "ridge": "1e20"}),
+        case(
+            True,
+            "consistent(hinge)",
+            setting={"delta": 1, "cov_ratio": "1/4", "weight_pos": 50, "cost_pos": "1e100"},
+        ),
+        case(True, "minimiser > 0", loss="s*atan(s) - log(1 + s^2)/2 - s", setting={"eta": "0.7"}),
         case(True, "Abs(risk(exp(-s), delta=2) - exp(-1/2)) < 1e-9", setting={"s": 3}),
     ],
 )

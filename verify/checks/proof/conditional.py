@@ -35,13 +35,16 @@ class ExactOptimum:
         self._risk = ConditionalRisk(loss, self._sign)
 
     def _exact(self, expression: sympy.Expr, f: Exact | None = None) -> Exact:
+        for part in expression.atoms(sympy.Function):
+            if (name := type(part).__name__) not in self.functions.arithmetic and part.free_symbols:
+                raise NoProof(f"the algebra does not know the function {name}")
         inputs = self._inputs | ({} if f is None else {s: f})
         value = Program([expression], list(inputs), self.functions.arithmetic)(*inputs.values())[0]
         self.cases.require(Exact(value.field, value.denominator), NONZERO, "a closed form may divide by 0")
         return value
 
     def _sign(self, expression: sympy.Expr) -> int:
-        return self.cases.decide(self._exact(expression), [flipped(ABOVE), ZERO, ABOVE]) - 1
+        return self.functions.branch(self._exact(expression), [flipped(ABOVE), ZERO, ABOVE]) - 1
 
     @cached_property
     def _least(self) -> Least:

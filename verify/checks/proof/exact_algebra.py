@@ -54,7 +54,7 @@ class ExactAlgebra(Interpreter):
         if not (isinstance(left, Exact) and isinstance(right, Exact)):
             raise NoProof("a condition compares more than numbers")
         accepted = SIGNS_OF[node.label]
-        return self.cases.decide(left - right, [accepted, ANY - accepted]) == 0
+        return self.functions.branch(left - right, [accepted, ANY - accepted]) == 0
 
     def shape(self, value: Any) -> tuple[Size, Size]:
         return value.shape if isinstance(value, Matrix) else (1, 1)

@@ -274,8 +274,12 @@ class Functions:
         return root ** int(fraction * parts)
 
     def larger(self, first: Exact, second: Exact) -> Exact:
-        self.corners.append(first - second)
-        return (first, second)[self.cases.decide(first - second, [NOT_BELOW, flipped(NOT_BELOW)])]
+        return (first, second)[self.branch(first - second, [NOT_BELOW, flipped(NOT_BELOW)])]
+
+    def branch(self, x: Exact, options: Sequence[SignSet]) -> int:
+        """As `Cases.decide`, for a sign on which a value's formula depends."""
+        self.corners += [x] * (x.constant() is None)
+        return self.cases.decide(x, options)
 
     def derivative(self, x: Exact, variable: Generator) -> Exact:
         slopes = [self.field.number(0), self.field.number(0)]

@@ -203,7 +203,7 @@ class ExactTheory(Theory):
             piece
             for piece in pieces
             if piece is pieces[-1]
-            or self.functions.cases.decide(margin - self._run([piece.upper], {})[0], [ABOVE, ANY - ABOVE])
+            or self.functions.branch(margin - self._run([piece.upper], {})[0], [ABOVE, ANY - ABOVE])
         )
         return self.H.inv() * point * (-self._run([piece.expression.diff(s)], {s: margin})[0] * y)
 
