@@ -8,19 +8,19 @@ import numpy as np
 from derivations.loss import Loss
 from numerics.fitting.floats import loss_values
 from numerics.inference.covariance import TINY
-from numerics.inference.design import blocks, measured_leverages
+from numerics.inference.design import blocks, measured_terms, squared_lengths, whitening_of
 from numerics.inference.linearisation import Linearisation
 
-# The usual marks of an outlying row and of a far one: twice and three times the mean leverage. They suit
-# about so many terms; among more, one far value stands out less.
-OUTLYING, FAR, USUAL_TERMS = 2.0, 3.0, 7
+# The usual mark of an outlying row: twice the mean leverage.
+OUTLYING = 2.0
 # As Agresti and Coull add two successes to a proportion.
 ADDED_ROWS = 2.0
-# The next three were chosen by simulation. A row is also outlying if it has this multiple of the mean
-# influence, and is repeated half as often as it can be if it has this share of a direction's variance.
-INFLUENTIAL, HALF_SHARE = 8.0, 0.3
-# For each factor e by which rows are far, their direction gains so many rows with a typical score.
-UNSEEN_ROWS = 18.0
+# The next three were chosen by simulation. A row is far if its reach is so many standard deviations above the
+# mean, by the χ² law that normal columns would give it.
+FAR = 8.0
+# For each factor e of its reach, an outlying row that carries a direction's whole variance is repeated so
+# often, and the direction of far rows gains so many with a typical score.
+REPEATS, UNSEEN_ROWS = 3.0, 20.0
 # A row with no curvature keeps this share of the mean, so that a level fitted without loss is not overlooked.
 LEAST_CURVATURE = 0.01
 
@@ -38,28 +38,29 @@ def tail_allowance(found: Linearisation, squares: np.ndarray, strength: float) -
     # Cook's distance, as a share of one direction's variance.
     influence = squares * found.reach
     influence *= size / max(influence @ sample.repeats, TINY)
-    allowance = squares * influence * (ADDED_ROWS / (size + 2))
+    measured = measured_terms(sample.design)
+    reach = _over_mean(found, found.reach)
+    tail = reach if measured.all() else _over_mean(found, _reach_in(found, measured))
+    allowance = squares * influence * (ADDED_ROWS / (size + 2) + strength * REPEATS * _log_excess(tail))
 
-    leverages, terms = measured_leverages(sample.design, sample.counts)
-    reach, leverages = (each * (sample.n / (each @ sample.repeats)) for each in (found.reach, leverages))
-    influential = influence * (found.scored_rows / size / INFLUENTIAL)
-    outlying = np.maximum(_standing(reach, size) / OUTLYING, influential)
-    far = _standing(leverages, terms)
-    rows = np.flatnonzero((outlying > 1) | (far > FAR) | (reach > OUTLYING))
-    reach, outlying, far, influence = reach[rows], outlying[rows], far[rows], influence[rows]
-
-    repeats = ADDED_ROWS * _log_excess(np.minimum(outlying, far)) * influence / (influence + HALF_SHARE)
-    unseen = strength * UNSEEN_ROWS * _log_excess(far / FAR)
-    unseen += ADDED_ROWS * np.maximum(1 - OUTLYING / reach, 0)
+    far = (tail - 1) / (FAR * np.sqrt(2 / measured.sum()))
+    rows = np.flatnonzero((far > 1) | (reach > OUTLYING))
+    unseen = strength * UNSEEN_ROWS * _log_excess(far[rows])
+    unseen += ADDED_ROWS * np.maximum(1 - OUTLYING / reach[rows], 0)
     # Over the rows that make up one direction, reach·size/n sums to about 1.
-    allowance[rows] += unseen * reach * (size / sample.n) * _typical_squares(found, rows)
-    allowance[rows] += strength * repeats * squares[rows]
+    allowance[rows] += unseen * reach[rows] * (size / sample.n) * _typical_squares(found, rows)
     return allowance
 
 
-def _standing(ratios: np.ndarray, terms: int) -> np.ndarray:
-    """Leverages over their mean, as they would be among the usual number of terms: they vary as χ² does."""
-    return 1 + (ratios - 1) * np.sqrt(terms / USUAL_TERMS)
+def _reach_in(found: Linearisation, chosen: np.ndarray) -> np.ndarray:
+    """Each row's reach in a model of the `chosen` terms alone."""
+    whitening = np.zeros((chosen.sum(), len(chosen)))
+    whitening[:, chosen] = whitening_of(found.hessian[np.ix_(chosen, chosen)])
+    return squared_lengths(whitening, found.sample.design.terms)
+
+
+def _over_mean(found: Linearisation, values: np.ndarray) -> np.ndarray:
+    return values * (found.sample.n / (values @ found.sample.repeats))
 
 
 def _log_excess(ratios: np.ndarray) -> np.ndarray:

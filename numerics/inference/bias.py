@@ -4,6 +4,9 @@
 
 Hᵢ and ψᵢ are an independent unit's Hessian and score, and S is the gradient. The first part is each unit's
 pull on its own margins. The second is the bend of S, taken by differences since ρ‴ need not exist.
+
+A far row that fits well adds nothing to Ĥ, so its margin looks free to move by hundreds, and its bend is
+huge. In truth it stops the fit like a wall. No expansion describes that, so such a row has no bend here.
 """
 
 import numpy as np
@@ -21,6 +24,8 @@ def first_order_bias(loss: Loss, found: Linearisation, total: float) -> np.ndarr
     spread = np.sqrt(reach * (max(total, 0) / max(curvatures @ reach, TINY)))
     ahead, behind = loss_values(loss, [found.margin + spread, found.margin - spread], 1)
     bend = (sample.y * sample.shares * (ahead + behind) / 2 - found.scores) * sample.repeats
+    # A wall's margin seems to range further than the two classes lie apart.
+    bend[spread > 2 * (np.abs(found.margin) @ (sample.shares * sample.repeats))] = 0
     return found.inverse @ (sample.design.terms @ (curvatures * _own_pull(found) - bend))
 
 
@@ -28,7 +33,10 @@ def _own_pull(found: Linearisation) -> np.ndarray:
     """zᵢ′Ĥ⁻¹ψ, for the score ψ of the unit that holds row i."""
     sample = found.sample
     if sample.clusters is None:
-        return found.reach * found.scores
+        pulls = found.reach * found.scores
+        if found.drift.any():
+            pulls += sample.shares * (found.inverse @ found.drift @ sample.design.terms)
+        return pulls
     terms, scores = sample.design.terms, found.scores * sample.repeats
     totals = np.array([np.bincount(sample.clusters, term * scores) for term in terms])
     totals += np.outer(found.drift, np.bincount(sample.clusters, sample.shares * sample.repeats))

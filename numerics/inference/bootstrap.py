@@ -77,7 +77,7 @@ def _distinct_rows(sample: Sample, beta: np.ndarray) -> tuple[np.ndarray, np.nda
     key, mixture = np.zeros(len(sample.y)), np.random.default_rng(0).random((len(beta) - 1,)) + 1
     for j, column in enumerate(sample.x.T):
         key += (column - column.min()) * (mixture[j] / np.ptp(column))
-    side = sample.y * np.sign(beta[1:] * sample.design.scale @ mixture)
+    side = sample.y * np.sign(sample.design.standardised(beta) @ np.append(1, mixture))
     order = np.lexsort((sample.shares, side, key))
     ties = np.flatnonzero(np.diff(key[order]) == 0)
     before, after, first = order[ties], order[ties + 1], np.ones(len(key), dtype=bool)

@@ -141,7 +141,7 @@ class MarginClassifier(InferenceMethods, ClassifierMixin, BaseEstimator):
         self.objective_, self.n_observations_ = found.objective, sample.n
         self.C_ = 1 / (ridge * sample.total_weight) if ridge else np.inf
         self.terms_, self.reference_levels_ = (INTERCEPT, *self._encoding.terms), self._encoding.references
-        self._fitted_with, self._estimates = (loss, ridge), SKIPPED
+        self._fitted_with, self._estimates, self._eliminated = (loss, ridge), SKIPPED, False
         # Done now, so that the classifier keeps no copy of the data.
         if kind is not None:
             try:
@@ -246,6 +246,8 @@ class MarginClassifier(InferenceMethods, ClassifierMixin, BaseEstimator):
                 part = clone(self).set_params(reference=kept or None)
                 return part._fit(getattr(table, "iloc", table)[:, columns], y, names, **fit_arguments)
 
-            return eliminate(
+            result = eliminate(
                 fit_to, encoding.columns, column_groups(encoding, groups or {}), checked_alpha(alpha)
             )
+        result.classifier._eliminated = True
+        return result

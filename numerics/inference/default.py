@@ -17,21 +17,24 @@ from numerics.inference.bias import first_order_bias
 from numerics.inference.bootstrap import reweighted_fits
 from numerics.inference.covariance import TINY, cluster_sums, leverage_factors, row_covariance
 from numerics.inference.curvature import kinks, sharp_bends
+from numerics.inference.existence import FIRM_CONSTANT_RULE, is_constant_rule
 from numerics.inference.linearisation import Linearisation, is_on_kink, least_squares_geometry, mean_leverage
-from numerics.inference.sample import Sample
+from numerics.inference.sample import NoInference, Sample
 from numerics.inference.widening import at_least, variances, widened
 
 # Intervals are matched to other laws than the normal at this one-sided level.
 LEVEL = 0.975
-# The next three were chosen by simulation. The strength of the allowance for a heavy tail is 1 if the loss's
-# slope grows without bound. A bounded slope limits a far row's pull, and resamples show a part themselves.
-BOUNDED_STRENGTH, RESAMPLED_STRENGTH = 0.6, 0.3
-# The resamples' inflation is uncertain by this share of its excess over 1.
-INFLATION_ERROR = 0.5
+# Chosen by simulation. The strength of the allowance for a heavy tail is 1 if the loss's slope grows without
+# bound. A bounded slope limits a far row's pull, and resamples show a part of it themselves.
+BOUNDED_STRENGTH, RESAMPLED_STRENGTH = 0.4, 0.25
 # So that a value which resamples take exactly is inside an interval, and not at its end.
 JUST_PAST = 1.01
-# Margins pile up often if they do in the second number of so many resamples.
-INSPECTED, PILED = 32, 4
+# So many resamples show whether margins pile up on a kink, and whether the constant rule is firm.
+INSPECTED = 32
+# Without ties a fit puts one row for each term on a kink. With so many for each, margins pile up.
+PILED = 4
+# The constant rule is firm if a smaller share of resamples have a slope: too few to show how large it may be.
+LEAST_SLOPED = 0.1
 # Where margins pile up on a kink no resample moves. A variance is at least this share of least squares'.
 LEAST_VARIANCE = 0.25
 
@@ -91,32 +94,33 @@ def corrected_bootstrap(
     factors = 1 + row_covariance(plain, 0, allowance).diagonal() / variances(row_covariance(plain, 1))
     if sample.cluster_count:
         factors *= _few_clusters(plain)
+    if constant := is_constant_rule(sample.x, beta):
+        _require_slopes(sample, reweighted_fits(loss, sample, beta, ridge, INSPECTED, seed))
     fits = reweighted_fits(loss, sample, beta, ridge, resamples, seed)
-    point, inflation = sample.design.standardised(beta), 1.0
+    point = sample.design.standardised(beta)
     # On a lattice of tied margins the fits take a few values, one of which is the truth: none may be moved.
-    on_lattice = bool(loss.jumps) and _often_piles_up(loss, sample, fits)
+    on_lattice = constant or _piles_up(loss, sample, fits[:INSPECTED])
     if not on_lattice:
         # Overfitting explains no more than this. Beyond it the resamples have jumped, perhaps to the truth.
         most = 1 + np.fmin(mean_leverage(loss, found), 1)
-        fits, inflation = _deflated(fits, point, plain, 1 / most if ridge else 1, most)
+        fits = _deflated(fits, point, plain, 1 / most if ridge else 1, most)
         if ridge:  # a penalised fit hugs its rows as a smooth one does, for which hc3 allows
             factors *= most**2
     # The resamples' mean moves smoothly with the data, where the fit jumps, so it lies nearer the truth.
     centre = fits.mean(axis=0)
     errors = fits - centre
-    doubt = INFLATION_ERROR * (inflation - 1) * centre
-    covariance = errors.T @ errors / len(errors) + np.outer(doubt, doubt)
+    covariance = errors.T @ errors / len(errors)
     if on_lattice or sharp_bends(loss):
         # A coefficient that jumps in a few resamples has a wider range than its variance shows.
         ends = np.abs(np.quantile(errors, [1 - LEVEL, LEVEL], axis=0)).max(axis=0) * JUST_PAST / ndtri(LEVEL)
-        factors *= np.maximum(ends**2 / variances(covariance), 1)
+        factors = np.maximum(factors, ends**2 / variances(covariance))
     covariance = at_least(widened(covariance, factors), _least_covariance(plain))
     return Spread(covariance, point - centre, _freedom(found, len(fits)), len(fits))
 
 
 def _deflated(
     fits: np.ndarray, point: np.ndarray, plain: Linearisation, least: float, most: float
-) -> tuple[np.ndarray, float]:
+) -> np.ndarray:
     """Resamples overstate the fit by a factor between `least` and `most`, as the fit does the population's.
 
     A nearly separable resample is a huge multiple of the fit, so a size above 1 counts by its logarithm.
@@ -124,19 +128,22 @@ def _deflated(
     along = (plain.hessian - plain.penalty)[1:, 1:] @ point[1:]
     sizes = fits[:, 1:] @ along / (point[1:] @ along)
     larger = np.maximum(sizes, 1)[:, None]
-    inflation = float(np.clip(np.median(sizes), least, most))
-    return fits * (1 + np.log(larger)) / larger / inflation**2, inflation
+    return fits * (1 + np.log(larger)) / larger / np.clip(np.median(sizes), least, most) ** 2
 
 
-def _often_piles_up(loss: Loss, sample: Sample, fits: np.ndarray) -> bool:
-    """Without ties, a fit puts no more distinct rows on a kink than it has terms."""
-    terms, piled = sample.design.terms, 0
-    mixture = np.random.default_rng(0).random(len(terms))
-    for point in fits[:INSPECTED]:
-        margin = sample.y * (point @ terms)
-        here = np.any([is_on_kink(margin, at, point) for at, _ in kinks(loss)], axis=0)
-        piled += len(np.unique((terms[:, here] * mixture[:, None]).sum(axis=0))) > len(terms)
-    return piled >= PILED
+def _require_slopes(sample: Sample, fits: np.ndarray) -> None:
+    """A population with a slope often gives a sample with none, whose resamples then regain it."""
+    if np.mean([not is_constant_rule(sample.design.terms[1:].T, point) for point in fits]) < LEAST_SLOPED:
+        raise NoInference(FIRM_CONSTANT_RULE)
+
+
+def _piles_up(loss: Loss, sample: Sample, fits: np.ndarray) -> bool:
+    counts = (
+        sample.repeats @ is_on_kink(sample.y * (point @ sample.design.terms), at, point)
+        for point in fits
+        for at, _ in kinks(loss)
+    )
+    return sum(counts) > PILED * fits.size
 
 
 def _freedom(found: Linearisation, resamples: float = np.inf) -> float:

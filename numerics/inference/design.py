@@ -10,8 +10,6 @@ from scipy.linalg import lapack
 BLOCK = 2**16
 # A column whose spread is this small a share of its size varies only by rounding.
 ROUNDING = 1e-14
-# Enough to factorise the moments of collinear columns.
-COLLINEAR = 1e-9
 # So many rows almost always show that a column, or a rule, takes several values.
 FIRST_ROWS = 32
 
@@ -90,16 +88,12 @@ def squared_lengths(matrix: np.ndarray, terms: np.ndarray) -> np.ndarray:
     return lengths
 
 
-def measured_leverages(design: Design, counts: np.ndarray | None) -> tuple[np.ndarray, int]:
-    """Least squares' leverages in the terms that are not indicators, and how many such terms there are."""
-    terms = design.terms
-    moments = terms @ terms.T if counts is None else gram(terms, counts)
-    # A huge moment takes a term out of every leverage.
-    added = np.full(len(terms), COLLINEAR * moments[0, 0])
-    suspects = np.flatnonzero(_has_two_values(terms[1:, :FIRST_ROWS])) + 1
-    indicators = [j for j in suspects if _has_two_values(terms[j])]
-    added[indicators] = moments[0, 0] / COLLINEAR**2
-    return squared_lengths(whitening_of(moments + np.diag(added)), terms), len(terms) - len(indicators)
+def measured_terms(design: Design) -> np.ndarray:
+    """Which terms are not indicators. An indicator may be rare, but it has no tail."""
+    measured = np.append(True, ~_has_two_values(design.terms[1:, :FIRST_ROWS]))
+    for j in np.flatnonzero(~measured):
+        measured[j] = not _has_two_values(design.terms[j])
+    return measured
 
 
 def _has_two_values(values: np.ndarray) -> np.ndarray:

@@ -52,7 +52,7 @@ class Provenance(NamedTuple):
     clusters: int
     resamples: int
     left_out: int
-    pile_up: str
+    irregularity: str
 
 
 @dataclass(frozen=True)
@@ -186,7 +186,7 @@ def estimate(
         sample.cluster_count,
         spread.resamples,
         resamples - spread.resamples if spread.resamples else 0,
-        existence.pile_up(found) if spread.resamples else "",
+        existence.irregularity(found, fit.beta) if spread.resamples else "",
     )
     estimates = Estimates(names, fit.beta, bias, design.centre, centred, spread.freedom, method)
     if not estimates.covariance[0, 0] > existence.SINGULAR * centred[0, 0]:
@@ -203,7 +203,7 @@ def _spread(
 ) -> Spread:
     if kind == "auto" and is_irregular(loss):
         return corrected_bootstrap(loss, found, beta, ridge, resamples, seed)
-    existence.require_curvature(found)
+    existence.require_curvature(loss, found, beta)
     if kind == "auto":
         return corrected_sandwich(loss, found, found.sample.design.standardised(beta))
     if kind == "bootstrap":

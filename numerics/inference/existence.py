@@ -26,10 +26,9 @@ PENALISE = "add a penalty (--ridge 0.01, or ridge=0.01)"
 SLIGHT_PENALTY = "In their units the penalty is lost to rounding. Standardise them, or leave one out."
 BALANCE = "Balance the classes (--class-weight balanced, or class_weight='balanced')"
 SMOOTH = "a smooth loss, such as logistic or squared_hinge"
-CONSTANT_RULE = (
-    "The fit is the constant rule, which always predicts one class: every slope is 0, and has no standard "
-    f"error. {BALANCE}, or use {SMOOTH}."
-)
+ALWAYS_ONE_CLASS = "The fit is the constant rule, which always predicts one class: every slope is 0"
+CONSTANT_RULE = f"{ALWAYS_ONE_CLASS}. {BALANCE}, or use {SMOOTH}."
+FIRM_CONSTANT_RULE = f"{ALWAYS_ONE_CLASS}, and has no standard error. {BALANCE}, or use {SMOOTH}."
 
 
 def require_usable_columns(sample: Sample, ridge: float) -> None:
@@ -59,12 +58,12 @@ def require_minimiser(loss: Loss, fit: Fit, found: Linearisation, ridge: float) 
             _require_overlap(sample)
     if not optimal:
         raise NoInference(fit.status.explanation)
-    if is_irregular(loss) and is_constant_rule(sample.x, fit.beta):
-        raise NoInference(CONSTANT_RULE)
 
 
-def require_curvature(found: Linearisation) -> None:
+def require_curvature(loss: Loss, found: Linearisation, beta: np.ndarray) -> None:
     """What a sandwich needs, beyond a minimiser."""
+    if is_irregular(loss) and is_constant_rule(found.sample.x, beta):
+        raise NoInference(FIRM_CONSTANT_RULE)
     if pile := pile_up(found):
         raise NoInference(f"{pile} No sandwich exists there. Use the default covariance, or {SMOOTH}.")
     if (flat := _flat_columns(found)) is not None:
@@ -136,6 +135,13 @@ def _require_both_classes_in_each_level(sample: Sample) -> None:
 
 def is_constant_rule(x: np.ndarray, beta: np.ndarray) -> bool:
     return all(np.ptp(rows @ beta[1:]) <= NO_SLOPE * abs(beta[0]) for rows in (x[:FIRST_ROWS], x))
+
+
+def irregularity(found: Linearisation, beta: np.ndarray) -> str:
+    """What a reader of resampled intervals must know about the fit; often nothing."""
+    if is_constant_rule(found.sample.x, beta):
+        return f"{CONSTANT_RULE} The intervals come from resamples, of which some have a slope."
+    return pile_up(found)
 
 
 def pile_up(found: Linearisation) -> str:

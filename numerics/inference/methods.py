@@ -28,6 +28,7 @@ class InferenceMethods:
     _fitted_with: tuple[Loss, float]
     _encoding: Encoding
     _estimates: Estimates | str
+    _eliminated = False
 
     def _inference(self) -> Estimates:
         if "_estimates" not in vars(self):
@@ -145,7 +146,9 @@ class InferenceMethods:
         negative, positive = self.classes_.tolist()
         heading = title(loss.name, self.n_observations_, repr(positive), repr(negative))
         penalty = penalty_note(ridge, self.C_)
-        return summarise(estimates, loss, heading, penalty, self._encoding.references, alpha)
+        return summarise(
+            estimates, loss, heading, penalty, self._encoding.references, alpha, self._eliminated
+        )
 
     @exclusive
     def odds_ratios(self, alpha: float = 0.05) -> tuple[OddsRatio, ...]:

@@ -12,7 +12,7 @@ from numerics.fitting.floats import margins
 from numerics.inference.curvature import kinks
 
 # About this multiple of √(rows·terms) rows can reach a kink in a resample. Too few cost only another round.
-NEAR_ROWS = 4.7
+NEAR_ROWS = 5.5
 # Merging the far rows pays while they are at least this share.
 LEAST_FAR_SHARE = 0.5
 BLOCK_VALUES = 2**21

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas
 
 SMALLEST_SHOWN = 1e-16
+AFTER_ELIMINATION = "P-values after elimination are not exact: these data also chose the columns."
 
 
 class OddsRatio(NamedTuple):
@@ -114,16 +115,22 @@ def odds_ratios(terms: Sequence[Term]) -> tuple[OddsRatio, ...]:
 
 
 def summarise(
-    estimates: Estimates, loss: Loss, heading: str, penalty: str, references: Mapping[str, Any], alpha: float
+    estimates: Estimates,
+    loss: Loss,
+    heading: str,
+    penalty: str,
+    references: Mapping[str, Any],
+    alpha: float,
+    eliminated: bool,
 ) -> Summary:
     how, levels = estimates.provenance, "; ".join(f"{name} = {level}" for name, level in references.items())
     notes = (
         levels and f"Reference levels: {levels}.",
-        how.pile_up,
+        how.irregularity,
         covariance_note(how),
         penalty,
         "Only the coefficients of logistic loss are log odds ratios.",
-        "P-values after elimination, or any other choice of columns by these data, are not exact.",
+        AFTER_ELIMINATION if eliminated else "",
     )
     bias = tuple(estimates.bias.tolist()) if how.kind == "auto" else ()
     return Summary(

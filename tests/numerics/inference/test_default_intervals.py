@@ -58,6 +58,36 @@ def test_the_squared_hinge_covers_on_heavy_tails():
     assert refused == 0 and rates.max() < 0.1
 
 
+@pytest.mark.parametrize("loss", ["squared_hinge", "logistic", "exponential"])
+@pytest.mark.parametrize("distance", [300, 100_000])
+def test_far_rows_that_fit_well_cause_no_large_bias(loss, distance):
+    for seed in range(10):
+        x, y = shifted(1000, 2, seed)
+        x[:5, 1], y[:5] = distance, -1
+        model = MarginClassifier(loss).fit(x, y)
+        assert abs(model.bias_[2]) < model.standard_errors_[2]
+
+
+def test_the_hinge_covers_a_slope_that_jumps_in_a_single_column():
+    rng = np.random.default_rng(0)
+    samples = [(x, x[:, 0] + rng.logistic(size=200) > 3.2) for x in rng.integers(1, 6, (60, 200, 1))]
+    rates, refused = missed(MarginClassifier("hinge"), samples, np.array([-3, 1]))
+    assert refused == 0 and rates.max() < 0.11
+
+
+def test_a_constant_rule_whose_resamples_have_slopes_gets_intervals_that_reach_them():
+    population = Population.canonical(1, "0.7", 1)
+    truth = np.array([float(entry) for entry in asymptotics("hinge", population, digits=10).beta])
+    xs, ys = draw(population, 200, 150, np.random.default_rng(0))
+    samples = [(x, y) for x, y in zip(xs.mT, ys, strict=True) if abs(fit("hinge", x, y).beta[1]) < 1e-7]
+    rates, refused = missed(model := MarginClassifier("hinge"), samples, truth)
+    assert len(samples) > 30 and refused < 0.3 and rates.max() < 0.15
+    summary = model.fit(*samples[0]).summary()
+    assert "constant rule" in str(summary) and summary.terms[1].p_value > 0.05
+    with pytest.raises(NoInference, match="constant rule"):
+        MarginClassifier("hinge", cov="bootstrap").fit(*samples[0]).summary()
+
+
 @pytest.mark.parametrize("loss", ["squared_hinge", "logistic"])
 def test_a_rare_level_is_not_taken_for_a_heavy_tail(loss):
     x, y = shifted(5000, 2, 0)

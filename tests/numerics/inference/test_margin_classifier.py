@@ -272,6 +272,8 @@ def test_elimination_keeps_what_matters_and_drops_groups_whole():
     assert {(name, test.df) for name, test in result.dropped} == {("pair", 2), ("c", 1)}
     unnamed = MarginClassifier().backward_eliminate(x[:, ::-1], y, 0.001).classifier
     assert unnamed.summary().terms[1].name == "x3"
+    assert "after elimination" in str(unnamed.summary())
+    assert "after elimination" not in str(unnamed.fit(x, y).summary())
 
 
 @pytest.mark.parametrize("loss", LOSSES)

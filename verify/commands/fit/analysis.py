@@ -29,7 +29,7 @@ def analyse(
 ) -> Analysis:
     rows = {"sample_weight": data.weights, "counts": data.counts, "clusters": data.clusters}
     elimination = classifier.backward_eliminate(data.x, data.y, alpha, None, **rows) if eliminate else None
-    # The summary refuses the constant rule, in the same words.
+    # The summary names the constant rule, in a note or a refusal.
     with warnings.catch_warnings(action="ignore", category=ConstantRuleWarning):
         fitted = elimination.classifier if elimination else classifier.fit(data.x, data.y, **rows)
     summary = fitted.summary(alpha)

@@ -40,6 +40,7 @@ def test_json_holds_the_classifiers_numbers(fit):
 
 
 def test_the_summary_says_what_a_reader_must_know(fit):
+    assert "elimination" not in fit(TRIAL).out
     out = fit(TRIAL, "--eliminate", "--test", "site").out
     for words in (
         "responded = yes",
