@@ -29,12 +29,10 @@ LEVEL = 0.975
 BOUNDED_STRENGTH, RESAMPLED_STRENGTH = 0.4, 0.25
 # So that a value which resamples take exactly is inside an interval, and not at its end.
 JUST_PAST = 1.01
-# So many resamples show whether margins pile up on a kink, and whether the constant rule is firm.
-INSPECTED = 32
-# Without ties a fit puts one row for each term on a kink. With so many for each, margins pile up.
-PILED = 4
-# The constant rule is firm if a smaller share of resamples have a slope: too few to show how large it may be.
-LEAST_SLOPED = 0.1
+# So many resamples are inspected for a slope or a pile-up, which is common if this share of them have it.
+INSPECTED, COMMON = 32, 0.1
+# Without ties a fit puts one row for each term on a kink. With more than so many for each, margins pile up.
+PILED = 3
 # Where margins pile up on a kink no resample moves. A variance is at least this share of least squares'.
 LEAST_VARIANCE = 0.25
 
@@ -69,7 +67,11 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
     bias = first_order_bias(loss, found, total)
     inflation = _inflation(found.hessian, point, bias, covariance)
     # The bias was measured at inflated coefficients, and grows about as their square.
-    bias /= inflation**2
+    # Only a penalty deflates them.
+    bias /= (inflation if penalised else max(inflation, 1)) ** 2
+    if inflation > 2:
+        # The correction of the estimate now fades again, so that of its errors must fade in the same way.
+        inflation /= inflation - 1
     if penalised:
         # The bias then has two parts of opposite signs, and an error that its size does not show.
         doubt = inflation * mean_leverage(loss, found) ** 2 * (point - bias)
@@ -133,17 +135,16 @@ def _deflated(
 
 def _require_slopes(sample: Sample, fits: np.ndarray) -> None:
     """A population with a slope often gives a sample with none, whose resamples then regain it."""
-    if np.mean([not is_constant_rule(sample.design.terms[1:].T, point) for point in fits]) < LEAST_SLOPED:
+    if np.mean([not is_constant_rule(sample.design.terms[1:].T, point) for point in fits]) < COMMON:
         raise NoInference(FIRM_CONSTANT_RULE)
 
 
 def _piles_up(loss: Loss, sample: Sample, fits: np.ndarray) -> bool:
-    counts = (
-        sample.repeats @ is_on_kink(sample.y * (point @ sample.design.terms), at, point)
-        for point in fits
-        for at, _ in kinks(loss)
-    )
-    return sum(counts) > PILED * fits.size
+    def on_kinks(point: np.ndarray) -> float:
+        margin = sample.y * (point @ sample.design.terms)
+        return sum(sample.repeats @ is_on_kink(margin, at, point) for at, _ in kinks(loss))
+
+    return bool(np.mean([on_kinks(point) > PILED * len(point) for point in fits]) >= COMMON)
 
 
 def _freedom(found: Linearisation, resamples: float = np.inf) -> float:
