@@ -27,6 +27,8 @@ LEVEL = 0.975
 # Chosen by simulation. The strength of the allowance for a heavy tail is 1 if the loss's slope grows without
 # bound. A bounded slope limits a far row's pull, and resamples show a part of it themselves.
 BOUNDED_STRENGTH, RESAMPLED_STRENGTH = 0.4, 0.25
+# Chosen likewise: the resamples' inflation is uncertain by this share of its excess over 1.
+INFLATION_ERROR = 0.5
 # So that a value which resamples take exactly is inside an interval, and not at its end.
 JUST_PAST = 1.01
 # So many resamples are inspected for a slope or a pile-up, which is common if this share of them have it.
@@ -99,19 +101,20 @@ def corrected_bootstrap(
     if constant := is_constant_rule(sample.x, beta):
         _require_slopes(sample, reweighted_fits(loss, sample, beta, ridge, INSPECTED, seed))
     fits = reweighted_fits(loss, sample, beta, ridge, resamples, seed)
-    point = sample.design.standardised(beta)
+    point, inflation = sample.design.standardised(beta), 1.0
     # On a lattice of tied margins the fits take a few values, one of which is the truth: none may be moved.
     on_lattice = constant or _piles_up(loss, sample, fits[:INSPECTED])
     if not on_lattice:
         # Overfitting explains no more than this. Beyond it the resamples have jumped, perhaps to the truth.
         most = 1 + np.fmin(mean_leverage(loss, found), 1)
-        fits = _deflated(fits, point, plain, 1 / most if ridge else 1, most)
+        fits, inflation = _deflated(fits, point, plain, 1 / most if ridge else 1, most)
         if ridge:  # a penalised fit hugs its rows as a smooth one does, for which hc3 allows
             factors *= most**2
     # The resamples' mean moves smoothly with the data, where the fit jumps, so it lies nearer the truth.
     centre = fits.mean(axis=0)
     errors = fits - centre
-    covariance = errors.T @ errors / len(errors)
+    doubt = INFLATION_ERROR * (inflation - 1) * centre
+    covariance = errors.T @ errors / len(errors) + np.outer(doubt, doubt)
     if on_lattice or sharp_bends(loss):
         # A coefficient that jumps in a few resamples has a wider range than its variance shows.
         ends = np.abs(np.quantile(errors, [1 - LEVEL, LEVEL], axis=0)).max(axis=0) * JUST_PAST / ndtri(LEVEL)
@@ -122,7 +125,7 @@ def corrected_bootstrap(
 
 def _deflated(
     fits: np.ndarray, point: np.ndarray, plain: Linearisation, least: float, most: float
-) -> np.ndarray:
+) -> tuple[np.ndarray, float]:
     """Resamples overstate the fit by a factor between `least` and `most`, as the fit does the population's.
 
     A nearly separable resample is a huge multiple of the fit, so a size above 1 counts by its logarithm.
@@ -130,7 +133,8 @@ def _deflated(
     along = (plain.hessian - plain.penalty)[1:, 1:] @ point[1:]
     sizes = fits[:, 1:] @ along / (point[1:] @ along)
     larger = np.maximum(sizes, 1)[:, None]
-    return fits * (1 + np.log(larger)) / larger / np.clip(np.median(sizes), least, most) ** 2
+    inflation = float(np.clip(np.median(sizes), least, most))
+    return fits * (1 + np.log(larger)) / larger / inflation**2, inflation
 
 
 def _require_slopes(sample: Sample, fits: np.ndarray) -> None:
