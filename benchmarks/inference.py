@@ -65,7 +65,7 @@ def hinge_rows(n=10_000):
             objective("hinge", np.append(each.intercept_, each.coef_), x, 2 * y - 1, 1 / n)
             for each in (svc, model)
         )
-        yield f"{n:,}", p, duration(peer), duration(own), f"{peer / own:.0f}×", f"{own_value - svc_value:.0e}"
+        yield f"{n:,}", p, duration(peer), duration(own), f"{peer / own:.1f}×", f"{own_value - svc_value:.0e}"
 
 
 if __name__ == "__main__":
