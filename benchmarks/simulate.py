@@ -10,6 +10,7 @@ from timing import best_time, duration, print_table
 
 from derivations import Population
 from numerics import simulate
+from numerics.simulation.experiment import CHUNK_VALUES
 from numerics.simulation.sampling import gaussians
 
 # Each is (loss, n, p, replicates for the engine, replicates for cvxpy): a few seconds of work for both.
@@ -38,8 +39,9 @@ def command_row(loss: str, n: int, p: int, many: int, few: int) -> list[object]:
     engine, added = whole / many, (whole - command_time(loss, n, p, 2, "engine")) / (many - 2)
     # Start-up would weigh unfairly on cvxpy's few replicates, so it is taken off that side alone.
     plain = (command_time(loss, n, p, few + 2, "cvxpy") - command_time(loss, n, p, 2, "cvxpy")) / few
-    draw = partial(gaussians(Population.canonical(2, p=p)).draw, n, 100, np.random.default_rng(0), True)
-    floor = best_time(draw) / 100
+    # As a study draws: with its generator, and in its chunks.
+    rng, chunk = np.random.Generator(np.random.SFC64(0)), CHUNK_VALUES // (n * (p + 1))
+    floor = best_time(partial(gaussians(Population.canonical(2, p=p)).draw, n, chunk, rng, True)) / chunk
     return [
         f"`{loss}`, n = {n:,}, p = {p}",
         f"{duration(engine)} ({many:,})",

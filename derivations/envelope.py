@@ -13,6 +13,7 @@ import sympy
 from derivations.errors import Undefined
 from derivations.loss import Loss, as_loss
 from derivations.pieces import Piece
+from derivations.problem import Problem
 from derivations.properties import properties
 from derivations.rule import Rule
 from derivations.special import s
@@ -77,6 +78,11 @@ def hard_margin(of_squared_hinge: Envelope, half: Any) -> Envelope:
 def can_separate(loss: Loss) -> bool:
     """Whether the loss levels off, so that on a separable sample its fit is the maximum-margin rule."""
     return not loss.pieces[-1].expression.has(s) or properties(loss).slope_range[1] == 0
+
+
+def may_take_largest_margin(problem: Problem) -> bool:
+    """Whether its rule is the maximum-margin one once the samples are separable."""
+    return isinstance(problem.rule, Loss) and problem.ridge == 0 and can_separate(problem.rule)
 
 
 def require_single_minimiser(rule: Rule, is_crowded: bool) -> None:

@@ -95,8 +95,7 @@ def fit_path(
     from derivations.loss import as_loss
     from numerics.fitting.unbounded import mark_unbounded
 
-    if fitter not in FITTERS:
-        raise UnknownName(f"Unknown fitter {fitter!r}.", fitter, FITTERS)
+    require_fitter(fitter)
     if fitter == "engine":
         from numerics.fitting.engine.fitter import fit_samples
     else:
@@ -147,3 +146,8 @@ def _check_values(x: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> N
         np.isfinite(weights).all() and (weights >= 0).all() and weights.any(1).all()
     ):
         raise Refusal("Weights must be finite, not negative, and not all 0.")
+
+
+def require_fitter(fitter: str) -> None:
+    if fitter not in FITTERS:
+        raise UnknownName(f"Unknown fitter {fitter!r}.", fitter, FITTERS)

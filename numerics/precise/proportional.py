@@ -10,9 +10,9 @@ from flint import arb, arb_mat, ctx
 from derivations.doubts import doubt, remembered
 from derivations.envelope import (
     Envelope,
-    can_separate,
     hard_margin,
     least_squares,
+    may_take_largest_margin,
     require_single_minimiser,
     squared_hinge,
 )
@@ -51,7 +51,7 @@ class ProportionalTheory(BallTheory):
     @remembered
     def is_separable(self) -> bool:
         """Whether the samples leave the loss no single minimiser, so that the largest margin decides."""
-        if not isinstance(self.rule, Loss) or self.problem.ridge != 0 or not can_separate(self.rule):
+        if not may_take_largest_margin(self.problem):
             return False
         kappa, threshold = ball(self.problem.kappa), self.separability_threshold
         if not (kappa > threshold or kappa < threshold):

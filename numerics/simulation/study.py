@@ -7,14 +7,15 @@ from typing import Any
 
 import sympy
 
-from derivations.errors import Refusal, UnknownName
+from derivations.errors import Refusal
 from derivations.exclusion import exclusive
 from derivations.interval import in_range
 from derivations.loss import Loss
 from derivations.population import Population
 from derivations.problem import Problem
 from derivations.rule import Rule, read_rule
-from numerics.fitting import FITTERS, Status
+from numerics.fitting import Status
+from numerics.fitting.fitters import require_fitter
 from numerics.simulation.experiment import Experiment, Learner, Task
 from numerics.simulation.moments import Moments
 from numerics.simulation.prediction import bayes_error, predict
@@ -126,8 +127,7 @@ def _check(
         raise Refusal("A study needs at least one loss or method, one population, one n and one ridge.")
     if not all(isinstance(each, Population) for each in populations):
         raise Refusal("A study needs a Population, such as Population.canonical(delta=2).")
-    if fitter not in FITTERS:
-        raise UnknownName(f"Unknown fitter {fitter!r}.", fitter, FITTERS)
+    require_fitter(fitter)
     if jobs != -1:
         _whole("jobs", jobs, 1)
     if any(ridges) and not any(isinstance(rule, Loss) for rule in rules):

@@ -16,6 +16,7 @@ from verify.model.figure import Figure
 from verify.model.finding import Finding, Report
 from verify.model.options import Options, no_progress
 from verify.model.place import located
+from verify.model.wording import first_few
 
 # Starting other processes takes about a second, which fewer claims than this would not win back.
 FEWEST_IN_PARALLEL = 24
@@ -75,8 +76,7 @@ def _rehearsed(claims: Sequence[Claim], options: Options) -> dict[str, Finding]:
             errors[str(refusal)] = refusal
     if errors:
         first = next(iter(errors.values()))
-        more = [f"… and {len(errors) - MAX_ERRORS_LISTED} more."] * (len(errors) > MAX_ERRORS_LISTED)
-        first.args = ("\n".join([*list(errors)[:MAX_ERRORS_LISTED], *more]),)
+        first.args = ("\n".join(first_few(list(errors), MAX_ERRORS_LISTED)),)
         raise first
     return findings
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from derivations.envelope import can_separate
+from derivations.envelope import may_take_largest_margin
 from derivations.errors import Undefined
 from derivations.loss import Loss
 from derivations.problem import Problem
@@ -85,8 +85,8 @@ def growth_trial(theory: Prediction, seed: int, stage: int) -> Stage:
     entries, rough, fine = [each.entry for each in fits], *(_measures(problem, each.outcome) for each in fits)
     if 0 < fine["separable"].mean() < 1:
         return Stage([], entries, f"at {larger.n} points some samples are separable and some are not")
-    rule, scale = problem.rule, math.sqrt(limit["noise_energy"] + limit["beta"] @ limit["beta"])
-    can = isinstance(rule, Loss) and problem.ridge == 0 and can_separate(rule)
+    scale = math.sqrt(limit["noise_energy"] + limit["beta"] @ limit["beta"])
+    can = may_take_largest_margin(problem)
     truths = {f"beta[{j}]": (value, scale) for j, value in enumerate(limit["beta"])} | {
         "noise_energy": (limit["noise_energy"], limit["noise_energy"] or scale**2),
         "limit_error": (limit["limit_error"], excess + drift / LEAST_BIAS),

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from derivations.envelope import can_separate
-from derivations.loss import Loss
+from derivations.envelope import may_take_largest_margin
 from numerics.precise.balls import ball
 from verify.commands.conventions import conventions
 from verify.commands.loss.crossings import Crossover, crossings
@@ -39,9 +38,8 @@ def advice(result: CheckedTheory, shown: Collection[str]) -> Iterator[str]:
     if problem.kappa is not None:
         if "are" in shown and "are" in theory.balls:
             yield "Under κ no rule is consistent, and the ARE is the ratio of the limiting excess errors."
-        threshold, rule = theory.balls.get("separability_threshold"), problem.rule
-        is_free = isinstance(rule, Loss) and problem.ridge == 0 and can_separate(rule)
-        if is_free and threshold is not None and ball(problem.kappa) > threshold:
+        threshold = theory.balls.get("separability_threshold")
+        if may_take_largest_margin(problem) and threshold is not None and ball(problem.kappa) > threshold:
             yield "Past the separability threshold the fit is the maximum-margin rule, scaled to margin 1."
     elif "are" in shown and not problem.regime and theory.are_regime not in (None, "both"):
         excesses = [theory.balls.get(name) for name in ("limit_excess", "lda_limit_excess")]
