@@ -1,6 +1,6 @@
 """Whether a loss is convex: proved where possible, else tested on points, else refused with points."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, Literal, NoReturn
 
@@ -49,14 +49,22 @@ def _test_on_points(expression: sympy.Expr, piece: Piece) -> None:
     checks = []
     for digits in (2 * SCAN_DIGITS, CANCELLATION_DIGITS):
         with mpmath.workdps(digits):
-            checks.append(mpmath.workdps(digits)(Program(outputs, [s], GUARDED).__call__))
+            checks.append((digits, mpmath.workdps(digits)(Program(outputs, [s], GUARDED).__call__)))
     for point in sorted(rough, key=lambda point: abs(point - 0.5)):
-        if rough[point][2] < 0 and all(is_settled(rough[point][2], fine(point)[2]) for fine in checks):
+        if rough[point][2] < 0 and all(is_settled(rough[point][2], fine(point)[2]) for _, fine in checks):
             _refuse_near(expression, point)
-    for left, right in pairwise(sorted(rough)):
-        rise = rough[right][1] - rough[left][1]
-        if rise < 0 and all(is_settled(rise, fine(right)[1] - fine(left)[1]) for fine in checks):
-            _refuse_near(expression, (left + right) / 2)
+    for pair in pairwise(sorted(rough)):
+        # Each point lies above its neighbour's tangent. That also shows a step too narrow for any point.
+        for at, other in (pair, pair[::-1]):
+            height = _above_tangent(rough.__getitem__, at, other, SCAN_DIGITS)
+            if height < 0 and all(is_settled(height, _above_tangent(f, at, other, d)) for d, f in checks):
+                _refuse_near(expression, (at + other) / 2)
+
+
+def _above_tangent(values: Callable[[Any], list[Any]], at: Any, other: Any, digits: int) -> mpmath.mpf:
+    with mpmath.workdps(digits):
+        value, slope, _ = values(at)
+        return values(other)[0] - value - slope * (other - at)
 
 
 def _real_values(

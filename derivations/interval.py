@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 import sympy
 
 from derivations.errors import BadExpression, BadPopulation
-from derivations.pieces import Signs
+from derivations.pieces import Signs, seems_zero
 from derivations.scalar import decimal_text, exact
 from derivations.settings import SETTINGS
 
@@ -25,7 +25,7 @@ class Interval:
         if len(ends) != 2 or written[0] not in "([" or written[-1] not in ")]":
             raise BadExpression(f'{text!r} is not an interval. Write one like "(0, inf)" or "[1, 4]".')
         lower, upper = (undisguised(exact(end)) for end in ends)
-        if not lower < upper:
+        if order(lower, upper) >= 0:
             raise BadExpression(f"The interval {text!r} is empty: its first end must be the smaller.")
         closed = written[0] == "[" and lower.is_finite, written[-1] == "]" and upper.is_finite
         return cls(lower, upper, *map(bool, closed))
@@ -35,13 +35,24 @@ class Interval:
         return "(["[self.has_lower] + ends + ")]"[self.has_upper]
 
     def __contains__(self, value: sympy.Expr) -> bool:
-        above = value >= self.lower if self.has_lower else value > self.lower
-        below = value <= self.upper if self.has_upper else value < self.upper
-        return bool(above and below)
+        above, below = order(value, self.lower), order(self.upper, value)
+        return above >= (not self.has_lower) and below >= (not self.has_upper)
 
     def interior(self, name: str) -> sympy.Expr:
         """Every inner point, in terms of one new symbol whose sign tells SymPy the bounds."""
         return between(self.lower, self.upper, name)
+
+
+def order(first: sympy.Expr, second: sympy.Expr) -> int:
+    """The sign of their difference, also where they are too near for SymPy's own comparison."""
+    try:
+        return 1 if first > second else -1 if first < second else 0
+    except TypeError:
+        if not (first.is_number and second.is_number):
+            raise
+        if sign := Signs({})(first - second):
+            return sign
+        raise BadExpression(f"{first} cannot be told from {second}. Write them more plainly.") from None
 
 
 @cache
@@ -58,20 +69,20 @@ def in_range(key: str, value: object) -> sympy.Expr:
 
 
 def undisguised(number: sympy.Expr) -> sympy.Expr:
-    """0, 1/2 or 1 as itself however it is written, since the theory takes another form at those values."""
+    """A simple fraction as itself however it is written, since the theory takes other forms at some."""
     return number if number.is_Atom or not number.is_number else _plainly(number)
 
 
 @lru_cache(maxsize=1024)
 def _plainly(number: sympy.Expr) -> sympy.Expr:
-    for special in (sympy.S.Zero, sympy.S.Half, sympy.S.One):
-        if number.is_finite and Signs({})(number - special) == 0:
-            if sympy.simplify((number - special).rewrite(sympy.erfc)) != 0:
-                raise BadPopulation(
-                    f"{decimal_text(number)} cannot be told from {special}. Write it more plainly."
-                )
-            return special
-    return number
+    if not ((rough := number.evalf()).is_Number and abs(float(rough)) < 1e15):
+        return number
+    special = sympy.Rational(float(rough)).limit_denominator(1000)
+    if not seems_zero(number - special):
+        return number
+    if sympy.simplify((number - special).rewrite(sympy.erfc)) != 0:
+        raise BadPopulation(f"{decimal_text(number)} cannot be told from {special}. Write it more plainly.")
+    return special
 
 
 @lru_cache(maxsize=1024)

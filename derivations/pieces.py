@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import cmp_to_key, lru_cache
 from itertools import combinations, pairwise
 from typing import Any, NamedTuple
@@ -12,11 +13,12 @@ import sympy
 from derivations.errors import BadLoss
 from derivations.program import Program
 from derivations.roots import features, is_settled, real_zeros
-from derivations.special import GUARDED, s
+from derivations.special import GUARDED, Phi, phi, s
 
 MAX_PIECES = 40
-# Two constants that agree to this many digits are one number written in two ways.
-COINCIDENCE_DIGITS = 120
+# Two constants that agree to this many digits, past what their own parts could hide, are one number.
+COINCIDENCE_DIGITS, MOST_HIDDEN_DIGITS = 120, 1500
+COMPARED_DIGITS = 90
 _SWITCHES = (sympy.Max, sympy.Min, sympy.Abs, sympy.Piecewise)
 
 
@@ -72,8 +74,30 @@ class Signs:
 
 @lru_cache(maxsize=4096)
 def _sign_of_number(value: sympy.Expr) -> int:
+    if (sign := _sign_at(value, COINCIDENCE_DIGITS)) or (hidden := _hidden_digits(value)) < 20:
+        return sign
+    return _sign_at(value, COINCIDENCE_DIGITS + int(min(hidden, MOST_HIDDEN_DIGITS)))
+
+
+def seems_zero(value: sympy.Expr) -> bool:
+    """Whether a constant cancels further than SymPy looks when it compares numbers."""
+    return not _sign_at(value, COMPARED_DIGITS)
+
+
+def _hidden_digits(value: sympy.Expr) -> float:
+    """A long fraction can leave a difference that far down, and so can the tail of Φ(40) or tanh(400)."""
+    digits = sum(max(abs(number.p), number.q).bit_length() / 3 for number in value.atoms(sympy.Rational))
+    with mpmath.workdps(COINCIDENCE_DIGITS), suppress(TypeError, ZeroDivisionError, OverflowError):
+        for part in value.atoms(sympy.exp, sympy.cosh, sympy.sinh, sympy.tanh, Phi, phi, sympy.Pow):
+            argument = part.exp * sympy.log(part.base**2) if part.is_Pow else part.args[0]
+            if mpmath.isfinite(size := abs(Program([argument], [], GUARDED)()[0])):
+                digits += size * size / 4 if isinstance(part, Phi | phi) else size
+    return 2 * digits
+
+
+def _sign_at(value: sympy.Expr, least_digits: int) -> int:
     runs = []
-    for digits in (COINCIDENCE_DIGITS, 2 * COINCIDENCE_DIGITS):
+    for digits in (least_digits, 2 * least_digits):
         with mpmath.workdps(digits):
             try:
                 runs.append(Program([value], [], GUARDED)()[0])
@@ -144,6 +168,8 @@ def _split(piece: Piece, sign: Signs) -> Iterator[Piece]:
         return
     cuts: list[sympy.Expr] = []
     for gap in _gaps(switch):
+        if isinstance(switch, sympy.Piecewise) and gap.is_number and gap != 0 and not sign(gap):
+            raise BadLoss(f"A condition hangs on {gap}, which cannot be told from 0. Write it more plainly.")
         for zero in real_zeros(gap, piece.lower, piece.upper):
             inside = sign(zero - piece.lower) > 0 and sign(piece.upper - zero) > 0
             if inside and all(sign(zero - cut) for cut in cuts):

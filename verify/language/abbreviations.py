@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from derivations.errors import BadExpression
 from derivations.quantities import QUANTITIES
+from derivations.scalar import CONSTANTS
 from derivations.syntax import Node, parse
 from verify.language.names import ARRAYS, NUMBERS
 
@@ -76,7 +77,7 @@ class Expander:
         if (node.kind, node.label, len(node.children)) == ("call", "integral", 4):
             return self._integral(node, arguments, trail)
         parts = [
-            _Expanded(child.substitute({name: given.node for name, given in arguments.items()}), 1, 1)
+            _Expanded(_passed_into(child, arguments), 1, 1)
             if self.names_a_rule(node) and child.kind != "keyword"
             else self._expand(child, arguments, trail)
             for child in node.children
@@ -130,3 +131,14 @@ class Expander:
         result = expander._expand(body, dict(zip(parameters, given, strict=True)), (*trail, name))
         self.used[name] = None if parameters else result
         return result
+
+
+def _passed_into(rule: Node, arguments: Mapping[str, _Expanded]) -> Node:
+    """A rule's text has its own s, e and pi, which neither a parameter nor its argument may take over."""
+    passed = {name: given.node for name, given in arguments.items() if name in rule.names()}
+    for name, node in passed.items():
+        if clash := {name} & {"s", *CONSTANTS} or node.names() & {"s"}:
+            raise BadExpression(
+                f"{min(clash)} means something else inside the rule {rule}. Use another name."
+            )
+    return rule.substitute(passed)

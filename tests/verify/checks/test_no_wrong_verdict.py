@@ -406,9 +406,10 @@ def test_an_end_that_cancels_beyond_reach_is_refused():
         check("u >= 0", over={"u": "[0, 10^174*(1 - tanh(200))]"})
 
 
-def test_an_end_that_cannot_be_told_from_one_is_refused():
-    with pytest.raises(Refusal, match="cannot be told from 1"):
-        check("u < 1", over={"u": "[0, tanh(200)]"})
+@pytest.mark.parametrize(("end", "near"), [("tanh(200)", 1), ("2*Phi(40)", 2)])
+def test_an_end_that_cannot_be_told_from_a_simple_number_is_refused(end, near):
+    with pytest.raises(Refusal, match=f"cannot be told from {near}"):
+        check(f"u < {near}", over={"u": f"[0, {end}]"})
 
 
 JUMP = "integral(Piecewise((t, u^2 > 2), (-t, True)), t, 0, 1)"
@@ -462,6 +463,7 @@ FAR_CROSSING = [
             setting={"delta": 1, "cov_ratio": "1/4", "weight_pos": 50, "cost_pos": "1e100"},
         ),
         case(True, "minimiser > 0", loss="s*atan(s) - log(1 + s^2)/2 - s", setting={"eta": "0.7"}),
+        case(True, "beta[1] > 0.9", loss="exp(-Piecewise((1, Phi(40) < 1), (2, True))*s)", setting=AT_TWO),
         case(True, "Abs(risk(exp(-s), delta=2) - exp(-1/2)) < 1e-9", setting={"s": 3}),
     ],
 )
@@ -486,3 +488,12 @@ def test_a_loss_with_a_term_that_is_zero_in_disguise_is_refused(term):
 def test_a_name_with_another_meaning_inside_a_rule_is_refused(fields):
     with pytest.raises(Refusal, match=r"the rule exp\(-e\*s\)"):
         check("slope(exp(-e*s)) == 1/e", setting=AT_TWO, **fields)
+
+
+@pytest.mark.parametrize(
+    ("holds", "define"),
+    [("f(s) < 0", {"f(z)": "beta((1 - z - s)^2)[1]"}), ("f(s) > 0", {"f(e)": "beta(e^(-s))[1]"})],
+)
+def test_an_argument_is_not_captured_by_a_rule(holds, define):
+    with pytest.raises(Refusal, match="means something else inside the rule"):
+        check(holds, define=define, setting=AT_TWO, over={"s": "[2, 3]"})

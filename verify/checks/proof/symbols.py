@@ -123,6 +123,8 @@ class Throughout(ExactAlgebra):
                 raise NoProof("p may not be a whole number")
         _require_covered({setting_key(c.label): values[setting_key(c.label)].constant() for c in changes})
         free = bool(given & {"means", "mu_pos"}), "covariance" in given
+        if "means" in given:
+            self._require_fixed_length()
         if changes and any(free):
             raise NoProof("it changes the setting where the means are free")
         # A claim that needs no Δ may still build a matrix.

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache, cmp_to_key, partial
 from itertools import product
 from typing import Any
 
@@ -10,6 +10,7 @@ import sympy
 from flint import arb, ctx
 
 from derivations.errors import Refusal
+from derivations.interval import order
 from derivations.settings import symbol
 from numerics.precise.balls import BITS_PER_DIGIT
 from numerics.precise.route import route_named
@@ -317,7 +318,7 @@ class Reader:
             return point, point
         key, value = atom.variable, point[atom.variable]
         if key in self.scope.lists:
-            values = sorted(set(self.scope.lists[key]))
+            values = sorted(set(self.scope.lists[key]), key=cmp_to_key(order))
             if len(values) < 2:
                 raise Refusal(f"{atom.text} needs two or more values of {symbol(key)}.")
             place = min(values.index(value), len(values) - 2)
