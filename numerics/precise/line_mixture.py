@@ -57,9 +57,7 @@ def boundary(population: Population) -> LineBoundary:
             heights = {x: log_odds(x) for x in points}
         if population.least_df is not None:
             # Algebraic tails cross far out, and may differ there by very little.
-            extent = max(abs(points[0]), abs(points[-1]))
-            octaves = (mpmath.mpf(k) / STEPS_PER_SPREAD for k in range(1, HEAVY_OCTAVES * STEPS_PER_SPREAD))
-            far = [side * extent * 2**octave for octave in octaves for side in (1, -1)]
+            far = {x for c in population.components if c.df is not None for x in _octaves(c, points)}
             heights |= {x: log_odds(x) for x in far}
         # Far out one Gaussian component of each class prevails, so a cut there is near where two cross.
         heights |= {x: log_odds(x) for pair in combinations(laws, 2) for x in _around_crossings(*pair)}
@@ -90,6 +88,16 @@ def boundary(population: Population) -> LineBoundary:
             [from_mpmath(cut) * blur + arb(0, slack.upper()) for cut in cuts],
             arb(0, from_mpmath(beyond)),
         )
+
+
+def _octaves(component: Component, scanned: list[mpmath.mpf]) -> Iterator[mpmath.mpf]:
+    """About a Student-t mean, from inside its peak, which is √ν scales wide, to far beyond the whole scan."""
+    mean, variance, df = map(mpmath_number, (component.mean[0], component.covariance[0][0], component.df))
+    nearest = mpmath.sqrt(variance * min(1, df)) / STEPS_PER_SPREAD
+    octaves = mpmath.log(max(mean - scanned[0], scanned[-1] - mean) / nearest, 2) + HEAVY_OCTAVES
+    for k in range(int(octaves * STEPS_PER_SPREAD)):
+        offset = nearest * 2 ** ((k + mpmath.mpf(1) / 7) / STEPS_PER_SPREAD)
+        yield from (mean - offset, mean + offset)
 
 
 def _turns_beyond(population: Population, end: mpmath.mpf, label: int) -> bool:

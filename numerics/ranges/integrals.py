@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import reduce
+from itertools import pairwise
 from typing import Any
 
 import sympy
@@ -90,13 +91,15 @@ def enclosed_integral(f: sympy.Expr, t: sympy.Symbol, values: Mapping[Any, arb],
     scale = arb(0)
     with ctx.workprec(ROUGH_BITS):
         # A singular integrand would spend the whole budget, which is far smaller at few bits.
-        scale = between(start, stop).abs_lower()
+        # The size is that of its parts, since the whole may cancel to 0.
+        marks = [start, *((start + (stop - start) * k / 7).mid() for k in (2, 4)), stop]
+        scale = sum((between(*part).abs_lower() for part in pairwise(marks)), arb(0))
     total = between(start, stop)
     for end, sign in ((end, sign) for end, sign in zip(ends, (-1, 1), strict=True) if not end.is_finite()):
         side, reach = 1 if end > 0 else -1, cut
         while (
             not (bound := tail_bound(f.xreplace({t: side * t}), t, values, reach))
-            <= (scale := total.abs_upper()) * arb(2) ** -ctx.prec
+            <= (scale := scale.max(total.abs_upper())) * arb(2) ** -ctx.prec
         ):
             if reach > LAST_CUT:
                 raise Unresolved(

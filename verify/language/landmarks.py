@@ -26,6 +26,7 @@ MAX_LANDMARKS = 12
 MINIMISER_DIGITS, MINIMISER_BITS = 30, 110
 # The prior is brought within 10^−k of its ends for each of these k. Δ stops sooner, where β* can be found.
 _NEARNESS, _NEAREST_DELTA = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024), 7
+_BALANCED = ("prior", "weight_pos", "weight_neg", "cost_pos", "cost_neg", "noise_pos", "noise_neg")
 
 
 def constants(node: Node) -> Iterator[sympy.Expr]:
@@ -45,7 +46,13 @@ def landmarks(nodes: list[Node]) -> list[sympy.Expr]:
     return sorted(found, key=lambda number: -len(str(abs(number))))[: 2 * MAX_LANDMARKS]
 
 
-def constant_rule_points(question: Question, scope: Scope) -> Iterator[Point]:
+def special_points(question: Question, scope: Scope) -> Iterator[Point]:
+    """Where the theory takes another form."""
+    yield from _constant_rule_points(question, scope)
+    yield from _balanced_points(scope)
+
+
+def _constant_rule_points(question: Question, scope: Scope) -> Iterator[Point]:
     """A point past the threshold for each loss with a kink, at each end of the prior that has one."""
     base = base_point(scope)
     if "delta" not in base or not scope.intervals.keys() & {"delta", "prior"}:
@@ -65,6 +72,24 @@ def constant_rule_points(question: Question, scope: Scope) -> Iterator[Point]:
             if is_constant(loss, prior * pos / (prior * pos + (1 - prior) * neg), point["delta"], df):
                 yield point
                 break
+
+
+def _balanced_points(scope: Scope) -> Iterator[Point]:
+    """Where one setting offsets another, so that a rule can be consistent there and nowhere near."""
+    base, unknown = base_point(scope), sympy.Dummy()
+    for key in (key for key in _BALANCED if key in scope.intervals):
+        prior, weight_pos, weight_neg, cost_pos, cost_neg, noise_pos, noise_neg = (
+            exact(value_of(name, base | {key: unknown})) for name in _BALANCED
+        )
+        for balance in (
+            weight_pos * cost_neg - weight_neg * cost_pos,
+            prior * weight_pos - (1 - prior) * weight_neg,
+            prior * cost_pos - (1 - prior) * cost_neg,
+            noise_pos - noise_neg,
+        ):
+            if slope := balance.diff(unknown):
+                root = -balance.xreplace({unknown: 0}) / slope
+                yield from [base | {key: root}] * (root in scope.intervals[key])
 
 
 def _near(interval: Interval, side: int, power: int) -> sympy.Expr:

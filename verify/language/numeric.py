@@ -189,7 +189,10 @@ class AtPoint(BallAlgebra):
         for side, other in ((first, second), (second, first)):
             if side.label == "minimiser" and isinstance(many := self.outcome(side), NotUnique):
                 with suppress(Undefined):
-                    self._known[id(side)] = side, self.scalar(other).max(many.lower).min(many.upper)
+                    nearest = self.scalar(other).max(many.lower).min(many.upper)
+                    # Infinity is not among the minimisers, even where they have no end.
+                    ends = (end for end in (many.lower, many.upper, arb(0)) if end.is_finite())
+                    self._known[id(side)] = side, nearest if nearest.is_finite() else next(ends)
                     return str(many)
         return ""
 

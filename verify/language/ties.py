@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 from flint import arb, arb_mat, ctx
 
@@ -73,6 +74,19 @@ def _faintest_in_integrand(at: AtPoint, integral: Node) -> Iterator[float]:
             yield _faintest_bits(inner)
 
 
+def _bits_of_nearness(at: AtPoint) -> float:
+    """Two values that are near can be made as near as a power of that, as in a/b + b/a − 2.
+
+    The power is at most about the number of times that the claim uses a derived quantity.
+    """
+    with ctx.workprec(at.bits + GUARD_BITS):
+        values = [x for _, v in at.evaluated for x in (v.entries() if isinstance(v, arb_mat) else [v])]
+        sizes = [abs(x) for x in (arb(1), *values) if isinstance(x, arb) and x.is_finite() and x != 0]
+        gaps = (1 - low / high for low, high in pairwise(sorted(sizes, key=arb.mid)))
+        nearest = max((float(-gap.log() / arb(2).log()) for gap in gaps if gap > 0), default=0.0)
+    return nearest * max(CONTACT, sum(map(is_quantity, at.question.nodes())))
+
+
 def bits_for_equality(at: AtPoint) -> float:
     """The precision at which agreement may stand for equality. Past a budget it is infinite."""
     needed = 2 * _faintest_bits(at) + 64
@@ -91,5 +105,5 @@ def trusts_tie(at: AtPoint) -> bool:
         and not any(name == "influence" or QUANTITIES[name].variable for name in quantities)
         and not any(node.label == "integral" for node in at.question.nodes())
         and all(is_ordinary(theory.problem) for theory in at.theories)
-        and _faintest_bits(at) <= ORDINARY_BITS
+        and max(_faintest_bits(at), _bits_of_nearness(at)) <= ORDINARY_BITS
     )

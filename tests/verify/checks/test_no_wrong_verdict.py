@@ -421,6 +421,13 @@ FALLS_TO_TWO = "Piecewise((5 - 2*s, s < 1), ((2^s + 1)^(1/s), True))"
 NESTED_POWERS = "exp(-s) + (softplus(s - 10)^6 + softplus(s - 11)^6)^6"
 SMALL_BAYES_REGION = {"delta": "0.001", "cov_ratio": "1.0001", "p": 14000, "cost_neg": 2}
 CANCELLING = "least_risk(hinge, eta=u^2) - least_risk(hinge, eta=1 - u^2)"
+EQUAL_NOISE = {"setting": AT_TWO | {"noise_neg": "0.125"}, "over": {"noise_pos": "[0.1, 0.15]"}}
+NEAR_ERRORS = {"a": "limit_error(squared)", "b": "limit_error(logistic)"}
+FAR_FROM_THE_ORIGIN = [
+    {"weight": "0.001", "label": 1, "mean": [10**6], "df": 1},
+    {"weight": "0.99875", "label": -1, "mean": [10**6], "df": 3},
+    {"weight": "0.00025", "label": -1, "mean": [10**6], "covariance": 10**10},
+]
 AROUND_A_ROOT = {"setting": AT_TWO, "over": {"u": "[1.2, 1.6]"}}
 # The negative class has the heavier tail, so it is the likelier one beyond |x| = 1e20.
 FAR_CROSSING = [
@@ -464,6 +471,10 @@ FAR_CROSSING = [
         ),
         case(True, "minimiser > 0", loss="s*atan(s) - log(1 + s^2)/2 - s", setting={"eta": "0.7"}),
         case(True, "beta[1] > 0.9", loss="exp(-Piecewise((1, Phi(40) < 1), (2, True))*s)", setting=AT_TWO),
+        case(True, "noise_pos != 0.125 or (limit_excess(squared) <= 0 and Phi(120) < 1)", **EQUAL_NOISE),
+        case(False, "a/b + b/a == 2", define=NEAR_ERRORS, setting=AT_TWO | {"prior": "0.50000000001"}),
+        case(False, "minimiser(hinge) == inf", setting={"eta": 1}),
+        case(True, "Abs(bayes_error - 0.000997868792) < 1e-11", setting={"components": FAR_FROM_THE_ORIGIN}),
         case(True, "Abs(risk(exp(-s), delta=2) - exp(-1/2)) < 1e-9", setting={"s": 3}),
     ],
 )
@@ -497,3 +508,8 @@ def test_a_name_with_another_meaning_inside_a_rule_is_refused(fields):
 def test_an_argument_is_not_captured_by_a_rule(holds, define):
     with pytest.raises(Refusal, match="means something else inside the rule"):
         check(holds, define=define, setting=AT_TWO, over={"s": "[2, 3]"})
+
+
+def test_the_search_tries_the_weight_that_equals_the_cost():
+    scope = {"setting": AT_TWO | {"cost_pos": "2.137"}, "over": {"weight_pos": "[1, 3]"}}
+    assert check("are(logistic) > 0.99", format_version=2, **scope).verdict == "refuted"

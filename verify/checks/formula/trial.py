@@ -19,7 +19,7 @@ from verify.checks.proof.field import NoProof
 from verify.checks.proof.prove import Proof, prove
 from verify.language.abbreviations import is_quantity
 from verify.language.forms import equality
-from verify.language.landmarks import constant_rule_points, landmarks
+from verify.language.landmarks import landmarks, special_points
 from verify.language.layouts import setting_at
 from verify.language.names import is_root
 from verify.language.numeric import MOST_BITS, AtPoint
@@ -154,7 +154,7 @@ class Trial:
             self.proof = prove(question, self.scope, [equality(*question.sides)])
         except NoProof as stopped:
             self.no_proof = str(stopped)
-            self._search([*stopped.places, *constant_rule_points(question, self.scope)])
+            self._search([*stopped.places, *special_points(question, self.scope)])
             for place in stopped.places[:2] if stopped.is_suspect and not self.is_refuted else ():
                 self._test(place, min(MAX_DIGITS // 4, int(self.results[0].at.most_bits / BITS_PER_DIGIT)))
                 where = setting_text(in_order(setting_at(self.scope, place)))

@@ -1,6 +1,7 @@
 """What is sure of an atom everywhere between two points that are very near each other."""
 
-from functools import partial
+from functools import cached_property, partial
+from itertools import repeat
 from typing import Any
 
 import sympy
@@ -43,7 +44,7 @@ class _Across(AtPoint):
 
     def variable(self, name: str) -> Any:
         first, second = (end.variable(name) for end in self._ends)
-        return _hull(first, second, 0)
+        return _hull(first, second, slack=0)
 
     def quantity(self, node: Node) -> Any:
         self.require_steady_problem(node)
@@ -55,7 +56,14 @@ class _Across(AtPoint):
             raise Unresolved("It may have a value between the points.") from None
         if not self._is_steady(node):
             raise Unresolved("It may jump at a kink.")
-        return _hull(first, second)
+        # What touches 0 midway has equal values at the two ends.
+        return _hull(first, second, self._middle.outcome(node))
+
+    @cached_property
+    def _middle(self) -> AtPoint:
+        first, second = (end.setting for end in self._ends)
+        moved = {key: (value + second[key]) / 2 for key, value in first.items() if value != second[key]}
+        return AtPoint(self.question, {**first, **moved}, self.route, self.bits)
 
     def _is_steady(self, quantity: Node) -> bool:
         """The influence jumps at a kink, the pointwise minimiser across a straight piece, and the best linear
@@ -108,13 +116,15 @@ class _Across(AtPoint):
         return False
 
 
-def _hull(first: Any, second: Any, slack: float = SMALL_MOVE) -> Any:
+def _hull(first: Any, second: Any, middle: Any = None, slack: float = SMALL_MOVE) -> Any:
+    if isinstance(middle, Undefined):
+        raise Unresolved("It may have no value between the points.")
     if isinstance(first, arb_mat):
-        return arb_mat(
-            first.nrows(),
-            first.ncols(),
-            list(map(partial(_hull, slack=slack), first.entries(), second.entries())),
-        )
+        middles = repeat(None) if middle is None else middle.entries()
+        entries = map(partial(_hull, slack=slack), first.entries(), second.entries(), middles)
+        return arb_mat(first.nrows(), first.ncols(), list(entries))
+    if middle is not None and not (isinstance(first, arb) and first * second < 0):
+        _hull(first, middle)
     if first == second:
         return first
     if not isinstance(first, arb):

@@ -24,7 +24,7 @@ from verify.checks.statement.reading import FURTHEST_DELTA, Reader, Reading
 from verify.checks.statement.valley import follow_valley
 from verify.language.decimals import fraction, middle, rational_hull, shortest
 from verify.language.forms import Statement
-from verify.language.landmarks import constant_rule_points, landmarks, minimiser_points
+from verify.language.landmarks import landmarks, minimiser_points, special_points
 from verify.language.layouts import is_extreme
 from verify.language.points import (
     Point,
@@ -103,7 +103,7 @@ class Survey:
         if is_open or not self.is_enclosed:
             self._prove()
         if self.proof is None and self.counterexample is None and not self.is_enclosed:
-            self._read_all(constant_rule_points(statement.question, scope))
+            self._read_all(special_points(statement.question, scope))
         if (failure := self.counterexample) is not None and not was_refuted:
             # The lines through it show where the statement does hold.
             self.lines = []
