@@ -33,6 +33,13 @@ def in_parallel(
         yield from awaited(pool(delayed(_alone)(function, *each) for each in calls))
 
 
+def has_workers() -> bool:
+    """Whether earlier work has left processes waiting, which have paid for their imports."""
+    from multiprocessing import active_children
+
+    return any(child.name.startswith("LokyProcess") for child in active_children())
+
+
 def awaited(results: Generator[Any, None, None]) -> Generator[Any, None, None]:
     """The results of other workers. Their pool's threads may need our lock, so it is free while we wait."""
     try:

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from threadpoolctl import ThreadpoolController
 
 from derivations.errors import Refusal
-from numerics.processes import awaited, in_parallel
+from numerics.processes import awaited, has_workers, in_parallel
 from numerics.simulation.checkpoint import code_version
 from numerics.simulation.experiment import Block
 
@@ -26,6 +26,8 @@ Answer = TypeVar("Answer")
 WORTH_A_POOL_SECONDS = 5.0
 # The time left is judged from the latest blocks, since the first ones pay for imports and compiling.
 TIMED_BLOCKS = 5
+# With this many blocks, workers that are already running take them all.
+FEWEST_FOR_WAITING_WORKERS = 100
 MAX_RESTARTS = 2
 QUEUED_PER_THREAD = 4
 CONNECT_SECONDS = 10
@@ -40,6 +42,9 @@ def in_order(
     waiting = iter(blocks)
     if scheduler is not None:
         yield from awaited(_on_cluster(work, waiting, scheduler))
+        return
+    if jobs != 1 and count >= FEWEST_FOR_WAITING_WORKERS and has_workers():
+        yield from _on_cores(work, waiting, jobs)
         return
     times: deque[float] = deque(maxlen=TIMED_BLOCKS)
     for done, block in enumerate(waiting):

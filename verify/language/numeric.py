@@ -11,7 +11,7 @@ from flint import arb, arb_mat, ctx
 from derivations.derivation import derive
 from derivations.doubts import collecting
 from derivations.errors import BadExpression, NotUnique, Refusal, Undefined, UnknownName, Unresolved
-from derivations.frame import dot
+from derivations.frame import Frame, dot
 from derivations.loss import Loss
 from derivations.method import BAYES, Method
 from derivations.population import Population
@@ -203,6 +203,11 @@ class AtPoint(BallAlgebra):
     def _population(self) -> Population:
         return problem_at(BAYES, {k: v for k, v in self.setting.items() if k != "kappa"}).population.test
 
+    @cached_property
+    def _frame(self) -> Frame:
+        with ctx.workprec(self.bits + GUARD_BITS):
+            return ball_frame(self._population)
+
     def variable(self, name: str) -> Any:
         key = NUMBERS.get(name, name)
         if key in self.setting and (is_number(key) or key == "x"):
@@ -214,8 +219,7 @@ class AtPoint(BallAlgebra):
         return arb("inf") if name == "inf" else None
 
     def _of_population(self, name: str) -> Any:
-        population = self._population
-        frame = ball_frame(population)
+        population, frame = self._population, self._frame
         if name in ("prior", "p"):
             return frame.priors[1] if name == "prior" else arb(population.p)
         positive = next(component for component in frame.components if component.label == 1)
