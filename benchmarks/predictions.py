@@ -54,7 +54,7 @@ def random_setting(rng):
 def simulated(rule, setting, seed):
     """The mean excess error and its standard error."""
     learnt, n = Problem.at(read_rule(rule), setting), setting["n"]
-    path = (float(learnt.ridge),) if isinstance(learnt.rule, Loss) else (0.0,)
+    path = (float(learnt.ridge if isinstance(learnt.rule, Loss) else learnt.rule.diagonal_weight),)
     task, population = Task(Learner(learnt.rule, path), n, False, (), False), learnt.population
     experiment = Experiment(gaussians(population), gaussians(population.test), n, (task,), seed, "engine")
     most = max(LEAST_REPLICATES, int(MOST_WORK / work(n, setting["p"])))

@@ -10,7 +10,7 @@ METHODS = {
     "lda": "Fisher's rule with the pooled covariance",
     "dlda": "Fisher's rule with the diagonal of the pooled covariance",
     "wlda": "Fisher's rule with weight·diagonal + (1 − weight)·pooled covariance",
-    "best_linear": "the linear rule of least error, scaled to Fisher's slope",
+    "best_linear": "the linear rule of least error",
     "bayes": "the rule of least error",
 }
 

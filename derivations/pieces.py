@@ -28,6 +28,7 @@ class Piece(NamedTuple):
     expression: sympy.Expr
 
     @property
+    @lru_cache(maxsize=256)  # noqa: B019
     def is_linear(self) -> bool:
         """Also in disguise, as log(1 + exp(s)) − log(1 + exp(−s)) is: an analytic ρ″ has few zeros."""
         curvature = self.expression.diff(s, 2)

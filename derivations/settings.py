@@ -65,7 +65,8 @@ _TABLE = (
     ),
     Setting(
         "cov_ratio", "C: the negative class has C times the covariance", "C", "C",
-        headings=("covariance ratio",), range="(0, inf)", default="1", replaces=("covariance_neg",),
+        headings=("covariance ratio",), range="(0, inf)", default="1",
+        replaces=("covariance_neg",), excludes=("covariance_neg",),
     ),
     Setting(
         "noise", "the rate at which training labels are flipped",

@@ -23,17 +23,14 @@ WORKING_FACTOR, ROUNDING_FACTOR = 4, 3
 def conditional_optimum(loss: Loss, eta: sympy.Expr, is_positive: bool) -> ConditionalOptimum:
     bits = ctx.prec
     with mpmath.workprec(WORKING_FACTOR * bits):
-        rho, share, far = (
-            OriginalExpression(loss.expression).in_mpmath,
-            mpmath_number(eta),
-            mpmath.mpf(2) ** bits,
-        )
+        rho, far = OriginalExpression(loss.expression).in_mpmath, mpmath.mpf(2) ** bits
+        share, rest = mpmath_number(eta), mpmath_number(1 - eta)
 
         def risk(f: mpmath.mpf) -> mpmath.mpf:
-            return share * rho(f)[0] + (1 - share) * rho(-f)[0]
+            return share * rho(f)[0] + rest * rho(-f)[0]
 
         def sign_of_slope(f: mpmath.mpf) -> int:
-            own, mirror = share * rho(f)[1], (1 - share) * rho(-f)[1]
+            own, mirror = share * rho(f)[1], rest * rho(-f)[1]
             is_level = abs(own - mirror) <= abs(own) / far**ROUNDING_FACTOR
             return 0 if is_level else 1 if own > mirror else -1
 

@@ -69,10 +69,7 @@ def expected(problem: Problem, bayes_error: float, path: tuple[float, ...] = ())
     binomial = (_gauss_counts, _single_counts)[bool(path) :]
     for counts in [_fixed_count] if problem.population.has_fixed_sizes else binomial:
         priors, chances = counts(n, prior)
-        try:
-            table = learning.at(priors)
-        except np.linalg.LinAlgError:
-            raise Unresolved(_UNSOLVED) from None
+        table = learning.at(learning.population.weights_at(priors))
         if np.abs(np.diff(table[:, 3:], axis=0)).max(initial=0) < ROUGH:
             break
     is_solved = np.isfinite(table).all(axis=1)
@@ -83,6 +80,13 @@ def expected(problem: Problem, bayes_error: float, path: tuple[float, ...] = ())
     excess = error - bayes_error
     margin = share * excess
     margin += MARGIN_FOR_CORRECTIONS * abs(error - normal) + chances[~is_solved].sum() * excess
+    rarity = _effect_of_rare_components(learning, priors, chances)
+    if rarity > max(margin, WIDEST_MARGIN * excess):
+        raise Unresolved(
+            "Many samples have no point of a rare component, or no flipped label, and one such point moves "
+            "the rule far. Use `simulate`."
+        )
+    margin = max(margin, rarity)
     if wobble > MOST_WOBBLE:
         raise Unresolved("So few points hardly tell which way the classes lie. Use `simulate`.")
     if not 0 < margin < WIDEST_MARGIN * excess:
@@ -125,19 +129,22 @@ class _Learning:
         if _has_one_mean(problem.population):
             raise Unresolved("The classes have the same mean, so the fitted slopes are all noise.")
 
-    def at(self, priors: np.ndarray) -> np.ndarray:
-        """A row for each share of positives: the error for a normal margin, the margin's share, the wobble,
-        and each test component's mean error. It is NaN where no rule was found.
+    def at(self, shares: np.ndarray) -> np.ndarray:
+        """For each row of the components' shares: the error for a normal margin, the margin's share, the
+        wobble, and each test component's mean error. It is NaN where no rule was found.
         """
-        population, count = self.population, len(priors) * len(self.ridges)
-        weights = np.repeat(population.weights_at(priors), len(self.ridges), axis=0)
-        ridges, inverse_n = np.tile(self.ridges, len(priors)), np.full(count, 1 / self.n)
+        population, count = self.population, len(shares) * len(self.ridges)
+        weights = np.repeat(shares, len(self.ridges), axis=0)
+        ridges, inverse_n = np.tile(self.ridges, len(shares)), np.full(count, 1 / self.n)
         batch = Batch(weights, ridges, inverse_n, np.outer(inverse_n, population.copies))
         parts = min(count, 1 + count * population.train.covariances.size // BATCH_ENTRIES)
-        tables, chances = zip(
-            *(self._table(batch[rows]) for rows in np.array_split(np.arange(count), parts)), strict=True
-        )
-        table = np.concatenate(tables).reshape(len(priors), len(self.ridges), len(chances[0]), -1)
+        try:
+            tables, chances = zip(
+                *(self._table(batch[rows]) for rows in np.array_split(np.arange(count), parts)), strict=True
+            )
+        except np.linalg.LinAlgError:
+            raise Unresolved(_UNSOLVED) from None
+        table = np.concatenate(tables).reshape(len(shares), len(self.ridges), len(chances[0]), -1)
         best = np.nan_to_num(table[..., 3:] @ population.test.weights, nan=np.inf).argmin(axis=1)
         return chances[0] @ np.take_along_axis(table, best[:, None, :, None], 1)[:, 0]
 
@@ -156,6 +163,30 @@ class _Learning:
         share = LEAST_MARGIN + MARGIN_FOR_STRETCH * stretch + MARGIN_FOR_FEW * few
         signs = np.column_stack([normal @ population.test.weights, share, scatter.wobble])
         return np.concatenate([np.repeat(signs[:, None], len(chances), axis=1), errors], axis=2), chances
+
+
+def _effect_of_rare_components(learning: _Learning, priors: np.ndarray, chances: np.ndarray) -> float:
+    """The equations give every sample its share of each component, even a fraction of a point.
+
+    This is how far the error is from theirs, on average, if some samples have none and the others the rest.
+    """
+    population, n = learning.population, learning.n
+    train, test, usual = population.train, population.test, population.weights_at(priors)
+    rows, odds = [usual], []
+    for rare in np.flatnonzero(n * train.weights < LEAST_IN_A_CLASS):
+        present, own_class = -np.expm1(-n * train.weights[rare]), train.labels == train.labels[rare]
+        share, total = usual[:, [rare]], usual[:, own_class].sum(axis=1, keepdims=True)
+        for new, chance in ((0 * share, 1 - present), (share / present, present)):
+            rows.append(usual * np.where(own_class, np.maximum(total - new, 0) / (total - share), 1))
+            rows[-1][:, [rare]] = new
+            odds.append(chance)
+    if not odds:
+        return 0.0
+    table = learning.at(np.concatenate(rows))
+    # A rule that is not found, or hardly knows its direction, may be no better than a coin.
+    errors = np.where(table[:, 2] < MOST_WOBBLE, table[:, 3:] @ test.weights, np.nan)
+    means = np.nan_to_num(errors, nan=test.weights.sum() / 2).reshape(len(rows), -1) @ chances
+    return float(np.abs(means[1:] - means[0]) @ odds)
 
 
 @lru_cache(maxsize=64)

@@ -6,6 +6,7 @@ misses the target.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -20,6 +21,8 @@ from numerics.predicted.expected import LARGEST_N, expected
 PAST_THE_PEAKS = 50
 LONG_STEP, SHORT_STEP, LEAST_START = 2.0, 1.1, 4000
 UPWARD_STEP, NEXT_SIZES = 4, 20
+# A size that may be this many times too small is no answer.
+WIDEST_RATIO = 3
 
 
 def _worst_from(n: int, problem: Problem) -> set[int]:
@@ -54,17 +57,33 @@ def _climbed(over: Callable[[int], float], low: int, top: int, high: int) -> int
 
 
 def sample_size(problem: Problem, bayes_error: float, limit_excess: float) -> tuple[int, float]:
-    """That n, and how far off it may be if the prediction is off by its margin."""
+    """That n, and how far off it may be if the curve is anywhere within its margin."""
     target, p = float(problem.target_excess or 0), problem.population.p
     if limit_excess >= target:
         raise Absent(f"No sample is large enough: the excess error tends to {limit_excess:.3g}.")
 
-    @cache
-    def over(n: int) -> float:
-        return (
-            max(expected(replace(problem, n=m), bayes_error).excess for m in _worst_from(n, problem)) - target
-        )
+    def least_size(margins: int) -> int:
+        @cache
+        def over(n: int) -> float:
+            means = (expected(replace(problem, n=m), bayes_error) for m in _worst_from(n, problem))
+            return max(mean.excess + margins * mean.margin for mean in means) - target
 
+        return _least_size(over, p)
+
+    enough, fewest, most = least_size(0), 0, LARGEST_N
+    with suppress(Unresolved):
+        most = least_size(1)
+    if most > WIDEST_RATIO * enough:
+        raise Unresolved(
+            f"It may be anywhere from {enough:,} to {most:,} points{' or more' * (most == LARGEST_N)}, "
+            "since the predicted excess error comes within its margin of the target there."
+        )
+    with suppress(Unresolved):
+        fewest = least_size(-1)
+    return enough, max(most - enough, enough - fewest, 0.5)
+
+
+def _least_size(over: Callable[[int], float], p: float) -> int:
     enough = _past_the_last_rise(over, min(LARGEST_N, int(max(LEAST_START, PAST_THE_PEAKS * p))))
     before = min(LARGEST_N, UPWARD_STEP * enough)
     try:
@@ -87,7 +106,4 @@ def sample_size(problem: Problem, bayes_error: float, limit_excess: float) -> tu
         raise Unresolved(
             f"{enough:,} points suffice, and for fewer there is no prediction. {failure}"
         ) from None
-    here, later = (expected(replace(problem, n=n), bayes_error) for n in (enough, min(2 * enough, LARGEST_N)))
-    # The excess falls by about this much as log n grows by 1, if it falls like 1/n.
-    fall = max(2 * (here.excess - later.excess), here.margin / 2)
-    return enough, enough * here.margin / fall
+    return enough

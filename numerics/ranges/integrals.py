@@ -1,7 +1,8 @@
 """An integral in a formula, enclosed: by Arb's rule on a finite range, and by a bound on each tail."""
 
 from collections.abc import Mapping
-from functools import reduce
+from contextlib import suppress
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -16,6 +17,7 @@ from numerics.ranges.tails import tail_bound
 FIRST_CUT, LAST_CUT = 4, 2**24
 MAX_EVALUATIONS_PER_BIT, ROUGH_BITS = 500, 40
 _NOT_ENCLOSED = "An integral could not be enclosed: its integrand may be singular."
+_NO_TAIL_BOUND = "An integral's tail could not be bounded: it must fall at least exponentially."
 
 
 class _Choice(sympy.Function):
@@ -72,12 +74,15 @@ def enclosed_integral(f: sympy.Expr, t: sympy.Symbol, values: Mapping[Any, arb],
         must_be_analytic = analytic
         return acb(program(z, *values.values())[0])
 
+    def tolerance(size: arb) -> arb:
+        return size * arb(2) ** -ctx.prec
+
     def between(start: arb, stop: arb) -> arb:
         found = acb.integral(
             integrand,
             start,
             stop,
-            abs_tol=scale * arb(2) ** -ctx.prec,
+            abs_tol=tolerance(scale),
             eval_limit=MAX_EVALUATIONS_PER_BIT * ctx.prec,
             # The widest error first, or a kink beside a stretch of zeros would spend the budget.
             use_heap=True,
@@ -88,23 +93,37 @@ def enclosed_integral(f: sympy.Expr, t: sympy.Symbol, values: Mapping[Any, arb],
 
     cut = arb(FIRST_CUT) + 2 * max((abs(end).upper() for end in ends if end.is_finite()), default=0)
     start, stop = (end if end.is_finite() else cut * int(end.sgn().unique_fmpz()) for end in ends)
+    if not all(integrand(acb(end), False).is_finite() for end in (start, stop)):
+        raise Unresolved(_NOT_ENCLOSED)
     scale = arb(0)
     with ctx.workprec(ROUGH_BITS):
         # A singular integrand would spend the whole budget, which is far smaller at few bits.
         # The size is that of its parts, since the whole may cancel to 0.
         marks = [start, *((start + (stop - start) * k / 7).mid() for k in (2, 4)), stop]
         scale = sum((between(*part).abs_lower() for part in pairwise(marks)), arb(0))
-    total = between(start, stop)
-    for end, sign in ((end, sign) for end, sign in zip(ends, (-1, 1), strict=True) if not end.is_finite()):
-        side, reach = 1 if end > 0 else -1, cut
-        while (
-            not (bound := tail_bound(f.xreplace({t: side * t}), t, values, reach))
-            <= (scale := scale.max(total.abs_upper())) * arb(2) ** -ctx.prec
-        ):
-            if reach > LAST_CUT:
-                raise Unresolved(
-                    "An integral's tail could not be bounded: it must fall at least exponentially."
-                )
-            total, reach = total + sign * between(side * reach, side * 2 * reach), 2 * reach
-        total += arb(0, bound.upper())
-    return total
+    tails = {
+        (sign, side): partial(tail_bound, f.xreplace({t: side * t}), t, values)
+        for end, sign in zip(ends, (-1, 1), strict=True)
+        if not end.is_finite()
+        for side in [1 if end > 0 else -1]
+    }
+    if not all(beyond(arb(LAST_CUT)) < tolerance(scale.max(arb(1))) for beyond in tails.values()):
+        raise Unresolved(_NO_TAIL_BOUND)
+
+    def whole() -> arb:
+        nonlocal scale
+        total = between(start, stop)
+        for (sign, side), beyond in tails.items():
+            reach = cut
+            while not (bound := beyond(reach)) <= tolerance(scale := scale.max(total.abs_upper())):
+                if reach > LAST_CUT:
+                    raise Unresolved(_NO_TAIL_BOUND)
+                total, reach = total + sign * between(side * reach, side * 2 * reach), 2 * reach
+            total += arb(0, bound.upper())
+        return total
+
+    if not all(beyond(cut).is_finite() for beyond in tails.values()):
+        # The peak lies further out. Until its size is known, each stretch before it would get every digit.
+        with ctx.workprec(ROUGH_BITS), suppress(Unresolved):
+            whole()
+    return whole()

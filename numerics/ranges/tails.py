@@ -20,6 +20,8 @@ Quadratic = tuple[Any, Any, Any]
 
 def tail_bound(f: sympy.Expr, t: sympy.Symbol, values: Mapping[Any, arb], cut: arb) -> arb:
     """If log|f| ≤ g for a concave g, the integral beyond the cut is at most exp(g)/(−g′) there."""
+    if any(values[factor].is_zero() for factor in sympy.Mul.make_args(f) if factor in values):
+        return arb(0)
     try:
         c, b, a = _Envelopes(t, values, cut).above(f)
     except Undefined:

@@ -13,14 +13,14 @@ from derivations.loss import Loss
 from derivations.problem import population_at
 from derivations.quantities import QUANTITIES
 from derivations.scalar import CONSTANTS, decimal_text, exact
-from derivations.settings import SETTINGS, setting_key
+from derivations.settings import REGIME_KEYS, SETTINGS, setting_key
 from derivations.syntax import Node, canonical_name, parse
 from verify.language.abbreviations import is_quantity
 from verify.language.forms import Statement
 from verify.language.interpreter import ShapeError
 from verify.language.layouts import setting_at
 from verify.language.limits import directions, path
-from verify.language.names import VECTORS, parameters_of
+from verify.language.names import NUMBERS, VECTORS, parameters_of
 from verify.language.numeric import AtPoint
 from verify.language.points import Point, base_point, combinations
 from verify.language.quantities import matrix_size, require_in_formula, require_in_regime
@@ -95,6 +95,9 @@ def _check_names(question: Question, scope: Scope) -> None:
         {*question.loss_parameters, *question.method_parameters},
         {*claim.setting, *claim.over, *claim.limit},
     )
+    _check_determined(question, given)
+    for name in sorted(free & question.abbreviations.keys()):
+        raise Refusal(f"{name} is a parameter of the rule, not an abbreviation. Give it in `setting`.")
     for rule in _rule_texts(question):
         _check_one_meaning(question, rule, given)
         bound = {
@@ -133,6 +136,20 @@ def _check_names(question: Question, scope: Scope) -> None:
         raise Refusal(f"{name} is the variable of a pointwise quantity here. Give your own another name.")
     for name in sorted(given - {*SETTINGS, *VECTORS, "y", *free, *mentioned, *variables}):
         raise UnknownName(f"The claim gives {name!r} a value or a range, but never uses it.", name, SETTINGS)
+
+
+def _check_determined(question: Question, given: set[str]) -> None:
+    """A name that other keys decide would read as its default, or range freely. Δ, π₊ and p are derived."""
+    components = question.claim.setting.get("components")
+    has_own_df = isinstance(components, list) and any(isinstance(c, dict) and "df" in c for c in components)
+    others = sorted(given & SETTINGS.keys() - {*REGIME_KEYS})
+    mentioned = {NUMBERS[n.label] for n in question.nodes() if n.kind == "name" and n.label in NUMBERS}
+    for key in sorted(mentioned - {"delta", "prior", "p", *REGIME_KEYS, *given}):
+        deciding = [k for k in others if k in SETTINGS[key].excludes or key in SETTINGS[k].excludes]
+        deciding += ["components"] * (key == "df" and has_own_df)
+        deciding += ["noise_pos and noise_neg"] * (key == "noise" and {"noise_pos", "noise_neg"} <= given)
+        if deciding:
+            raise Refusal(f"{key} has no value of its own beside {deciding[0]}. Write the number instead.")
 
 
 def _check_one_meaning(question: Question, rule: Node, given: set[str]) -> None:

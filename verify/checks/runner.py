@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from derivations.errors import BadLoss, BadPopulation, Refusal
 from numerics.processes import in_parallel
+from verify.checks.predicted import within_margins
 from verify.checks.rehearsal import rehearse
 from verify.claims.migration import migrated, own_variables
-from verify.language.question import Question
 from verify.model.claim import Claim
 from verify.model.figure import Figure
 from verify.model.finding import Finding, Report
@@ -117,28 +117,11 @@ def _batch(work: Callable[[Claim, Options], Found], claims: Sequence[Claim], opt
 
 
 def _check(claim: Claim, options: Options, formulas: Sequence[Claim]) -> Finding:
-    finding = _within_margins(check_claim(claim, options, formulas), options)
+    finding = within_margins(check_claim(claim, options, formulas), options, check_claim)
     if claim.lenient is None:
         return finding
     strictly = check_claim(replace(claim, **claim.lenient.strict, lenient=None), options)
-    return replace(finding, strictly=_within_margins(strictly, options))
-
-
-def _within_margins(finding: Finding, options: Options) -> Finding:
-    """An approximation confirms or refutes a claim only if every value within its margin would."""
-    if finding.verdict not in ("confirmed", "refuted") or not Question.of(finding.claim).predicted:
-        return finding
-    if check_claim(replace(finding.claim, with_margins=True), options).verdict == finding.verdict:
-        return finding
-    if finding.verdict == "confirmed":
-        reason = f"The prediction bears it out, but may be off by enough to overturn it. {finding.reason}"
-        return replace(finding, verdict="supported", reason=reason)
-    reason = (
-        f"The prediction speaks against it, but by no more than the prediction may be off. {finding.reason}"
-    )
-    return replace(
-        finding, verdict="undecided", basis=None, correction=None, counterexample=None, reason=reason
-    )
+    return replace(finding, strictly=within_margins(strictly, options, check_claim))
 
 
 def check_claim(claim: Claim, options: Options, formulas: Sequence[Claim] = ()) -> Finding:

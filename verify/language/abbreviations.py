@@ -1,5 +1,6 @@
 """An author's abbreviations, such as Theta(z) or a_p, and their expansion in a formula."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from verify.language.names import ARRAYS, NUMBERS
 # Abbreviations that use one another can double a formula at each step.
 MAX_EXPANDED_SIZE = 20_000
 MAX_EXPANDED_DEPTH = 150
+_BOUND_NAME = re.compile(r"_\d+_(outer)?$")
 
 
 def is_quantity(node: Node) -> bool:
@@ -25,6 +27,11 @@ class Abbreviation(NamedTuple):
     parameters: tuple[str, ...]
     body: Node
     is_ours: bool = False
+
+
+def require_own_names(tree: Node) -> None:
+    for name in filter(_BOUND_NAME.search, tree.names()):
+        raise BadExpression(f"A name that ends like {name} is kept for the variables of integrals.")
 
 
 def read_abbreviations(define: Mapping[str, str]) -> dict[str, Abbreviation]:

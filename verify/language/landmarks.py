@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import product
+from itertools import permutations, product
 
 import sympy
 
@@ -50,6 +50,7 @@ def special_points(question: Question, scope: Scope) -> Iterator[Point]:
     """Where the theory takes another form."""
     yield from _constant_rule_points(question, scope)
     yield from _balanced_points(scope)
+    yield from _diagonal_points(scope)
 
 
 def _constant_rule_points(question: Question, scope: Scope) -> Iterator[Point]:
@@ -90,6 +91,14 @@ def _balanced_points(scope: Scope) -> Iterator[Point]:
             if slope := balance.diff(unknown):
                 root = -balance.xreplace({unknown: 0}) / slope
                 yield from [base | {key: root}] * (root in scope.intervals[key])
+
+
+def _diagonal_points(scope: Scope) -> Iterator[Point]:
+    """Where two variables are equal."""
+    base = base_point(scope)
+    for first, second in permutations(sorted(scope.intervals.keys() - {"p"}), 2):
+        if base[first] in scope.intervals[second]:
+            yield base | {second: base[first]}
 
 
 def _near(interval: Interval, side: int, power: int) -> sympy.Expr:

@@ -197,7 +197,7 @@ class AtPoint(BallAlgebra):
         return ""
 
     def _derive(self, node: Node) -> Any:
-        return derived(self.theory(node), node.label, self.setting, self.question.claim.with_margins)
+        return derived(self.theory(node), node.label, self.setting, self.question.claim.margins)
 
     @cached_property
     def _population(self) -> Population:
@@ -239,12 +239,11 @@ class AtPoint(BallAlgebra):
 
     def require_comparable(self) -> None:
         """Matrices that were cut short can be combined only with others of the same p."""
-        if self._is_cut_short and (
-            len({theory.population.p for theory in self.theories}) > 1
-            or any(
-                n.kind == "list" or n.label in ("diag", "eye", "zeros", "x") for n in self.question.nodes()
-            )
-        ):
+        if not self._is_cut_short:
+            return
+        nodes, sizes = list(self.question.nodes()), {theory.population.p for theory in self.theories}
+        sizes |= {self._population.p for node in nodes if node.label in ARRAYS}
+        if len(sizes) > 1 or any(n.kind == "list" or n.label in ("diag", "eye", "zeros", "x") for n in nodes):
             raise Unresolved(TOO_LARGE)
 
     def _require_whole_matrices(self) -> None:

@@ -1,6 +1,7 @@
 """The derived quantities at one setting, by one route, in the shapes that a formula gives them."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -75,7 +76,10 @@ def whole_matrix(population: Population, value: arb_mat) -> arb_mat:
 
 
 def derived(
-    theory: BallTheory, name: str, setting: Mapping[str, Any], with_margin: bool = False
+    theory: BallTheory,
+    name: str,
+    setting: Mapping[str, Any],
+    margins: Callable[[Problem], float] | None = None,
 ) -> arb | arb_mat | bool:
     """It raises `Absent` or `Unresolved` where there is no value. A prediction's margin may be its radius."""
     require_in_formula(name, theory.rule)
@@ -99,8 +103,10 @@ def derived(
     balls = value.entries() if isinstance(value, arb_mat) else [value] if isinstance(value, arb) else []
     if not all(entry.is_finite() or (entry.is_exact() and not entry.is_nan()) for entry in balls):
         raise Unresolved(f"{name} could not be enclosed at this setting.")
-    if with_margin and QUANTITIES[name].is_predicted:
-        return value + arb(0, theory.predictions[name][1])
+    if margins and QUANTITIES[name].is_predicted:
+        if (count := margins(theory.problem)) == math.inf:
+            raise Unresolved("It is not known how far this prediction may be off.")
+        return value + arb(0, count * theory.predictions[name][1])
     return value
 
 

@@ -18,7 +18,13 @@ from derivations.rule import Rule, read_rule, rule_at
 from derivations.scalar import ScalarReader, decimal_text, power, text_of
 from derivations.settings import SETTINGS, setting_key
 from derivations.syntax import Node, parse
-from verify.language.abbreviations import Abbreviation, Expander, is_quantity, read_abbreviations
+from verify.language.abbreviations import (
+    Abbreviation,
+    Expander,
+    is_quantity,
+    read_abbreviations,
+    require_own_names,
+)
 from verify.language.names import ARRAYS, VECTORS
 from verify.model.claim import Claim
 
@@ -36,6 +42,8 @@ class Question:
     def of(cls, claim: Claim) -> "Question":
         text = claim.formula or claim.holds
         question = cls(claim, None if text is None else parse(text), read_abbreviations(claim.define))
+        for tree in question._as_written():
+            require_own_names(tree)
         question = question._with_rho()
         for node in question.nodes():
             if node.label == "^" and not node.children[1].names():
@@ -49,16 +57,23 @@ class Question:
                 )
         return question
 
+    def _as_written(self) -> list[Node]:
+        quantity = [parse(self.claim.quantity)] if self.claim.quantity else []
+        return [
+            *filter(None, [self.written]),
+            *quantity,
+            *(each.body for each in self.abbreviations.values()),
+        ]
+
     def _with_rho(self) -> "Question":
         """rho(x) is the claim's loss at x, unless the author has a rho of their own."""
-        trees = [self.written, self.claim.quantity and parse(self.claim.quantity)]
-        trees += [each.body for each in self.abbreviations.values()]
-        is_called = any(part[:2] == ("call", "rho") for tree in trees if tree for part in tree.walk())
+        trees = self._as_written()
+        is_called = any(part[:2] == ("call", "rho") for tree in trees for part in tree.walk())
         if "rho" in self.abbreviations or not is_called:
             return self
         if not isinstance(loss := self.rule, Loss):
             raise Refusal("rho(x) is the claim's loss at x. Give a loss.")
-        integrals = (part for tree in trees if tree for part in tree.walk() if part.label == "integral")
+        integrals = (part for tree in trees for part in tree.walk() if part.label == "integral")
         for variable in (part.children[1] for part in integrals if len(part.children) > 1):
             if variable.label in loss.parameters:
                 raise BadExpression(f"{variable} is a parameter of rho. Integrate over another name.")

@@ -1,6 +1,6 @@
 """A claim, as read from a file: data under test, with nothing derived yet."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -98,8 +98,8 @@ class Claim:
     """It holds whatever the loss, by the definition of its symbols or by symmetry, and is counted apart."""
     assume_slope: bool = False
     """It is claimed only where the rule is not constant."""
-    with_margins: bool = False
-    """Each predicted quantity stands for every value within its margin. No file sets this."""
+    margins: Callable[[Any], float] | None = None
+    """For a problem, within how many margins each predicted quantity may lie. No file sets this."""
     cell: Cell | None = None
     written: Mapping[str, Written] = field(default_factory=dict)
     """The LaTeX that it was read from, under "", and that of each abbreviation and loss, under its name."""

@@ -8,14 +8,15 @@ from verify.checks.runner import run
 from verify.model.claim import Claim
 from verify.model.options import Options
 
+BOTH = "symbolic,simulation"
 AT_300 = {"delta": 2, "prior": "0.75", "n": 300, "p": 20}
 LDA_ERROR = "Phi(-Delta^2*sqrt(1 - kappa)/(2*sqrt(Delta^2 + {}*kappa)))"
 SIZES = {"setting": {"delta": 2, "p": 5}, "over": {"n": "[100, 5000]"}, "tolerance": "1e-6"}
 KAPPAS = {"setting": {"delta": 2}, "over": {"kappa": "[0.01, 0.9]"}}
 
 
-def verdict(**keys):
-    return run([Claim("c", **keys)], Options(routes="symbolic")).claims[0].verdict
+def verdict(routes="symbolic", **keys):
+    return run([Claim("c", **keys)], Options(routes=routes, jobs=1)).claims[0].verdict
 
 
 @pytest.mark.parametrize(
@@ -30,7 +31,7 @@ def verdict(**keys):
         ({"holds": "decreasing(separability_threshold, Delta)", "over": {"delta": "[1, 3]"}}, "supported"),
         ({"holds": "limit_error(lda) < 0.6", "setting": {"delta": 2, "kappa": 2}}, "undecided"),
         ({"holds": "expected_excess(lda) < expected_excess(hinge)", **SIZES}, "supported"),
-        ({"holds": "2*expected_excess(lda) < expected_excess(hinge)", **SIZES}, "refuted"),
+        ({"holds": "2*expected_excess(lda) < expected_excess(hinge)", "routes": BOTH, **SIZES}, "refuted"),
         # The predictions cross, but differ by less than their margins.
         ({"holds": "expected_excess(exponential) < expected_excess(hinge)", **SIZES}, "undecided"),
         (
@@ -54,13 +55,38 @@ def test_verdicts(keys, expected):
 )
 def test_a_prediction_decides_only_beyond_its_margin(printed, tolerance, expected):
     keys = {"loss": "hinge", "setting": AT_300, "quantity": "expected_excess", "tolerance": tolerance}
-    assert verdict(printed=printed, **keys) == expected
+    assert verdict(BOTH, printed=printed, **keys) == expected
 
 
 @pytest.mark.parametrize(("rule", "expected"), [("lda", "confirmed"), ("exponential", "supported")])
 def test_predictions_rank_two_rules_only_beyond_their_margins(rule, expected):
     holds = f"expected_excess({rule}) < expected_excess(hinge)"
-    assert verdict(holds=holds, setting={"delta": 2, "p": 5, "n": 200}, tolerance="1e-9") == expected
+    keys = {"holds": holds, "setting": {"delta": 2, "p": 5, "n": 200}, "tolerance": "1e-9"}
+    assert verdict(BOTH, **keys) == expected
+    assert verdict(**keys) == "supported"
+
+
+def mixture(weight, mean, covariance):
+    return [
+        {"weight": weight, "label": 1, "mean": [mean], "covariance": covariance},
+        {"weight": f"1/2 - {weight}", "label": 1, "mean": [1]},
+        {"weight": "1/2", "label": -1, "mean": [-1]},
+    ]
+
+
+# Simulation shows each to be true by four standard errors or more.
+@pytest.mark.parametrize("routes", ["symbolic", BOTH])
+@pytest.mark.parametrize(
+    ("holds", "setting"),
+    [
+        ("expected_error(lda) < 0.21", {"n": 100, "components": mixture("0.001", -100, 1)}),
+        ("expected_error(squared) > 0.165", {"n": 100, "p": 2, "components": mixture("0.0001", 1, 10**4)}),
+        ("expected_excess(hinge) > 0.015", {"n": 159, "delta": "1.31", "prior": "0.73", "cov_ratio": "2.41"}),
+        ("sample_size(squared) > 100", {"delta": 4, "p": 150, "ridge": "0.08", "target_excess": "0.13"}),
+    ],
+)
+def test_a_poor_prediction_refutes_no_true_claim(routes, holds, setting):
+    assert verdict(routes, holds=holds, setting=setting, tolerance="1e-9") in ("undecided", "supported")
 
 
 def test_a_study_does_not_confirm_a_number_by_its_prediction_alone():

@@ -428,6 +428,7 @@ FAR_FROM_THE_ORIGIN = [
     {"weight": "0.99875", "label": -1, "mean": [10**6], "df": 3},
     {"weight": "0.00025", "label": -1, "mean": [10**6], "covariance": 10**10},
 ]
+NARROW = "u/sqrt(1e-70 - u^2)"
 AROUND_A_ROOT = {"setting": AT_TWO, "over": {"u": "[1.2, 1.6]"}}
 # The negative class has the heavier tail, so it is the likelier one beyond |x| = 1e20.
 FAR_CROSSING = [
@@ -475,6 +476,9 @@ FAR_CROSSING = [
         case(False, "a/b + b/a == 2", define=NEAR_ERRORS, setting=AT_TWO | {"prior": "0.50000000001"}),
         case(False, "minimiser(hinge) == inf", setting={"eta": 1}),
         case(True, "Abs(bayes_error - 0.000997868792) < 1e-11", setting={"components": FAR_FROM_THE_ORIGIN}),
+        case(True, f"not exists({NARROW}) or increasing({NARROW}, u)", over={"u": "[-1, 1]"}),
+        case(False, "slope(lda, p=100) == Delta*e1", setting=AT_TWO | {"p": 4}),
+        case(True, "are(lda, p=inf) == 1", limit={"delta": "inf"}),
         case(True, "Abs(risk(exp(-s), delta=2) - exp(-1/2)) < 1e-9", setting={"s": 3}),
     ],
 )
@@ -513,3 +517,35 @@ def test_an_argument_is_not_captured_by_a_rule(holds, define):
 def test_the_search_tries_the_weight_that_equals_the_cost():
     scope = {"setting": AT_TWO | {"cost_pos": "2.137"}, "over": {"weight_pos": "[1, 3]"}}
     assert check("are(logistic) > 0.99", format_version=2, **scope).verdict == "refuted"
+
+
+UNEQUAL = {"mu_pos": [1], "mu_neg": [-1], "covariance_neg": 4}
+
+
+@pytest.mark.parametrize(
+    ("holds", "fields", "words"),
+    [
+        ("slope(lda) == 4/(1 + cov_ratio)", {"setting": UNEQUAL}, "beside covariance_neg"),
+        ("correlation == 0", {"setting": UNEQUAL}, "no value of its own"),
+        ("noise == 0.1", {"setting": {"noise_pos": "0.1", "noise_neg": "0.1"}}, "no value of its own"),
+        ("slope(lda) == 0.8", {"setting": UNEQUAL | {"cov_ratio": 4}}, "cannot also have covariance_neg"),
+        ("rho(k) == (1 - k)^2", {"loss": "huberized_hinge", "define": {"k": "-1"}}, "parameter of the rule"),
+        ("integral(t*t_0_, t, 0, 1) == 1/3", {"over": {"t_0_": "[1, 2]"}}, "variables of integrals"),
+    ],
+)
+def test_a_name_that_would_have_two_values_is_refused(holds, fields, words):
+    with pytest.raises(Refusal, match=words):
+        check(holds, format_version=2, **fields)
+
+
+@pytest.mark.parametrize(
+    ("holds", "fields"),
+    [
+        ("exp(-(a - b)^2*u) == 0", {"over": {"a": "[0, 1]", "b": "[0.3, 2]"}, "limit": {"u": "inf"}}),
+        ("integral(a*exp(-a*t), t, 0, inf) == 1", {"over": {"a": "[0, 1]"}}),
+        ("least_risk(probit) < 1e-200", {"setting": {"eta": "1 - 1e-200"}}),
+    ],
+)
+def test_a_failure_on_a_diagonal_or_at_an_end_is_found(holds, fields):
+    claim = Claim("mine", holds=holds, format_version=2, **fields)
+    assert run([claim], Options(routes="symbolic,quadrature", jobs=1)).claims[0].verdict == "refuted"

@@ -263,6 +263,8 @@ class ExactTheory(Theory):
         return trace
 
     def _noise_entry(self, matrix: Matrix) -> Exact:
+        if 0 not in matrix.powers:
+            raise NoProof("a variance of the noise coefficients vanishes in the limit")
         return matrix.powers[0]
 
     def _number(self, value: Any) -> Exact:

@@ -13,6 +13,7 @@ from derivations.problem import Problem
 from numerics.fitting import Status
 from numerics.fitting.floats import separating_margin
 from numerics.predicted.expected import expected
+from numerics.predicted.sample_size import sample_size
 from numerics.simulation.experiment import Experiment, Learner, Outcome, Task, run_block
 from numerics.simulation.prediction import Prediction, bayes_error
 from numerics.simulation.sampling import gaussians
@@ -30,6 +31,7 @@ AUDITED_VALUES = 30_000
 NEAR_LIMIT, LEAST_BIAS = 0.15, 0.02
 # A miss of up to this many margins is a poor approximation, and no fault.
 FAULTY_MARGINS = 3
+SURE_ERRORS = 4
 
 
 class _Fitted(NamedTuple):
@@ -139,3 +141,18 @@ def prediction_trial(theory: Prediction, seed: int, stage: int) -> Stage:
     )
     weak = f"{found}, outside the prediction's margin" if within.rejects() else weak
     return Stage([replace(within, measured=measured)], [fits.entry], weak, fits.fault)
+
+
+def margins_missed(problem: Problem, seed: int) -> float | None:
+    """Within how many margins of the prediction the truth lies, at least 1. None if out of reach."""
+    if (least := bayes_error(problem.population)) is None:
+        return None
+    try:
+        size = round(float(problem.n or sample_size(problem, least, 0)[0]))
+        posed = replace(problem, n=size, target_excess=None)
+        predicted, fits = expected(posed, least), _fitted(posed, size, seed, 0, False)
+    except (OutOfReach, Undefined):
+        return None
+    measured = Estimate.of_mean(fits.outcome.error[:, 0] - least, 0)
+    miss = abs(measured.value - predicted.excess) + SURE_ERRORS * measured.error
+    return max(1.0, float(miss) / predicted.margin)

@@ -153,9 +153,10 @@ class Reader:
             steps = [side * LOCAL_STEP for side in (1, -1)]
             near = [self._gap(atom, point, TIE_BITS, {}, step) for step in steps]
             ends = self.pair(atom, point, steps[0])[0], self.pair(atom, point, steps[1])[1]
+            is_absent = all(each.is_absent for each in (*near, self._gap(atom, point, TIE_BITS, {}, 0)))
             if all(each.truth(atom) for each in near):
                 found[index] = near[0]
-            elif not (gap.is_tie or all(each.is_absent for each in near)) and not (
+            elif not (gap.is_tie or is_absent) and not (
                 all(not each.is_tie and each.truth(atom) is False for each in near)
                 and self._fails_across(atom, ends)
             ):
