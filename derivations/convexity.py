@@ -64,7 +64,9 @@ def _test_on_points(expression: sympy.Expr, piece: Piece) -> None:
 def _above_tangent(values: Callable[[Any], list[Any]], at: Any, other: Any, digits: int) -> mpmath.mpf:
     with mpmath.workdps(digits):
         value, slope, _ = values(at)
-        return values(other)[0] - value - slope * (other - at)
+        # Far out, a loss that levels off has one value to any precision.
+        rise = values(other)[0] - value
+        return rise and rise - slope * (other - at)
 
 
 def _real_values(

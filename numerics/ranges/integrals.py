@@ -78,6 +78,9 @@ def enclosed_integral(f: sympy.Expr, t: sympy.Symbol, values: Mapping[Any, arb],
         return size * arb(2) ** -ctx.prec
 
     def between(start: arb, stop: arb) -> arb:
+        if integrand(acb(start.union(stop)), False).is_zero():
+            # No relative tolerance would ever be met.
+            return arb(0)
         found = acb.integral(
             integrand,
             start,
