@@ -1,8 +1,10 @@
 """One column's cells as numbers, or as the levels of a factor."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +25,8 @@ _NUMBER = {
     r"([eE][-+−]?\d+)?$"
     for mark, other in (".,", ",.")
 }
+# pandas writes 7 as 7.0 in a column that has a gap.
+_WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0$")
 # Numbers in any dress: with a currency, a percent sign, or an accountant's brackets.
 _NUMBER_LIKE = (
     rf"^[-+−–(]?[$€£¥]?{_GROUPING}?[-−]?[\d.,]*\d([\d.,]|{_GROUPING})*([eE][-+−]?\d+)?[%$€£¥]?[-)]?$"
@@ -40,13 +44,17 @@ class Factor:
 
 @dataclass(frozen=True)
 class DataColumn:
-    """`cells` are floats if the file says that they are numbers, and else text. A missing one is null."""
+    """`cells` are floats if the file says that they are numbers, and else text. A missing one is null.
+
+    `typed` marks the text that stands for a workbook's numbers, on which no decimal mark bears.
+    """
 
     file: str
     name: str
     cells: pa.ChunkedArray
     rows: np.ndarray
     is_category: bool
+    typed: np.ndarray
 
     @classmethod
     def of(cls, sheet: Sheet, index: int, as_written: bool = False) -> "DataColumn":
@@ -72,8 +80,14 @@ class DataColumn:
             if pc.any(pc.equal(cells, "+")).as_py():  # beside a plus, a dash is a minus
                 spellings = tuple(spelling for spelling in spellings if spelling not in _MINUS)
             missing = pc.is_in(pc.ascii_lower(cells), pa.array(spellings))
+        typed = sheet.typed.get(index, np.zeros(len(cells), dtype=bool))
         return cls(
-            sheet.file, name, pc.if_else(missing, None, cells), sheet.rows, pa.types.is_dictionary(kind)
+            sheet.file,
+            name,
+            pc.if_else(missing, None, cells),
+            sheet.rows,
+            pa.types.is_dictionary(kind),
+            typed,
         )
 
     @cached_property
@@ -81,7 +95,9 @@ class DataColumn:
         return self.cells.is_null().to_numpy()
 
     def on(self, kept: np.ndarray) -> "DataColumn":
-        return self if kept.all() else replace(self, cells=self.cells.filter(kept), rows=self.rows[kept])
+        if kept.all():
+            return self
+        return replace(self, cells=self.cells.filter(kept), rows=self.rows[kept], typed=self.typed[kept])
 
     def cell(self, index: int | np.integer) -> str:
         """A cell and its place, for a message."""
@@ -123,7 +139,7 @@ class DataColumn:
         """The marks under which every cell is a number."""
         if self.cells.type != pa.string():
             return set(".,")
-        return {mark for mark, pattern in _NUMBER.items() if self._matches(pattern).all()}
+        return {mark for mark, pattern in _NUMBER.items() if (self._matches(pattern) | self.typed).all()}
 
     def numbers(self, mark: str | None) -> np.ndarray:
         """`mark` is the file's decimal mark, or None if nothing shows it."""
@@ -138,33 +154,41 @@ class DataColumn:
 
     def _written_numbers(self, mark: str | None) -> np.ndarray:
         if not self.decimal_marks:
-            wrong = min((np.flatnonzero(~self._matches(pattern)) for pattern in _NUMBER.values()), key=len)
+            wrong = min(
+                (np.flatnonzero(~self._matches(pattern) & ~self.typed) for pattern in _NUMBER.values()),
+                key=len,
+            )
             raise Refusal(
                 f"{self.cell(wrong[0])}, which is not a plain number like the rest. Correct it, with no unit "
                 "or sign of currency; or, if the column holds categories, name it in --factors."
             )
         if len(self.decimal_marks) == 1:
             (mark,) = self.decimal_marks
-        elif mark is None and (marked := self._matches("[.,]")).any():
+        elif mark is None and (marked := self._matches("[.,]") & ~self.typed).any():
             raise Refusal(
                 f"{self.cell(marked.argmax())}, which may be a decimal or a thousand. "
                 "Name the decimal mark with --decimal point or --decimal comma."
             )
         text = pc.replace_substring_regex(self.cells, f"{_GROUPING}|[{'.' if mark == ',' else ','}]", "")
         text = pc.replace_substring_regex(pc.replace_substring(text, ",", "."), "[−–]", "-")
-        return text.cast(pa.float64()).to_numpy()
+        return pc.if_else(self.typed, self.cells, text).cast(pa.float64()).to_numpy()
 
-    def factor(self, exactly: bool = False) -> Factor:
-        """Spellings that fold to the same text are one level, unless that would leave only one."""
+    def factor(self, exactly: bool = False, values: np.ndarray | None = None) -> Factor:
+        """Cells of equal `values` are one level. Without values, so are spellings that fold to the same text,
+        unless that would leave only one."""
         encoded = self.cells.cast(pa.string()).combine_chunks().dictionary_encode()
         spellings, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-        keys = list(map(folded, spellings))
-        if exactly or len(set(keys)) == 1:
+        keys: list[Any] = [_WHOLE_FLOAT.sub(r"\1", folded(spelling)) for spelling in spellings]
+        if values is not None:
+            keys = values[np.unique(codes, return_index=True)[1]].tolist()
+        elif exactly or len(set(keys)) == 1:
             keys = spellings
-        usual: dict[str, str] = {}
+        usual: dict[Any, str] = {}
         for index in np.argsort(-np.bincount(codes), kind="stable"):
             usual.setdefault(keys[index], spellings[index])
-        levels = sorted(usual.values(), key=_level_order)
+        levels = (
+            sorted(usual.values(), key=_level_order) if values is None else [usual[k] for k in sorted(usual)]
+        )
         place = {level: i for i, level in enumerate(levels)}
         merged = tuple(spelling for spelling in spellings if spelling not in place)
         return Factor(tuple(levels), np.array([place[usual[key]] for key in keys])[codes], merged)
@@ -176,8 +200,8 @@ def _level_order(level: str) -> tuple[int, str, str]:
 
 
 def decimal_mark(columns: Sequence[DataColumn], delimiter: str) -> str | None:
-    """The mark that the columns show. Where none does, a point, unless semicolons hint at commas."""
-    if delimiter != ";" and all(column.plain is not None for column in columns):
+    """The mark that the columns show. Where none does, only commas between the cells imply a point."""
+    if delimiter == "," and all(column.plain is not None for column in columns):
         return "."
     shown = {min(column.decimal_marks) for column in columns if len(column.decimal_marks) == 1}
     return shown.pop() if len(shown) == 1 else None

@@ -79,14 +79,14 @@ def read_model_data(path: Path, request: Request) -> ModelData:
     kept, dropped = _complete_rows(sheet, list(read.values()), request.drop_missing, notes)
     read = {j: column.on(kept) for j, column in read.items()}
     numeric = [
-        j for j, column in read.items() if j not in (*factors, roles.get("cluster")) and column.is_numeric
+        j for j, column in read.items() if j not in (*written, roles.get("cluster")) and column.is_numeric
     ]
     mark = _mark(request.decimal) or decimal_mark([read[j] for j in numeric], sheet.delimiter)
     y, negative, positive = _labels(read[roles["label"]], mark, request.positive, notes)
     parts = {
         read[j].name: read[j].numbers(mark)
-        if j in numeric
-        else _factor(read[j], j in declared, references.get(j), notes)
+        if j in numeric and j not in references
+        else _factor(read[j], j in declared, references.get(j), mark, notes)
         for j in chosen
     }
     weights, counts = (
@@ -173,8 +173,10 @@ def _listed(items: Sequence[object] | np.ndarray) -> str:
     )
 
 
-def _noted(column: DataColumn, notes: list[str], exactly: bool = False) -> Factor:
-    factor = column.factor(exactly)
+def _noted(
+    column: DataColumn, notes: list[str], exactly: bool = False, values: np.ndarray | None = None
+) -> Factor:
+    factor = column.factor(exactly, values)
     if factor.merged:
         spellings = _listed(list(map(repr, factor.merged)))
         notes.append(f"In {column.name!r}, {spellings} counted as the level that is spelled nearly the same.")
@@ -223,12 +225,13 @@ def _as_number(text: str) -> str:
 
 
 def _factor(
-    column: DataColumn, declared: bool, reference: str | None, notes: list[str]
+    column: DataColumn, declared: bool, reference: str | None, mark: str | None, notes: list[str]
 ) -> pandas.Categorical:
     is_named = declared or reference is not None
     if not is_named:
         column.require_no_dates()
-    factor = _noted(column, notes, exactly=declared)
+    holds_numbers = not declared and column.is_numeric and column.decimal_marks
+    factor = _noted(column, notes, declared, column.numbers(mark) if holds_numbers else None)
     levels, count = list(factor.levels), len(factor.levels)
     if count == 1:
         raise Refusal(f"{column.name!r} is constant, like the intercept. Leave it out with --exclude.")

@@ -1,10 +1,11 @@
 """A data file as named columns. The heading row is the first one that names the label's column."""
 
+import base64
 import csv
 import io
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ import pyarrow as pa
 
 from derivations.errors import Refusal, UnknownName
 from verify.claims.files import opening_workbook, read_text, require_file
+from verify.commands.fit.quotes import require_sound_quotes
 
 MAX_BYTES = 2_000_000_000
 MAX_UNPACKED_BYTES = 500_000_000
@@ -36,6 +38,8 @@ class Sheet:
     delimiter: str = ""
     # The columns that the file itself declares to be an index.
     row_labels: tuple[int, ...] = ()
+    # By column, the cells that a workbook holds as numbers. Their text has a decimal point, in any locale.
+    typed: Mapping[int, np.ndarray] = field(default_factory=dict)
 
     def find(self, name: str) -> int:
         """A column by its name; in any letter case, if no column has it exactly."""
@@ -48,7 +52,8 @@ class Sheet:
         return found[0]
 
     def head(self, count: int) -> "Sheet":
-        return replace(self, columns=tuple(column[:count] for column in self.columns), rows=self.rows[:count])
+        columns, typed = tuple(c[:count] for c in self.columns), {j: t[:count] for j, t in self.typed.items()}
+        return replace(self, columns=columns, rows=self.rows[:count], typed=typed)
 
     def blank(self, among: np.ndarray) -> np.ndarray:
         """Which rows marked in `among` have nothing in any cell. Parquet has no blank rows, only nulls."""
@@ -117,6 +122,8 @@ def _delimited(path: Path, label: str) -> Sheet:
     # A separator may end the rows of data and not the heading, or the other way round.
     same = first and not "".join([*heading[len(first) :], *first[len(heading) :]]).strip()
     names = _names(path, heading, len(first if same else heading))
+    above = ends[start - 1] if start else 0
+    require_sound_quotes(path, text, sum(map(len, lines[:above])), delimiter, len(names))
     body = text[sum(map(len, lines[: ends[start]])) :]
     table, numbers = _parsed(path, body, delimiter, len(names), start + 1)
     return Sheet(str(path), names, tuple(table.columns), numbers, delimiter)
@@ -179,7 +186,7 @@ def _worksheet(path: Path, book: Any, label: str, chosen: str | None) -> Sheet:
     sheets = [each for each in book.worksheets if chosen is None or folded(each.title) == folded(chosen)]
     if not sheets:
         raise UnknownName(f"{path} has no sheet {chosen!r}.", chosen or "", book.sheetnames)
-    tops = {sheet: list(islice(_texts(sheet), FIRST_ROWS)) for sheet in sheets}
+    tops = {sheet: [list(map(str, row)) for row in islice(_values(sheet), FIRST_ROWS)] for sheet in sheets}
     found = {sheet: start for sheet, top in tops.items() if (start := _heading_row(top, label)) is not None}
     if not found:
         raise _no_heading(path, label, (row for top in tops.values() for row in top))
@@ -188,25 +195,25 @@ def _worksheet(path: Path, book: Any, label: str, chosen: str | None) -> Sheet:
         raise Refusal(f"{path} has a column {label!r} in the sheets {titles}. Choose one with --sheet.")
     ((sheet, start),) = found.items()
     rows, width = {}, len(tops[sheet][start])
-    for number, row in enumerate(islice(_texts(sheet), start + 1, None), start + 2):
+    for number, row in enumerate(islice(_values(sheet), start + 1, None), start + 2):
         if row:
             rows[number], width = row, max(width, len(row))
             if width * len(rows) > MAX_WORKBOOK_CELLS:
                 raise Refusal(f"{path} has over {MAX_WORKBOOK_CELLS:,} cells. Save it as CSV or Parquet.")
     names = _names(path, tops[sheet][start], width)
-    columns = (
-        pa.chunked_array([cells[1:]], pa.string())
-        for cells in zip_longest(names, *rows.values(), fillvalue="")
-    )
-    return Sheet(str(path), names, tuple(columns), np.array(list(rows), dtype=int))
+    columns, typed = [], {}
+    for j, (_, *cells) in enumerate(zip_longest(names, *rows.values(), fillvalue="")):
+        columns.append(pa.chunked_array([list(map(str, cells))], pa.string()))
+        typed[j] = np.array([type(cell) in (int, float) for cell in cells], dtype=bool)
+    return Sheet(str(path), names, tuple(columns), np.array(list(rows), dtype=int), typed=typed)
 
 
-def _texts(sheet: Any) -> Iterable[list[str]]:
+def _values(sheet: Any) -> Iterable[list[Any]]:
     # A sheet's stated size may be wrong, or reach to a formatted cell in a far corner.
     sheet.reset_dimensions()
     for values in sheet.iter_rows(values_only=True):
-        row = ["" if value is None else str(value) for value in values]
-        while row and not row[-1]:
+        row = ["" if value is None else value for value in values]
+        while row and row[-1] == "":
             row.pop()
         yield row
 
@@ -218,21 +225,28 @@ def _parquet(path: Path) -> Sheet:
         with parquet.ParquetFile(path) as file:
             if file.metadata.num_rows * file.metadata.num_columns * 8 > MAX_BYTES:
                 raise Refusal(f"{path} holds over {MAX_BYTES // 8:,} cells, which is the limit.")
-            table = file.read()
-    except (pa.ArrowException, OSError) as error:
+            table, categories = file.read(), _dictionary_columns(file.metadata.metadata or {})
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise Refusal(f"{path} is not a Parquet file that can be read ({error}).") from None
     # pandas stores a frame's unnamed row labels as a column.
     table = table.select(
         [j for j, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
     )
     names = _names(path, table.column_names, table.num_columns)
-    # Parquet keeps a category of numbers as plain numbers; only pandas's notes tell what it was.
+    # Parquet keeps a category of numbers as plain numbers; only Arrow's or pandas's notes tell what it was.
     metadata = table.schema.pandas_metadata or {}
     notes, index = metadata.get("columns", []), metadata.get("index_columns", [])
-    categories = {note.get("field_name") for note in notes if note.get("pandas_type") == "categorical"}
+    categories |= {note.get("field_name") for note in notes if note.get("pandas_type") == "categorical"}
     columns = (
         column.dictionary_encode() if name in categories else column
         for name, column in zip(table.column_names, table.columns, strict=True)
     )
     row_labels = tuple(j for j, name in enumerate(table.column_names) if name in index)
     return Sheet(str(path), names, tuple(columns), np.arange(1, len(table) + 1), row_labels=row_labels)
+
+
+def _dictionary_columns(notes: Mapping[bytes, bytes]) -> set[str]:
+    if not (saved := notes.get(b"ARROW:schema")):
+        return set()
+    schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(saved)))
+    return {column.name for column in schema if pa.types.is_dictionary(column.type)}

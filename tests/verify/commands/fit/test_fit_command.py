@@ -2,7 +2,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from numerics import MarginClassifier
 
@@ -201,6 +203,72 @@ def test_a_length_of_time_has_no_unit_and_is_refused(fit, tmp_path):
     FRAME.assign(stay=pd.to_timedelta(FRAME.age, unit="D")).to_parquet(tmp_path / "a.parquet")
     outcome = fit(tmp_path / "a.parquet")
     assert outcome.status == 2 and "'stay' holds lengths of time" in outcome.err
+
+
+def with_notes(notes):
+    """A last column, which holds `notes` in the lines that they name."""
+    lines = [f"{line},{notes.get(number, 'ok')}" for number, line in enumerate([HEADING, *ROWS], 1)]
+    return "\n".join(lines).replace(",ok", ",note", 1) + "\n"
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        {100: '"late'},
+        {100: '"late', 200: '"early'},
+        {100: '"late', 200: 'a 5" cut'},
+        {100: '"late', 101: 'early"'},
+        {100: '"', 102: '"'},
+        {50: '"two\nlines"', 99: '"late', 200: '"early, again"'},
+    ],
+)
+def test_a_stray_quotation_mark_swallows_no_rows(fit, notes):
+    outcome = fit(with_notes(notes), "--exclude", "note")
+    assert outcome.status == 2 and "quotation mark in line 100" in outcome.err
+
+
+@pytest.mark.parametrize("note", ['"late,\n\nthen ""well"", at home\n"', 'a 5" cut', '"ill" again', '""'])
+def test_sound_quotations_keep_every_row(fit, note):
+    outcome = fit(with_notes({100: note, 200: note}), "--exclude", "note", "--json")
+    np.testing.assert_allclose(numbers(outcome), numbers(fit(TRIAL, "--json")))
+
+
+@pytest.mark.parametrize("options", [[], ["--decimal", "comma"]])
+def test_no_decimal_mark_bears_on_a_workbooks_numbers(fit, tmp_path, options):
+    frame = FRAME.assign(dose=(FRAME.dose.abs() + 1.001).round(3))
+    commas = frame.weight.astype(str).str.replace(".", ",").astype(object)
+    frame.assign(weight=commas.where(frame.index < 200, frame.weight)).to_excel(tmp_path / "a.xlsx")
+    frame.assign(weight=commas).to_excel(tmp_path / "b.xlsx")
+    for name in ("a.xlsx", "b.xlsx"):
+        outcome = fit(tmp_path / name, "--json", *options)
+        np.testing.assert_allclose(numbers(outcome), numbers(fit(frame, "--json")))
+
+
+@pytest.mark.parametrize("separator", ["\t", "|", ";"])
+def test_only_commas_between_cells_imply_a_decimal_point(fit, separator):
+    frame = FRAME[["responded"]].assign(pay=[f"1.{500 + age}" for age in FRAME.age])
+    text = frame.to_csv(index=False, sep=separator)
+    assert "decimal or a thousand" in fit(text).err
+    np.testing.assert_allclose(
+        numbers(fit(text, "--json", "--decimal", "point")), numbers(fit(frame, "--json"))
+    )
+
+
+def test_one_number_is_one_level_and_one_cluster(fit):
+    codes = FRAME.site.map({"east": 1, "north": 2.5, "west": 10}).to_numpy()
+    site = [f"{code:g}" if i % 4 else f"{code:.2f}" for i, code in enumerate(codes)]
+    outcome = fit(FRAME.assign(site=site), "--json", "--reference", "site=1.0")
+    np.testing.assert_allclose(numbers(outcome), numbers(fit(TRIAL, "--json")))
+    plain, mixed = ([f"{i // 10}{end * (i % 2)}" for i in range(300)] for end in ("", ".0"))
+    np.testing.assert_allclose(
+        *(numbers(fit(FRAME.assign(g=g), "--json", "--cluster", "g")) for g in (plain, mixed))
+    )
+
+
+def test_arrows_dictionary_of_numbers_is_a_factor_in_parquet(fit, tmp_path):
+    site = pa.array(FRAME.site.map({"east": 1, "north": 2, "west": 3})).dictionary_encode()
+    parquet.write_table(pa.table(FRAME.to_dict("list") | {"site": site}), tmp_path / "a.parquet")
+    np.testing.assert_allclose(numbers(fit(tmp_path / "a.parquet", "--json")), numbers(fit(TRIAL, "--json")))
 
 
 def changed(column, value):
