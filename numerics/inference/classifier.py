@@ -21,6 +21,7 @@ from numerics.inference.elimination import Elimination, column_groups, eliminate
 from numerics.inference.estimates import COVARIANCES, checked_alpha, estimate
 from numerics.inference.existence import CONSTANT_RULE, is_constant_rule
 from numerics.inference.inputs import (
+    as_table,
     class_weights,
     dense,
     make_sample,
@@ -234,7 +235,7 @@ class MarginClassifier(InferenceMethods, ClassifierMixin, BaseEstimator):
         ['x1']
         """
         with warnings.catch_warnings(action="ignore", category=ConstantRuleWarning):
-            whole = clone(self).fit(X, y, **fit_arguments)
+            whole = clone(self).fit(X := as_table(X), y, **fit_arguments)
             encoding = whole._encoding
             table: Any = X if hasattr(X, "iloc") else np.asarray(dense(X))
 

@@ -20,6 +20,7 @@ def training_data(
     model: Any, X: Any, y: Any, names: tuple[str, ...] | None, reference: Mapping[str, Any]
 ) -> tuple[np.ndarray, np.ndarray, Encoding]:
     """The terms and the labels. `model` records the columns, as scikit-learn asks."""
+    X, y = as_table(X), unmasked(y, "y")
     has_text, table = bool(text_columns(X)), X
     if _is_ready(X, y):
         model.n_features_in_ = X.shape[1]
@@ -34,6 +35,19 @@ def training_data(
     return dense(X), y, encoding
 
 
+def as_table(X: Any) -> Any:
+    """As an array, an Arrow or Polars table would lose its categories, so it becomes a data frame."""
+    return X.to_pandas() if hasattr(X, "to_pandas") else unmasked(X, "X")
+
+
+def unmasked(given: Any, name: str) -> Any:
+    """NumPy's conversions drop a mask, and expose whatever lies under it."""
+    if isinstance(given, np.ma.MaskedArray) and np.ma.is_masked(given):
+        row = np.argwhere(np.atleast_1d(given.mask))[0, 0]
+        raise Refusal(f"{name} has a masked value at index {row}. Drop such rows, or fill them in.")
+    return given
+
+
 def _is_ready(X: Any, y: Any) -> bool:
     """scikit-learn's checks take longer than a fit to a thousand rows, and these arrays need none."""
     plain = type(X) is type(y) is np.ndarray and X.dtype == float and y.dtype.kind in "biuf"
@@ -43,6 +57,7 @@ def _is_ready(X: Any, y: Any) -> bool:
 
 def predictors(model: Any, X: Any, encoding: Encoding) -> Any:
     """The terms of new rows. A sparse matrix stays sparse."""
+    X = as_table(X)
     if not encoding.levels:
         return validate_data(model, X, dtype=float, accept_sparse=SPARSE, reset=False)
     if np.ndim(X) != 2:
@@ -122,7 +137,7 @@ def class_weights(given: Any, classes: np.ndarray) -> str | dict[int, float] | N
 def _amounts(name: str, given: Any, n: int) -> np.ndarray | None:
     if given is None:
         return None
-    given = np.full(n, given) if np.isscalar(given) else given
+    given = np.full(n, given) if np.isscalar(given) else unmasked(given, name)
     amounts = check_array(given, ensure_2d=False, dtype=float, input_name=name)
     if amounts.shape != (n,) or amounts.min() < 0:
         raise Refusal(f"{name} must hold one number, 0 or more, for each of the {n} rows.")
@@ -132,7 +147,7 @@ def _amounts(name: str, given: Any, n: int) -> np.ndarray | None:
 def _cluster_numbers(clusters: Any, n: int) -> np.ndarray:
     import pandas
 
-    given = np.asarray(clusters, dtype=None if hasattr(clusters, "dtype") else object)
+    given = np.asarray(unmasked(clusters, "clusters"), dtype=None if hasattr(clusters, "dtype") else object)
     if given.shape != (n,) or (numbers := pandas.factorize(given)[0]).min() < 0:
         raise Refusal(f"clusters must name one cluster for each of the {n} rows, with none missing.")
     return numbers

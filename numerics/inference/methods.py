@@ -1,8 +1,6 @@
 """What a fitted `MarginClassifier` says about its coefficients."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
-from numbers import Integral, Real
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +11,7 @@ from derivations.exclusion import exclusive
 from derivations.loss import Loss
 from numerics.inference.encoding import Encoding
 from numerics.inference.estimates import Estimates, WaldTest
+from numerics.inference.hypothesis import contrast_matrix, null_values
 from numerics.inference.inputs import dense, predictors
 from numerics.inference.link import has_logit_link
 from numerics.inference.sample import NoInference
@@ -81,7 +80,9 @@ class InferenceMethods:
         return self._inference().decision_errors(dense(predictors(self, X, self._encoding)))
 
     def wald_test(
-        self, terms: str | int | Sequence[str | int] | Mapping[str, float] | ArrayLike, value: ArrayLike = 0.0
+        self,
+        terms: str | int | Sequence[str | int] | Mapping[str, float] | ArrayLike,
+        value: ArrayLike | Mapping[str, float] = 0.0,
     ) -> WaldTest:
         """Test that some coefficients, or contrasts of them, all equal a value.
 
@@ -91,7 +92,7 @@ class InferenceMethods:
             0 is the intercept, and 1 the first slope. A factor's name stands for all its indicators.
             A matrix has a row for each contrast and a column for each of `terms_`; a data frame names them.
             A mapping from names to multipliers is one contrast.
-        value : float or array
+        value : float, array, or a mapping or series by name
 
         Examples
         --------
@@ -100,34 +101,9 @@ class InferenceMethods:
         >>> model.wald_test([[0, 1, -1]]).df  # the two slopes are equal
         1
         """
-        return self._inference().wald_test(self._contrasts(terms), np.asarray(value, dtype=float))
-
-    def _contrasts(self, terms: Any) -> np.ndarray:
-        estimates, factors = self._inference(), self._encoding.terms_of
-
-        def rows(names: Any) -> np.ndarray:
-            return np.eye(len(estimates.names))[[estimates.position(name) for name in names]]
-
-        if hasattr(terms, "columns"):
-            return terms.fillna(0).to_numpy(dtype=float) @ rows(terms.columns)
-        # A series of numbers with names is a mapping, and any other is a list.
-        if isinstance(terms, Mapping) or (
-            hasattr(terms, "iloc") and terms.index.dtype.kind == "O" != terms.dtype.kind
-        ):
-            return np.array([list(dict(terms).values())], dtype=float) @ rows(dict(terms))
-        given = np.array(
-            list(terms) if isinstance(terms, Set | Iterator) else dense(terms), dtype=object, ndmin=1
-        )
-        if given.ndim == 1 and _names_terms(chosen := given.tolist(), len(estimates.names)):
-            whole = {each for term in chosen if term in self._encoding.references for each in factors[term]}
-            return rows(each for term in chosen if term not in whole for each in factors.get(term, [term]))
-        if given.ndim > 2 or not all(
-            isinstance(entry, Real) and not isinstance(entry, bool) for entry in given.flat
-        ):
-            raise Refusal(
-                "Give names, indices, or a matrix with a row for each contrast, as in [[0, 1, -1]]."
-            )
-        return np.atleast_2d(given.astype(float))
+        estimates = self._inference()
+        contrasts = contrast_matrix(terms, estimates, self._encoding)
+        return estimates.wald_test(contrasts, null_values(value, terms, contrasts, estimates.names))
 
     @exclusive
     def summary(self, alpha: float = 0.05) -> Summary:
@@ -167,14 +143,3 @@ class InferenceMethods:
         if not has_logit_link(loss):
             raise Refusal(f"The coefficients of {loss} are not log odds ratios. Use logistic loss.")
         return odds_ratios(terms)
-
-
-def _names_terms(chosen: list[Any], count: int) -> bool:
-    """Whether these are names and indices. A number for each term that cannot be an index is a contrast."""
-    if not all(isinstance(term, str | Integral) and not isinstance(term, bool) for term in chosen):
-        return False
-    return (
-        len(chosen) != count
-        or any(isinstance(term, str) for term in chosen)
-        or sorted(chosen) == [*range(count)]
-    )

@@ -149,3 +149,42 @@ def test_no_link_gives_no_probabilities_and_no_odds():
 def test_a_bad_contrast_is_refused(terms, message):
     with pytest.raises(Refusal, match=message):
         MarginClassifier().fit(NUMBERS, Y).wald_test(terms)
+
+
+def test_an_arrow_table_keeps_its_categories():
+    stage = pa.array(np.repeat([1, 2, 3], 100)).dictionary_encode()
+    table = pa.table({"dose": X.dose, "stage": stage})
+    model = MarginClassifier().fit(table, Y)
+    assert model.terms_[1:] == ("dose", "stage[2]", "stage[3]")
+    np.testing.assert_allclose(model.decision_function(table), model.decision_function(table.to_pandas()))
+    assert dict(MarginClassifier().backward_eliminate(table, Y).dropped)["stage"].df == 2
+
+
+@pytest.mark.parametrize("name", ["X", "y", "sample_weight", "counts", "clusters"])
+def test_a_masked_value_is_missing(name):
+    given = {"X": NUMBERS, "y": Y.to_numpy()}
+    values = np.ma.array(given.get(name, np.arange(300) % 30 + 1), copy=True)
+    model = MarginClassifier().fit(**given | {name: values})
+    values[7] = np.ma.masked
+    with pytest.raises(Refusal, match=f"{name} has a masked value at index 7"):
+        MarginClassifier().fit(**given | {name: values})
+    with pytest.raises(Refusal, match="masked"):
+        model.predict(np.ma.masked_greater(NUMBERS, 60))
+
+
+@pytest.mark.parametrize(
+    ("terms", "value"),
+    [
+        (["age", "dose"], pd.Series({"dose": 1, "age": 0})),
+        (["age", "dose"], {"weight": 5, "dose": 1, "age": 0}),
+        (["age", "dose"], pd.Series([0, 1])),
+        ([1, 2], pd.Series({2: 1, 1: 0})),
+        (pd.Series(["age", "dose"], [7, 9]), pd.Series([1, 0], [9, 7])),
+        (pd.DataFrame({"age": [1, 0], "dose": [0, 2]}, ["a", "b"]), pd.Series({"b": 2, "a": 0})),
+    ],
+)
+def test_labelled_values_are_matched_by_label(terms, value):
+    model = MarginClassifier().fit(X, Y)
+    assert model.wald_test(terms, value) == pytest.approx(model.wald_test(["age", "dose"], [0, 1]))
+    with pytest.raises(Refusal, match="do not match"):
+        model.wald_test(terms, pd.Series({"age": 0, "doze": 1}))
