@@ -8,6 +8,7 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 from sklearn import datasets as sklearn_data
+from sklearn.utils.class_weight import compute_sample_weight
 from statsmodels import datasets as statsmodels_data
 
 from derivations import Population
@@ -35,6 +36,7 @@ class Design:
     alike: bool = True
     ridge: float = 0.0
     cluster_size: int = 0
+    class_weight: str | None = None
 
 
 def generator(*key):
@@ -53,17 +55,22 @@ def gaussian(name, population, ridge=0.0, **options):
     return Design(name, sample, cache(limit), ridge=ridge, **options)
 
 
-def simulated(name, sample, informative=1, ridge=0.0, **options):
+def minimiser(loss, x, y, ridge, class_weight):
+    weights = None if class_weight is None else compute_sample_weight(class_weight, y)
+    return fit(loss, x, y, ridge, weights).beta
+
+
+def simulated(name, sample, informative=1, ridge=0.0, class_weight=None, **options):
     """The predictors after the `informative` ones are independent of all else, so their β* is 0."""
 
     def limit(loss):
         x, y = sample(LIMIT_POINTS, generator(name))
-        return fit(loss, x[:, :informative], y, ridge).beta
+        return minimiser(loss, x[:, :informative], y, ridge, class_weight)
 
-    return Design(name, sample, cache(limit), ridge=ridge, **options)
+    return Design(name, sample, cache(limit), ridge=ridge, class_weight=class_weight, **options)
 
 
-def real(name, x, positive):
+def real(name, x, positive, class_weight=None):
     """A data set is the population, and a sample is as many rows, drawn with replacement."""
     x, y = pd.get_dummies(x, drop_first=True).to_numpy(dtype=float), np.where(positive, 1.0, -1.0)
 
@@ -71,7 +78,8 @@ def real(name, x, positive):
         rows = rng.integers(len(y), size=n)
         return x[rows], y[rows]
 
-    return Design(f"{name}, p = {x.shape[1]}", sample, lambda loss: fit(loss, x, y).beta, (len(y),), False)
+    limit = partial(minimiser, x=x, y=y, ridge=0.0, class_weight=class_weight)
+    return Design(f"{name}, p = {x.shape[1]}", sample, limit, (len(y),), False, class_weight=class_weight)
 
 
 def shifted(noise, n, rng):
@@ -158,6 +166,8 @@ def ridge_designs():
     for odds, share in (("1:15", 1 / 16), ("1:2", 1 / 3)):
         name = f"a level of 10 rows, odds {odds}, λ = 0.01"
         yield simulated(name, partial(rare_events, share), ridge=0.01, sizes=(300,))
+    name = "a level of 10 rows, odds 1:15, balanced, λ = 0.01"
+    yield simulated(name, partial(rare_events, 1 / 16), ridge=0.01, class_weight="balanced", sizes=(300,))
 
 
 def real_designs():
@@ -185,10 +195,15 @@ def real_designs():
     yield real("digits, odd", digits.data.iloc[:, [18, 20, 27, 29, 34, 36, 43, 45]], digits.target % 2 == 1)
 
 
-def from_file(path):
+def from_file(path, class_weight):
     """A CSV file whose last column is the label."""
     table = pd.read_csv(path).dropna()
-    return real(path.stem, table.iloc[:, :-1], table.iloc[:, -1] == table.iloc[:, -1].max())
+    return real(path.stem, table.iloc[:, :-1], table.iloc[:, -1] == table.iloc[:, -1].max(), class_weight)
 
 
-GROUPS = {"real": real_designs, "gaussian": gaussian_designs, "other": other_designs, "ridge": ridge_designs}
+COVERAGE_GROUPS = {
+    "real": real_designs,
+    "gaussian": gaussian_designs,
+    "other": other_designs,
+    "ridge": ridge_designs,
+}

@@ -3,6 +3,9 @@
 A cell gives coverage in per cent of the samples that got intervals: for a real population "the terms' mean /
 the worst term", and otherwise "intercept / non-null slopes / null slopes". In brackets is the share refused.
 Each table ends with the most that any term missed, and that any null slope was rejected, of all samples.
+
+In the group "joint" a cell gives the per cent of all samples in which a test at 5% rejects: that the null
+slopes are all 0 (its size) / that every slope is 0 (its power).
 """
 
 import argparse
@@ -11,14 +14,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from interval_designs import GROUPS, from_file, generator
+from interval_designs import COVERAGE_GROUPS, from_file, generator
+from interval_joint import JointDesign, joint_designs
 from threadpoolctl import threadpool_limits
 from timing import print_table
 
+from derivations.errors import Refusal
 from numerics import MarginClassifier
 from numerics.inference.classifier import ConstantRuleWarning
-from numerics.inference.sample import NoInference
 
+GROUPS = COVERAGE_GROUPS | {"joint": joint_designs}
 LOSSES = ("hinge", "squared_hinge", "logistic")
 # A fitter's β* is exact only to about this, and so is a slope that it leaves at 0.
 ROUNDING = 1e-7
@@ -32,18 +37,38 @@ class Cell(NamedTuple):
 
 def misses(design, n, loss, truth, samples, seed):
     """A row for each sample that got intervals: whether each term's missed."""
-    rng, model = generator(design.name, n, seed), MarginClassifier(loss, design.ridge)
+    rng = generator(design.name, n, seed)
+    model = MarginClassifier(loss, design.ridge, class_weight=design.class_weight)
     clusters = np.arange(n) // design.cluster_size if design.cluster_size else None
     for _ in range(samples):
         try:
             lower, upper = model.fit(*design.sample(n, rng), clusters=clusters).conf_int().T
-        except NoInference:
+        except Refusal:
             continue
         beta = np.pad(truth, (0, len(lower) - len(truth)))
         yield (beta < lower) | (upper < beta)
 
 
+def joint_cell(design, n, loss, samples, seed):
+    rng, model = generator(design.name, n, seed), MarginClassifier(loss, **design.settings)
+    rejected = []
+    for _ in range(samples):
+        try:
+            end = len(model.fit(**design.sample(n, rng)).terms_)
+            tests = [model.wald_test(range(first, end)) for first in (1 + design.informative, 1)]
+        except Refusal:
+            continue
+        rejected.append([test.p_value < 0.05 for test in tests])
+    if not rejected:
+        return Cell("all refused")
+    (size, power), refused = 100 * np.sum(rejected, axis=0) / samples, 1 - len(rejected) / samples
+    text = f"{size:.1f} / " + (f"{power:.0f}" if design.informative else "–")
+    return Cell(text + (f" ({refused:.1%})" if refused else ""), most_rejected=size)
+
+
 def cell(design, n, loss, samples, seed):
+    if isinstance(design, JointDesign):
+        return joint_cell(design, n, loss, samples, seed)
     truth = design.limit(loss)
     if not design.alike and np.abs(truth[1:]).max() < ROUNDING:
         return Cell("no slope")
@@ -77,6 +102,10 @@ def rows(designs, samples, seed):
             yield f"**{field.replace('_', ' ')}**", "", *texts
 
 
+def is_chosen(only, group, name):
+    return only == group if only in GROUPS else only in name
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=100, help="for each cell of a smooth loss")
@@ -85,10 +114,12 @@ if __name__ == "__main__":
     parser.add_argument("--only", default="", help=f"one of {', '.join(GROUPS)}; or words in a design's name")
     parser.add_argument("--data", type=Path, nargs="+", help="CSV files as populations, with the label last")
     parser.add_argument("--losses", nargs="+", default=LOSSES)
+    parser.add_argument("--class-weight", choices=["balanced"], help="for the files of --data")
     given = parser.parse_args()
     counts = {loss: given.hinge_samples if loss == "hinge" else given.samples for loss in given.losses}
-    groups = {"files": lambda: map(from_file, given.data)} if given.data else GROUPS
+    files = {"files": lambda: (from_file(path, given.class_weight) for path in given.data)}
+    groups = files if given.data else GROUPS
     with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConstantRuleWarning):
         for group, designs in groups.items():
-            if chosen := [each for each in designs() if given.only == group or given.only in each.name]:
+            if chosen := [each for each in designs() if is_chosen(given.only, group, each.name)]:
                 print_table([group, "n", *counts], rows(chosen, counts, given.seed))

@@ -80,12 +80,17 @@ def outcome_allowance(loss: Loss, found: Linearisation) -> np.ndarray:
     A penalty gives a level with no events a finite coefficient, and its rows show no variance at all.
     """
     sample, sums = found.sample, np.zeros((2, len(found.hessian)))
+    # Under class weights, the row would weigh as the other class's rows do.
+    positive, negative = (
+        np.average(sample.shares, weights=sample.repeats * (sample.y == y)) for y in (1, -1)
+    )
+    shares = sample.shares * (negative / positive) ** sample.y
     least = LEAST_CURVATURE * (found.curvatures @ sample.repeats) / sample.n
     for block in blocks(*sample.design.terms.shape):
         terms = sample.design.terms[:, block]
         pulls = found.inverse @ terms
         information = pulls * pulls * ((found.curvatures[block] + least) * sample.repeats[block])
-        effects = _squared_effects(loss, pulls, terms, -found.margin[block], sample.shares[block])
+        effects = _squared_effects(loss, pulls, terms, -found.margin[block], shares[block])
         sums += np.einsum("jn,jn->j", information, effects), information.sum(axis=1)
     return sums[0] / np.maximum(sums[1], TINY)
 

@@ -8,11 +8,14 @@ import numpy as np
 from derivations.loss import Loss
 from numerics.fitting import Status, fit_many
 from numerics.inference.existence import PENALISE
+from numerics.inference.linearisation import Linearisation
 from numerics.inference.refits import BLOCK_VALUES, Refitter
 from numerics.inference.sample import NoInference, Sample
 
 # Leaving out more resamples than this share would leave out the very ones that vary most.
 MOST_LEFT_OUT = 0.05
+# Keys this near, as a share of the largest, are equal but for rounding.
+TIED = 1e-12
 
 
 def resampled_fits(loss: Loss, sample: Sample, ridge: float, resamples: int, seed: Any) -> np.ndarray:
@@ -26,17 +29,24 @@ def resampled_fits(loss: Loss, sample: Sample, ridge: float, resamples: int, see
 
 
 def reweighted_fits(
-    loss: Loss, sample: Sample, beta: np.ndarray, ridge: float, resamples: int, seed: Any
+    loss: Loss, plain: Linearisation, beta: np.ndarray, ridge: float, resamples: int, seed: Any
 ) -> np.ndarray:
-    """Rubin's bootstrap, with exponential weights. No row drops out, so no resample becomes separable."""
-    rng, found = _generator(seed), list[np.ndarray]()
-    rows, repeats = _distinct_rows(sample, beta) if sample.clusters is None else (slice(None), sample.repeats)
+    """Rubin's bootstrap, with exponential weights. No row drops out, so no resample becomes separable.
+
+    `plain` is the sample in the geometry of least squares.
+    """
+    sample, keys, rng, found = plain.sample, _row_keys(plain), _generator(seed), list[np.ndarray]()
+    if sample.clusters is None:
+        rows, repeats = _distinct_rows(sample, keys)
+    else:
+        rows, repeats = np.arange(len(keys)), sample.repeats
+        clusters = np.argsort(_order(np.bincount(sample.clusters, np.cos(keys) * repeats)))[sample.clusters]
     refitted, shares = Refitter(loss, sample.x[rows], sample.y[rows], ridge, beta), sample.shares[rows]
     for count in _block_sizes(resamples, len(repeats)):
         if sample.clusters is None:
             weights = rng.standard_gamma(repeats, (count, len(repeats)))
         else:
-            weights = rng.standard_exponential((count, sample.cluster_count))[:, sample.clusters] * repeats
+            weights = rng.standard_exponential((count, sample.cluster_count))[:, clusters] * repeats
         found.append(refitted(weights * shares))
     fits = np.vstack(found)
     return _enough(sample, fits[~np.isnan(fits[:, 0])], resamples, f"Use logistic loss, or {PENALISE}.")
@@ -71,16 +81,37 @@ def _repeats(sample: Sample, count: int, rng: np.random.Generator) -> np.ndarray
     )
 
 
-def _distinct_rows(sample: Sample, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """One of each row, and its repeats. Their order decides which weights they draw, so it must not depend
-    on the order of the file, on units, on how repeats were written, or on which class is called positive."""
-    key, mixture = np.zeros(len(sample.y)), np.random.default_rng(0).random((len(beta) - 1,)) + 1
+def _row_keys(plain: Linearisation) -> np.ndarray:
+    """The order of these keys decides which weights rows and clusters draw.
+
+    They mix a row's margin and leverage under least squares with its weight. So they do not depend on the
+    order of rows or columns, on units or reference levels, or on which class is called positive.
+    """
+    sample, terms = plain.sample, plain.sample.design.terms
+    margin = sample.y * (plain.inverse @ (terms @ (sample.y * plain.curvatures * sample.repeats)) @ terms)
+    # An irrational multiple, so that the parts do not cancel on a lattice.
+    return margin + np.pi * np.sqrt(plain.reach * (plain.curvatures @ sample.repeats)) + np.log(sample.shares)
+
+
+def _distinct_rows(sample: Sample, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One of each row, in the order of `keys`, and its repeats, however those were written."""
+    mixed, mixture = np.zeros(len(sample.y)), np.random.default_rng(0).random((sample.x.shape[1],)) + 1
+    # Column by column: a matrix product may round equal rows differently.
     for j, column in enumerate(sample.x.T):
-        key += (column - column.min()) * (mixture[j] / np.ptp(column))
-    side = sample.y * np.sign(sample.design.standardised(beta) @ np.append(1, mixture))
-    order = np.lexsort((sample.shares, side, key))
-    ties = np.flatnonzero(np.diff(key[order]) == 0)
-    before, after, first = order[ties], order[ties + 1], np.ones(len(key), dtype=bool)
+        mixed += (column - column.min()) * (mixture[j] / np.ptp(column))
+    order = np.lexsort((sample.shares, sample.y, mixed))
+    ties = np.flatnonzero(np.diff(mixed[order]) == 0)
+    before, after, first = order[ties], order[ties + 1], np.ones(len(mixed), dtype=bool)
     same = (sample.y[before] == sample.y[after]) & (sample.shares[before] == sample.shares[after])
     first[ties + 1] = ~(same & (sample.x[before] == sample.x[after]).all(axis=1))
-    return order[first], np.add.reduceat(sample.repeats[order], np.flatnonzero(first))
+    rows, repeats = order[first], np.add.reduceat(sample.repeats[order], np.flatnonzero(first))
+    order = _order(keys[rows])
+    return rows[order], repeats[order]
+
+
+def _order(keys: np.ndarray) -> np.ndarray:
+    """Keys that differ only by rounding keep their given order."""
+    order = np.argsort(keys)
+    ranks = np.empty(len(keys), dtype=int)
+    ranks[order] = np.append(0, np.cumsum(np.diff(keys[order]) > TIED * np.abs(keys).max()))
+    return np.argsort(ranks, kind="stable")

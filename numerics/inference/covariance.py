@@ -99,6 +99,26 @@ def cluster_sums(found: Linearisation, power: float, jackknife: bool = False) ->
     return ClusterSums(covariance, _satterthwaite(sums))
 
 
+def cluster_concentration(found: Linearisation) -> np.ndarray:
+    """Ĥ⁻¹, with each of its axes divided by the number of clusters that inform it.
+
+    The axes are those of ΣHᵢ·Ĥ⁻¹·Hᵢ over the clusters' Hessians, which part the directions that few
+    clusters inform from the rest, however the columns are mixed.
+    """
+    sample, whitening = found.sample, found.whitening
+    assert sample.clusters is not None
+    roots, squares = np.sqrt(found.curvatures * sample.repeats), np.zeros_like(whitening)
+    for rows in _equal_clusters(sample.clusters, len(whitening)):
+        points = np.moveaxis(sample.design.terms[:, rows] * roots[rows], 0, 2) @ whitening.T
+        _, sizes, axes = np.linalg.svd(points, full_matrices=False)
+        parts = (axes * sizes[..., None] ** 2).reshape(-1, len(whitening))
+        squares += parts.T @ parts
+    axes = np.linalg.eigh(squares)[1].T @ whitening
+    shares = (np.bincount(sample.clusters, np.square(axis @ sample.design.terms * roots)) for axis in axes)
+    informing = _satterthwaite(np.array([(each.sum(), each @ each) for each in shares]).T)
+    return axes.T / np.maximum(informing, 1) @ axes
+
+
 def _satterthwaite(sums: np.ndarray) -> np.ndarray:
     """From Σa and Σa²: the number of units if all inform a coefficient alike, and 1 if one does alone."""
     return sums[0] ** 2 / np.maximum(sums[1], TINY)

@@ -15,10 +15,18 @@ from numerics.fitting.unbounded import far_slopes
 from numerics.inference.allowances import outcome_allowance, tail_allowance
 from numerics.inference.bias import first_order_bias
 from numerics.inference.bootstrap import reweighted_fits
-from numerics.inference.covariance import TINY, cluster_sums, leverage_factors, row_covariance
+from numerics.inference.covariance import (
+    TINY,
+    cluster_concentration,
+    cluster_sums,
+    leverage_factors,
+    row_covariance,
+)
 from numerics.inference.curvature import kinks, sharp_bends
 from numerics.inference.existence import FIRM_CONSTANT_RULE, is_constant_rule
+from numerics.inference.joint import JointLaw
 from numerics.inference.linearisation import Linearisation, is_on_kink, least_squares_geometry, mean_leverage
+from numerics.inference.no_signal import doubt_of_size
 from numerics.inference.sample import NoInference, Sample
 from numerics.inference.widening import at_least, variances, widened
 
@@ -37,14 +45,16 @@ INSPECTED, COMMON = 32, 0.1
 PILED = 3
 # Where margins pile up on a kink no resample moves. A variance is at least this share of least squares'.
 LEAST_VARIANCE = 0.25
+# Chosen by simulation. A label has two values, so even a few heavy rows lack Student's longest tails.
+LEAST_WEIGHTED_FREEDOM = 4
 
 
 class Spread(NamedTuple):
-    """`freedom` is that of the covariance, from the number of rows, clusters or resamples."""
+    """Without a `joint` law, a test of several contrasts is the plain Wald test."""
 
     covariance: np.ndarray
     bias: np.ndarray
-    freedom: float = np.inf
+    joint: JointLaw | None = None
     resamples: int = 0
 
 
@@ -61,9 +71,10 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
         jackknife, informing = cluster_sums(found, 1, jackknife=True)
         independent = np.vdot(row_covariance(found, 1), found.hessian)
         total *= np.vdot(jackknife, found.hessian) / max(independent, TINY)
-        covariance = widened(jackknife + row_covariance(found, 0, allowance), _student(informing - 1))
+        joint = jackknife + row_covariance(found, 0, allowance)
+        covariance = widened(joint, _student(informing - 1))
     else:
-        covariance = row_covariance(found, factors, allowance)
+        covariance = joint = row_covariance(found, factors, allowance)
     if penalised:  # the penalty's part of the Hessian does not bend
         total *= 1 - np.vdot(covariance, found.penalty) / max(np.vdot(covariance, found.hessian), TINY)
     bias = first_order_bias(loss, found, total)
@@ -77,9 +88,13 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
     if penalised:
         # The bias then has two parts of opposite signs, and an error that its size does not show.
         doubt = inflation * mean_leverage(loss, found) ** 2 * (point - bias)
-        covariance = widened(covariance, 1 + outcome_allowance(loss, found) / variances(covariance))
-        covariance += np.outer(doubt, doubt)
-    return Spread(covariance / inflation**2, bias, _freedom(found))
+        unseen = outcome_allowance(loss, found)
+        covariance, joint = (
+            widened(each, 1 + unseen / variances(each)) + np.outer(doubt, doubt)
+            for each in (covariance, joint)
+        )
+    covariance = covariance * _uneven_weights(found)
+    return Spread(covariance / inflation**2, bias, _joint_law(found, found, joint / inflation**2))
 
 
 def _inflation(hessian: np.ndarray, point: np.ndarray, bias: np.ndarray, covariance: np.ndarray) -> float:
@@ -95,13 +110,16 @@ def corrected_bootstrap(
 ) -> Spread:
     sample, plain = found.sample, least_squares_geometry(loss, found)
     allowance = tail_allowance(plain, plain.scores**2, RESAMPLED_STRENGTH)
-    factors = 1 + row_covariance(plain, 0, allowance).diagonal() / variances(row_covariance(plain, 1))
+    added, narrow = row_covariance(plain, 0, allowance), row_covariance(plain, 1)
+    factors, wide = 1 + added.diagonal() / variances(narrow), narrow
     if sample.cluster_count:
-        factors *= _few_clusters(plain)
+        # A bootstrap of few clusters is too narrow, as their plain sandwich is beside their jackknife.
+        (narrow, _), (wide, informing) = cluster_sums(plain, 0), cluster_sums(plain, 1, jackknife=True)
+        factors *= _student(informing - 1) * wide.diagonal() / variances(narrow)
     if constant := is_constant_rule(sample.x, beta):
-        _require_slopes(sample, reweighted_fits(loss, sample, beta, ridge, INSPECTED, seed))
-    fits = reweighted_fits(loss, sample, beta, ridge, resamples, seed)
-    point, inflation = sample.design.standardised(beta), 1.0
+        _require_slopes(sample, reweighted_fits(loss, plain, beta, ridge, INSPECTED, seed))
+    fits = reweighted_fits(loss, plain, beta, ridge, resamples, seed)
+    point, inflation, hugging = sample.design.standardised(beta), 1.0, 1.0
     # On a lattice of tied margins the fits take a few values, one of which is the truth: none may be moved.
     on_lattice = constant or _piles_up(loss, sample, fits[:INSPECTED])
     if not on_lattice:
@@ -109,18 +127,27 @@ def corrected_bootstrap(
         most = 1 + np.fmin(mean_leverage(loss, found), 1)
         fits, inflation = _deflated(fits, point, plain, 1 / most if ridge else 1, most)
         if ridge:  # a penalised fit hugs its rows as a smooth one does, for which hc3 allows
-            factors *= most**2
+            hugging = most**2
     # The resamples' mean moves smoothly with the data, where the fit jumps, so it lies nearer the truth.
     centre = fits.mean(axis=0)
     errors = fits - centre
     doubt = INFLATION_ERROR * (inflation - 1) * centre
     covariance = errors.T @ errors / len(errors) + np.outer(doubt, doubt)
+    factors *= hugging
     if on_lattice or sharp_bends(loss):
         # A coefficient that jumps in a few resamples has a wider range than its variance shows.
         ends = np.abs(np.quantile(errors, [1 - LEVEL, LEVEL], axis=0)).max(axis=0) * JUST_PAST / ndtri(LEVEL)
         factors = np.maximum(factors, ends**2 / variances(covariance))
-    covariance = at_least(widened(covariance, factors), _least_covariance(plain))
-    return Spread(covariance, point - centre, _freedom(found, len(fits)), len(fits))
+    least = _least_covariance(plain)
+    covariance, joint = (
+        at_least(each, least) for each in (widened(covariance, factors), hugging * covariance)
+    )
+    if ridge:
+        unseen = outcome_allowance(loss, plain)
+        covariance, joint = (widened(each, 1 + unseen / variances(each)) for each in (covariance, joint))
+    joint += doubt_of_size(sample, centre[1:], joint[1:, 1:]) * np.outer(centre, centre)
+    law = _joint_law(found, plain, joint, len(fits), (wide + added, narrow))
+    return Spread(covariance * _uneven_weights(found), point - centre, law, len(fits))
 
 
 def _deflated(
@@ -151,25 +178,41 @@ def _piles_up(loss: Loss, sample: Sample, fits: np.ndarray) -> bool:
     return bool(np.mean([on_kinks(point) > PILED * len(point) for point in fits]) >= COMMON)
 
 
-def _freedom(found: Linearisation, resamples: float = np.inf) -> float:
+def _joint_law(
+    found: Linearisation,
+    geometry: Linearisation,
+    covariance: np.ndarray,
+    resamples: float = np.inf,
+    wide_and_narrow: tuple[np.ndarray, np.ndarray] | None = None,
+) -> JointLaw:
     """Only the rows with a score inform a covariance, and the resamples' noise adds to theirs."""
     sample = found.sample
-    if sample.cluster_count:
-        return min(sample.cluster_count - 1, resamples)
-    # Near separation few rows have a score, but leverages show that, and the variances allow for it.
-    least = 2 * len(found.hessian)
-    return min(max(1 / (1 / max(found.scored_rows, 1) + 1 / resamples), least), sample.n - 1, resamples)
+    freedom = 1 / (1 / max(_effective_rows(sample, found.scores) - 1, 1) + 1 / resamples)
+    rank = int(min((sample.cluster_count or sample.n) - 1, resamples))
+    concentration = cluster_concentration(geometry) if sample.cluster_count else None
+    return JointLaw(covariance, min(freedom, rank), rank, geometry.whitening, concentration, wide_and_narrow)
+
+
+def _effective_rows(sample: Sample, scores: np.ndarray) -> float:
+    """Satterthwaite's count of the observations in a sum of squared scores: all, if they are equal."""
+    squares = np.square(scores / max(np.abs(scores).max(), TINY))
+    return max(float((squares @ sample.repeats) ** 2 / max(squares**2 @ sample.repeats, TINY)), 1)
+
+
+def _uneven_weights(found: Linearisation) -> float:
+    """Student's factor for the noise that weights add to a variance, when they leave it to a few rows."""
+    sample = found.sample
+    if sample.weights is None:
+        return 1.0
+    weighted, even = (_effective_rows(sample, s) for s in (found.scores, found.scores / sample.shares))
+    if weighted >= even:
+        return 1.0
+    return float(_student(np.maximum(weighted * even / (even - weighted) - 1, LEAST_WEIGHTED_FREEDOM)))
 
 
 def _student(freedom: np.ndarray) -> np.ndarray:
     """The factor of a variance that makes a normal interval as wide as Student's."""
     return (stdtrit(np.maximum(freedom, 1), LEVEL) / ndtri(LEVEL)) ** 2
-
-
-def _few_clusters(plain: Linearisation) -> np.ndarray:
-    """A bootstrap of few clusters is too narrow, as their plain sandwich is beside their jackknife."""
-    (narrow, _), (wide, informing) = cluster_sums(plain, 0), cluster_sums(plain, 1, jackknife=True)
-    return _student(informing - 1) * wide.diagonal() / variances(narrow)
 
 
 def _least_covariance(plain: Linearisation) -> np.ndarray:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, chdtri, fdtri, ndtr, ndtri
+from scipy.special import chdtrc, ndtr, ndtri
 
 from derivations.errors import Refusal, UnknownName
 from derivations.loss import Loss
@@ -15,6 +15,7 @@ from numerics.inference.bootstrap import resampled_fits
 from numerics.inference.covariance import LEVERAGE_POWERS, TINY, sandwich_covariance
 from numerics.inference.curvature import corners, is_irregular
 from numerics.inference.default import Spread, corrected_bootstrap, corrected_sandwich
+from numerics.inference.joint import JointLaw
 from numerics.inference.linearisation import Linearisation, linearise
 from numerics.inference.penalised import require_regular_penalty
 from numerics.inference.sample import INTERCEPT, NoInference, Sample
@@ -59,7 +60,7 @@ class Provenance(NamedTuple):
 class Estimates:
     """`centred` is the covariance of the slopes and the decision value at `centre`, which comes first.
 
-    Intervals and tests are about `beta` − `bias`. `freedom` is the covariance's, and may be infinite.
+    Intervals and tests are about `beta` − `bias`. `joint` is for the same coefficients times `units`.
     """
 
     names: tuple[str, ...]
@@ -67,7 +68,8 @@ class Estimates:
     bias: np.ndarray
     centre: np.ndarray
     centred: np.ndarray
-    freedom: float
+    units: np.ndarray
+    joint: JointLaw | None
     provenance: Provenance
 
     @property
@@ -113,19 +115,20 @@ class Estimates:
             raise Refusal("Name each term to test once. No contrast may be 0, or follow from the others.")
         if values.size not in (1, count) or not np.isfinite(values).all():
             raise Refusal("Give one finite value for all the terms or contrasts, or one for each.")
-        covariance = sandwich(rows, self.centred)
+        law = self.joint if count > 1 else None
+        covariance = sandwich(rows / self.units, law.covariance) if law else sandwich(rows, self.centred)
         errors = np.sqrt(np.maximum(covariance.diagonal(), TINY))
         sizes, axes = np.linalg.eigh(covariance / np.outer(errors, errors))
-        if sizes[0] <= existence.SINGULAR * sizes[-1] or count > self.freedom:
+        if sizes[0] <= existence.SINGULAR * sizes[-1] or (law and count > law.rank):
             raise NoInference(
                 f"The covariance of these {count} terms is singular, as with fewer clusters, resamples or "
                 "observations than terms. Test fewer at once."
             )
-        statistic = float(
-            (((contrasts @ self.corrected - values.ravel()) / errors @ axes) ** 2 / sizes).sum()
-        )
-        if count > 1 and self.freedom < np.inf:
-            statistic = _as_chi_squared(statistic, count, self.freedom)
+        differences = contrasts @ self.corrected - values.ravel()
+        if law:
+            statistic = law.statistic(rows / self.units, differences)
+        else:
+            statistic = float(((differences / errors @ axes) ** 2 / sizes).sum())
         return WaldTest(statistic, count, float(chdtrc(count, statistic)))
 
     def position(self, term: str | int) -> int:
@@ -138,16 +141,6 @@ class Estimates:
 
 def _rank(rows: np.ndarray) -> int:
     return int(np.linalg.matrix_rank(rows / np.maximum(np.abs(rows).max(axis=1, keepdims=True), TINY)))
-
-
-def _as_chi_squared(statistic: float, count: int, freedom: float) -> float:
-    """Hotelling's T², rescaled to have χ²'s 5% point. Each error already allows for the case of one term."""
-
-    def excess(terms: int) -> float:
-        left = freedom - terms + 1
-        return fdtri(terms, left, 0.95) * terms * freedom / left / chdtri(terms, 0.05)
-
-    return float(statistic * excess(1) / excess(count))
 
 
 def checked_alpha(alpha: float) -> float:
@@ -188,7 +181,7 @@ def estimate(
         resamples - spread.resamples if spread.resamples else 0,
         existence.irregularity(found, fit.beta) if spread.resamples else "",
     )
-    estimates = Estimates(names, fit.beta, bias, design.centre, centred, spread.freedom, method)
+    estimates = Estimates(names, fit.beta, bias, design.centre, centred, units, spread.joint, method)
     if not estimates.covariance[0, 0] > existence.SINGULAR * centred[0, 0]:
         column = int(np.argmax(design.centre**2 * centred.diagonal()[1:]))
         raise NoInference(

@@ -55,14 +55,6 @@ class Linearisation:
         return squared_lengths(self.whitening, self.sample.design.terms)
 
     @cached_property
-    def scored_rows(self) -> float:
-        """How many observations have a score, in effect: all if the scores are of one size."""
-        repeats = self.sample.repeats
-        return float(
-            (np.abs(self.scores) @ repeats) ** 2 / max(self.scores**2 @ repeats, np.finfo(float).tiny)
-        )
-
-    @cached_property
     def inverse(self) -> np.ndarray:
         return self.whitening.T @ self.whitening
 

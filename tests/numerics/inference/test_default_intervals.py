@@ -172,23 +172,6 @@ def test_merging_the_far_rows_changes_no_refit(loss, ridge):
     np.testing.assert_allclose(found, fit_many(loss, x.T[None], y[None], ridge, weights).beta, atol=1e-5)
 
 
-def test_a_joint_test_of_nearly_collinear_noise_keeps_its_size():
-    rejected = 0
-    for seed in range(200):
-        (x, y), rng = shifted(200, 1, seed), np.random.default_rng([seed, 1])
-        twins = rng.standard_t(4, (200, 1)) + 0.01 * rng.standard_t(3, (200, 3))
-        rejected += MarginClassifier().fit(np.hstack([x, twins]), y).wald_test([2, 3, 4]).p_value < 0.05
-    assert rejected <= 16
-
-
-def test_a_joint_test_of_many_noise_columns_keeps_its_size_under_a_penalised_hinge():
-    rng, rejected = np.random.default_rng(0), 0
-    for x in rng.standard_normal((80, 100, 20)):
-        model = MarginClassifier("hinge", 0.3).fit(x, 1.5 * x[:, 0] + rng.logistic(size=100) > 0)
-        rejected += model.wald_test(range(2, 21)).p_value < 0.05
-    assert rejected <= 8
-
-
 def test_one_seed_gives_one_result_in_any_order_of_rows_and_classes():
     x, y = shifted(200, 2, 0)
     x, order = x.round(1), np.random.default_rng(0).permutation(200)
@@ -207,3 +190,34 @@ def test_intervals_and_tests_agree(loss):
         assert (term.lower + term.upper) / 2 == pytest.approx(term.coef - model.bias_[j])
         assert model.wald_test(j).p_value == pytest.approx(term.p_value)
         assert model.wald_test(j, term.upper).p_value == pytest.approx(0.05)
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge", "logistic"])
+def test_a_small_level_with_no_events_is_no_finding_under_class_weights(loss):
+    rng, small, rejected = np.random.default_rng(0), np.arange(300) < 10, 0
+    for x in rng.standard_normal((30, 300)):
+        y = (x + rng.logistic(size=300) > 2.7) & ~small
+        model = MarginClassifier(loss, 0.01, class_weight="balanced").fit(np.column_stack([x, small]), y)
+        rejected += model.wald_test(2).p_value < 0.05
+    assert rejected <= 3
+
+
+@pytest.mark.parametrize("loss", ["squared_hinge", "logistic"])
+def test_balanced_weights_cover_when_a_few_events_carry_half_the_weight(loss):
+    fair, rng = sm.datasets.fair.load_pandas().data, np.random.default_rng(0)
+    x, y = fair[["rate_marriage", "age", "religious"]].to_numpy(), np.where(fair.affairs > 7, 1.0, -1.0)
+    truth = fit(loss, x, y, 0, np.where(y > 0, 1 / (y > 0).mean(), 1 / (y < 0).mean())).beta
+    samples = [(x[rows], y[rows]) for rows in rng.integers(len(y), size=(1000, 500))]
+    rates, _ = missed(MarginClassifier(loss, class_weight="balanced"), samples, truth)
+    assert 0.02 < rates.max() < 0.065
+
+
+@pytest.mark.parametrize("clustered", [False, True])
+def test_the_hinge_gives_one_result_in_any_order_of_columns_and_clusters(clustered):
+    (x, y), rng = shifted(200, 3, 0), np.random.default_rng(0)
+    clusters, rows, columns = rng.integers(20, size=200), rng.permutation(200), [2, 0, 1]
+    first = MarginClassifier("hinge").fit(x, y, clusters=clusters if clustered else None)
+    second = MarginClassifier("hinge").fit(
+        x[rows][:, columns], y[rows], clusters=-clusters[rows] if clustered else None
+    )
+    np.testing.assert_allclose(second.conf_int()[1:], first.conf_int()[1:][columns], rtol=1e-5)
