@@ -99,8 +99,8 @@ class EstimatedRules(OptimalRules):
         tilted = self._at_fishers_scale(arb_mat([[x] for x in (*map(float, found), *padding)])).mid()
         rule, error = self._best_of([tilted])
         blur = arb(0, LOCATION_ERROR * max(abs(float(x)) for x in tilted.entries()))
-        if rule is tilted:
-            rule = tilted + arb_mat([[x] for x in (*[blur] * len(found), *padding)])
+        # No constant rule is returned: a cut far out in a tail, which no search finds, may beat it by a hair.
+        rule = tilted + arb_mat([[x] for x in (*[blur] * len(found), *padding)]) if rule is tilted else None
         return rule, error * arb(1, RELATIVE_ERROR)
 
 

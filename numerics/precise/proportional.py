@@ -1,5 +1,6 @@
 """The limit in which p/n tends to κ, by one route: which equations hold, and their enclosed solution."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NoReturn
@@ -32,6 +33,8 @@ from numerics.precise.theory import GUARD_BITS, NOT_ENCLOSED, BallTheory
 from numerics.precise.unbounded import require_lower_bound
 
 NOT_UNIQUE = "So it is not shown to be the only solution of the equations."
+# The search is in floats, on a polyline near the loss. It places the constant rule's threshold this well.
+KAPPA_FACTOR, KAPPA_SLACK = 1.02, 0.001
 FOUND_CONSTANT = (
     "That the rule stays constant at this κ was found in double precision, by one search for both routes."
 )
@@ -144,15 +147,21 @@ class ProportionalTheory(BallTheory):
         return beta, t
 
     def _raise_constant_rule(self) -> NoReturn:
-        """More dimensions only give more ways to gain, so the rule must be constant at a fixed p too."""
-        try:
-            BallTheory(Problem(self.rule, self.population, self.problem.ridge), self.route, self.bits).get(
-                "regular_beta"
-            )
-        except ConstantRule:
-            doubt(FOUND_CONSTANT)
-            raise
-        raise Unresolved("The setting is too near the threshold of the constant rule to be resolved.")
+        """More dimensions give more ways to gain, and a ridge only shrinks a slope, perhaps out of sight.
+
+        So the rule must be constant at a fixed p too, and with no ridge at a larger κ.
+        """
+        from numerics.predicted.start import start
+
+        beyond = KAPPA_FACTOR * float(self.problem.kappa or 0) + KAPPA_SLACK
+        with suppress(Unresolved):
+            if start(self._equations[0], self._training[0], 0.0, beyond).is_constant:
+                try:
+                    BallTheory(Problem(self.rule, self.population), self.route, self.bits).get("regular_beta")
+                except ConstantRule:
+                    doubt(FOUND_CONSTANT)
+                    raise
+        raise Unresolved("The rule is too near the constant one to be told from it.")
 
     @remembered
     def beta(self) -> Any:

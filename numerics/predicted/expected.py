@@ -40,6 +40,8 @@ BATCH_ENTRIES = 2 * 10**6
 LEAST_MARGIN, MARGIN_FOR_STRETCH, MARGIN_FOR_FEW, MARGIN_FOR_CORRECTIONS = 0.03, 0.3, 0.7, 1.5
 # Past any of these limits there is no prediction.
 WIDEST_MARGIN, MOST_WOBBLE, MOST_UNSOLVED = 0.35, 0.15, 0.03
+# An error this small is predicted only once its excess is that share of the Bayes error.
+RAREST_ERROR, SETTLED = 2e-4, 0.1
 LEAST_N, LEAST_IN_A_CLASS, LARGEST_N = 20, 5, 10**8
 # Each step of Newton's method inverts matrices of this size.
 MOST_COORDINATES = 130
@@ -78,6 +80,8 @@ def expected(problem: Problem, bayes_error: float, path: tuple[float, ...] = ())
     normal, share, wobble, *by_component = np.average(table[is_solved], axis=0, weights=chances[is_solved])
     error = float(learning.population.test.weights @ by_component)
     excess = error - bayes_error
+    if error < RAREST_ERROR * learning.population.test.weights.sum() and excess > SETTLED * bayes_error:
+        raise Unresolved("Errors are so rare that a few unusual samples make most of the mean.")
     margin = share * excess
     margin += MARGIN_FOR_CORRECTIONS * abs(error - normal) + chances[~is_solved].sum() * excess
     rarity = _effect_of_rare_components(learning, priors, chances)

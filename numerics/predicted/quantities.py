@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from flint import arb
 
-from derivations.errors import Undefined, Unresolved
+from derivations.errors import Absent, Undefined, Unresolved
 from derivations.problem import Problem
 from derivations.quantities import QUANTITIES, quantities_in
 from numerics.predicted.expected import LEAST_MARGIN, expected
@@ -37,4 +37,6 @@ def _predicted(name: str, problem: Problem, limit: Callable[[str], arb]) -> tupl
     if mean:
         return mean.error if name == "expected_error" else mean.excess, mean.margin
     # For standardised predictors no limit is derived, and the search finds out for itself.
-    return sample_size(problem, float(least), 0 if problem.standardise else float(limit("limit_excess")))
+    if not problem.standardise and (floor := limit("limit_excess")) > excess * (1 + ROUNDING):
+        raise Absent(f"No sample is large enough: the excess error tends to {float(floor):.3g}.")
+    return sample_size(problem, float(least))

@@ -12,7 +12,7 @@ from functools import cache
 
 import numpy as np
 
-from derivations.errors import Absent, Undefined, Unresolved
+from derivations.errors import Undefined, Unresolved
 from derivations.problem import Problem
 from numerics.class_sizes import fixed_positives
 from numerics.predicted.expected import LARGEST_N, expected
@@ -56,11 +56,9 @@ def _climbed(over: Callable[[int], float], low: int, top: int, high: int) -> int
     return top
 
 
-def sample_size(problem: Problem, bayes_error: float, limit_excess: float) -> tuple[int, float]:
+def sample_size(problem: Problem, bayes_error: float) -> tuple[int, float]:
     """That n, and how far off it may be if the curve is anywhere within its margin."""
     target, p = float(problem.target_excess or 0), problem.population.p
-    if limit_excess >= target:
-        raise Absent(f"No sample is large enough: the excess error tends to {limit_excess:.3g}.")
 
     def least_size(margins: int) -> int:
         @cache

@@ -92,7 +92,10 @@ def derived(
             value = _derived(theory, name, setting)
     except InfiniteInPart as failure:
         raise Unresolved(str(failure)) from None
-    except (Absent, InfiniteMoment, NoMinimiser) as absent:
+    except InfiniteMoment as failure:
+        # At a given β, some derivatives of an infinite risk may still be finite.
+        raise (Absent if theory.at is None or name == "risk" else Unresolved)(str(failure)) from None
+    except (Absent, NoMinimiser) as absent:
         raise Absent(str(absent)) from None
     except ZeroDivisionError:
         raise Unresolved("H is singular to the working precision.") from None

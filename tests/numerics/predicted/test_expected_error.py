@@ -143,7 +143,7 @@ def test_a_sample_size_lies_past_a_peak_that_only_just_misses_the_target(rule, s
         return excess(posed(rule, n=n, **setting))
 
     problem = posed(rule, target_excess=target, **setting)
-    size, _ = sample_size(problem, bayes_error(problem.population), 0)
+    size, _ = sample_size(problem, bayes_error(problem.population))
     assert size > missed_at
     assert min(at(missed_at), at(size - 1)) > target >= at(size)
 
@@ -154,7 +154,7 @@ def test_a_sample_size_lies_past_a_hump_at_large_sizes(monkeypatch):
         return PredictedMean(value, value, value / 20)
 
     monkeypatch.setattr("numerics.predicted.sample_size.expected", humped)
-    size, _ = sample_size(posed("lda", delta=2, target_excess=0.02 / np.e), 0, 0)
+    size, _ = sample_size(posed("lda", delta=2, target_excess=0.02 / np.e), 0)
     assert size == np.ceil(10**5 * np.e**2)
 
 

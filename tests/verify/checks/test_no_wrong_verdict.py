@@ -429,6 +429,15 @@ FAR_FROM_THE_ORIGIN = [
     {"weight": "0.00025", "label": -1, "mean": [10**6], "covariance": 10**10},
 ]
 NARROW = "u/sqrt(1e-70 - u^2)"
+# The hinge has a slope from κ = 0.0993852 on, and with a hundredth of its cube added, from 0.0939264 on.
+SKEWED = {"delta": 1, "prior": "0.9"}
+# The cut x₂ > 9.16 beats the constant rule by 2.5e-18.
+WIDER_SIDEWAYS = {
+    "mu_pos": ["0.2", 0], "mu_neg": [0, 0], "covariance": [1, "1.2"], "covariance_neg": [2, 1],
+    "cost_neg": 1000,
+}  # fmt: skip
+# Summed over all class counts, the mean excess error is 9.05e-8.
+FAR_APART = {"delta": 14, "prior": "0.2", "n": 100, "ridge": 10}
 AROUND_A_ROOT = {"setting": AT_TWO, "over": {"u": "[1.2, 1.6]"}}
 # The negative class has the heavier tail, so it is the likelier one beyond |x| = 1e20.
 FAR_CROSSING = [
@@ -479,6 +488,11 @@ FAR_CROSSING = [
         case(True, f"not exists({NARROW}) or increasing({NARROW}, u)", over={"u": "[-1, 1]"}),
         case(False, "slope(lda, p=100) == Delta*e1", setting=AT_TWO | {"p": 4}),
         case(True, "are(lda, p=inf) == 1", limit={"delta": "inf"}),
+        case(True, "noise_energy(hinge) > 0", setting=SKEWED | {"kappa": "0.5", "ridge": "1e12"}),
+        case(True, "noise_energy(hinge + hinge^3/100) > 0", setting=SKEWED | {"kappa": "0.0939274"}),
+        case(True, "norm(slope(best_linear)) > 0", setting=WIDER_SIDEWAYS),
+        case(True, "G[0, 0] < 1", loss="hinge", setting=AT_TWO | {"df": 1, "beta": [0, 1]}),
+        case(False, "expected_excess(squared) < 1e-8", setting=FAR_APART, tolerance="1e-20"),
         case(True, "Abs(risk(exp(-s), delta=2) - exp(-1/2)) < 1e-9", setting={"s": 3}),
     ],
 )

@@ -148,7 +148,7 @@ def margins_missed(problem: Problem, seed: int) -> float | None:
     if (least := bayes_error(problem.population)) is None:
         return None
     try:
-        size = round(float(problem.n or sample_size(problem, least, 0)[0]))
+        size = round(float(problem.n or sample_size(problem, least)[0]))
         posed = replace(problem, n=size, target_excess=None)
         predicted, fits = expected(posed, least), _fitted(posed, size, seed, 0, False)
     except (OutOfReach, Undefined):
