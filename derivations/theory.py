@@ -105,7 +105,8 @@ class Theory(ABC):
         """½·∇²R·V, whose trace is the constant in E(R − R_Bayes) ≈ constant/n."""
         if not self.consistent:
             raise Absent("The rule is not consistent, so its excess error does not vanish like 1/n.")
-        return self.error_hessian * self.V / 2
+        covariance = self.V  # Where it does not exist, that is the reason to give.
+        return self.error_hessian * covariance / 2
 
     @property
     def excess_constant(self) -> Any:

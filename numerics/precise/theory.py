@@ -193,7 +193,9 @@ class BallTheory(Theory):
     @remembered
     def error_hessian(self) -> Any:
         if all(entry.is_zero() for entry in self.slope.entries()):
-            raise Absent("The rule has no slope, so its error rate has no Hessian.")
+            if self.beta[0, 0].is_zero():
+                raise Absent("The rule is 0, where its error rate has no Hessian.")
+            raise Unresolved("The rule has no slope, and the Hessian of its error rate is not derived there.")
         return self.route.error_hessian(self.optimal.frame, self.beta)
 
     @remembered

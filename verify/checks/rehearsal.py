@@ -20,7 +20,7 @@ from verify.language.forms import Statement
 from verify.language.interpreter import ShapeError
 from verify.language.layouts import setting_at
 from verify.language.limits import directions, path
-from verify.language.names import NUMBERS, VECTORS, parameters_of
+from verify.language.names import ARRAYS, NUMBERS, VECTORS, parameters_of
 from verify.language.numeric import AtPoint
 from verify.language.points import Point, base_point, combinations
 from verify.language.quantities import matrix_size, require_in_formula, require_in_regime
@@ -58,6 +58,7 @@ def rehearse(claim: Claim) -> None:
     if claim.tolerance is not None and not exact(claim.tolerance).is_nonnegative:
         raise Refusal(f"A tolerance is a finite number that is not negative, not {claim.tolerance}.")
     question = Question.of(claim)
+    _check_taken_names(question)
     scope = number_scope(question) if claim.kind == "number" else scope_of(question)
     _check_names(question, scope)
     _check_predictions(question)
@@ -91,10 +92,7 @@ def _check_names(question: Question, scope: Scope) -> None:
     """A mistyped name would leave the one that was meant at its default."""
     claim, trees = question.claim, filter(None, (question.quantity, question.printed))
     mentioned = {node.label for tree in trees for node in tree.walk() if node.kind == "name"}
-    free, given = (
-        {*question.loss_parameters, *question.method_parameters},
-        {*claim.setting, *claim.over, *claim.limit},
-    )
+    free, given = question.rule_parameters, {*claim.setting, *claim.over, *claim.limit}
     _check_determined(question, given)
     for name in sorted(free & question.abbreviations.keys()):
         raise Refusal(f"{name} is a parameter of the rule, not an abbreviation. Give it in `setting`.")
@@ -136,6 +134,19 @@ def _check_names(question: Question, scope: Scope) -> None:
         raise Refusal(f"{name} is the variable of a pointwise quantity here. Give your own another name.")
     for name in sorted(given - {*SETTINGS, *VECTORS, "y", *free, *mentioned, *variables}):
         raise UnknownName(f"The claim gives {name!r} a value or a range, but never uses it.", name, SETTINGS)
+
+
+def _check_taken_names(question: Question) -> None:
+    """A formula would read such a name as ours, and not as the author's."""
+    taken = {*QUANTITIES, *ARRAYS, "inf"}
+    for name in sorted(question.rule_parameters):
+        if name in (*taken, *VECTORS, "y", *CONSTANTS) or setting_key(name) in SETTINGS:
+            raise Refusal(
+                f"The loss's parameter {name} has a name that means something else in a claim. "
+                f"Rename it, or fix it in the rule, as in my_loss({name}=2)."
+            )
+    for name in sorted(question.claim.scoped & taken - {*SETTINGS, *VECTORS}):
+        raise Refusal(f"{name} has a meaning of its own, and cannot be given a value. Use another name.")
 
 
 def _check_determined(question: Question, given: set[str]) -> None:

@@ -52,6 +52,9 @@ def migrated(claim: Claim) -> Claim:
         claim = replace(claim, **{key: _renamed(getattr(claim, key), pattern) for key in _EXPRESSIONS})
     if variables := own_variables(claim):
         claim = replace(claim, **{key: set_apart(getattr(claim, key), variables) for key in _MATHEMATICS})
+    # Format 1 read "[1, inf]" as "[1, inf)".
+    if claim.format_version == 1 and isinstance(dimensions := claim.over.get("p"), str):
+        claim = replace(claim, over={**claim.over, "p": re.sub(r"(inf|oo|∞)\s*]", "inf)", dimensions)})
     # Format 1 took an equation for every distance and every prior to be about a rule with a slope.
     is_general = all(
         str(claim.over.get(key, "any")).replace(" ", "") in ("any", "(0,1)", "(0,inf)")

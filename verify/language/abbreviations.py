@@ -8,6 +8,7 @@ from typing import NamedTuple
 from derivations.errors import BadExpression
 from derivations.quantities import QUANTITIES
 from derivations.scalar import CONSTANTS
+from derivations.settings import setting_key
 from derivations.syntax import Node, parse
 from verify.language.names import ARRAYS, NUMBERS
 
@@ -19,6 +20,13 @@ _BOUND_NAME = re.compile(r"_\d+_(outer)?$")
 
 def is_quantity(node: Node) -> bool:
     return node.kind in ("name", "call") and node.label in QUANTITIES
+
+
+def sets(quantity: Node, name: str) -> bool:
+    return any(
+        child.kind == "keyword" and setting_key(child.label) == setting_key(name)
+        for child in quantity.children
+    )
 
 
 class Abbreviation(NamedTuple):
@@ -105,6 +113,10 @@ class Expander:
         body, variable, *ends = node.children
         if variable.kind != "name":
             raise BadExpression(f"Write integral(f, t, lower, upper), where t is a name; not {node}.")
+        if variable.label in self.abbreviations and body.names() & self.abbreviations.keys() - {
+            variable.label
+        }:
+            raise BadExpression(f"{variable} is an abbreviation. Integrate over another name.")
         bound = Node("name", f"{variable.label}_{len(trail)}_")
         # An abbreviation in the integrand may use the variable too, but a caller's argument has its own.
         aside = Node("name", f"{bound.label}outer")

@@ -167,13 +167,11 @@ class Statement:
         if node.label == "exists":
             subject = expand(_only_argument(node))
             return self._add(Atom("exists", text, subject, subject, -1 if negated else 1))
-        if len(node.children) != 2 or node.children[1].kind != "name":
+        if len(node.children) != 2 or (variable := expand(node.children[1])).kind != "name":
             raise BadExpression(f"{node.label} takes an expression and a variable: {node.label}(are, Delta).")
         subject, relation = expand(node.children[0]), TRENDS[node.label]
         order = _ORDERS[_NEGATIONS[relation] if negated else relation]
-        return self._add(
-            Atom("trend", text, subject, subject, *order, variable=setting_key(node.children[1].label))
-        )
+        return self._add(Atom("trend", text, subject, subject, *order, variable=setting_key(variable.label)))
 
 
 def _only_argument(node: Node) -> Node:

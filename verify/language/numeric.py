@@ -27,6 +27,7 @@ from numerics.precise.route import route_named
 from numerics.precise.theory import GUARD_BITS, BallTheory
 from numerics.ranges.conditions import holds_between
 from numerics.ranges.integrals import enclosed_integral
+from verify.language.abbreviations import sets
 from verify.language.ball_algebra import TOO_LARGE, BallAlgebra
 from verify.language.cancellation import is_exactly_zero
 from verify.language.integrands import WrittenIntegral
@@ -45,6 +46,9 @@ from verify.language.question import Question
 
 # The most precision that is spent on telling two values apart. Closed forms cost far less than the rest.
 MOST_BITS, MOST_BITS_OF_INTEGRALS = 8192, 400
+OTHER_CONSTANT_RULE = (
+    "A rule is constant there, but assume_slope speaks only of the claim's own rule at the scope's setting."
+)
 _DEAR = {"integral", *(name for name, quantity in QUANTITIES.items() if quantity.variable)}
 
 
@@ -120,13 +124,20 @@ class AtPoint(BallAlgebra):
         is_dear = any(node.label in _DEAR for node in self.question.nodes())
         return MOST_BITS if all(map(_is_closed_form, losses)) and not is_dear else MOST_BITS_OF_INTEGRALS
 
-    def constant_rule(self) -> str:
+    @property
+    def is_excused(self) -> bool:
+        """Whether `assume_slope` takes this point out of the scope."""
+        return self.question.claim.assume_slope and bool(self.constant_rule(own_only=True))
+
+    def constant_rule(self, own_only: bool = False) -> str:
         """Why a rule that was used has no slope, if one has none."""
-        for theory in self.theories:
+        for (arguments, _), theory in self._theories.items():
+            if own_only and not self.question.is_about_own_rule(arguments, self.scalars):
+                continue
             try:
                 if all(entry.is_zero() for entry in theory.get("beta").entries()[1:]):
                     if isinstance(theory.rule, Method):
-                        return f"There the {theory.rule} rule is constant: it always names the larger class."
+                        return f"There the {theory.rule} rule is constant: it always names the same class."
                     theory.get("regular_beta")
             except ConstantRule as constant:
                 return str(constant)
@@ -153,6 +164,8 @@ class AtPoint(BallAlgebra):
                 raise UnknownName(f"Unknown setting {name!r} in {node}.", name, known)
             if key == "delta" and "mu_pos" in self.setting:
                 raise BadExpression(f"{node} sets Δ, which the means fix here.")
+            if key == "covariance" and "delta" in self.setting and not sets(node, "mu_pos"):
+                raise BadExpression(f"{node} sets {key}, which would change Δ. Give the means in its place.")
             if key in SETTINGS and SETTINGS[key].choices:
                 changes[key] = value.label
             else:

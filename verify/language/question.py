@@ -16,7 +16,6 @@ from derivations.named_losses import parameter_symbol
 from derivations.quantities import OF_THE_POPULATION, QUANTITIES
 from derivations.rule import Rule, read_rule, rule_at
 from derivations.scalar import ScalarReader, decimal_text, power, text_of
-from derivations.settings import SETTINGS, setting_key
 from derivations.syntax import Node, parse
 from verify.language.abbreviations import (
     Abbreviation,
@@ -25,7 +24,7 @@ from verify.language.abbreviations import (
     read_abbreviations,
     require_own_names,
 )
-from verify.language.names import ARRAYS, VECTORS
+from verify.language.bound_names import check_calls, check_integral
 from verify.model.claim import Claim
 
 
@@ -52,9 +51,9 @@ class Question:
                 base = ScalarReader({}).read(node.children[0]) if is_number else sympy.Dummy()
                 power(base, ScalarReader({}).read(node.children[1]))
             if (node.kind, node.label, len(node.children)) == ("call", "integral", 4):
-                question._check_integrand(
-                    node.children[0], setting_key(node.children[1].label.rsplit("_", 2)[0])
-                )
+                check_integral(node, question.rule_parameters)
+        if any(each.parameters for each in question.abbreviations.values()):
+            check_calls(question._in_use(), question.abbreviations, question.rule_parameters)
         return question
 
     def _as_written(self) -> list[Node]:
@@ -81,22 +80,13 @@ class Question:
         body = parse(text_of(loss.expression)).substitute(names)
         return replace(self, abbreviations={**self.abbreviations, "rho": Abbreviation(("s",), body, True)})
 
-    def _check_integrand(self, body: Node, key: str) -> None:
-        """Only what is written in the variable varies under an integral."""
-        for part in body.walk():
-            is_defaulted = part.label in SETTINGS and SETTINGS[part.label].default == key
-            if is_quantity(part) and QUANTITIES[part.label].variable == key:
-                raise BadExpression(
-                    f"{part} cannot be integrated over {key}. Write its formula in its place."
-                )
-            follows = is_defaulted or is_quantity(part) or part.label in ARRAYS
-            settings = (
-                (*SETTINGS, *VECTORS, "y", *self.loss_parameters, *self.method_parameters) if follows else ()
-            )
-            if key in settings and (key not in ("x", "y") or part.label == "influence"):
-                raise BadExpression(
-                    f"{part} cannot be integrated over {key}. Write its formula in its place."
-                )
+    def _in_use(self) -> list[Node]:
+        """As written, but without the abbreviations that nothing uses."""
+        trees = [*filter(None, [self.written]), *map(parse, filter(None, [self.claim.quantity]))]
+        unused = dict(self.abbreviations)
+        for tree in trees:
+            trees += [unused.pop(name).body for name in tree.names() & unused.keys()]
+        return trees
 
     def rewritten(self, within: str, tree: Node) -> "Question":
         """With another body for the abbreviation `within`, or another formula if that is empty."""
@@ -216,6 +206,20 @@ class Question:
     def method_parameters(self) -> list[str]:
         """Those of its methods, which have defaults and so are free only if the scope says so."""
         return [name for rule in self._open_rules if isinstance(rule, Method) for name in rule.parameters]
+
+    @property
+    def rule_parameters(self) -> set[str]:
+        return {*self.loss_parameters, *self.method_parameters}
+
+    def is_about_own_rule(self, arguments: tuple[Node, ...], variables: Mapping[str, Any]) -> bool:
+        """Whether `assume_slope` speaks of a quantity: one of the claim's rule, at the scope's setting.
+
+        A claim with no rule of its own speaks of each that it names.
+        """
+        if any(child.kind == "keyword" for child in arguments):
+            return False
+        rule = self.rule_of(Node("call", "bayes_error", arguments), variables)
+        return self.rule is None or rule_at(rule, variables) == rule_at(self.rule, variables)
 
     @property
     def own_names(self) -> list[str]:

@@ -11,12 +11,13 @@ from derivations.errors import Refusal
 from derivations.interval import Interval, range_of, undisguised
 from derivations.quantities import QUANTITIES
 from derivations.scalar import exact
-from derivations.settings import SETTINGS, in_order, setting_key, symbol
-from derivations.syntax import Node
-from verify.language.abbreviations import is_quantity
+from derivations.settings import SETTINGS, in_order, symbol
+from verify.language.abbreviations import is_quantity, sets
 from verify.language.names import ARRAYS, NUMBERS, SHAPING, VECTORS, is_number
 from verify.language.question import Question
 from verify.model.wording import setting_text, value_text
+
+CAN_BE_INFINITE = ("p", "df")
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,9 @@ def _without_p(part: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def exact_setting(setting: Mapping[str, Any]) -> dict[str, Any]:
+    for key in ("beta", "x"):
+        if not isinstance(setting.get(key, ()), list | tuple):
+            raise Refusal(f"{key} is a vector. Give it as a list, or give a number of your own another name.")
     return {key: undisguised(exact(value)) if is_number(key) else value for key, value in setting.items()}
 
 
@@ -153,7 +157,7 @@ def scope_of(question: Question) -> Scope:
         if (
             (key := QUANTITIES[node.label].variable)
             and key not in named
-            and (key in mentioned or not _sets(node, key))
+            and (key in mentioned or not sets(node, key))
         ):
             # Formulas for ψ hold 0·log 0 at θ = 1, where they mean their limit.
             intervals[key] = Interval.parse(
@@ -184,17 +188,10 @@ def scope_of(question: Question) -> Scope:
     )
 
 
-def _sets(quantity: Node, name: str) -> bool:
-    return any(
-        child.kind == "keyword" and setting_key(child.label) == setting_key(name)
-        for child in quantity.children
-    )
-
-
 def _is_left_open(question: Question, parameter: str) -> bool:
     """Not if a keyword fixes it wherever its loss is used."""
     quantities = list(filter(is_quantity, question.nodes()))
-    others = [q for q in quantities if not _sets(q, parameter)]
+    others = [q for q in quantities if not sets(q, parameter)]
     with suppress(Refusal):
         return others == quantities or any(parameter in question.rule_of(q).parameters for q in others)
     return True
@@ -203,7 +200,7 @@ def _is_left_open(question: Question, parameter: str) -> bool:
 def _needs_delta(question: Question) -> bool:
     return bool({"means", "covariance"} & question.claim.over.keys()) or any(
         node.label in ARRAYS
-        or (is_quantity(node) and not (_sets(node, "Delta") or QUANTITIES[node.label].variable))
+        or (is_quantity(node) and not (sets(node, "Delta") or QUANTITIES[node.label].variable))
         for node in question.nodes()
     )
 
@@ -221,7 +218,16 @@ def _freed(over: Mapping[str, Any]) -> tuple[dict[str, tuple[Any, ...]], dict[st
         else:
             intervals[key] = _usual_range(key) if is_any else Interval.parse(values)
             _check_range(key, intervals[key])
+            if key in CAN_BE_INFINITE and includes_infinity(values):
+                raise Refusal(
+                    f'An interval cannot include {key} = inf. End it with "inf)", and claim '
+                    f'`setting = {{ {key} = "inf" }}` apart.'
+                )
     return lists, intervals, general
+
+
+def includes_infinity(interval: str) -> bool:
+    return interval.rstrip().endswith("]") and Interval.parse(interval).upper.is_infinite
 
 
 def _usual_range(key: str) -> Interval:

@@ -2,8 +2,10 @@
 
 import pytest
 
+from derivations.catalogue import Definition
 from derivations.errors import Refusal
 from verify.checks.runner import run
+from verify.claims.migration import migrated
 from verify.commands.selftest import logic
 from verify.commands.selftest.constructed import FAMILIES
 from verify.model.claim import Cell, Claim, Leniency
@@ -563,3 +565,78 @@ def test_a_name_that_would_have_two_values_is_refused(holds, fields, words):
 def test_a_failure_on_a_diagonal_or_at_an_end_is_found(holds, fields):
     claim = Claim("mine", holds=holds, format_version=2, **fields)
     assert run([claim], Options(routes="symbolic,quadrature", jobs=1)).claims[0].verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("holds", "fields"),
+    [
+        ("slope(hinge) > slope(hinge, prior=0.99) + 5", {"setting": {"delta": 1}}),
+        ("slope(hinge) == slope(hinge, prior=0.99) + 5", {"setting": {"delta": 1}}),
+        ("slope > slope(hinge) + 5", {"loss": "logistic", "setting": {"delta": 1, "prior": "0.99"}}),
+        ("slope > 5", {"loss": "hinge", "setting": {"delta": 1, "prior": "0.99"}}),
+        ("slope > 5", {"loss": "hinge", "setting": {"delta": 1}, "over": {"prior": "[0.98, 0.99]"}}),
+    ],
+)
+def test_assume_slope_excuses_no_other_rule_and_never_everything(holds, fields):
+    assert check(holds, assume_slope=True, format_version=2, **fields).verdict == "undecided"
+
+
+def test_a_statement_may_fail_where_assume_slope_excuses_it():
+    scope = {"setting": {"delta": 1}, "over": {"prior": "[0.5, 0.99]"}}
+    finding = check("slope > 0 and prior < 0.9", loss="hinge", assume_slope=True, format_version=2, **scope)
+    assert finding.verdict in ("confirmed", "supported")
+
+
+POWER = {"power": Definition("Max(0, 1 - s)^p", {"p": "(1, inf)"})}
+
+
+@pytest.mark.parametrize(
+    ("holds", "fields", "words"),
+    [
+        ("F(1) == F(3)", {"define": {"F(Delta)": "are(hinge)"}}, "does not reach are"),
+        ("F(1) == F(3)", {"define": {"F(Delta)": "Phi(h)", "h": "Delta/2"}}, "does not reach h"),
+        ("F(1) == F(3)", {"define": {"F(Delta)": "G2(Delta)", "G2(Delta)": "bayes_error"}}, "not reach G2"),
+        ("F(0) == F(-1)", {"define": {"F(k)": "rho(-3)"}, "loss": "huberized_hinge"}, "not reach rho"),
+        ("slope < 2", {"loss": "hinge", "over": {"slope": "[5, 6]"}}, "meaning of its own"),
+        ("inf > 9", {"setting": {"inf": 2}}, "meaning of its own"),
+        ("slope > 0", {"loss": "power", "definitions": POWER, "setting": {"p": 2}}, "something else"),
+        ("1/p > 0", {"over": {"p": "[1, inf]"}}, "cannot include p = inf"),
+        ("x > 1", {"setting": {"x": 2}}, "x is a vector"),
+        ("slope(lda, covariance=4) == 1", {"setting": {"delta": 2, "covariance": 1}}, "would change Δ"),
+        ("integral(f, t, 0, 1) == 4", {"define": {"f": "t^2", "t": "2"}}, "t is an abbreviation"),
+        ("increasing(prior, Prior)", {"define": {"Prior": "1 - prior"}}, "an expression and a variable"),
+    ],
+)
+def test_a_name_that_would_be_ignored_is_refused(holds, fields, words):
+    with pytest.raises(Refusal, match=words):
+        check(holds, format_version=2, **fields)
+
+
+@pytest.mark.parametrize(
+    ("holds", "define"),
+    [
+        ("F(1) > F(3)", {"F(Delta)": "are(hinge, delta=Delta)"}),
+        ("F(Delta) < 1", {"F(Delta)": "are(hinge)"}),
+        ("F(100) < F(10)", {"F(n)": "bayes_error + excess_constant(lda)/n"}),
+        ("F(3/4) > 0", {"F(p)": "minimiser(logistic, eta=p)*Delta"}),
+        ("F(2) > Delta - 1", {"F(t)": "A(t)", "A(z)": "integral(t, t, 0, z)"}),
+    ],
+)
+def test_a_parameter_that_is_passed_on_is_followed(holds, define):
+    assert check(holds, define=define, setting=AT_TWO, format_version=2).verdict == "confirmed"
+
+
+def test_format_1_may_close_the_range_of_p():
+    claim = migrated(Claim("mine", holds="1/p > 0", over={"p": "[1, inf]"}, format_version=1))
+    assert run([claim], SYMBOLIC).claims[0].verdict == "confirmed"
+
+
+def test_a_free_covariance_is_not_held_constant_as_p_grows():
+    scope = {"over": {"covariance": "any"}, "limit": {"p": "inf"}, "setting": AT_TWO}
+    assert check("Sigma[0, 0]/p < 1", format_version=2, **scope).verdict != "confirmed"
+
+
+def test_the_error_of_a_constant_rule_is_not_said_to_lack_a_hessian():
+    setting = {"delta": 1, "prior": "0.99"}
+    assert check("exists(error_hessian)", loss="hinge", setting=setting).verdict == "undecided"
+    assert check("exists(excess_constant)", loss="hinge", setting=setting).verdict == "refuted"

@@ -24,7 +24,7 @@ from verify.language.limits import (
     limits_of,
     path,
 )
-from verify.language.numeric import AtPoint
+from verify.language.numeric import OTHER_CONSTANT_RULE, AtPoint
 from verify.language.points import Point
 from verify.language.question import Question
 from verify.language.scope import Scope
@@ -151,7 +151,9 @@ def _compare_at(
             break
     if found.result in ("differs", "undefined") and (constant := at.constant_rule()):
         reason = " ".join(dict.fromkeys(filter(None, [constant, found.reason.replace(constant, "").strip()])))
-        return replace(found, result="absent" if question.claim.assume_slope else "undefined", reason=reason)
+        if question.claim.assume_slope and not at.is_excused:
+            return replace(found, result="doubtful", reason=OTHER_CONSTANT_RULE)
+        return replace(found, result="absent" if at.is_excused else "undefined", reason=reason)
     return found
 
 

@@ -123,7 +123,7 @@ class Throughout(ExactAlgebra):
                 raise NoProof("p may not be a whole number")
         _require_covered({setting_key(c.label): values[setting_key(c.label)].constant() for c in changes})
         free = bool(given & {"means", "mu_pos"}), "covariance" in given
-        if "means" in given:
+        if given & {"means", "covariance"} & self.scope.general:
             self._require_fixed_length()
         if changes and any(free):
             raise NoProof("it changes the setting where the means are free")
@@ -160,7 +160,7 @@ class Throughout(ExactAlgebra):
 
     def _require_fixed_length(self) -> None:
         if "p" in self.scope.limit:
-            raise NoProof("a free vector may grow in any way as p does")
+            raise NoProof("a free vector or matrix may grow in any way as p does")
 
     def _rule(self, arguments: tuple[Node, ...]) -> tuple[Rule, Space, dict[str, Exact]]:
         """A quantity's rule, with its setting as its keywords change it."""
@@ -199,7 +199,10 @@ class Throughout(ExactAlgebra):
             is_infinite = value == Node("name", "inf") if setting_key(name) == "p" else is_infinite
         if is_at_beta and changes:
             raise NoProof("it changes the setting where β is given")
-        at, witness = self._free_beta if is_at_beta else None, partial(self._witness, rule, values)
+        has_slope = self.question.claim.assume_slope and self.question.is_about_own_rule(
+            arguments, self._fixed
+        )
+        at, witness = self._free_beta if is_at_beta else None, partial(self._witness, rule, values, has_slope)
         return ExactTheory(self.functions, self._minimisers, space, rule, values, at, witness, is_infinite)
 
     @cached_property
@@ -207,7 +210,7 @@ class Throughout(ExactAlgebra):
         free = {*self.scope.intervals, *self.scope.limit}
         return {key: v for key, v in self.point.items() if key not in free and isinstance(v, sympy.Expr)}
 
-    def _witness(self, rule: Rule, values: Mapping[str, Exact]) -> tuple[arb, arb]:
+    def _witness(self, rule: Rule, values: Mapping[str, Exact], has_slope: bool) -> tuple[arb, arb]:
         """The canonical β* at the witness, once it is shown to have a slope everywhere."""
         assert isinstance(rule, Loss)
         point, ranges = dict(self.point), dict(self.scope.intervals)
@@ -218,7 +221,7 @@ class Throughout(ExactAlgebra):
                 point[key] = sympy.Rational(constant)
                 ranges.pop(key, None)
         priors, deltas = (ranges.get(key) or Interval(point[key], point[key]) for key in ("prior", "delta"))
-        if not self.question.claim.assume_slope:
+        if not has_slope:
             require_slope(rule, priors, deltas.lower)
         loss = rule.bind(**{name: point[name] for name in rule.parameters})
         problem = Problem(loss, Population.canonical(point["delta"], point["prior"]))

@@ -94,6 +94,8 @@ def _doubts_of(survey: Survey, readings: list[Reading]) -> list[str]:
 
 def _doubt(survey: Survey) -> str:
     """Points that could not be told are excused only at the far end of a scope that is open there."""
+    if all(reading.is_excused for reading in survey.readings):
+        return "The rule is constant at every point that was tried, so assume_slope leaves nothing to test."
     if survey.proof is not None:
         return ""
     if survey.suspicion:

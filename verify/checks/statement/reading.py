@@ -24,7 +24,7 @@ from verify.checks.statement.signals import Key, Watchful, side_signals
 from verify.language.forms import Atom, Statement, Truth, has_choice
 from verify.language.layouts import setting_at
 from verify.language.limits import Direction, approach, directions
-from verify.language.numeric import AtPoint
+from verify.language.numeric import OTHER_CONSTANT_RULE, AtPoint
 from verify.language.points import Point, base_point
 from verify.language.scope import Scope
 from verify.language.ties import bits_for_equality, trusts_tie
@@ -50,7 +50,7 @@ _Made = dict[tuple[str, int], Watchful]
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """`branches` records which way each choice in its formulas went."""
+    """`branches` records which way each choice in its formulas went. `assume_slope` excuses some points."""
 
     point: Point
     gaps: tuple[Gap, ...]
@@ -58,6 +58,7 @@ class Reading:
     truth: Truth
     branches: frozenset[tuple[int, bool]] = frozenset()
     signals: dict[Key, arb] = field(default_factory=dict)
+    is_excused: bool = False
 
     @property
     def doubts(self) -> frozenset[str]:
@@ -125,9 +126,12 @@ class Reader:
         first = made.get((repr(point), FIRST_BITS))
         # On the way to a limit, the furthest point is read first.
         deciding = [at for at in made.values() if at.theories][: 1 if self.scope.limit else None]
-        if self.scope.assumes_slope and any(at.constant_rule() for at in deciding):
+        if is_excused := any(at.is_excused for at in deciding):
             gaps = tuple(Gap(max(atom.accepted)) for atom in atoms)
-        if self.statement.truth(map(Gap.truth, gaps, atoms)) is False:
+        is_false = self.statement.truth(map(Gap.truth, gaps, atoms)) is False
+        if is_false and self.scope.assumes_slope and any(at.constant_rule() for at in deciding):
+            gaps = (Gap(None, reason=OTHER_CONSTANT_RULE),) * len(atoms)
+        elif is_false:
             gaps = self._locally(gaps, point)
             gaps = tuple(self._beyond_doubt(atom, gap, point) for atom, gap in zip(atoms, gaps, strict=True))
         truths = tuple(map(Gap.truth, gaps, atoms))
@@ -135,7 +139,7 @@ class Reader:
         for index, gap in enumerate(gaps):
             signals |= side_signals(index, gap.size, gap.left, gap.right)
         branches = frozenset(first.branches if first else ())
-        return Reading(point, gaps, truths, self.statement.truth(truths), branches, signals)
+        return Reading(point, gaps, truths, self.statement.truth(truths), branches, signals, is_excused)
 
     def _locally(self, gaps: tuple[Gap, ...], point: Point) -> tuple[Gap, ...]:
         """Beside an `or`, or in `somewhere`, a trend is claimed at single points, which a step may pass.

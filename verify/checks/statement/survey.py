@@ -259,7 +259,11 @@ class Survey:
             line.proved += [(start, stop)] if truth else []
             if not truth:
                 line.read_all([shortest(start, stop), middle(start, stop)])
-            sure = {x: r for x, r in line.readings.items() if not (r.doubts or self.rests_on_tie(r))}
+            sure = {
+                x: r
+                for x, r in line.readings.items()
+                if not (r.doubts or r.is_excused or self.rests_on_tie(r))
+            }
             opposed = [x for x, r in sure.items() if start < x < stop and {r.truth, truth} == {True, False}]
             if opposed and not any(atom.kind == "trend" for atom in self.statement.atoms):
                 where = f"{symbol(line.key)} = {float(opposed[0]):g}"
