@@ -4,9 +4,10 @@ A new point of component k has the margin N(mₖ, σₖ²). With g the slope of 
 ηₖ = −E g, θₖ = E g′, γₖ = E g² and Q = (λI + Σ wθΣ)⁻¹:
 
     Σ wyη = 0        β = Q·Σ wyημ        τₖ = tr(ΣₖQ)/n + 1/(n·Σ wθ)
-    mₖ = yₖ(β₀ + μₖ′β)                   σₖ² = β′Σₖβ + tr(ΣₖQ·(Σ wγΣ)·Q)/n
+    mₖ = yₖ(β₀ + μₖ′β) − ηₖ/(n·Σ wθ)     σₖ² = β′Σₖβ + tr(ΣₖQ·(Σ wγΣ)·Q)/n
 
-The last term of τ is the intercept's share, which vanishes in the limit. A state is (m, σ, τ, β₀).
+The last terms of τ and m are the intercept's share, and vanish in the limit. The counts are given, so a point
+is new to a sample that is one short of its kind, whose intercept leans the other way. A state is (m, σ, τ, β₀).
 """
 
 import math
@@ -131,13 +132,15 @@ def _sensitivity(system: Equations, sample: MakeUp, moments: np.ndarray, implied
     scatter = blend(sample.weights, moments[SQUARE], products)
     triples = traces(sample.shares, products, each_times(products, scatter))
     curvature = inner(sample.weights, moments[CURVATURE]) + 1e-300
+    share_slope = sample.inverse_n / curvature / curvature
     for k in range(count):
         jacobian[3 * count, k] = system.labels[k]
         for other in range(count):
             pair = implied.pairs[k, other]
             jacobian[count + k, count + other] -= 2 * triples[k, other]
             jacobian[count + k, 2 * count + other] = pair
-            jacobian[2 * count + k, count + other] = -pair - sample.inverse_n / curvature / curvature
+            jacobian[2 * count + k, count + other] = -pair - share_slope
+            jacobian[k, count + other] -= share_slope * moments[SLOPE, k]
     return jacobian
 
 
@@ -165,7 +168,8 @@ def linearised(
         spread, tau = state[count + k], state[2 * count + k]
         variance, new_tau = implied.signal[k] + implied.noise[k], implied.tau[k] + intercept_share
         width = spread + (tau + smoothing / system.curvature_unit) * math.sqrt(moments[SQUARE, k])
-        residual[k, 0] = (state[last] * system.labels[k] + implied.along[k] - state[k]) / width
+        mean = state[last] * system.labels[k] + implied.along[k] + intercept_share * moments[SLOPE, k]
+        residual[k, 0] = (mean - state[k]) / width
         residual[count + k, 0] = math.log(math.sqrt(variance) / spread)
         residual[2 * count + k, 0] = math.log(new_tau / tau)
         units[k], units[count + k], units[2 * count + k] = width, spread, tau
@@ -173,10 +177,11 @@ def linearised(
         units[last], jacobian[k, last] = max(units[last], width), system.labels[k]
         for cause in range(3):
             for effect in range(3):
-                link = _CHAIN_FACTORS[effect, cause] * moments[_CHAIN_MOMENTS[effect, cause], k] * w[k]
+                link = _CHAIN_FACTORS[effect, cause] * moments[_CHAIN_MOMENTS[effect, cause], k]
                 link *= spread if cause == 1 else 1.0
+                jacobian[k, cause * count + k] -= intercept_share * link if effect == 0 else 0.0
                 for row in range(last + 1):
-                    jacobian[row, cause * count + k] += outer[row, effect * count + k] * link
+                    jacobian[row, cause * count + k] += outer[row, effect * count + k] * link * w[k]
     sizes[last] = math.sqrt(inner(w, moments[SQUARE]))
     residual[last, 0] = -tilt(system, sample, moments) / sizes[last]
     for row in range(last + 1):
