@@ -10,6 +10,7 @@ from derivations.errors import BadPopulation, Refusal, UnknownName
 from derivations.interval import in_range
 from derivations.population import MAX_DIMENSION, Component, Population
 from derivations.rule import Rule, rule_at
+from derivations.scalar import exact
 from derivations.settings import REGIME_KEYS, SETTINGS, value_of
 
 
@@ -85,9 +86,12 @@ def _designed(setting: Mapping[str, Any]) -> Population:
 
 def _clean(setting: Mapping[str, Any]) -> Population:
     if "components" in setting:
-        return Population.mixture(
-            [_component(each, setting.get("df")) for each in setting["components"]], setting.get("p")
-        )
+        parts = [_component(each, setting.get("df")) for each in setting["components"]]
+        if "df" in setting and all((part.df or sympy.oo) != exact(setting["df"]) for part in parts):
+            raise BadPopulation(
+                "Each component has a df of its own, so the setting's would be ignored. Remove it."
+            )
+        return Population.mixture(parts, setting.get("p"))
     given = {key: setting[key] for key in ("prior", "p", "cov_ratio", "df") if key in setting}
     if "mu_pos" in setting and "mu_neg" in setting:
         spread = {key: setting[key] for key in ("covariance", "covariance_neg") if key in setting}

@@ -56,8 +56,9 @@ class Node(NamedTuple):
 
 _TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!=", "∞": "inf", "^": "**"}
-    | {"²": "**2", "³": "**3"}
 )
+_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+_EXPONENT = re.compile("⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _SPELLINGS = {"Δ": "Delta", "delta": "Delta", "Φ": "Phi", "φ": "phi", "Σ": "Sigma", "β": "beta", "π": "pi"}
 _SPELLINGS |= {"max": "Max", "min": "Min", "abs": "Abs", "ln": "log", "oo": "inf", "arctan": "atan"}
 _BINARY = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.MatMult: "*", ast.Div: "/", ast.Pow: "^"}
@@ -75,7 +76,10 @@ def canonical_name(name: str) -> str:
 def parse(text: str) -> Node:
     if len(text) > MAX_LENGTH:
         raise BadExpression(f"The expression has {len(text)} characters; the limit is {MAX_LENGTH}.")
-    source = " ".join(text.translate(_TYPOGRAPHY).split())
+    if re.search(r"(?<![\w.])\d+·\d", text):
+        raise BadExpression(f"In {_quoted(text)}, · may be a decimal point or a product. Write . or *.")
+    powered = _EXPONENT.sub(lambda run: f"^({run[0].translate(_SUPERSCRIPTS)})", text)
+    source = " ".join(powered.translate(_TYPOGRAPHY).split())
     if not source:
         raise BadExpression("The expression is empty.")
     if "#" in source:

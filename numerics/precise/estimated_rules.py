@@ -175,9 +175,11 @@ def best_linear_rule(population: Population) -> list[float]:
         return value + stretch**2, gradient + np.append(0, 4 * stretch * beta[1:])
 
     with np.errstate(all="ignore"):
+        # The most promising, and an even choice of the rest.
+        ranked = sorted(_starts(means, covariances, labels), key=lambda start: log_error(start)[0])
         fits = [
             optimize.minimize(log_error, start, jac=True, method="BFGS", options={"gtol": 1e-11})
-            for start in _starts(means, covariances, labels)
+            for start in ranked[:MAX_STARTS] + ranked[MAX_STARTS :: 1 + len(ranked) // MAX_STARTS]
         ]
     beta = min(fits, key=lambda fit: np.nan_to_num(fit.fun, nan=np.inf)).x
     slope = whiten.T @ beta[1:]
@@ -199,4 +201,4 @@ def _starts(means: Any, covariances: Any, labels: Any) -> list[Any]:
                 )
                 cuts = (middle, middle - reach, middle + reach)
                 starts += [side * np.append(-cut, slope) for cut in cuts for side in (1, -1)]
-    return starts[:: 1 + len(starts) // MAX_STARTS]
+    return starts

@@ -106,13 +106,13 @@ class EstimatedRules(OptimalRules):
 
 @lru_cache(maxsize=64)
 def rules_for(route: Route, test: Population, bits: int) -> OptimalRules:
-    return at_cost(_least_errors(route, test.scored, bits), test, ball)
+    return at_cost(_kind_of_rules(test.scored)(route, test, bits), test, ball)
 
 
-def _least_errors(route: Route, population: Population, bits: int) -> OptimalRules:
+def _kind_of_rules(population: Population) -> type[OptimalRules]:
     if population.cov_ratio is not None or population.has_fisher_boundary:
-        return OptimalRules(route, population, bits)
+        return OptimalRules
     if population.scale_ratio is not None and population.class_mean(1) != population.class_mean(-1):
-        return StudentRules(route, population, bits)
+        return StudentRules
     is_on_a_line = population.dimension == 1 and not population.has_telling_noise
-    return (LineRules if is_on_a_line else EstimatedRules)(route, population, bits)
+    return LineRules if is_on_a_line else EstimatedRules

@@ -23,8 +23,9 @@ class OptimalRules:
     doubt = ""
     is_estimated = False
 
-    def __init__(self, route: Route, population: Population, bits: int) -> None:
-        self.route, self.population, self.frame = route, population, ball_frame(population)
+    def __init__(self, route: Route, test: Population, bits: int) -> None:
+        self.route, self.population, self.frame = route, test.scored, ball_frame(test.scored)
+        self._test = test
 
     def error(self, beta: arb_mat) -> arb:
         """Of any linear rule, a constant one included."""
@@ -173,6 +174,8 @@ class OptimalRules:
 
     def _at_fishers_scale(self, rule: arb_mat) -> arb_mat:
         """With a slope as long as Fisher's in the pooled covariance's metric, unless Fisher's is 0."""
-        slopes = [self.frame.slopes * each for each in (fisher_rule(self.frame), rule)]
-        fishers, own = (dot(slope, self.frame.pooled_covariance * slope) for slope in slopes)
+        # Costs change no fit, so they are left out of the scale.
+        frame = ball_frame(self._test)
+        slopes = [frame.slopes * each for each in (fisher_rule(frame), rule)]
+        fishers, own = (dot(slope, frame.pooled_covariance * slope) for slope in slopes)
         return rule * (fishers / own).sqrt() if fishers > 0 else rule

@@ -30,6 +30,9 @@ from numerics.precise.separability import separability_threshold
 # The working precision is this much above the bits that are asked for.
 GUARD_BITS = 36
 NOT_ENCLOSED = "β* was found, but not enclosed."
+LOCAL_MINIMUM = (
+    "For this mixture the best linear rule is the best of several local minima; a better may exist."
+)
 MATCHES_BAYES = "The rule matches the Bayes rule to the working precision, which is no proof."
 APPROXIMATE = "What is predicted for a finite sample is an approximation, not a limit."
 
@@ -162,7 +165,7 @@ class BallTheory(Theory):
 
     def _limit_of_method(self, method: Method) -> Any:
         if method.diagonal_weight is None:
-            if (rule := self._least.bayes_rule if method == BAYES else self._least.best_linear[0]) is None:
+            if (rule := self._least.bayes_rule if method == BAYES else self._best_linear[0]) is None:
                 raise Unresolved("Two linear rules have the least error, as far as this precision can tell.")
             return rule
         self._require_df(2, "Fisher's rule has no limit without the classes' covariances")
@@ -204,7 +207,12 @@ class BallTheory(Theory):
 
     @remembered
     def best_linear_error(self) -> Any:
-        return self._least.best_linear[1]
+        return self._best_linear[1]
+
+    @property
+    def _best_linear(self) -> tuple[Any, Any]:
+        doubt(LOCAL_MINIMUM if self._least.is_estimated and self.population.test.classes is None else "")
+        return self._least.best_linear
 
     @remembered
     def limit_error(self) -> Any:

@@ -7,7 +7,8 @@ A new point of component k has the margin N(mₖ, σₖ²). With g the slope of 
     mₖ = yₖ(β₀ + μₖ′β) − ηₖ/(n·Σ wθ)     σₖ² = β′Σₖβ + tr(ΣₖQ·(Σ wγΣ)·Q)/n
 
 The last terms of τ and m are the intercept's share, and vanish in the limit. The counts are given, so a point
-is new to a sample that is one short of its kind, whose intercept leans the other way. A state is (m, σ, τ, β₀).
+is new to a sample that is one short of its kind, whose intercept leans the other way.
+A state is (m, σ, τ, β₀).
 """
 
 import math

@@ -225,6 +225,10 @@ class Interpreter(ABC):
             height, width = [*(self.size(self.scalar(part)) for part in node.children), 1][:2]
             return self.blocks([[zero]], [height], [width])
         if name == "diag":
+            if len(values) == 1:
+                raise BadExpression(
+                    f"{node} may take a diagonal or make one. Give the entries, as in diag(a, b)."
+                )
             grid = [[cell if i == j else zero for j in range(len(values))] for i, cell in enumerate(values)]
             return self.blocks(grid, *([self.shape(cell)[axis] for cell in values] for axis in (0, 1)))
         if not isinstance(first, self.matrix_type):

@@ -50,6 +50,7 @@ def special_points(question: Question, scope: Scope) -> Iterator[Point]:
     """Where the theory takes another form."""
     yield from _constant_rule_points(question, scope)
     yield from _balanced_points(scope)
+    yield from _flat_boundary_points(scope)
     yield from _diagonal_points(scope)
 
 
@@ -91,6 +92,18 @@ def _balanced_points(scope: Scope) -> Iterator[Point]:
             if slope := balance.diff(unknown):
                 root = -balance.xreplace({unknown: 0}) / slope
                 yield from [base | {key: root}] * (root in scope.intervals[key])
+
+
+def _flat_boundary_points(scope: Scope) -> Iterator[Point]:
+    """The ν at which Student-t classes of unequal scales have a linear Bayes rule, if it is a fraction."""
+    base = base_point(scope)
+    prior, pos, neg, ratio = (
+        exact(value_of(key, base)) for key in ("prior", "cost_pos", "cost_neg", "cov_ratio")
+    )
+    if "df" in scope.intervals and ratio != 1:
+        odds = prior * pos / ((1 - prior) * neg)
+        df = sympy.Rational(float(2 * sympy.log(odds) / sympy.log(ratio))).limit_denominator(100)
+        yield from [base | {"df": df}] * (df in scope.intervals["df"])
 
 
 def _diagonal_points(scope: Scope) -> Iterator[Point]:

@@ -10,7 +10,7 @@ from flint import arb, arb_mat, ctx
 
 from derivations.derivation import derive
 from derivations.doubts import collecting
-from derivations.errors import BadExpression, NotUnique, Refusal, Undefined, UnknownName, Unresolved
+from derivations.errors import Absent, BadExpression, NotUnique, Refusal, Undefined, UnknownName, Unresolved
 from derivations.frame import Frame, dot
 from derivations.loss import Loss
 from derivations.method import BAYES, Method
@@ -27,7 +27,7 @@ from numerics.precise.route import route_named
 from numerics.precise.theory import GUARD_BITS, BallTheory
 from numerics.ranges.conditions import holds_between
 from numerics.ranges.integrals import enclosed_integral
-from verify.language.abbreviations import sets
+from verify.language.abbreviations import is_quantity, sets
 from verify.language.ball_algebra import TOO_LARGE, BallAlgebra
 from verify.language.cancellation import is_exactly_zero
 from verify.language.integrands import WrittenIntegral
@@ -46,9 +46,6 @@ from verify.language.question import Question
 
 # The most precision that is spent on telling two values apart. Closed forms cost far less than the rest.
 MOST_BITS, MOST_BITS_OF_INTEGRALS = 8192, 400
-OTHER_CONSTANT_RULE = (
-    "A rule is constant there, but assume_slope speaks only of the claim's own rule at the scope's setting."
-)
 _DEAR = {"integral", *(name for name, quantity in QUANTITIES.items() if quantity.variable)}
 
 
@@ -124,25 +121,34 @@ class AtPoint(BallAlgebra):
         is_dear = any(node.label in _DEAR for node in self.question.nodes())
         return MOST_BITS if all(map(_is_closed_form, losses)) and not is_dear else MOST_BITS_OF_INTEGRALS
 
-    @property
-    def is_excused(self) -> bool:
-        """Whether `assume_slope` takes this point out of the scope."""
-        return self.question.claim.assume_slope and bool(self.constant_rule(own_only=True))
+    @cached_property
+    def is_excused(self) -> bool | None:
+        """Whether `assume_slope` takes this point out of the scope; None where that cannot be told.
 
-    def constant_rule(self, own_only: bool = False) -> str:
+        The rule decides it, whether or not the claim's evaluation comes to use the rule.
+        """
+        if not self.question.claim.assume_slope:
+            return False
+        named = (node.children for node in self.question.nodes() if is_quantity(node))
+        found: list[bool | None] = []
+        for arguments in [()] if self.question.rule else dict.fromkeys(named):
+            # A claim may need no population, and then it has no rule to be constant.
+            with suppress(Refusal), ctx.workprec(self.bits + GUARD_BITS):
+                if self.question.is_about_own_rule(arguments, self.scalars):
+                    why = _why_constant(self._make_theory(Node("call", "beta", arguments)))
+                    found.append(None if why is None else bool(why))
+        return True in found or (None if None in found else False)
+
+    def constant_rule(self) -> str:
         """Why a rule that was used has no slope, if one has none."""
-        for (arguments, _), theory in self._theories.items():
-            if own_only and not self.question.is_about_own_rule(arguments, self.scalars):
-                continue
-            try:
-                if all(entry.is_zero() for entry in theory.get("beta").entries()[1:]):
-                    if isinstance(theory.rule, Method):
-                        return f"There the {theory.rule} rule is constant: it always names the same class."
-                    theory.get("regular_beta")
-            except ConstantRule as constant:
-                return str(constant)
-            except (Undefined, ZeroDivisionError):
-                continue
+        return next(filter(None, map(_why_constant, self.theories)), "")
+
+    def doubt_of_scope(self) -> str:
+        """Why a failure here may be no counterexample, though the point is not excused."""
+        if self.is_excused is None:
+            return "Whether the rule has a slope there could not be told."
+        if self.question.claim.assume_slope and self.constant_rule():
+            return "A rule is constant there, but not the one that assume_slope speaks of."
         return ""
 
     def integral(self, node: Node, integrand: WrittenIntegral) -> arb:
@@ -162,10 +168,16 @@ class AtPoint(BallAlgebra):
                 known := [*([variable] if variable else SETTINGS), *rule.parameters]
             ):
                 raise UnknownName(f"Unknown setting {name!r} in {node}.", name, known)
+            if key in changes:
+                raise BadExpression(f"{node} gives {name} twice.")
             if key == "delta" and "mu_pos" in self.setting:
                 raise BadExpression(f"{node} sets Δ, which the means fix here.")
             if key == "covariance" and "delta" in self.setting and not sets(node, "mu_pos"):
                 raise BadExpression(f"{node} sets {key}, which would change Δ. Give the means in its place.")
+            if key == "p" and "covariance" in self.setting and "mu_pos" not in self.question.claim.scoped:
+                raise BadExpression(
+                    f"{node} sets p, but the covariance is that of the scope's p. Give the means too."
+                )
             if key in SETTINGS and SETTINGS[key].choices:
                 changes[key] = value.label
             else:
@@ -266,6 +278,22 @@ class AtPoint(BallAlgebra):
     @property
     def _is_cut_short(self) -> bool:
         return any(t.problem.kappa is None and t.population.p > MAX_MATRIX_DIMENSION for t in self.theories)
+
+
+def _why_constant(theory: BallTheory) -> str | None:
+    """Empty if the rule has a slope, and None if it was not found."""
+    try:
+        if all(entry.is_zero() for entry in theory.get("beta").entries()[1:]):
+            if isinstance(theory.rule, Method):
+                return f"There the {theory.rule} rule is constant: it always names the same class."
+            theory.get("regular_beta")
+    except ConstantRule as constant:
+        return str(constant)
+    except Absent:
+        return ""
+    except (Undefined, ZeroDivisionError):
+        return None
+    return ""
 
 
 @cache

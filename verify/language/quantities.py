@@ -30,7 +30,7 @@ from numerics.precise.limit_theory import check_tractable
 from numerics.precise.noise_block import split_noise, with_noise
 from numerics.precise.proportional import ball_theory
 from numerics.precise.route import route_named
-from numerics.precise.theory import NOT_ENCLOSED, BallTheory
+from numerics.precise.theory import LOCAL_MINIMUM, NOT_ENCLOSED, BallTheory
 
 # Matrices are written out up to this p. Past it only their first entries can be asked for.
 MAX_MATRIX_DIMENSION = 60
@@ -101,8 +101,8 @@ def derived(
         raise Unresolved("H is singular to the working precision.") from None
     except Undefined as failure:
         raise Unresolved(str(failure)) from None
-    if NOT_ENCLOSED in doubts:
-        raise Unresolved(NOT_ENCLOSED)
+    for unsettled in sorted(doubts & {NOT_ENCLOSED, LOCAL_MINIMUM}):
+        raise Unresolved(unsettled)
     balls = value.entries() if isinstance(value, arb_mat) else [value] if isinstance(value, arb) else []
     if not all(entry.is_finite() or (entry.is_exact() and not entry.is_nan()) for entry in balls):
         raise Unresolved(f"{name} could not be enclosed at this setting.")

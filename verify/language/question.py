@@ -23,6 +23,7 @@ from verify.language.abbreviations import (
     is_quantity,
     read_abbreviations,
     require_own_names,
+    sets,
 )
 from verify.language.bound_names import check_calls, check_integral
 from verify.model.claim import Claim
@@ -178,9 +179,16 @@ class Question:
         coefficients and errors, as in beta(lda), are those of its own limit.
         """
         rule, kind = rule_at(self.rule_of(quantity, variables), variables), QUANTITIES[quantity.label].of
-        is_own = rule == rule_at(self.rule or BAYES, variables)
-        is_function = isinstance(rule, Loss) and (kind in ("loss", "observation") or quantity.label == "V")
-        return kind not in ("population", "point") and (is_own or is_function)
+        if kind in ("population", "point"):
+            return False
+        if isinstance(rule, Loss) and (kind in ("loss", "observation") or quantity.label == "V"):
+            return True
+        is_own = self.rule is not None and rule == rule_at(self.rule, variables)
+        if is_own and any(sets(quantity, name) for name in self.rule_parameters):
+            raise Refusal(
+                f"{quantity} may mean the given β or that rule's own. Name the rule, or remove the keyword."
+            )
+        return is_own
 
     def _read_rule(self, node: Node) -> Rule:
         return read_rule(str(node), self.claim.definitions)

@@ -4,11 +4,14 @@ import pytest
 
 from derivations.catalogue import Definition
 from derivations.errors import Refusal
+from derivations.problem import population_at
+from numerics import asymptotics
 from verify.checks.runner import run
 from verify.claims.migration import migrated
 from verify.commands.selftest import logic
 from verify.commands.selftest.constructed import FAMILIES
 from verify.model.claim import Cell, Claim, Leniency
+from verify.model.finding import PASSING
 from verify.model.options import Options
 
 SYMBOLIC = Options(routes=("symbolic",), jobs=1)
@@ -640,3 +643,69 @@ def test_the_error_of_a_constant_rule_is_not_said_to_lack_a_hessian():
     setting = {"delta": 1, "prior": "0.99"}
     assert check("exists(error_hessian)", loss="hinge", setting=setting).verdict == "undecided"
     assert check("exists(excess_constant)", loss="hinge", setting=setting).verdict == "refuted"
+
+
+# At Δ = 1 the hinge's rule is constant above π₊ = 0.72407.
+SLOPED = {"loss": "hinge", "assume_slope": True, "setting": {"delta": 1}, "over": {"prior": "[1/2, 0.99]"}}
+TIGHT = [
+    {"weight": "0.25", "label": 1, "mean": [2, 4], "covariance": "0.1"},
+    {"weight": "0.3", "label": 1, "mean": [-2, -5], "covariance": "0.1"},
+    {"weight": "0.2", "label": -1, "mean": [3, -2], "covariance": "0.01"},
+    {"weight": "0.25", "label": -1, "mean": [-3, -2], "covariance": "0.04"},
+]
+HEAVY_AND_COSTLY = {"delta": 2, "df": 6, "cov_ratio": 2, "cost_pos": 2}
+BALANCED = {"sampling": "fixed", "delta": 2, "prior": "0.1", "p": 2, "n": 60, "weight_pos": 9, "ridge": 10}
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "holds", "fields"),
+    [
+        (PASSING, "sqrt(0.9 - prior)*beta[1] > 0", SLOPED),
+        ([*PASSING, "undecided"], "limit_error(lda) > 0.1", SLOPED),
+        (["undecided"], "somewhere(beta(logistic)[0] > 2)", SLOPED),
+        (
+            ["refuted"],
+            "decreasing(beta[1], prior) and beta[0] < 0.1",
+            SLOPED | {"over": {"prior": ["0.5", "0.7", "0.95"]}},
+        ),
+        (["refuted"], "risk(hinge) > 0 and limit_error(bayes) > 0.2", {"setting": AT_TWO | {"beta": [1, 1]}}),
+        (["undecided"], "best_linear_error > 0.21", {"setting": {"components": TIGHT}}),
+        (["confirmed"], "2²³ == 8388608", {}),
+        (["confirmed"], "Abs(slope[0] - 8/9) < 1e-9", {"method": "best_linear", "setting": HEAVY_AND_COSTLY}),
+        (PASSING, "Abs(bayes_error - Phi(-1)) < 1e-9", {"setting": AT_TWO, "over": {"weight_pos": "[1, 2]"}}),
+        # 20,000 fits by Newton's method have the mean error 0.1629 ± 0.0003.
+        (PASSING, "expected_error == 0.163", {"loss": "logistic", "setting": BALANCED, "tolerance": "0.01"}),
+    ],
+)
+def test_a_claim_is_judged_on_the_rule_and_the_points_that_it_means(verdicts, holds, fields):
+    assert check(holds, format_version=2, **fields).verdict in verdicts
+
+
+def test_the_best_linear_rule_of_tight_components_is_found():
+    found = asymptotics("best_linear", population_at({"components": TIGHT}))
+    # That of β = (1.132, 0.917, −0.399) is 0.2000134; another local minimum has 0.25.
+    assert float(found.limit_error) < 0.2000135
+
+
+@pytest.mark.parametrize(
+    ("holds", "fields", "words"),
+    [
+        ("V(lda, p=3)[2, 2] == 2", {"setting": AT_TWO | {"covariance": 4}}, "sets p"),
+        ("trace(diag(Sigma)) > 0", {}, "may take a diagonal"),
+        ("bayes_error(Delta=2, delta=4) > 0", {}, "twice"),
+        ("Phi(1·96) < 0.99", {}, "decimal point"),
+        (
+            "limit_error(k=0) > 0",
+            {"loss": "huberized_hinge", "setting": {"k": -1, "beta": [1, 1]}},
+            "given β",
+        ),
+        (
+            "bayes_error(df=30) > 0",
+            {"setting": {"components": [c | {"df": 1} for c in TIGHT]}},
+            "df of its own",
+        ),
+    ],
+)
+def test_what_has_two_readings_is_refused(holds, fields, words):
+    with pytest.raises(Refusal, match=words):
+        check(holds, format_version=2, **fields)

@@ -24,7 +24,7 @@ from verify.language.limits import (
     limits_of,
     path,
 )
-from verify.language.numeric import OTHER_CONSTANT_RULE, AtPoint
+from verify.language.numeric import AtPoint
 from verify.language.points import Point
 from verify.language.question import Question
 from verify.language.scope import Scope
@@ -149,10 +149,12 @@ def _compare_at(
             found = PointComparison("unresolved", point, at, str(failure))
         if found.result != "unresolved":
             break
-    if found.result in ("differs", "undefined") and (constant := at.constant_rule()):
+    if found.result not in ("differs", "undefined"):
+        return found
+    if not at.is_excused and (doubt := at.doubt_of_scope()):
+        return replace(found, result="doubtful", reason=doubt)
+    if (constant := at.constant_rule()) or at.is_excused:
         reason = " ".join(dict.fromkeys(filter(None, [constant, found.reason.replace(constant, "").strip()])))
-        if question.claim.assume_slope and not at.is_excused:
-            return replace(found, result="doubtful", reason=OTHER_CONSTANT_RULE)
         return replace(found, result="absent" if at.is_excused else "undefined", reason=reason)
     return found
 

@@ -147,7 +147,7 @@ class Trial:
             self.no_proof = "the symbolic route was not run"
             return
         question, undefined = self.question, self.of_kind("undefined")
-        if undefined and all(comparison.at.constant_rule(own_only=True) for comparison in undefined):
+        if undefined and all(comparison.at.constant_rule() for comparison in undefined):
             # It is refuted, and the proof is of what remains.
             question = replace(question, claim=replace(question.claim, assume_slope=True))
         try:

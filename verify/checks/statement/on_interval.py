@@ -132,6 +132,8 @@ class OnInterval(AtPoint):
         return super().power(node, base, exponent)
 
     def larger(self, branch: tuple[int, ...], first: Any, second: Any) -> Any:
+        if not (isinstance(first, Enclosure) or isinstance(second, Enclosure)):
+            return first.max(second)
         lead = bound(first - second)
         if lead >= 0 or lead <= 0:
             return first if lead >= 0 else second

@@ -24,7 +24,7 @@ from verify.checks.statement.signals import Key, Watchful, side_signals
 from verify.language.forms import Atom, Statement, Truth, has_choice
 from verify.language.layouts import setting_at
 from verify.language.limits import Direction, approach, directions
-from verify.language.numeric import OTHER_CONSTANT_RULE, AtPoint
+from verify.language.numeric import AtPoint
 from verify.language.points import Point, base_point
 from verify.language.scope import Scope
 from verify.language.ties import bits_for_equality, trusts_tie
@@ -125,12 +125,17 @@ class Reader:
             gaps = tuple(self._settle(index, point, made) for index in range(len(atoms)))
         first = made.get((repr(point), FIRST_BITS))
         # On the way to a limit, the furthest point is read first.
-        deciding = [at for at in made.values() if at.theories][: 1 if self.scope.limit else None]
-        if is_excused := any(at.is_excused for at in deciding):
+        deciding = list(made.values())[: 1 if self.scope.limit else None]
+        if is_excused := bool((first or deciding[0]).is_excused if deciding else False):
             gaps = tuple(Gap(max(atom.accepted)) for atom in atoms)
+        elif self.scope.assumes_slope:
+            gaps = tuple(
+                self._beside_excused(atom, gap, point, made) for atom, gap in zip(atoms, gaps, strict=True)
+            )
         is_false = self.statement.truth(map(Gap.truth, gaps, atoms)) is False
-        if is_false and self.scope.assumes_slope and any(at.constant_rule() for at in deciding):
-            gaps = (Gap(None, reason=OTHER_CONSTANT_RULE),) * len(atoms)
+        doubts = (at.doubt_of_scope() for at in deciding if is_false and not at.is_excused)
+        if doubt := next(filter(None, doubts), ""):
+            gaps = (Gap(None, reason=doubt),) * len(atoms)
         elif is_false:
             gaps = self._locally(gaps, point)
             gaps = tuple(self._beyond_doubt(atom, gap, point) for atom, gap in zip(atoms, gaps, strict=True))
@@ -140,6 +145,15 @@ class Reader:
             signals |= side_signals(index, gap.size, gap.left, gap.right)
         branches = frozenset(first.branches if first else ())
         return Reading(point, gaps, truths, self.statement.truth(truths), branches, signals, is_excused)
+
+    def _beside_excused(self, atom: Atom, gap: Gap, point: Point, made: _Made) -> Gap:
+        """A trend says nothing of a step out of the scope. In a list it would have to skip that value."""
+        ends = (made.get((repr(end), FIRST_BITS)) for end in self.pair(atom, point))
+        if not any(at and at.is_excused for at in ends):
+            return gap
+        if atom.variable in self.scope.lists or atom.variable == "p":
+            return Gap(None, reason=f"{atom.text} steps to a value at which the rule is constant.")
+        return Gap(max(atom.accepted))
 
     def _locally(self, gaps: tuple[Gap, ...], point: Point) -> tuple[Gap, ...]:
         """Beside an `or`, or in `somewhere`, a trend is claimed at single points, which a step may pass.

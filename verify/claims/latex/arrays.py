@@ -98,7 +98,7 @@ def diagonal(reader: "Translation", bracket: MathAtom) -> Node:
         return reader.refuse([bracket], "diag{} may make a matrix of a vector, or take a matrix's diagonal.")
     if _DOTS in keys:
         blocks.append(_repeated(reader, bracket, reader.expression(entries[-1], bracket), count))
-    return Node("call", "diag", tuple(blocks))
+    return _along_diagonal(*blocks)
 
 
 def _before_repeats(keys: list[str]) -> int | None:
@@ -134,9 +134,7 @@ def _dotted(reader: "Translation", atom: MathAtom, keys: list[list[str]]) -> Nod
         blocks = [reader.cell(rows[index][index]) for index in range(count) if along[index]]
     if not all(along[:count]):
         return reader.refuse([atom], "The matrix {} has blank entries.")
-    return Node(
-        "call", "diag", (*blocks, _repeated(reader, atom, reader.cell(rows[-1][len(rows) - 1]), count))
-    )
+    return _along_diagonal(*blocks, _repeated(reader, atom, reader.cell(rows[-1][len(rows) - 1]), count))
 
 
 def _repeated(reader: "Translation", atom: MathAtom, entry: Node, before: int) -> Node:
@@ -151,3 +149,7 @@ def _repeated(reader: "Translation", atom: MathAtom, entry: Node, before: int) -
         order = Node("binary", "+" if change > 0 else "-", (order, Node("number", str(abs(change)))))
     identity = Node("call", "eye", (order,))
     return identity if entry == Node("number", "1") else Node("binary", "*", (entry, identity))
+
+
+def _along_diagonal(*blocks: Node) -> Node:
+    return blocks[0] if len(blocks) == 1 else Node("call", "diag", blocks)
