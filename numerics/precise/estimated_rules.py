@@ -23,6 +23,7 @@ STANDARD_ERRORS = 6
 # The contour leaves the vertical by this angle: less than π/4, so that a Gaussian factor still decays.
 TILT = math.pi / 8
 MAX_STARTS = 60
+DIFFERENCE_STEP, ROUNDING, SAME_MINIMUM = 1e-5, 1e-14, 1e-3
 
 
 class ErrorEstimate(NamedTuple):
@@ -150,8 +151,11 @@ def _mixture(components: list[_Law], noise: int) -> ErrorEstimate:
 
 
 @lru_cache(maxsize=64)
-def best_linear_rule(population: Population) -> list[float]:
-    """The best of the local minima reached from each pair of opposed components, facing either way."""
+def best_linear_rule(population: Population) -> tuple[list[float], float]:
+    """The best of the local minima reached from each pair of opposed components, facing either way.
+
+    With it comes how far off it may lie, relative to its slope.
+    """
     components = _floats(population)
     weights, labels = (np.array([c[k] for c in components]) for k in (0, 1))
     centre = weights @ np.array([c.mean for c in components])
@@ -181,9 +185,17 @@ def best_linear_rule(population: Population) -> list[float]:
             optimize.minimize(log_error, start, jac=True, method="BFGS", options={"gtol": 1e-11})
             for start in ranked[:MAX_STARTS] + ranked[MAX_STARTS :: 1 + len(ranked) // MAX_STARTS]
         ]
-    beta = min(fits, key=lambda fit: np.nan_to_num(fit.fun, nan=np.inf)).x
-    slope = whiten.T @ beta[1:]
-    return [beta[0] - slope @ centre, *slope]
+        best = min(fits, key=lambda fit: np.nan_to_num(fit.fun, nan=np.inf))
+        steps = np.eye(len(best.x)) * DIFFERENCE_STEP
+        hessian = np.array([log_error(best.x + h)[1] - log_error(best.x - h)[1] for h in steps])
+    curvature = np.linalg.eigvalsh(np.nan_to_num(hessian + hessian.T) / (4 * DIFFERENCE_STEP))[0]
+    distance = (np.linalg.norm(best.jac) + ROUNDING) / curvature if curvature > 0 else math.inf
+    # Another minimum may be as low.
+    apart = (np.linalg.norm(fit.x - best.x) for fit in fits if fit.fun < best.fun + RELATIVE_ERROR)
+    slope = whiten.T @ best.x[1:]
+    return [best.x[0] - slope @ centre, *slope], math.inf if max(
+        apart, default=1
+    ) > SAME_MINIMUM else distance
 
 
 def _starts(means: Any, covariances: Any, labels: Any) -> list[Any]:

@@ -13,8 +13,9 @@ from numerics.precise.optimal_rules import OptimalRules
 from numerics.precise.route import Route
 from numerics.precise.student_rules import StudentRules
 
-# A minimum that is right to double precision lies where it was found to about half as many digits.
-LOCATION_ERROR = 1e-6
+# A minimum that is right to double precision lies where it was found to about half as many digits,
+# unless the error is nearly flat there.
+LOCATION_ERROR, ROUGHEST_LOCATION = 1e-6, 1e-4
 
 
 class LineRules(OptimalRules):
@@ -94,13 +95,14 @@ class EstimatedRules(OptimalRules):
     def best_linear(self) -> tuple[arb_mat | None, arb]:
         from numerics.precise.estimated_rules import RELATIVE_ERROR, best_linear_rule
 
-        found = best_linear_rule(self.population)
+        found, distance = best_linear_rule(self.population)
         padding = [0] * (self.frame.identity.nrows() - len(found))
         tilted = self._at_fishers_scale(arb_mat([[x] for x in (*map(float, found), *padding)])).mid()
         rule, error = self._best_of([tilted])
-        blur = arb(0, LOCATION_ERROR * max(abs(float(x)) for x in tilted.entries()))
+        blur = arb(0, max(LOCATION_ERROR, 4 * distance) * max(abs(float(x)) for x in tilted.entries()))
         # No constant rule is returned: a cut far out in a tail, which no search finds, may beat it by a hair.
-        rule = tilted + arb_mat([[x] for x in (*[blur] * len(found), *padding)]) if rule is tilted else None
+        is_found = rule is tilted and distance < ROUGHEST_LOCATION
+        rule = tilted + arb_mat([[x] for x in (*[blur] * len(found), *padding)]) if is_found else None
         return rule, error * arb(1, RELATIVE_ERROR)
 
 

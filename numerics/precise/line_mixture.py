@@ -6,10 +6,12 @@ from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
 import mpmath
+import sympy
 from flint import arb, ctx
 
 from derivations.bracket import narrowed
-from derivations.population import Component, Population
+from derivations.errors import Unresolved
+from derivations.population import MAX_COMPONENTS, Component, Population
 from derivations.program import mpmath_number
 from numerics.precise.balls import from_mpmath
 
@@ -17,7 +19,7 @@ from numerics.precise.balls import from_mpmath
 REACH, STEPS_PER_SPREAD = 40, 8
 # Under Student-t tails it goes on for this many octaves, in as many steps each.
 HEAVY_OCTAVES = 40
-LOST_BITS = 8
+LOST_BITS, MOST_EXTRA_BITS = 8, 1000
 AROUND = ("0.51", "0.97", "1.03", "2.1", "31")
 
 
@@ -33,7 +35,12 @@ class LineBoundary(NamedTuple):
 
 
 def boundary(population: Population) -> LineBoundary:
-    with mpmath.workprec(ctx.prec + 20):
+    farthest = max(_last_crossing(*pair) for pair in combinations(population.components, 2))
+    narrowest = min(mpmath_number(c.covariance[0][0]) for c in population.components)
+    # The log densities there are large, and nearly cancel.
+    if (extra_bits := max(0, mpmath.mag(1 + farthest**2 / narrowest))) > MOST_EXTRA_BITS:
+        raise Unresolved("Two components are so alike that their densities cross too far out to be found.")
+    with mpmath.workprec(ctx.prec + 20 + extra_bits):
         laws = [
             (c.label, *map(mpmath_number, (c.weight, c.mean[0], c.covariance[0][0])))
             for c in population.components
@@ -59,7 +66,8 @@ def boundary(population: Population) -> LineBoundary:
             # Algebraic tails cross far out, and may differ there by very little.
             far = {x for c in population.components if c.df is not None for x in _octaves(c, points)}
             heights |= {x: log_odds(x) for x in far}
-        # Far out one Gaussian component of each class prevails, so a cut there is near where two cross.
+        heights |= {x: log_odds(x) for x in _outwards(points, farthest)}
+        # Where one Gaussian component of each class prevails, a cut is near where the two cross.
         heights |= {x: log_odds(x) for pair in combinations(laws, 2) for x in _around_crossings(*pair)}
         scanned = sorted(heights)
         for around in zip(scanned, scanned[1:], scanned[2:], strict=False):
@@ -88,6 +96,23 @@ def boundary(population: Population) -> LineBoundary:
             [from_mpmath(cut) * blur + arb(0, slack.upper()) for cut in cuts],
             arb(0, from_mpmath(beyond)),
         )
+
+
+def _last_crossing(first: Component, second: Component) -> mpmath.mpf:
+    """Beyond this distance from 0, one of two unlike normal densities outweighs many of the other."""
+    laws = [(c.weight, c.mean[0], c.covariance[0][0]) for c in (first, second)]
+    terms = [(1 / (2 * v), m / v, sympy.log(w / sympy.sqrt(v)) - m * m / (2 * v)) for w, m, v in laws]
+    a, b, c = (abs(mpmath_number(sympy.expand(x - y))) for x, y in zip(*terms, strict=True))
+    c += mpmath.log(MAX_COMPONENTS)
+    return b / a + mpmath.sqrt(c / a) if a else c / b if b else mpmath.mpf(0)
+
+
+def _outwards(scanned: list[mpmath.mpf], farthest: mpmath.mpf) -> Iterator[mpmath.mpf]:
+    """From the scan's ends to beyond that distance from 0, in growing steps."""
+    centre, offset = (scanned[0] + scanned[-1]) / 2, (scanned[-1] - scanned[0]) / 2
+    while offset < farthest + abs(centre):
+        offset *= 2 ** (mpmath.mpf(1) / STEPS_PER_SPREAD)
+        yield from (centre - offset, centre + offset)
 
 
 def _octaves(component: Component, scanned: list[mpmath.mpf]) -> Iterator[mpmath.mpf]:

@@ -196,9 +196,13 @@ class BallTheory(Theory):
     @remembered
     def error_hessian(self) -> Any:
         if all(entry.is_zero() for entry in self.slope.entries()):
-            if self.beta[0, 0].is_zero():
-                raise Absent("The rule is 0, where its error rate has no Hessian.")
-            raise Unresolved("The rule has no slope, and the Hessian of its error rate is not derived there.")
+            # A slope of length ε changes the error by a normal tail, or by about ε^ν.
+            df = self.population.least_df
+            if self.beta[0, 0].is_zero() or (df is not None and df < 2):
+                raise Absent("The rule has no slope, and its error rate no Hessian there.")
+            if df == 2 or self.beta[0, 0].contains(0):
+                raise Unresolved("The rule has no slope, and its error rate may have no Hessian there.")
+            return self.frame.identity * 0
         return self.route.error_hessian(self.optimal.frame, self.beta)
 
     @remembered

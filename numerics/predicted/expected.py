@@ -18,9 +18,10 @@ from derivations.population import Population
 from derivations.problem import Problem
 from numerics.class_sizes import fixed_positives
 from numerics.predicted.fluctuation import fisher_scatter, loss_scatter, mean_errors
-from numerics.predicted.polyline import polyline
+from numerics.predicted.polyline import Polyline, polyline
 from numerics.predicted.reduction import ReducedPopulation, reduced
-from numerics.predicted.rules import Batch, solve
+from numerics.predicted.rules import Batch, FittedRules, solve
+from numerics.predicted.system import CURVATURE, LONGEST_LEAN
 
 COUNT_NODES = 7
 # Where a class's error changes by more than `ROUGH` between two nodes, up to this many counts are taken in
@@ -163,10 +164,18 @@ class _Learning:
             errors, chances, normal = mean_errors(population, scatter, len(self.ridges) > 1)
             pull, square = (np.vecdot(batch.weights, np.abs(rules.moments[:, k])) for k in (0, 4))
             few = (batch.inverse_n * square / pull**2) ** 2
+            flatness = _flatness(polyline(self.loss), batch, rules, pull)
         stretch = np.minimum(scatter.stretch, 1) * ~rules.is_constant
-        share = LEAST_MARGIN + MARGIN_FOR_STRETCH * stretch + MARGIN_FOR_FEW * few
+        share = LEAST_MARGIN + MARGIN_FOR_STRETCH * stretch + MARGIN_FOR_FEW * few + flatness
         signs = np.column_stack([normal @ population.test.weights, share, scatter.wobble])
         return np.concatenate([np.repeat(signs[:, None], len(chances), axis=1), errors], axis=2), chances
+
+
+def _flatness(line: Polyline, batch: Batch, rules: FittedRules, pull: np.ndarray) -> np.ndarray:
+    """Near 0, but `WIDEST_MARGIN` where a kinked loss is flat in the intercept, which is then a choice."""
+    lean = batch.inverse_n * pull / np.vecdot(batch.weights, rules.moments[:, CURVATURE])
+    is_kinked = (line.largest_kink > 0) & ~rules.is_separable
+    return is_kinked * WIDEST_MARGIN * np.minimum(lean / (LONGEST_LEAN * line.units[0]), 1) ** 2
 
 
 def _effect_of_rare_components(learning: _Learning, priors: np.ndarray, chances: np.ndarray) -> float:

@@ -24,6 +24,8 @@ from numerics.predicted.polyline import envelope_moments
 MOMENTS, SLOPE, CURVATURE, SQUARE = 8, 0, 1, 4
 # It keeps the Jacobian regular where no margin is near a curved part of the loss.
 LEAST_CURVATURE = 1e-9
+# Under a kinked loss, leaving out a point moves the intercept by at most this share of the margin's unit.
+LONGEST_LEAN = 0.15
 # The derivatives of η, θ and γ in m, σ and τ are these multiples of these moments, and of σ in the middle
 # column. That is the heat equation, and ∂g/∂τ = −g·g′.
 _CHAIN_FACTORS = np.array([[-1, -1, 1 / 2], [1, 1, -1 / 2], [1, 1, -2 / 3]])
@@ -121,6 +123,19 @@ def implied_by(system: Equations, sample: MakeUp, smoothing: float, moments: np.
 
 
 @kernel
+def _lean(system: Equations, linear: float) -> tuple[float, float]:
+    """How far the intercept moves when a point is left out, and the derivative of that in `linear`.
+
+    Where a kinked loss is flat in the intercept, the move ends at the kink.
+    """
+    if system.largest_kink == 0 or system.is_hard_margin:
+        return linear, 1.0
+    reach = LONGEST_LEAN * system.margin_unit
+    share = math.tanh(linear / reach)
+    return reach * share, 1 - share * share
+
+
+@kernel
 def _sensitivity(system: Equations, sample: MakeUp, moments: np.ndarray, implied: Implied) -> np.ndarray:
     """The Jacobian of (m, σ², τ) and the intercept's equation in (wη, wθ, wγ)."""
     count, products = len(system.labels), implied.products
@@ -136,12 +151,13 @@ def _sensitivity(system: Equations, sample: MakeUp, moments: np.ndarray, implied
     share_slope = sample.inverse_n / curvature / curvature
     for k in range(count):
         jacobian[3 * count, k] = system.labels[k]
+        lean_slope = _lean(system, sample.inverse_n / curvature * moments[SLOPE, k])[1]
         for other in range(count):
             pair = implied.pairs[k, other]
             jacobian[count + k, count + other] -= 2 * triples[k, other]
             jacobian[count + k, 2 * count + other] = pair
             jacobian[2 * count + k, count + other] = -pair - share_slope
-            jacobian[k, count + other] -= share_slope * moments[SLOPE, k]
+            jacobian[k, count + other] -= lean_slope * share_slope * moments[SLOPE, k]
     return jacobian
 
 
@@ -169,8 +185,8 @@ def linearised(
         spread, tau = state[count + k], state[2 * count + k]
         variance, new_tau = implied.signal[k] + implied.noise[k], implied.tau[k] + intercept_share
         width = spread + (tau + smoothing / system.curvature_unit) * math.sqrt(moments[SQUARE, k])
-        mean = state[last] * system.labels[k] + implied.along[k] + intercept_share * moments[SLOPE, k]
-        residual[k, 0] = (mean - state[k]) / width
+        lean, lean_slope = _lean(system, intercept_share * moments[SLOPE, k])
+        residual[k, 0] = (state[last] * system.labels[k] + implied.along[k] + lean - state[k]) / width
         residual[count + k, 0] = math.log(math.sqrt(variance) / spread)
         residual[2 * count + k, 0] = math.log(new_tau / tau)
         units[k], units[count + k], units[2 * count + k] = width, spread, tau
@@ -180,7 +196,7 @@ def linearised(
             for effect in range(3):
                 link = _CHAIN_FACTORS[effect, cause] * moments[_CHAIN_MOMENTS[effect, cause], k]
                 link *= spread if cause == 1 else 1.0
-                jacobian[k, cause * count + k] -= intercept_share * link if effect == 0 else 0.0
+                jacobian[k, cause * count + k] -= lean_slope * intercept_share * link if effect == 0 else 0.0
                 for row in range(last + 1):
                     jacobian[row, cause * count + k] += outer[row, effect * count + k] * link * w[k]
     sizes[last] = math.sqrt(inner(w, moments[SQUARE]))

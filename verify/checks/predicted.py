@@ -14,7 +14,7 @@ from verify.model.claim import Claim
 from verify.model.finding import Finding
 from verify.model.options import Options
 
-# Of some 3,000 hard settings with two Gaussian classes, the worst missed by 6.
+# Of some 4,500 hard settings with two Gaussian classes, the worst missed by 6.
 UNTESTED_MARGINS = 8
 MOST_SIMULATED = 24
 

@@ -639,9 +639,9 @@ def test_a_free_covariance_is_not_held_constant_as_p_grows():
     assert check("Sigma[0, 0]/p < 1", format_version=2, **scope).verdict != "confirmed"
 
 
-def test_the_error_of_a_constant_rule_is_not_said_to_lack_a_hessian():
+def test_the_error_of_a_constant_rule_is_flat():
     setting = {"delta": 1, "prior": "0.99"}
-    assert check("exists(error_hessian)", loss="hinge", setting=setting).verdict == "undecided"
+    assert check("norm(error_hessian) < 1e-99", loss="hinge", setting=setting).verdict == "confirmed"
     assert check("exists(excess_constant)", loss="hinge", setting=setting).verdict == "refuted"
 
 
@@ -653,6 +653,11 @@ TIGHT = [
     {"weight": "0.2", "label": -1, "mean": [3, -2], "covariance": "0.01"},
     {"weight": "0.25", "label": -1, "mean": [-3, -2], "covariance": "0.04"},
 ]
+ALIKE = [
+    {"weight": w, "label": y, "mean": [m]}
+    for w, y, m in (("0.3", 1, "0.005"), ("0.3", 1, "0.006"), ("0.4", -1, 0))
+]
+NEARLY_FLAT = {"mu_pos": ["1e-8", "1e-8"], "mu_neg": [0, 0], "covariance_neg": [2, "2.00000001"]}
 HEAVY_AND_COSTLY = {"delta": 2, "df": 6, "cov_ratio": 2, "cost_pos": 2}
 BALANCED = {"sampling": "fixed", "delta": 2, "prior": "0.1", "p": 2, "n": 60, "weight_pos": 9, "ridge": 10}
 
@@ -670,6 +675,12 @@ BALANCED = {"sampling": "fixed", "delta": 2, "prior": "0.1", "p": 2, "n": 60, "w
         ),
         (["refuted"], "risk(hinge) > 0 and limit_error(bayes) > 0.2", {"setting": AT_TWO | {"beta": [1, 1]}}),
         (["undecided"], "best_linear_error > 0.21", {"setting": {"components": TIGHT}}),
+        # The Bayes rule has a cut at −73.8421, where no two components cross.
+        (["confirmed"], "beta(best_linear)[1] > 0", {"setting": {"components": ALIKE}}),
+        # The ratio is 1.48869, by minimising over the angle at 60 digits.
+        (["undecided"], "slope(best_linear)[1] < 1.1*slope(best_linear)[0]", {"setting": NEARLY_FLAT}),
+        (["refuted"], "trace(eye(p - 1)) == 1", {"over": {"p": [1, 2]}}),
+        (["refuted"], "eye(p - 1) != eye(p - 1)", {"over": {"p": [1]}}),
         (["confirmed"], "2²³ == 8388608", {}),
         (["confirmed"], "Abs(slope[0] - 8/9) < 1e-9", {"method": "best_linear", "setting": HEAVY_AND_COSTLY}),
         (PASSING, "Abs(bayes_error - Phi(-1)) < 1e-9", {"setting": AT_TWO, "over": {"weight_pos": "[1, 2]"}}),

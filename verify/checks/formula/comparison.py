@@ -197,6 +197,8 @@ def _judge(question: Question, point: Point, at: AtPoint, digits: int) -> PointC
             )
         if abs(true - printed) > abs(true) * slack:
             return PointComparison("differs", point, at, "", true, printed, index)
+    if not pairs:
+        return PointComparison("same", point, at)
     largest = max(pairs, key=lambda pair: abs(pair[1]).mid())
     # Entries that are 0 are held to the size of the others, or of the terms that cancelled.
     floor = at.largest_term if largest[1].contains(0) else abs(largest[1])

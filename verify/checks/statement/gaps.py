@@ -106,6 +106,8 @@ def _deciding_entry(atom: Atom, at: AtPoint) -> Gap:
         raise ShapeError(f"One side of an equality is {at.describe(left)}, the other {at.describe(right)}.")
     if not isinstance(left, arb_mat):
         return between(atom, as_number(left), as_number(right))
+    if not left.entries():
+        return between(atom, arb(0), arb(0))
     at.require_comparable()
     gaps = [between(atom, *pair) for pair in zip(left.entries(), right.entries(), strict=True)]
     if unknown := next((gap for gap in gaps if gap.sign is None), None):
