@@ -1,5 +1,7 @@
 """When no standard error means anything: each cause, its columns and the way out."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from derivations.loss import Loss
@@ -118,7 +120,16 @@ def _require_overlap(sample: Sample) -> None:
         raise NoInference(
             f"{kind} separation: a hyperplane in {sample.listed(separation.columns)} separates the "
             f"classes{ties}, so no single finite estimate exists. Leave out such columns, or {PENALISE}."
+            + _row_number_hint(sample, separation.columns)
         )
+
+
+def _row_number_hint(sample: Sample, columns: Iterable[int]) -> str:
+    """Row numbers separate the classes of any table that was once sorted by its label."""
+    whole = (j for j in columns if (sample.x[:, j] % 1 == 0).all())
+    if distinct := [j for j in whole if len(np.unique(sample.x[:, j])) == len(sample.x)]:
+        return f" The whole numbers in {sample.listed(distinct)} never repeat: they may only label the rows."
+    return ""
 
 
 def _require_both_classes_in_each_level(sample: Sample) -> None:

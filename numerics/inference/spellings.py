@@ -1,12 +1,19 @@
 """Text that is no level of a factor, as patterns for Arrow's regular expressions."""
 
-# A spreadsheet's errors, in any language: #REF!, #DIV/0!, #NAME?, Err:502, and a cell too narrow to show.
-SPREADSHEET_ERROR = r"^(#[¡¿]?[\p{Lu}/0_.]+[!?]|#{3,}|Err:\d{3})$"
+# A spreadsheet's errors, in any language: #REF!, #NAME?, #N/D, #GETTING_DATA, Err:502, and a cell too narrow
+# to show. The few with no punctuation all translate #N/A. They are listed, since a tag looks the same.
+SPREADSHEET_ERROR = (
+    r"^(#[¡¿]?[\p{Lu}/0_.]+[!?]|#\p{Lu}+([/_.]\p{Lu}+)+\.?|#(N[ADV]|YOK|BRAK|HIÁNYZIK|NEDOSTUPNÝ)"
+    r"|#{3,}|(Err(or?|ore|eur)?|Fehler|Fout) ?: ?\d{3})$"
+)
 _MONTH = (
     r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?"
     r"|(nov|dec)(ember)?)\.?"
 )
-DATE = (
-    r"(?i)^((\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)([T ]\d\d?:.*)?"
-    rf"|\d\d?[- ]{_MONTH}([- ]\d{{2,4}})?|{_MONTH}[- ](\d\d?, )?\d{{2,4}}|\d\d?:\d\d:\d\d.*)$"
+# Full stops between short numbers, as in 1.2.10, make a version.
+_IN_NUMBERS = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d"
+    r"|(19|20)\d\d[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])[-/](19|20)\d\d"
 )
+_IN_WORDS = rf"(\d\d?|\d{{4}})\.?[-/ ]?{_MONTH}([-/ ]?\d{{2,4}})?|{_MONTH}[-/ ](\d\d?,?[-/ ])?\d{{2,4}}"
+DATE = rf"(?i)^(({_IN_NUMBERS}|{_IN_WORDS})([T :]\d\d?:.*)?|\d\d?:\d\d:\d\d.*)$"

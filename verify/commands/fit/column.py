@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +18,8 @@ from verify.commands.fit.sheet import Sheet, folded
 MISSING = ("", "na", "n/a", "#n/a", "nan", "<na>", "null", ".", "?", "-", "–", "—")
 # These are missing even in a column whose cells are taken as written.
 BLANK = ("", "#n/a")
+_MARK_NAMES = {".": "point", ",": "comma"}
+_NAME_THE_MARK = "Name the decimal mark with --decimal point or --decimal comma"
 _MINUS = ("-", "–", "—")
 _SPACES = " \t\n\u00a0\u202f\u2009"
 _GROUPING = f"[{_SPACES}'’]"
@@ -35,7 +38,7 @@ _NUMBER_LIKE = (
 
 @dataclass(frozen=True)
 class Factor:
-    """`codes` index `levels`, which are in alphabetical order. `merged` are spellings read as another."""
+    """`codes` index `levels`, which are in order. `merged` are spellings read as another."""
 
     levels: tuple[str, ...]
     codes: np.ndarray
@@ -46,22 +49,23 @@ class Factor:
 class DataColumn:
     """`cells` are floats if the file says that they are numbers, and else text. A missing one is null.
 
-    `typed` marks the text that stands for a workbook's numbers, on which no decimal mark bears.
+    `typed` marks the text that stands for the file's own numbers, on which no decimal mark bears.
+    `categories` are the levels that the file declares, in its order.
     """
 
     file: str
     name: str
     cells: pa.ChunkedArray
     rows: np.ndarray
-    is_category: bool
+    categories: tuple[str, ...]
     typed: np.ndarray
 
     @classmethod
     def of(cls, sheet: Sheet, index: int, as_written: bool = False) -> "DataColumn":
         """`as_written` keeps NA, a dash and the like, as levels."""
         cells, name = sheet.columns[index], sheet.names[index]
-        kind = cells.type
-        if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        kind, categories = cells.type, list[str]()
+        if pa.types.is_floating(kind):
             cells = cells.cast(pa.float64())
             missing = pc.is_nan(cells)
         elif pa.types.is_duration(kind) and not as_written:
@@ -71,24 +75,20 @@ class DataColumn:
             )
         else:
             try:
-                cells = pc.utf8_trim(cells.cast(pa.string()), _SPACES + '"')
+                if pa.types.is_dictionary(kind):
+                    categories = cells.combine_chunks().dictionary.cast(pa.string()).to_pylist()
+                cells = cells.cast(pa.string())
             except pa.ArrowException:
                 raise Refusal(
                     f"{sheet.file}: column {name!r} holds {kind}. Leave it out with --exclude."
                 ) from None
-            spellings: Sequence[str] = BLANK if as_written or pa.types.is_dictionary(kind) else MISSING
+            cells = cells if categories else pc.utf8_trim(cells, _SPACES + '"')
+            spellings: Sequence[str] = BLANK if as_written or categories else MISSING
             if pc.any(pc.equal(cells, "+")).as_py():  # beside a plus, a dash is a minus
                 spellings = tuple(spelling for spelling in spellings if spelling not in _MINUS)
             missing = pc.is_in(pc.ascii_lower(cells), pa.array(spellings))
-        typed = sheet.typed.get(index, np.zeros(len(cells), dtype=bool))
-        return cls(
-            sheet.file,
-            name,
-            pc.if_else(missing, None, cells),
-            sheet.rows,
-            pa.types.is_dictionary(kind),
-            typed,
-        )
+        typed = sheet.typed.get(index, np.full(len(cells), pa.types.is_decimal(kind)))
+        return cls(sheet.file, name, pc.if_else(missing, None, cells), sheet.rows, tuple(categories), typed)
 
     @cached_property
     def missing(self) -> np.ndarray:
@@ -115,7 +115,7 @@ class DataColumn:
             )
 
     def require_no_dates(self) -> None:
-        if not self.is_category and (dates := self._matches(DATE)).any():
+        if not self.categories and (dates := self._matches(DATE)).any():
             raise Refusal(
                 f"{self.cell(dates.argmax())}, which is a date or a time. Turn it into a number, such as "
                 "days from the start; or leave the column out with --exclude, or name it in --factors."
@@ -132,7 +132,7 @@ class DataColumn:
     @cached_property
     def is_numeric(self) -> bool:
         """Most cells look like numbers. The rest are then mistakes, and not the levels of a factor."""
-        return not self.is_category and (self.plain is not None or self._matches(_NUMBER_LIKE).mean() >= 0.5)
+        return not self.categories and (self.plain is not None or self._matches(_NUMBER_LIKE).mean() >= 0.5)
 
     @cached_property
     def decimal_marks(self) -> set[str]:
@@ -141,67 +141,111 @@ class DataColumn:
             return set(".,")
         return {mark for mark, pattern in _NUMBER.items() if (self._matches(pattern) | self.typed).all()}
 
+    def holds_numbers(self, mark: str | None) -> bool:
+        """Whether every cell is a number under the file's decimal mark."""
+        if self.plain is not None and mark != ",":
+            return True
+        return self.is_numeric and bool(self.decimal_marks & set(mark or ".,"))
+
     def numbers(self, mark: str | None) -> np.ndarray:
         """`mark` is the file's decimal mark, or None if nothing shows it."""
         values = self.plain if mark == "." or self.cells.type != pa.string() else None
         if values is None:
-            values = self._written_numbers(mark)
+            values = self._plain_text(mark).cast(pa.float64()).to_numpy()
         if not np.isfinite(values).all():
             raise Refusal(
                 f"{self.cell(np.isfinite(values).argmin())}, which is not a finite number. Correct it."
             )
         return values
 
-    def _written_numbers(self, mark: str | None) -> np.ndarray:
-        if not self.decimal_marks:
-            wrong = min(
-                (np.flatnonzero(~self._matches(pattern) & ~self.typed) for pattern in _NUMBER.values()),
-                key=len,
-            )
+    def misfits(self, mark: str) -> np.ndarray:
+        """The cells that are no numbers under this decimal mark."""
+        return np.flatnonzero(~self._matches(_NUMBER[mark]) & ~self.typed)
+
+    def with_mark(self, marks: str) -> np.ndarray:
+        """The cells whose value depends on what these marks mean."""
+        if self.cells.type != pa.string():
+            return np.array([], dtype=int)
+        return np.flatnonzero(self._matches(f"[{marks}]") & ~self.typed)
+
+    def _plain_text(self, mark: str | None) -> pa.ChunkedArray:
+        """The numbers as a program would write them."""
+        if self.cells.type != pa.string() or (mark == "." and self.plain is not None):
+            return self.cells.cast(pa.string())
+        if not self.decimal_marks & set(mark or ".,"):
+            wrong = min(map(self.misfits, mark or ".,"), key=len)
+            kind = f"with a decimal {_MARK_NAMES[mark]}" if mark and self.decimal_marks else "like the rest"
             raise Refusal(
-                f"{self.cell(wrong[0])}, which is not a plain number like the rest. Correct it, with no unit "
+                f"{self.cell(wrong[0])}, which is not a plain number {kind}. Correct it, with no unit "
                 "or sign of currency; or, if the column holds categories, name it in --factors."
             )
-        if len(self.decimal_marks) == 1:
-            (mark,) = self.decimal_marks
-        elif mark is None and (marked := self._matches("[.,]") & ~self.typed).any():
-            raise Refusal(
-                f"{self.cell(marked.argmax())}, which may be a decimal or a thousand. "
-                "Name the decimal mark with --decimal point or --decimal comma."
-            )
+        if mark is None and (marked := self.with_mark(".,")).size:
+            raise Refusal(f"{self.cell(marked[0])}, which may be a decimal or a thousand. {_NAME_THE_MARK}.")
         text = pc.replace_substring_regex(self.cells, f"{_GROUPING}|[{'.' if mark == ',' else ','}]", "")
         text = pc.replace_substring_regex(pc.replace_substring(text, ",", "."), "[−–]", "-")
-        return pc.if_else(self.typed, self.cells, text).cast(pa.float64()).to_numpy()
+        return pc.if_else(self.typed, self.cells, text)
 
-    def factor(self, exactly: bool = False, values: np.ndarray | None = None) -> Factor:
-        """Cells of equal `values` are one level. Without values, so are spellings that fold to the same text,
-        unless that would leave only one."""
+    def values(self, mark: str | None) -> tuple[list[Decimal], np.ndarray]:
+        """The distinct numbers, rising, and each cell's place among them. A float would merge long codes."""
+        self.numbers(mark)  # refuses what is not finite
+        encoded = self._plain_text(mark).combine_chunks().dictionary_encode()
+        exact = list(map(Decimal, encoded.dictionary.to_pylist()))
+        place = {value: i for i, value in enumerate(sorted(set(exact)))}
+        return list(place), np.array([place[value] for value in exact])[encoded.indices.to_numpy()]
+
+    def factor(self, exactly: bool = False, places: np.ndarray | None = None) -> Factor:
+        """Cells in the same one of `places` are one level. Without them, so are spellings that fold to the
+        same text, unless that would leave only one. The file's own categories stay as they are."""
         encoded = self.cells.cast(pa.string()).combine_chunks().dictionary_encode()
         spellings, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
         keys: list[Any] = [_WHOLE_FLOAT.sub(r"\1", folded(spelling)) for spelling in spellings]
-        if values is not None:
-            keys = values[np.unique(codes, return_index=True)[1]].tolist()
+        if self.categories:
+            declared = {level: i for i, level in enumerate(self.categories)}
+            keys = [declared[spelling] for spelling in spellings]
+        elif places is not None:
+            keys = places[np.unique(codes, return_index=True)[1]].tolist()
         elif exactly or len(set(keys)) == 1:
             keys = spellings
         usual: dict[Any, str] = {}
         for index in np.argsort(-np.bincount(codes), kind="stable"):
             usual.setdefault(keys[index], spellings[index])
-        levels = (
-            sorted(usual.values(), key=_level_order) if values is None else [usual[k] for k in sorted(usual)]
-        )
+        is_ordered = self.categories or places is not None
+        levels = [usual[k] for k in sorted(usual)] if is_ordered else sorted(usual.values(), key=level_order)
         place = {level: i for i, level in enumerate(levels)}
         merged = tuple(spelling for spelling in spellings if spelling not in place)
         return Factor(tuple(levels), np.array([place[usual[key]] for key in keys])[codes], merged)
 
 
-def _level_order(level: str) -> tuple[int, str, str]:
+def level_order(level: str) -> tuple[int, str, str]:
     """A minus first, whole numbers by their size, and then words."""
     return 0 if level in _MINUS else len(level) if level.isdigit() else 2**31, folded(level), level
 
 
-def decimal_mark(columns: Sequence[DataColumn], delimiter: str) -> str | None:
-    """The mark that the columns show. Where none does, only commas between the cells imply a point."""
+def decimal_mark(columns: Sequence[DataColumn], delimiter: str, notes: list[str]) -> str | None:
+    """The one mark that the columns show. Where none does, only commas between the cells imply a point."""
     if delimiter == "," and all(column.plain is not None for column in columns):
         return "."
-    shown = {min(column.decimal_marks) for column in columns if len(column.decimal_marks) == 1}
-    return shown.pop() if len(shown) == 1 else None
+    # For each mark, a cell that is no number under the other.
+    shown = {
+        mark: column.cell(column.misfits(other)[0])
+        for column in reversed(columns)
+        for mark, other in (".,", ",.")
+        if column.decimal_marks == {mark}
+    }
+    if not shown:
+        return None
+    mark = min(shown)
+    for column in columns:
+        if len(column.decimal_marks) == 2 and (grouped := column.with_mark(".,".replace(mark, ""))).size:
+            if delimiter == mark:  # between commas, 1.713 speaks for a point
+                shown.setdefault(".", column.cell(grouped[0]))
+            notes.append(
+                f"In {column.name!r}, {column.cells[grouped[0]].as_py()!r} was read as thousands, since "
+                f"another column has a decimal {_MARK_NAMES[mark]}. If that is wrong, give --decimal."
+            )
+    if len(shown) > 1:
+        raise Refusal(
+            f"The columns disagree on the decimal mark. {shown[',']}; and {shown['.']}. {_NAME_THE_MARK}, "
+            "and correct the other column, or name it in --factors if it holds categories."
+        )
+    return mark

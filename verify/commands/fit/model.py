@@ -1,7 +1,8 @@
 """From a file's columns to a model's predictors and labels, with a note of each choice that was made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +10,14 @@ import pandas
 
 from derivations.errors import Refusal, UnknownName
 from numerics.inference.encoding import too_many_levels
-from verify.commands.fit.column import MISSING, DataColumn, Factor, decimal_mark
+from verify.commands.fit.column import MISSING, DataColumn, Factor, decimal_mark, level_order
 from verify.commands.fit.predictors import named_columns, other_columns
 from verify.commands.fit.sheet import Sheet, folded, read_sheet
 
 MAX_LEVELS = 200
 LISTED = 6
+# The longest whole number that Parquet holds.
+CODE_DIGITS = 76
 DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 
 
@@ -81,7 +84,7 @@ def read_model_data(path: Path, request: Request) -> ModelData:
     numeric = [
         j for j, column in read.items() if j not in (*written, roles.get("cluster")) and column.is_numeric
     ]
-    mark = _mark(request.decimal) or decimal_mark([read[j] for j in numeric], sheet.delimiter)
+    mark = _mark(request.decimal) or decimal_mark([read[j] for j in numeric], sheet.delimiter, notes)
     y, negative, positive = _labels(read[roles["label"]], mark, request.positive, notes)
     parts = {
         read[j].name: read[j].numbers(mark)
@@ -174,9 +177,9 @@ def _listed(items: Sequence[object] | np.ndarray) -> str:
 
 
 def _noted(
-    column: DataColumn, notes: list[str], exactly: bool = False, values: np.ndarray | None = None
+    column: DataColumn, notes: list[str], exactly: bool = False, places: np.ndarray | None = None
 ) -> Factor:
-    factor = column.factor(exactly, values)
+    factor = column.factor(exactly, places)
     if factor.merged:
         spellings = _listed(list(map(repr, factor.merged)))
         notes.append(f"In {column.name!r}, {spellings} counted as the level that is spelled nearly the same.")
@@ -187,13 +190,14 @@ def _labels(
     column: DataColumn, mark: str | None, positive: str | None, notes: list[str]
 ) -> tuple[np.ndarray, str, str]:
     """y, and the negative and the positive label. Unless one is named, the later in order is positive."""
-    if column.plain is not None or (column.is_numeric and column.decimal_marks):
-        values, codes = np.unique(column.numbers(mark), return_inverse=True)
-        levels = [f"{value:.15g}" for value in values[: MAX_LEVELS + 1]]
-        sizes = np.bincount(codes)
+    if column.holds_numbers(mark):
+        values, codes = column.values(mark)
+        levels = list(map(_as_number, values[: MAX_LEVELS + 1]))
     else:
-        factor = _noted(column, notes)
-        levels, codes, sizes = list(factor.levels), factor.codes, np.bincount(factor.codes)
+        # As in Python, the order of a category does not choose the positive class.
+        factor = _noted(replace(column, categories=tuple(sorted(column.categories, key=level_order))), notes)
+        levels, codes = list(factor.levels), factor.codes
+    sizes = np.bincount(codes)
     if len(sizes) == 1:
         raise Refusal(
             f"{column.name!r} has only one class, {levels[0]!r}. A classifier needs rows of two. If the "
@@ -217,11 +221,17 @@ def _level(name: str, levels: list[str], given: str, kind: str) -> int:
     raise UnknownName(f"{name!r} has no {kind} {given!r}.", given, levels)
 
 
-def _as_number(text: str) -> str:
+def _as_number(text: str | Decimal) -> str:
+    """One spelling for each number, with all the digits of a long code."""
     try:
-        return f"{float(text):.15g}"
-    except ValueError:
-        return text
+        value = Decimal(text)
+        return (
+            str(int(value))
+            if value.adjusted() < CODE_DIGITS and value == int(value)
+            else f"{float(value):.15g}"
+        )
+    except (ArithmeticError, ValueError):
+        return str(text)
 
 
 def _factor(
@@ -230,8 +240,8 @@ def _factor(
     is_named = declared or reference is not None
     if not is_named:
         column.require_no_dates()
-    holds_numbers = not declared and column.is_numeric and column.decimal_marks
-    factor = _noted(column, notes, declared, column.numbers(mark) if holds_numbers else None)
+    holds_numbers = not declared and column.is_numeric and column.holds_numbers(mark)
+    factor = _noted(column, notes, declared, column.values(mark)[1] if holds_numbers else None)
     levels, count = list(factor.levels), len(factor.levels)
     if count == 1:
         raise Refusal(f"{column.name!r} is constant, like the intercept. Leave it out with --exclude.")

@@ -12,12 +12,16 @@ from verify.commands.fit.sheet import Sheet, folded
 # What pandas and readr call a column that had no name.
 _NAMELESS = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+")
 _ROW_LABELS = re.compile(r"row[ ._]?(names?|labels?)|Unnamed: 0(\.\d+)?", re.IGNORECASE)
-# Under these names, whole numbers that never repeat only label the rows. R calls a nameless column X.
+# R calls a nameless column X.
+_R_NAMELESS = re.compile(r"X(\.\d+)?")
+# Under these names, whole numbers that never repeat only label the rows.
 _IDENTIFIER = re.compile(
-    r"X(\.\d+)?|(?i:(.*[ ._])?id|index|level_0|obs|#|n[or]\.?|row([ ._]?(number|no|id))?)"
+    rf"{_R_NAMELESS.pattern}|(?i:(.*[ ._])?id|index|level_0|obs|#|n[or]\.?|row([ ._]?(number|no|id))?)"
 )
 # In a shorter file, 1, 2, 3, … may well be the doses of a small design.
 LEAST_NUMBERED_ROWS = 20
+# Where so many ties are expected, under 1% of measurements have none.
+MANY_TIES = 5
 
 
 def named_columns(sheet: Sheet, texts: Sequence[str]) -> list[int]:
@@ -61,15 +65,25 @@ def _labels_rows(sheet: Sheet, index: int) -> bool:
     # The first rows rule out nearly every column.
     for part in (sheet.head(LEAST_NUMBERED_ROWS), sheet):
         column = DataColumn.of(part, index)
-        if (values := column.on(~column.missing).plain) is None or column.is_category:
+        if (values := column.on(~column.missing).plain) is None or column.categories:
             return False
         counts_up = values.size and values[0] in (0, 1) and (np.diff(values) == 1).all()
-        if values.size and not (counts_up or (is_identifier and _are_distinct_whole_numbers(name, values))):
+        if values.size and not (counts_up or (is_identifier and _are_distinct_whole_numbers(values))):
             return False
-    return not column.missing.all()
+    return (
+        values is not None
+        and values.size > 0
+        and (not _R_NAMELESS.fullmatch(name) or _are_r_row_labels(sheet, index, values))
+    )
 
 
-def _are_distinct_whole_numbers(name: str, values: np.ndarray) -> bool:
-    """X is also a usual name for a predictor, so it must rise as row numbers do."""
-    steps = np.diff(values if name.startswith("X") else np.sort(values))
-    return bool((values == values.round()).all() and (steps > 0).all())
+def _are_distinct_whole_numbers(values: np.ndarray) -> bool:
+    return bool((values == values.round()).all() and (np.diff(np.sort(values)) > 0).all())
+
+
+def _are_r_row_labels(sheet: Sheet, index: int, values: np.ndarray) -> bool:
+    """X is also a usual name for a predictor. So it must rise as row numbers do; or stand first, as R puts
+    it, with values so close together that a measurement would have repeated one."""
+    is_first = all(_R_NAMELESS.fullmatch(name) or _NAMELESS.fullmatch(name) for name in sheet.names[:index])
+    expected_ties = len(values) * (len(values) - 1) / 2 / (np.ptp(values) + 1)
+    return bool((np.diff(values) > 0).all() or (is_first and values.min() >= 0 and expected_ties > MANY_TIES))

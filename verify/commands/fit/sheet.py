@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from derivations.errors import Refusal, UnknownName
 from verify.claims.files import opening_workbook, read_text, require_file
@@ -238,11 +239,21 @@ def _parquet(path: Path) -> Sheet:
     notes, index = metadata.get("columns", []), metadata.get("index_columns", [])
     categories |= {note.get("field_name") for note in notes if note.get("pandas_type") == "categorical"}
     columns = (
-        column.dictionary_encode() if name in categories else column
+        _as_category(column) if name in categories else column
         for name, column in zip(table.column_names, table.columns, strict=True)
     )
     row_labels = tuple(j for j, name in enumerate(table.column_names) if name in index)
     return Sheet(str(path), names, tuple(columns), np.arange(1, len(table) + 1), row_labels=row_labels)
+
+
+def _as_category(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Where the file has lost the order of the categories, they rise."""
+    if pa.types.is_dictionary(column.type):
+        return column
+    values = column.unique().drop_null().sort()
+    return pa.chunked_array(
+        [pa.DictionaryArray.from_arrays(pc.index_in(column, values).combine_chunks(), values)]
+    )
 
 
 def _dictionary_columns(notes: Mapping[bytes, bytes]) -> set[str]:

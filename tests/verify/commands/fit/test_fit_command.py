@@ -322,3 +322,86 @@ def test_refusals_name_the_cause(fit, data, options, message):
     outcome = fit(data, *options)
     assert (outcome.status, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+def names(outcome):
+    assert outcome.status == 0, outcome.err
+    return [term["name"] for term in outcome.json["terms"][1:]]
+
+
+ROOMS = FRAME[["responded"]].assign(
+    rooms=["1,2", "2,3", "1"] * 100, height=[f"1.{700 + a}" for a in FRAME.age]
+)
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (ROOMS, [], "disagree on the decimal mark"),
+        (ROOMS.assign(height=FRAME.dose).to_csv(index=False, sep=";"), [], "disagree on the decimal mark"),
+        (
+            ROOMS,
+            ["--decimal", "point"],
+            "'1,2' in column 'rooms', which is not a plain number with a decimal p",
+        ),
+        (TRIAL, ["--decimal", "comma"], "not a plain number with a decimal comma"),
+    ],
+    ids=["commas", "semicolons", "point", "comma"],
+)
+def test_a_file_has_one_decimal_mark(fit, data, options, message):
+    outcome = fit(data, *options)
+    assert outcome.status == 2 and message in outcome.err
+
+
+def test_thousands_are_read_only_on_evidence_and_are_noted(fit):
+    heights = numbers(fit(ROOMS.assign(rooms=["a", "c", "b"] * 100), "--json"))[-1]
+    np.testing.assert_allclose(numbers(fit(ROOMS, "--json", "--factors", "rooms"))[-1], heights)
+    assert "was read as thousands" in fit(ROOMS.to_csv(index=False, sep=";")).out
+
+
+@pytest.mark.parametrize("levels", [["low", "mid", "high"], ["a", "A", "a "], [2, 5, 10]])
+def test_parquet_keeps_a_categorys_levels_and_order(fit, tmp_path, levels):
+    site = pd.Categorical.from_codes(FRAME.site.map({"east": 0, "north": 1, "west": 2}), levels)
+    label = pd.Categorical(FRAME.responded, ["yes", "no"])
+    FRAME.assign(site=site, responded=label).to_parquet(tmp_path / "a.parquet", row_group_size=7)
+    outcome = fit(tmp_path / "a.parquet", "--json")
+    np.testing.assert_allclose(numbers(outcome), numbers(fit(TRIAL, "--json")))
+    assert outcome.json["reference_levels"] == {"site": str(levels[0])}
+
+
+@pytest.mark.parametrize("kind", [None, pa.int64(), pa.decimal128(20)])
+def test_long_codes_stay_apart(fit, tmp_path, kind):
+    site = FRAME.site.map({"east": 0, "north": 1, "west": 2}) + 10**17
+    data = FRAME.assign(site=site, responded=(FRAME.responded == "yes") + 10**17)
+    if kind:
+        table = pa.table(data.to_dict("list") | {"site": pa.array(site).cast(kind)})
+        parquet.write_table(table, data := tmp_path / "a.parquet")
+    outcome = fit(data, "--json", "--reference", f"site={10**17}")
+    np.testing.assert_allclose(numbers(outcome), numbers(fit(TRIAL, "--json")))
+    assert outcome.json["positive"] == str(10**17 + 1)
+    assert "no level" in fit(data, "--reference", f"site={10**17 + 3}").err
+
+
+@pytest.mark.parametrize("cell", ["#NV", "#N/D", "#Н/Д", "#GETTING_DATA", "#WERT!", "Fehler:502"])
+def test_a_spreadsheets_error_is_refused_in_any_language(fit, cell):
+    assert "spreadsheet's error" in fit(FRAME.replace({"east": cell})).err
+
+
+@pytest.mark.parametrize(
+    "cell", ["05-01-24", "05.01.24", "2024-01", "05JAN2024", "2024-Jan-05", "Jan 5 2024"]
+)
+def test_a_date_is_refused_in_any_usual_form(fit, cell):
+    assert "is a date" in fit(FRAME.replace({"east": cell})).err
+
+
+@pytest.mark.parametrize("cell", ["#FFAA00", "#ABC", "#TAG", "1.2.10", "18-24", "May"])
+def test_a_level_may_look_like_an_error_or_a_date(fit, cell):
+    assert len(names(fit(FRAME.replace({"east": cell}), "--json"))) == 5
+
+
+def test_shuffled_row_labels_are_left_out_or_pointed_out(fit):
+    shuffled = FRAME.sort_values("responded", ignore_index=True).sample(200, random_state=0)
+    assert "X" not in names(fit(shuffled.reset_index(names="X"), "--json"))
+    assert "may only label the rows" in fit(shuffled.reset_index(names="case")).err
+    wide = np.random.default_rng(0).choice(10**6, 300, replace=False)
+    assert "X" in names(fit(FRAME.set_index(wide).reset_index(names="X"), "--json"))
