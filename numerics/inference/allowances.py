@@ -3,12 +3,16 @@
 Each allowance is the squared effect of a few more rows, so it fades against a sandwich as n grows.
 """
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from derivations.loss import Loss
 from numerics.fitting.floats import loss_values
 from numerics.inference.covariance import TINY
-from numerics.inference.design import blocks, measured_terms, squared_lengths, whitening_of
+from numerics.inference.design import blocks, gram, measured_terms, squared_lengths, whitening_of
+from numerics.inference.existence import SINGULAR
 from numerics.inference.linearisation import Linearisation
 
 # The usual mark of an outlying row: twice the mean leverage.
@@ -75,16 +79,12 @@ def _typical_squares(found: Linearisation, rows: np.ndarray) -> np.ndarray:
 
 
 def outcome_allowance(loss: Loss, found: Linearisation) -> np.ndarray:
-    """For each term, the effect of one row with the other label, among the rows that inform the term.
+    """For each term, the effect of one outcome with the other label, among the rows that inform the term.
 
     A penalty gives a level with no events a finite coefficient, and its rows show no variance at all.
     """
     sample, sums = found.sample, np.zeros((2, len(found.hessian)))
-    # Under class weights, the row would weigh as the other class's rows do.
-    positive, negative = (
-        np.average(sample.shares, weights=sample.repeats * (sample.y == y)) for y in (1, -1)
-    )
-    shares = sample.shares * (negative / positive) ** sample.y
+    shares = _shares_with_other_label(found)
     least = LEAST_CURVATURE * (found.curvatures @ sample.repeats) / sample.n
     for block in blocks(*sample.design.terms.shape):
         terms = sample.design.terms[:, block]
@@ -93,6 +93,53 @@ def outcome_allowance(loss: Loss, found: Linearisation) -> np.ndarray:
         effects = _squared_effects(loss, pulls, terms, -found.margin[block], shares[block])
         sums += np.einsum("jn,jn->j", information, effects), information.sum(axis=1)
     return sums[0] / np.maximum(sums[1], TINY)
+
+
+def _shares_with_other_label(found: Linearisation) -> np.ndarray:
+    """What one more outcome would weigh at each row, if it had the other label.
+
+    Under class weights it weighs as the other class's rows do. In a cluster, outcomes come several at a time:
+    as many as the design effect, which is 1 for independent rows, and the cluster's size for identical ones.
+    """
+    sample, together = found.sample, 1.0
+    positive, negative = (
+        np.average(sample.shares, weights=sample.repeats * (sample.y == y)) for y in (1, -1)
+    )
+    if sample.clusters is not None:
+        totals = np.bincount(sample.clusters, found.scores * sample.repeats)
+        together = max(float(totals @ totals) / max(found.scores**2 @ sample.repeats, TINY), 1.0)
+    return together * sample.shares * (negative / positive) ** sample.y
+
+
+class UnseenOutcomes(NamedTuple):
+    """For each row, the weight of the other label that it gains: 0 unless its level has only one class.
+
+    The columns of `directions` are equal for rows of one such level, and orthogonal for different ones.
+    """
+
+    shares: np.ndarray
+    directions: np.ndarray
+
+
+def unseen_outcomes(plain: Linearisation) -> Iterator[UnseenOutcomes]:
+    """The outcome allowance of a fit that jumps, which no Newton step describes: resamples get the outcome.
+
+    A level that lacks a class is a combination of columns that is 0 throughout that class, however it is
+    coded. Its leverages sum to 1, but for what the penalty takes, so it gains one outcome.
+    """
+    sample, terms = plain.sample, plain.sample.design.terms
+    indicators = ~measured_terms(sample.design)
+    for label in (1, -1):
+        own = sample.y == label
+        chosen = np.flatnonzero(indicators | [np.ptp(term[own]) == 0 for term in terms])
+        sizes, axes = np.linalg.eigh(gram(terms[chosen], own * 1.0))
+        if not (absent := axes[:, sizes <= SINGULAR * sizes[-1]]).size:
+            continue
+        whitening = whitening_of(absent.T @ plain.hessian[np.ix_(chosen, chosen)] @ absent)
+        directions = whitening @ absent.T @ terms[chosen]
+        leverage = np.square(directions).sum(axis=0) * plain.curvatures
+        leverage[own | (leverage < SINGULAR)] = 0
+        yield UnseenOutcomes(leverage * _shares_with_other_label(plain), directions)
 
 
 def _squared_effects(

@@ -7,6 +7,8 @@ import numpy as np
 
 from derivations.loss import Loss
 from numerics.fitting import Status, fit_many
+from numerics.inference.allowances import UnseenOutcomes, unseen_outcomes
+from numerics.inference.covariance import TINY
 from numerics.inference.existence import PENALISE
 from numerics.inference.linearisation import Linearisation
 from numerics.inference.refits import BLOCK_VALUES, Refitter
@@ -41,15 +43,33 @@ def reweighted_fits(
     else:
         rows, repeats = np.arange(len(keys)), sample.repeats
         clusters = np.argsort(_order(np.bincount(sample.clusters, np.cos(keys) * repeats)))[sample.clusters]
-    refitted, shares = Refitter(loss, sample.x[rows], sample.y[rows], ridge, beta), sample.shares[rows]
+    # Without a penalty, a level of one class has been refused.
+    unseen = [*unseen_outcomes(plain)] if ridge else []
+    copied = np.concatenate([rows, *(rows[each.shares[rows] > 0] for each in unseen)])
+    labels = sample.y[copied] * np.where(np.arange(len(copied)) < len(rows), 1, -1)
+    refitted = Refitter(loss, sample.x[copied], labels, ridge, beta)
     for count in _block_sizes(resamples, len(repeats)):
         if sample.clusters is None:
             weights = rng.standard_gamma(repeats, (count, len(repeats)))
         else:
             weights = rng.standard_exponential((count, sample.cluster_count))[:, clusters] * repeats
-        found.append(refitted(weights * shares))
+        added = (_added_outcomes(each, rows, repeats, weights) for each in unseen)
+        found.append(refitted(np.hstack([weights * sample.shares[rows], *added])))
     fits = np.vstack(found)
     return _enough(sample, fits[~np.isnan(fits[:, 0])], resamples, f"Use logistic loss, or {PENALISE}.")
+
+
+def _added_outcomes(
+    unseen: UnseenOutcomes, rows: np.ndarray, repeats: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """In each resample, each level's share is multiplied by a draw of its own, which is about χ² on 1 df.
+
+    That is the square of the level's noise in `weights`, so it too is the same in any order of the rows.
+    """
+    here = unseen.shares[rows] > 0
+    directions = unseen.directions[:, rows[here]]
+    draws = np.square((weights - repeats)[:, here] @ directions.T @ directions) + TINY
+    return draws / draws.mean(axis=0) * (unseen.shares[rows] * repeats)[here]
 
 
 def _generator(seed: Any) -> np.random.Generator:

@@ -8,7 +8,7 @@ one factor, which is divided out of the estimate and of its errors. Under a pena
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri
 
 from derivations.loss import Loss
 from numerics.fitting.unbounded import far_slopes
@@ -28,10 +28,9 @@ from numerics.inference.joint import JointLaw
 from numerics.inference.linearisation import Linearisation, is_on_kink, least_squares_geometry, mean_leverage
 from numerics.inference.no_signal import doubt_of_size
 from numerics.inference.sample import NoInference, Sample
+from numerics.inference.tails import MATCHED, stretch
 from numerics.inference.widening import at_least, variances, widened
 
-# Intervals are matched to other laws than the normal at this one-sided level.
-LEVEL = 0.975
 # Chosen by simulation. The strength of the allowance for a heavy tail is 1 if the loss's slope grows without
 # bound. A bounded slope limits a far row's pull, and resamples show a part of it themselves.
 BOUNDED_STRENGTH, RESAMPLED_STRENGTH = 0.4, 0.25
@@ -50,12 +49,16 @@ LEAST_WEIGHTED_FREEDOM = 4
 
 
 class Spread(NamedTuple):
-    """Without a `joint` law, a test of several contrasts is the plain Wald test."""
+    """Without a `joint` law, a test of several contrasts is the plain Wald test.
+
+    `freedom` has each term's degrees of freedom, where clusters limit them.
+    """
 
     covariance: np.ndarray
     bias: np.ndarray
     joint: JointLaw | None = None
     resamples: int = 0
+    freedom: np.ndarray | None = None
 
 
 def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> Spread:
@@ -67,12 +70,14 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
     allowance = tail_allowance(found, factors * found.scores**2, strength)
     # The expansion of the bias wants the plain sandwich. With the corrected one it overshoots.
     total = (found.scores**2 * sample.repeats) @ found.reach
+    freedom = None
     if sample.cluster_count:
         jackknife, informing = cluster_sums(found, 1, jackknife=True)
+        freedom = np.maximum(informing - 1, 1)
         independent = np.vdot(row_covariance(found, 1), found.hessian)
         total *= np.vdot(jackknife, found.hessian) / max(independent, TINY)
         joint = jackknife + row_covariance(found, 0, allowance)
-        covariance = widened(joint, _student(informing - 1))
+        covariance = widened(joint, stretch(1, freedom))
     else:
         covariance = joint = row_covariance(found, factors, allowance)
     if penalised:  # the penalty's part of the Hessian does not bend
@@ -94,7 +99,7 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
             for each in (covariance, joint)
         )
     covariance = covariance * _uneven_weights(found)
-    return Spread(covariance / inflation**2, bias, _joint_law(found, found, joint / inflation**2))
+    return Spread(covariance / inflation**2, bias, _joint_law(found, found, joint / inflation**2), 0, freedom)
 
 
 def _inflation(hessian: np.ndarray, point: np.ndarray, bias: np.ndarray, covariance: np.ndarray) -> float:
@@ -111,11 +116,12 @@ def corrected_bootstrap(
     sample, plain = found.sample, least_squares_geometry(loss, found)
     allowance = tail_allowance(plain, plain.scores**2, RESAMPLED_STRENGTH)
     added, narrow = row_covariance(plain, 0, allowance), row_covariance(plain, 1)
-    factors, wide = 1 + added.diagonal() / variances(narrow), narrow
+    factors, wide, freedom = 1 + added.diagonal() / variances(narrow), narrow, None
     if sample.cluster_count:
         # A bootstrap of few clusters is too narrow, as their plain sandwich is beside their jackknife.
         (narrow, _), (wide, informing) = cluster_sums(plain, 0), cluster_sums(plain, 1, jackknife=True)
-        factors *= _student(informing - 1) * wide.diagonal() / variances(narrow)
+        freedom = np.maximum(informing - 1, 1)
+        factors *= stretch(1, freedom) * wide.diagonal() / variances(narrow)
     if constant := is_constant_rule(sample.x, beta):
         _require_slopes(sample, reweighted_fits(loss, plain, beta, ridge, INSPECTED, seed))
     fits = reweighted_fits(loss, plain, beta, ridge, resamples, seed)
@@ -134,20 +140,20 @@ def corrected_bootstrap(
     doubt = INFLATION_ERROR * (inflation - 1) * centre
     covariance = errors.T @ errors / len(errors) + np.outer(doubt, doubt)
     factors *= hugging
-    if on_lattice or sharp_bends(loss):
+    jumps = JUST_PAST * errors if on_lattice or sharp_bends(loss) else None
+    if jumps is not None:
         # A coefficient that jumps in a few resamples has a wider range than its variance shows.
-        ends = np.abs(np.quantile(errors, [1 - LEVEL, LEVEL], axis=0)).max(axis=0) * JUST_PAST / ndtri(LEVEL)
+        ends = np.abs(np.quantile(jumps, [MATCHED / 2, 1 - MATCHED / 2], axis=0)).max(axis=0) / ndtri(
+            MATCHED / 2
+        )
         factors = np.maximum(factors, ends**2 / variances(covariance))
     least = _least_covariance(plain)
     covariance, joint = (
         at_least(each, least) for each in (widened(covariance, factors), hugging * covariance)
     )
-    if ridge:
-        unseen = outcome_allowance(loss, plain)
-        covariance, joint = (widened(each, 1 + unseen / variances(each)) for each in (covariance, joint))
     joint += doubt_of_size(sample, centre[1:], joint[1:, 1:]) * np.outer(centre, centre)
-    law = _joint_law(found, plain, joint, len(fits), (wide + added, narrow))
-    return Spread(covariance * _uneven_weights(found), point - centre, law, len(fits))
+    law = _joint_law(found, plain, joint, len(fits), (wide + added, narrow), jumps)
+    return Spread(covariance * _uneven_weights(found), point - centre, law, len(fits), freedom)
 
 
 def _deflated(
@@ -184,13 +190,15 @@ def _joint_law(
     covariance: np.ndarray,
     resamples: float = np.inf,
     wide_and_narrow: tuple[np.ndarray, np.ndarray] | None = None,
+    jumps: np.ndarray | None = None,
 ) -> JointLaw:
     """Only the rows with a score inform a covariance, and the resamples' noise adds to theirs."""
     sample = found.sample
     freedom = 1 / (1 / max(_effective_rows(sample, found.scores) - 1, 1) + 1 / resamples)
     rank = int(min((sample.cluster_count or sample.n) - 1, resamples))
     concentration = cluster_concentration(geometry) if sample.cluster_count else None
-    return JointLaw(covariance, min(freedom, rank), rank, geometry.whitening, concentration, wide_and_narrow)
+    root = geometry.whitening
+    return JointLaw(covariance, min(freedom, rank), rank, root, concentration, wide_and_narrow, jumps)
 
 
 def _effective_rows(sample: Sample, scores: np.ndarray) -> float:
@@ -207,12 +215,7 @@ def _uneven_weights(found: Linearisation) -> float:
     weighted, even = (_effective_rows(sample, s) for s in (found.scores, found.scores / sample.shares))
     if weighted >= even:
         return 1.0
-    return float(_student(np.maximum(weighted * even / (even - weighted) - 1, LEAST_WEIGHTED_FREEDOM)))
-
-
-def _student(freedom: np.ndarray) -> np.ndarray:
-    """The factor of a variance that makes a normal interval as wide as Student's."""
-    return (stdtrit(np.maximum(freedom, 1), LEVEL) / ndtri(LEVEL)) ** 2
+    return float(stretch(1, max(weighted * even / (even - weighted) - 1, LEAST_WEIGHTED_FREEDOM)))
 
 
 def _least_covariance(plain: Linearisation) -> np.ndarray:

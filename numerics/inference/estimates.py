@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, ndtr, ndtri
+from scipy.special import chdtrc, ndtr
 
 from derivations.errors import Refusal, UnknownName
 from derivations.loss import Loss
@@ -20,6 +20,7 @@ from numerics.inference.linearisation import Linearisation, linearise
 from numerics.inference.penalised import require_regular_penalty
 from numerics.inference.sample import INTERCEPT, NoInference, Sample
 from numerics.inference.sandwich import sandwich
+from numerics.inference.tails import as_chi_squared, half_widths
 
 COVARIANCES = ("auto", *LEVERAGE_POWERS, "bootstrap")
 RESAMPLES = {"auto": 199, "bootstrap": 999}
@@ -70,6 +71,7 @@ class Estimates:
     centred: np.ndarray
     units: np.ndarray
     joint: JointLaw | None
+    centred_freedom: np.ndarray | None
     provenance: Provenance
 
     @property
@@ -78,20 +80,35 @@ class Estimates:
 
     @cached_property
     def covariance(self) -> np.ndarray:
-        shift = np.eye(len(self.beta))
-        shift[0, 1:] = -self.centre
-        return sandwich(shift, self.centred)
+        return sandwich(self._about_centre(np.eye(len(self.beta))), self.centred)
 
     @property
     def standard_errors(self) -> np.ndarray:
         return np.sqrt(self.covariance.diagonal())
 
+    @cached_property
+    def freedom(self) -> np.ndarray:
+        """Each term's degrees of freedom. They are infinite where its tails are normal."""
+        return self._freedom(self._about_centre(np.eye(len(self.beta))))
+
+    def _freedom(self, rows: np.ndarray) -> np.ndarray:
+        """A contrast takes the harmonic mean of its terms', weighted by their variances."""
+        if self.centred_freedom is None:
+            return np.full(len(rows), np.inf)
+        parts = np.square(_unit_rows(rows * np.sqrt(self.centred.diagonal())))
+        return parts.sum(axis=1) / (parts @ (1 / self.centred_freedom))
+
+    def _about_centre(self, contrasts: np.ndarray) -> np.ndarray:
+        """The same contrasts, of the coefficients whose covariance is `centred`."""
+        return contrasts - np.outer(contrasts[:, 0], np.append(0, self.centre))
+
     def intervals(self, alpha: float) -> np.ndarray:
-        reach = np.outer(self.standard_errors, [1, -1]) * ndtri(checked_alpha(alpha) / 2)
-        return self.corrected[:, None] + reach
+        reach = self.standard_errors * half_widths(checked_alpha(alpha), self.freedom)
+        return self.corrected[:, None] + np.outer(reach, [-1, 1])
 
     def terms(self, alpha: float) -> tuple[Term, ...]:
-        z = self.corrected / self.standard_errors
+        ratios = self.corrected / self.standard_errors
+        z = np.copysign(np.sqrt(as_chi_squared(ratios**2, 1, self.freedom)), ratios)
         rows = np.column_stack(
             [self.beta, self.standard_errors, z, 2 * ndtr(-np.abs(z)), self.intervals(alpha)]
         )
@@ -109,9 +126,8 @@ class Estimates:
             raise Refusal(
                 f"A contrast needs a finite number for each of the {len(self.beta)} terms, intercept first."
             )
-        rows = contrasts.copy()
-        rows[:, 1:] -= np.outer(contrasts[:, 0], self.centre)
-        if not count or _rank(rows * np.sqrt(self.centred.diagonal())) < count:
+        rows = self._about_centre(contrasts)
+        if not count or np.linalg.matrix_rank(_unit_rows(rows * np.sqrt(self.centred.diagonal()))) < count:
             raise Refusal("Name each term to test once. No contrast may be 0, or follow from the others.")
         if values.size not in (1, count) or not np.isfinite(values).all():
             raise Refusal("Give one finite value for all the terms or contrasts, or one for each.")
@@ -128,7 +144,8 @@ class Estimates:
         if law:
             statistic = law.statistic(rows / self.units, differences)
         else:
-            statistic = float(((differences / errors @ axes) ** 2 / sizes).sum())
+            plain = ((differences / errors @ axes) ** 2 / sizes).sum()
+            statistic = float(as_chi_squared(plain, count, self._freedom(rows).min()))
         return WaldTest(statistic, count, float(chdtrc(count, statistic)))
 
     def position(self, term: str | int) -> int:
@@ -139,8 +156,8 @@ class Estimates:
         return self.names.index(term)
 
 
-def _rank(rows: np.ndarray) -> int:
-    return int(np.linalg.matrix_rank(rows / np.maximum(np.abs(rows).max(axis=1, keepdims=True), TINY)))
+def _unit_rows(rows: np.ndarray) -> np.ndarray:
+    return rows / np.maximum(np.abs(rows).max(axis=1, keepdims=True), TINY)
 
 
 def checked_alpha(alpha: float) -> float:
@@ -181,7 +198,9 @@ def estimate(
         resamples - spread.resamples if spread.resamples else 0,
         existence.irregularity(found, fit.beta) if spread.resamples else "",
     )
-    estimates = Estimates(names, fit.beta, bias, design.centre, centred, units, spread.joint, method)
+    estimates = Estimates(
+        names, fit.beta, bias, design.centre, centred, units, spread.joint, spread.freedom, method
+    )
     if not estimates.covariance[0, 0] > existence.SINGULAR * centred[0, 0]:
         column = int(np.argmax(design.centre**2 * centred.diagonal()[1:]))
         raise NoInference(

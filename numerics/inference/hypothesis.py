@@ -12,7 +12,7 @@ from numerics.inference.estimates import Estimates
 from numerics.inference.inputs import dense, unmasked
 
 
-def contrast_matrix(terms: Any, estimates: Estimates, encoding: Encoding) -> np.ndarray:
+def contrast_matrix(terms: Any, value: Any, estimates: Estimates, encoding: Encoding) -> np.ndarray:
     terms, factors = unmasked(terms, "A contrast"), encoding.terms_of
 
     def rows(names: Any) -> np.ndarray:
@@ -29,6 +29,9 @@ def contrast_matrix(terms: Any, estimates: Estimates, encoding: Encoding) -> np.
         list(terms) if isinstance(terms, Set | Iterator) else dense(terms), dtype=object, ndmin=1
     )
     if given.ndim == 1 and _names_terms(chosen := given.tolist(), len(estimates.names)):
+        # A range or a set is no contrast, and one contrast has one value.
+        if not isinstance(terms, range | Set) and np.size(value) == 1 and not isinstance(value, Mapping):
+            _require_one_reading(chosen, len(estimates.names))
         whole = {each for term in chosen if term in encoding.references for each in factors[term]}
         return rows(each for term in chosen if term not in whole for each in factors.get(term, [term]))
     if given.ndim > 2 or not all(
@@ -57,6 +60,15 @@ def null_values(value: Any, terms: Any, contrasts: np.ndarray, names: tuple[str,
             return np.array([given[label] for label in labels], dtype=float)
     wanted = f"Label one value for each of {choices[0]}, or give" if choices else "Give"
     raise Refusal(f"The labels of the values do not match what is tested. {wanted} them as a list, in order.")
+
+
+def _require_one_reading(chosen: list[Any], count: int) -> None:
+    if len(chosen) == count and not any(isinstance(term, str) for term in chosen):
+        numbers = list(map(int, chosen))
+        raise Refusal(
+            f"{numbers} could be the indices of all {count} terms, or one contrast. Write range({count}) for "
+            f"the terms, or {[numbers]} for the contrast."
+        )
 
 
 def _names_terms(chosen: list[Any], count: int) -> bool:

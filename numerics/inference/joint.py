@@ -7,13 +7,12 @@ does not depend on how they are written, as on a factor's reference level.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtri, fdtri
+from scipy.special import chdtri
 
 from numerics.inference.covariance import TINY
 from numerics.inference.sandwich import sandwich
+from numerics.inference.tails import MATCHED, as_chi_squared, stretch
 
-# Hotelling's law is matched to χ² at this level.
-LEVEL = 0.95
 # Chosen by simulation: raising the small variances is worth so many degrees of freedom for each contrast.
 GAINED_FREEDOM = 4
 
@@ -24,6 +23,7 @@ class JointLaw:
 
     The bread Ĥ⁻¹ is root′·root. Along a direction c, the variance grows by c′·wide·c over c′·narrow·c,
     and the clusters that inform it number c′Ĥ⁻¹c over c′·concentration·c.
+    Where the fit moves in jumps, the rows of `jumps` are the resamples' errors.
     """
 
     covariance: np.ndarray
@@ -32,9 +32,10 @@ class JointLaw:
     root: np.ndarray
     concentration: np.ndarray | None = None
     wide_and_narrow: tuple[np.ndarray, np.ndarray] | None = None
+    jumps: np.ndarray | None = None
 
     def statistic(self, rows: np.ndarray, differences: np.ndarray) -> float:
-        """Wald's statistic for the contrasts `rows`, rescaled to have χ²'s 5% point."""
+        """Wald's statistic for the contrasts `rows`, as the value of χ² that is as rare."""
         # In this basis the bread is the identity, so a trace is a mean over the span.
         basis = np.linalg.inv(np.linalg.qr(self.root @ rows.T).R.T)
         count, rows = len(rows), basis @ rows
@@ -47,17 +48,18 @@ class JointLaw:
         sizes, axes = np.linalg.eigh(sandwich(rows, self.covariance))
         sizes += np.maximum(sizes.mean() - sizes, 0) * count / (count + self.freedom)
         freedom = self.freedom + GAINED_FREEDOM * count
+        left = freedom - count + 1
         # The allowance for rows has already made a single error as wide as Student's.
-        excess = _hotelling(count, freedom) / _hotelling(1, freedom)
-        if self.concentration is not None:
-            excess *= _hotelling(1, max(1 / mean(self.concentration) - 1, 1))
+        excess = stretch(count, left) * freedom / left / stretch(1, freedom)
+        if self.jumps is not None:
+            # As for a single term, the test reaches all but the 2.5% of resamples that jump furthest.
+            resampled = (np.square(self.jumps @ rows.T @ axes) / sizes).sum(axis=1)
+            excess *= max(np.quantile(resampled, 1 - MATCHED / 2) / chdtri(count, MATCHED), 1)
         if self.wide_and_narrow is not None:
             wide, narrow = map(mean, self.wide_and_narrow)
             excess *= wide / narrow
-        return float((np.square(basis @ differences @ axes) / sizes).sum() / excess)
-
-
-def _hotelling(count: int, freedom: float) -> float:
-    """The critical value of Hotelling's T², over that of χ²."""
-    left = freedom - count + 1
-    return float(fdtri(count, left, LEVEL) * count * freedom / left / chdtri(count, 1 - LEVEL))
+        statistic = (np.square(basis @ differences @ axes) / sizes).sum() / excess
+        if self.concentration is None:
+            return float(statistic)
+        informing = max(1 / mean(self.concentration) - 1, 1)
+        return float(as_chi_squared(statistic / stretch(1, informing), count, informing))

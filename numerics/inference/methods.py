@@ -92,6 +92,7 @@ class InferenceMethods:
             0 is the intercept, and 1 the first slope. A factor's name stands for all its indicators.
             A matrix has a row for each contrast and a column for each of `terms_`; a data frame names them.
             A mapping from names to multipliers is one contrast.
+            A flat list that could be either indices or a contrast, as [0, 1] with two terms, is refused.
         value : float, array, or a mapping or series by name
 
         Examples
@@ -102,7 +103,7 @@ class InferenceMethods:
         1
         """
         estimates = self._inference()
-        contrasts = contrast_matrix(terms, estimates, self._encoding)
+        contrasts = contrast_matrix(terms, value, estimates, self._encoding)
         return estimates.wald_test(contrasts, null_values(value, terms, contrasts, estimates.names))
 
     @exclusive

@@ -86,8 +86,9 @@ def penalty_note(ridge: float, equivalent_c: float) -> str:
         return "No penalty: scikit-learn's C = inf."
     return (
         f"Ridge {ridge:g}: scikit-learn's C = {equivalent_c:.6g}. Intervals and tests are for the "
-        "population's minimiser under this same penalty, which is shrunk towards 0, and not for the "
-        "unpenalised coefficients."
+        "population's minimiser under this same penalty, and not for the unpenalised coefficients. The "
+        "penalty shrinks the slopes and shares them among correlated columns, so a column with no effect of "
+        "its own can be significant. To test for such an effect, fit without a ridge."
     )
 
 
@@ -104,6 +105,16 @@ def covariance_note(how: Provenance) -> str:
     if how.kind == "auto":
         note += "; widened for heavy tails. Intervals and tests are centred on coef − bias"
     return f"Standard errors: {note}."
+
+
+def tails_note(freedom: np.ndarray) -> str:
+    if np.isinf(freedom).all():
+        return ""
+    span = " to ".join(dict.fromkeys(f"{each:,.0f}" for each in (freedom.min(), freedom.max())))
+    return (
+        f"Below 0.05, p-values and intervals have Student's tails, on {span} degrees of freedom for the "
+        "clusters; z is the normal value with the same p-value."
+    )
 
 
 def odds_ratios(terms: Sequence[Term]) -> tuple[OddsRatio, ...]:
@@ -128,6 +139,7 @@ def summarise(
         levels and f"Reference levels: {levels}.",
         how.irregularity,
         covariance_note(how),
+        tails_note(estimates.freedom),
         penalty,
         "Only the coefficients of logistic loss are log odds ratios.",
         AFTER_ELIMINATION if eliminated else "",

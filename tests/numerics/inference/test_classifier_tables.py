@@ -188,3 +188,16 @@ def test_labelled_values_are_matched_by_label(terms, value):
     assert model.wald_test(terms, value) == pytest.approx(model.wald_test(["age", "dose"], [0, 1]))
     with pytest.raises(Refusal, match="do not match"):
         model.wald_test(terms, pd.Series({"age": 0, "doze": 1}))
+
+
+@pytest.mark.parametrize("terms", [[0, 1], (1, 0), np.array([0, 1])])
+def test_what_could_be_indices_or_a_contrast_is_refused(terms):
+    model = MarginClassifier().fit(X[["age"]], Y)
+    with pytest.raises(Refusal, match=r"range\(2\) for the terms, or \[\[\d, \d\]\]"):
+        model.wald_test(terms)
+    assert model.wald_test(terms, [0, 0]) == pytest.approx(model.wald_test(range(2)))
+    assert model.wald_test([[0, 1]]) == model.wald_test([0.0, 1.0]) == model.wald_test(1)
+
+
+def test_a_ridge_says_that_correlated_columns_share_a_slope():
+    assert "no effect of its own can be significant" in str(MarginClassifier(ridge=0.01).fit(X, Y).summary())
