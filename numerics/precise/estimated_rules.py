@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import integrate, linalg, optimize, special
 
+from derivations.errors import Unresolved
 from derivations.population import Population
 
 # What double precision, an eigendecomposition and an adaptive rule are trusted to give.
@@ -24,11 +25,15 @@ STANDARD_ERRORS = 6
 TILT = math.pi / 8
 MAX_STARTS = 60
 DIFFERENCE_STEP, ROUNDING, SAME_MINIMUM = 1e-5, 1e-14, 1e-3
+MOST_ROUNDING = 1e-6
 
 
 class ErrorEstimate(NamedTuple):
+    """Both are in units of exp(`log_unit`), since the value may be too small for a double."""
+
     value: float
     error: float
+    log_unit: float = 0.0
 
 
 class _Law(NamedTuple):
@@ -59,28 +64,41 @@ class _Law(NamedTuple):
         return special.log_ndtr(-z) if self.df == math.inf else np.log(special.stdtr(self.df, -z))
 
 
-def _floats(population: Population) -> list[_Law]:
-    return [
+def _floats(population: Population) -> tuple[list[_Law], float]:
+    """About the first mean, and the relative error that rounding them to doubles may come to."""
+    origin = population.components[0].mean
+    laws = [
         _Law(
             float(c.weight),
             c.label,
-            np.array(c.mean, float),
+            np.array([a - b for a, b in zip(c.mean, origin, strict=True)], float),
             np.array(c.covariance, float),
             float(c.noise_variance),
             float(c.df or math.inf),
         )
         for c in population.components
     ]
+    units = np.sqrt([law.covariance.diagonal() for law in laws])
+    with np.errstate(all="ignore"):
+        correlations = [law.covariance / np.outer(unit, unit) for law, unit in zip(laws, units, strict=True)]
+        reach = np.abs([law.mean for law in laws]).max(axis=0) / units
+    is_finite = np.isfinite(correlations).all() and np.isfinite(reach).all()
+    rounding = ROUNDING * np.linalg.cond(correlations).max() * (1 + reach.max()) if is_finite else math.inf
+    if not rounding < MOST_ROUNDING:
+        raise Unresolved("The least errors are found in double precision, which cannot hold this population.")
+    return laws, float(rounding)
 
 
 @lru_cache(maxsize=64)
 def bayes_error(population: Population) -> ErrorEstimate:
     """The noise dimensions must be finite in number, unless they tell nothing."""
-    components = _floats(population)
+    components, rounding = _floats(population)
     noise = population.noise_dimensions if population.has_telling_noise else 0
     if len(components) == 2 and population.least_df is None:
-        return _two_gaussians(components[0], components[1], noise)
-    return _mixture(components, int(noise))
+        found = _two_gaussians(components[0], components[1], noise)
+    else:
+        found = _mixture(components, int(noise))
+    return found._replace(error=found.error + found.value * rounding * (1 + abs(found.log_unit)))
 
 
 def _two_gaussians(first: _Law, second: _Law, noise: float) -> ErrorEstimate:
@@ -113,8 +131,8 @@ def _two_gaussians(first: _Law, second: _Law, noise: float) -> ErrorEstimate:
 
     with warnings.catch_warnings(action="ignore", category=integrate.IntegrationWarning):
         parts = [integrate.quad(integrand, a, b, epsabs=1e-14, epsrel=1e-12) for a, b in pairwise(marks)]
-    value, error = np.sum(parts, axis=0) * math.exp(peak) / math.pi
-    return ErrorEstimate(value, error + RELATIVE_ERROR * value)
+    value, error = np.sum(parts, axis=0) / math.pi
+    return ErrorEstimate(value, error + RELATIVE_ERROR * value, peak)
 
 
 def _mixture(components: list[_Law], noise: int) -> ErrorEstimate:
@@ -154,9 +172,9 @@ def _mixture(components: list[_Law], noise: int) -> ErrorEstimate:
 def best_linear_rule(population: Population) -> tuple[list[float], float]:
     """The best of the local minima reached from each pair of opposed components, facing either way.
 
-    With it comes how far off it may lie, relative to its slope.
+    Its intercept is its value at the first mean. With it comes how far off it may lie, relative to its slope.
     """
-    components = _floats(population)
+    components, rounding = _floats(population)
     weights, labels = (np.array([c[k] for c in components]) for k in (0, 1))
     centre = weights @ np.array([c.mean for c in components])
     pooled = sum(c.weight * (c.covariance + np.outer(c.mean - centre, c.mean - centre)) for c in components)
@@ -189,7 +207,7 @@ def best_linear_rule(population: Population) -> tuple[list[float], float]:
         steps = np.eye(len(best.x)) * DIFFERENCE_STEP
         hessian = np.array([log_error(best.x + h)[1] - log_error(best.x - h)[1] for h in steps])
     curvature = np.linalg.eigvalsh(np.nan_to_num(hessian + hessian.T) / (4 * DIFFERENCE_STEP))[0]
-    distance = (np.linalg.norm(best.jac) + ROUNDING) / curvature if curvature > 0 else math.inf
+    distance = (np.linalg.norm(best.jac) + rounding) / curvature if curvature > 0 else math.inf
     # Another minimum may be as low.
     apart = (np.linalg.norm(fit.x - best.x) for fit in fits if fit.fun < best.fun + RELATIVE_ERROR)
     slope = whiten.T @ best.x[1:]

@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 from flint import arb, arb_mat
 
 from derivations.errors import Undefined
+from derivations.frame import dot
 from derivations.population import Population
 from numerics.precise.balls import ball
 from numerics.precise.costs import at_cost
@@ -89,7 +90,8 @@ class EstimatedRules(OptimalRules):
                 )
             # With endless noise dimensions, their spread alone tells the classes apart.
             return arb(0)
-        return arb(*map(float, bayes_error(population)))
+        value, error, log_unit = map(float, bayes_error(population))
+        return arb(value, error) * arb(log_unit).exp()
 
     @cached_property
     def best_linear(self) -> tuple[arb_mat | None, arb]:
@@ -97,7 +99,9 @@ class EstimatedRules(OptimalRules):
 
         found, distance = best_linear_rule(self.population)
         padding = [0] * (self.frame.identity.nrows() - len(found))
-        tilted = self._at_fishers_scale(arb_mat([[x] for x in (*map(float, found), *padding)])).mid()
+        centred = arb_mat([[x] for x in (*map(float, found), *padding)])
+        shift = dot(self.frame.slopes * centred, self.frame.components[0].mean)
+        tilted = self._at_fishers_scale(centred - self.frame.intercept * shift).mid()
         rule, error = self._best_of([tilted])
         blur = arb(0, max(LOCATION_ERROR, 4 * distance) * max(abs(float(x)) for x in tilted.entries()))
         # No constant rule is returned: a cut far out in a tail, which no search finds, may beat it by a hair.

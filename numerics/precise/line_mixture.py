@@ -1,5 +1,6 @@
 """The Bayes rule of a mixture on a line: the points at which the two classes are equally likely."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations, pairwise
@@ -11,6 +12,7 @@ from flint import arb, ctx
 
 from derivations.bracket import narrowed
 from derivations.errors import Unresolved
+from derivations.interval import undisguised
 from derivations.population import MAX_COMPONENTS, Component, Population
 from derivations.program import mpmath_number
 from numerics.precise.balls import from_mpmath
@@ -35,17 +37,18 @@ class LineBoundary(NamedTuple):
 
 
 def boundary(population: Population) -> LineBoundary:
-    farthest = max(_last_crossing(*pair) for pair in combinations(population.components, 2))
-    narrowest = min(mpmath_number(c.covariance[0][0]) for c in population.components)
+    components = _net_components(population)
+    if len(labels := {c.label for c in components}) < 2:
+        return LineBoundary(max(labels, default=1), [], arb(0))
+    farthest = max(_last_crossing(*pair) for pair in combinations(components, 2))
+    narrowest = min(mpmath_number(c.covariance[0][0]) for c in components)
+    least_df = min((c.df for c in components if c.df is not None), default=None)
     # The log densities there are large, and nearly cancel.
     if (extra_bits := max(0, mpmath.mag(1 + farthest**2 / narrowest))) > MOST_EXTRA_BITS:
         raise Unresolved("Two components are so alike that their densities cross too far out to be found.")
     with mpmath.workprec(ctx.prec + 20 + extra_bits):
-        laws = [
-            (c.label, *map(mpmath_number, (c.weight, c.mean[0], c.covariance[0][0])))
-            for c in population.components
-        ]
-        densities = [(c.label, _density(c)) for c in population.components]
+        laws = [(c.label, *map(mpmath_number, (c.weight, c.mean[0], c.covariance[0][0]))) for c in components]
+        densities = [(c.label, _density(c)) for c in components]
 
         def log_odds(x: mpmath.mpf) -> mpmath.mpf:
             positive, negative = (
@@ -62,40 +65,78 @@ def boundary(population: Population) -> LineBoundary:
         )
         with mpmath.workprec(64):
             heights = {x: log_odds(x) for x in points}
-        if population.least_df is not None:
+        rough = 2.0**-50 * max(-points[0], points[-1]) ** 2 / narrowest
+        heights |= {x: log_odds(x) for x, height in heights.items() if abs(height) < rough}
+        if least_df is not None:
             # Algebraic tails cross far out, and may differ there by very little.
-            far = {x for c in population.components if c.df is not None for x in _octaves(c, points)}
+            far = {x for c in components if c.df is not None for x in _octaves(c, points)}
             heights |= {x: log_odds(x) for x in far}
         heights |= {x: log_odds(x) for x in _outwards(points, farthest)}
         # Where one Gaussian component of each class prevails, a cut is near where the two cross.
         heights |= {x: log_odds(x) for pair in combinations(laws, 2) for x in _around_crossings(*pair)}
-        scanned = sorted(heights)
-        for around in zip(scanned, scanned[1:], scanned[2:], strict=False):
-            left, middle, right = (heights[x] * mpmath.sign(heights[around[1]]) for x in around)
-            # Two cuts may lie between two points, where the log odds dip towards 0.
-            if middle <= min(left, right) and middle < 2 * max(left, right) - 2 * middle:
-                side = mpmath.sign(heights[around[1]])
-                slopes = [side * mpmath.diff(log_odds, x) for x in around[::2]]
-                if slopes[0] < 0 < slopes[1]:
-                    turn = narrowed(
-                        partial(mpmath.diff, log_odds), around[::2], share=mpmath.sqrt(mpmath.eps)
-                    )[0]
-                    heights[turn] = log_odds(turn)
-        signs = [(x, 1 if heights[x] > 0 else -1) for x in sorted(heights)]
-        brackets = [(a, b) for (a, left), (b, right) in pairwise(signs) if left != right]
-        cuts = [narrowed(log_odds, bracket, share=16 * mpmath.eps)[0] for bracket in brackets]
+        if not all(_is_told(heights[x]) for x in points):
+            raise Unresolved(
+                "The classes are so nearly as likely somewhere that the likelier cannot be told."
+            )
+        heights = {x: height for x, height in heights.items() if _is_told(height)}
+        cuts = _cuts(log_odds, heights, (points[-1] - points[0]) / REACH)
+        signs = [(x, 1 if heights[x] > 0 else -1) for x in (min(heights), max(heights))]
         slack = from_mpmath(max(abs(points[0]), abs(points[-1])) / REACH) * arb(2) ** (LOST_BITS - ctx.prec)
         blur, beyond = arb(1, arb(2) ** (LOST_BITS - ctx.prec)), mpmath.mpf(0)
-        for end, label in (signs[0], signs[-1]) if population.least_df is not None else ():
-            if _turns_beyond(population, end, label):
+        for end, label in signs if least_df is not None else ():
+            if _turns_beyond(components, end, label):
                 # An algebraic tail holds about x/ν times its density at x.
                 height = sum(density(end) for _, density in densities)
-                beyond += 4 * height * abs(end) / min(1, mpmath_number(population.least_df))
+                beyond += 4 * height * abs(end) / min(1, mpmath_number(least_df))
         return LineBoundary(
             signs[0][1],
             [from_mpmath(cut) * blur + arb(0, slack.upper()) for cut in cuts],
             arb(0, from_mpmath(beyond)),
         )
+
+
+def _net_components(population: Population) -> list[Component]:
+    """Only the difference of the classes' densities counts, and a law that both have may hide the rest."""
+    net: dict[tuple[Any, ...], sympy.Expr] = defaultdict(int)
+    for c in population.components:
+        net[c.mean, c.covariance, c.df] += c.label * c.weight
+    weights = ((law, undisguised(weight)) for law, weight in net.items())
+    return [
+        Component(abs(weight), 1 if weight > 0 else -1, mean, covariance, df=df)
+        for (mean, covariance, df), weight in weights
+        if weight
+    ]
+
+
+def _is_told(height: mpmath.mpf) -> bool:
+    return bool(abs(height) > mpmath.ldexp(mpmath.eps, LOST_BITS))
+
+
+def _cuts(log_odds: Callable[[Any], Any], heights: dict[Any, Any], unit: mpmath.mpf) -> list[mpmath.mpf]:
+    """Others may lie close beside one that is found, so the scan closes in on each, and adds to `heights`."""
+    count = 0
+    while True:
+        _follow_dips(log_odds, heights)
+        brackets = [(a, b) for a, b in pairwise(sorted(heights)) if heights[a] * heights[b] < 0]
+        cuts = [narrowed(log_odds, bracket, share=16 * mpmath.eps)[0] for bracket in brackets]
+        if len(cuts) == count:
+            return cuts
+        count, offsets = len(cuts), (unit * 2 ** (-k / mpmath.mpf(2)) for k in range(ctx.prec))
+        beside = {x: log_odds(x) for step in offsets for cut in cuts for x in (cut - step, cut + step)}
+        heights |= {x: height for x, height in beside.items() if _is_told(height / (1 + (x / unit) ** 2))}
+
+
+def _follow_dips(log_odds: Callable[[Any], Any], heights: dict[Any, Any]) -> None:
+    """Two cuts may lie between two points, where the log odds dip towards 0."""
+    scanned = sorted(heights)
+    for around in zip(scanned, scanned[1:], scanned[2:], strict=False):
+        side = mpmath.sign(heights[around[1]])
+        left, middle, right = (heights[x] * side for x in around)
+        if middle <= min(left, right) and middle < 2 * max(left, right) - 2 * middle:
+            slopes = [side * mpmath.diff(log_odds, x) for x in around[::2]]
+            if slopes[0] < 0 < slopes[1]:
+                turn = narrowed(partial(mpmath.diff, log_odds), around[::2], share=mpmath.sqrt(mpmath.eps))[0]
+                heights |= {turn: height} if _is_told(height := log_odds(turn)) else {}
 
 
 def _last_crossing(first: Component, second: Component) -> mpmath.mpf:
@@ -125,10 +166,10 @@ def _octaves(component: Component, scanned: list[mpmath.mpf]) -> Iterator[mpmath
         yield from (mean - offset, mean + offset)
 
 
-def _turns_beyond(population: Population, end: mpmath.mpf, label: int) -> bool:
+def _turns_beyond(components: list[Component], end: mpmath.mpf, label: int) -> bool:
     """Out there only Student-t tails count. Their odds change with log x, so each point squares the last."""
     with mpmath.workprec(3 * ctx.prec):
-        tails = [(c.label * label, _density(c)) for c in population.components if c.df is not None]
+        tails = [(c.label * label, _density(c)) for c in components if c.df is not None]
         for k in range(ctx.prec):
             heights = [side * density(mpmath.ldexp(end, 2**k)) for side, density in tails]
             if sum(heights) < -mpmath.ldexp(max(map(abs, heights)), LOST_BITS - ctx.prec):

@@ -1,7 +1,7 @@
 """A verdict on a prediction stands only if every value that the truth may have would give it.
 
-A prediction's margin was fitted to simulations, and a few settings in a thousand miss by several margins.
-So a close call is put to a simulation of its own setting.
+A prediction's margin was fitted to simulations, and settings can be found that miss by any number of margins.
+So how far the truth may lie from it is measured by a simulation of its own setting.
 """
 
 import math
@@ -14,8 +14,6 @@ from verify.model.claim import Claim
 from verify.model.finding import Finding
 from verify.model.options import Options
 
-# Of some 4,500 hard settings with two Gaussian classes, the worst missed by 6.
-UNTESTED_MARGINS = 8
 MOST_SIMULATED = 24
 
 
@@ -26,16 +24,14 @@ def within_margins(finding: Finding, options: Options, check: Callable[[Claim, O
     def stands(margins: Callable[[Problem], float]) -> bool:
         return check(replace(finding.claim, margins=margins), options).verdict == finding.verdict
 
-    if stands(_untested):
+    is_clear = stands(lambda problem: 1)
+    if is_clear and "simulation" in options.routes and stands(_simulated(options.seed)):
         return finding
-    is_close = stands(lambda problem: 1)
-    if is_close and "simulation" in options.routes and stands(_simulated(options.seed)):
-        return finding
-    hint = " The simulation route may settle it." * (is_close and "simulation" not in options.routes)
+    hint = " The simulation route may settle it." * (is_clear and "simulation" not in options.routes)
     if finding.verdict == "confirmed":
         reason = f"The prediction bears it out, but may be off by enough to overturn it.{hint}"
         return replace(finding, verdict="supported", reason=f"{reason} {finding.reason}")
-    reason = f"The prediction speaks against it, but by no more than the prediction may be off.{hint}"
+    reason = f"The prediction speaks against it, but may be off by as much.{hint}"
     return replace(
         finding,
         verdict="undecided",
@@ -46,11 +42,6 @@ def within_margins(finding: Finding, options: Options, check: Callable[[Claim, O
     )
 
 
-def _untested(problem: Problem) -> float:
-    """How far a mixture's prediction may miss has not been measured."""
-    return UNTESTED_MARGINS if len(problem.population.test.components) == 2 else math.inf
-
-
 def _simulated(seed: int) -> Callable[[Problem], float]:
     from verify.checks.simulation.growing import margins_missed
 
@@ -58,7 +49,7 @@ def _simulated(seed: int) -> Callable[[Problem], float]:
 
     def margins(problem: Problem) -> float:
         if problem not in found and len(found) < MOST_SIMULATED:
-            found[problem] = margins_missed(problem, seed) or _untested(problem)
-        return found.get(problem, _untested(problem))
+            found[problem] = margins_missed(problem, seed) or math.inf
+        return found.get(problem, math.inf)
 
     return margins

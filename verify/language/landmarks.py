@@ -7,7 +7,7 @@ from itertools import permutations, product
 import sympy
 
 from derivations.errors import Refusal, Undefined
-from derivations.interval import Interval
+from derivations.interval import Interval, undisguised
 from derivations.loss import Loss
 from derivations.rule import rule_at
 from derivations.scalar import ScalarReader, exact
@@ -95,14 +95,14 @@ def _balanced_points(scope: Scope) -> Iterator[Point]:
 
 
 def _flat_boundary_points(scope: Scope) -> Iterator[Point]:
-    """The ν at which Student-t classes of unequal scales have a linear Bayes rule, if it is a fraction."""
+    """The ν at which Student-t classes of unequal scales have a linear Bayes rule."""
     base = base_point(scope)
     prior, pos, neg, ratio = (
         exact(value_of(key, base)) for key in ("prior", "cost_pos", "cost_neg", "cov_ratio")
     )
     if "df" in scope.intervals and ratio != 1:
         odds = prior * pos / ((1 - prior) * neg)
-        df = sympy.Rational(float(2 * sympy.log(odds) / sympy.log(ratio))).limit_denominator(100)
+        df = undisguised(2 * sympy.log(odds) / sympy.log(ratio))
         yield from [base | {"df": df}] * (df in scope.intervals["df"])
 
 

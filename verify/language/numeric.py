@@ -168,6 +168,10 @@ class AtPoint(BallAlgebra):
                 known := [*([variable] if variable else SETTINGS), *rule.parameters]
             ):
                 raise UnknownName(f"Unknown setting {name!r} in {node}.", name, known)
+            if any(map(is_quantity, value.walk())):
+                raise BadExpression(
+                    f"In {node}, a keyword cannot hold a derived quantity. Write its formula."
+                )
             if key in changes:
                 raise BadExpression(f"{node} gives {name} twice.")
             if key == "delta" and "mu_pos" in self.setting:

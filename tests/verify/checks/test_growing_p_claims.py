@@ -133,3 +133,12 @@ def test_a_study_sets_its_samples_beside_both():
     holds = "mean(error) == limit_error(kappa=p/n) and mean(error) == expected_error"
     claim = Claim("c", loss="logistic", study=study, holds=holds, tolerance="0.005")
     assert run([claim], Options(jobs=1)).claims[0].verdict == "confirmed"
+
+
+@pytest.mark.parametrize("routes", ["symbolic", BOTH])
+def test_a_prediction_that_misses_by_many_margins_confirms_nothing(routes):
+    # Every fit names the negative class, so the error is cost_pos·prior = 0.00096.
+    setting = {"n": 119, "p": 5, "delta": 1, "prior": "0.2", "sampling": "fixed", "ridge": 3}
+    setting |= {"weight_pos": "0.056", "cost_pos": "0.0048"}
+    keys = {"loss": "squared", "setting": setting, "tolerance": "1e-7"}
+    assert verdict(routes, holds="expected_error > 0.0009612", **keys) != "confirmed"

@@ -658,8 +658,24 @@ ALIKE = [
     for w, y, m in (("0.3", 1, "0.005"), ("0.3", 1, "0.006"), ("0.4", -1, 0))
 ]
 NEARLY_FLAT = {"mu_pos": ["1e-8", "1e-8"], "mu_neg": [0, 0], "covariance_neg": [2, "2.00000001"]}
+SHARED = [
+    {"weight": w, "label": y, "mean": [m * y], "covariance": v}
+    for y in (1, -1)
+    for w, m, v in (("0.3", 1, 1), ("0.2", 0, 9))
+]
+TRIPLE = [
+    {"weight": w, "label": y, "mean": [m * y]} for y in (1, -1) for w, m in (("0.3457", 2), ("0.1543", -1))
+]
 HEAVY_AND_COSTLY = {"delta": 2, "df": 6, "cov_ratio": 2, "cost_pos": 2}
 BALANCED = {"sampling": "fixed", "delta": 2, "prior": "0.1", "p": 2, "n": 60, "weight_pos": 9, "ridge": 10}
+
+
+def apart(centre, half):
+    return {
+        "mu_pos": [f"{centre} + {half}", 0],
+        "mu_neg": [f"{centre} - {half}", 0],
+        "covariance_neg": [1, 2],
+    }
 
 
 @pytest.mark.parametrize(
@@ -681,6 +697,13 @@ BALANCED = {"sampling": "fixed", "delta": 2, "prior": "0.1", "p": 2, "n": 60, "w
         (["undecided"], "slope(best_linear)[1] < 1.1*slope(best_linear)[0]", {"setting": NEARLY_FLAT}),
         (["refuted"], "trace(eye(p - 1)) == 1", {"over": {"p": [1, 2]}}),
         (["refuted"], "eye(p - 1) != eye(p - 1)", {"over": {"p": [1]}}),
+        # What both classes share cancels, and leaves the cut at 0.
+        (["confirmed"], "Abs(bayes_error - 0.6*Phi(-1) - 0.2) < 1e-25", {"setting": {"components": SHARED}}),
+        # The cuts are 0 and ±0.0189865.
+        (["confirmed"], "Abs(bayes_error - 0.275368427440) < 1e-11", {"setting": {"components": TRIPLE}}),
+        (["confirmed"], "3.549e-350 < bayes_error < 3.550e-350", {"setting": apart(0, 40)}),
+        (["confirmed"], "Abs(bayes_error - 0.130194167) < 1e-9", {"setting": apart("10^17", "1.1")}),
+        (["confirmed"], "Abs(best_linear_error - Phi(-1.1)) < 1e-9", {"setting": apart("10^17", "1.1")}),
         (["confirmed"], "2²³ == 8388608", {}),
         (["confirmed"], "Abs(slope[0] - 8/9) < 1e-9", {"method": "best_linear", "setting": HEAVY_AND_COSTLY}),
         (PASSING, "Abs(bayes_error - Phi(-1)) < 1e-9", {"setting": AT_TWO, "over": {"weight_pos": "[1, 2]"}}),

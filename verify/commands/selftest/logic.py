@@ -8,6 +8,7 @@ from verify.checks.runner import run
 from verify.claims.inputs import stated_keys
 from verify.commands.selftest.constructed import FAMILIES
 from verify.commands.selftest.laws import LAWS, keys
+from verify.language.question import Question
 from verify.model.claim import Claim
 from verify.model.finding import Finding
 from verify.model.options import Options, no_progress
@@ -29,7 +30,7 @@ class Generated:
 
 
 def generated(count: int, options: Options) -> list[Generated]:
-    quiet, found = replace(options, progress=no_progress, routes=options.precise_routes, jobs=1), []
+    quiet, found = replace(options, progress=no_progress, jobs=1), []
     for case in in_parallel(
         case_number, ((i, quiet) for i in range(count)), options.jobs if count > 30 else 1
     ):
@@ -42,7 +43,9 @@ def case_number(index: int, options: Options) -> Generated:
     """The families take turns, and so do the laws."""
 
     def check(claim: Claim) -> Finding:
-        return run([claim], options).claims[0]
+        # Only a prediction's verdict rests on the simulation route.
+        routes = options.routes if Question.of(claim).predicted else options.precise_routes
+        return run([claim], replace(options, routes=routes)).claims[0]
 
     rng, (turn, place) = Random(f"{options.seed} {index}"), divmod(index, len(FAMILIES))
     claim, is_true = FAMILIES[place](rng)
