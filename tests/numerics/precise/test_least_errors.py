@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -52,7 +54,8 @@ def test_the_least_errors_match_brute_force(population):
 )
 def test_the_contour_integral_is_within_its_stated_error_of_the_chi_square_formula(setting):
     population = Population.canonical(*setting)
-    value, error = estimated_rules.bayes_error(population)
+    *estimate, log_unit = estimated_rules.bayes_error(population)
+    value, error = (each * math.exp(log_unit) for each in estimate)
     assert abs(value - asymptotics("lda", population).bayes_error) < error < 1e-8 * value
 
 

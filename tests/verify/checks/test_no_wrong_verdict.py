@@ -701,7 +701,7 @@ def apart(centre, half):
         (["confirmed"], "Abs(bayes_error - 0.6*Phi(-1) - 0.2) < 1e-25", {"setting": {"components": SHARED}}),
         # The cuts are 0 and ±0.0189865.
         (["confirmed"], "Abs(bayes_error - 0.275368427440) < 1e-11", {"setting": {"components": TRIPLE}}),
-        (["confirmed"], "3.549e-350 < bayes_error < 3.550e-350", {"setting": apart(0, 40)}),
+        (["confirmed"], "3.549e-150 < bayes_error*1e200 < 3.550e-150", {"setting": apart(0, 40)}),
         (["confirmed"], "Abs(bayes_error - 0.130194167) < 1e-9", {"setting": apart("10^17", "1.1")}),
         (["confirmed"], "Abs(best_linear_error - Phi(-1.1)) < 1e-9", {"setting": apart("10^17", "1.1")}),
         (["confirmed"], "2²³ == 8388608", {}),
