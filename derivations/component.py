@@ -1,13 +1,14 @@
 """One labelled component of a population, and the checks on its mean and covariance."""
 
 from dataclasses import dataclass, fields
+from functools import cache
 from typing import Any
 
 import sympy
 
 from derivations.errors import BadPopulation
 from derivations.exclusion import exclusive
-from derivations.interval import in_range
+from derivations.interval import in_range, undisguised
 from derivations.scalar import decimal_text, exact
 
 Coordinates = tuple[sympy.Expr, ...]
@@ -130,3 +131,23 @@ def _positive_definite(matrix: Square) -> bool:
     numbers = np.array([[float(entry) for entry in row] for row in matrix])
     spread = np.sqrt(numbers.diagonal())
     return bool(np.linalg.eigvalsh(numbers / np.outer(spread, spread))[0] > SINGULAR_EIGENVALUE)
+
+
+def spelled_alike(components: tuple[Component, ...]) -> tuple[Component, ...]:
+    """With one spelling of each number, such as log(4) and 2*log(2), since the theory compares by form."""
+    seen: dict[float, sympy.Expr] = {}
+
+    @cache
+    def spelled(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(spelled, value))
+        if not isinstance(value, sympy.Expr) or value.is_Rational or not value.is_number:
+            return value
+        number = undisguised(value)
+        size = number if float(number) > 0 else -number
+        first = seen.setdefault(float(size), size)
+        return number if undisguised(size - first) else first if size is number else -first
+
+    given = [{each.name: getattr(c, each.name) for each in fields(c)} for c in components]
+    plain = [{name: spelled(value) for name, value in each.items()} for each in given]
+    return components if plain == given else tuple(Component(**each) for each in plain)

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy
 
-from derivations.errors import BadPopulation, Refusal, UnknownName
+from derivations.errors import BadPopulation, Refusal, UnknownName, Unresolved
 from derivations.interval import in_range
 from derivations.population import MAX_DIMENSION, Component, Population
 from derivations.rule import Rule, rule_at
@@ -121,7 +121,13 @@ def _correlated(delta: sympy.Expr, p: Any, rho: sympy.Expr, is_dense: bool) -> t
         raise BadPopulation("The correlation must be above −1/(p − 1).")
     # For a direction with k ones, its squared Mahalanobis length is (k − ρk²/(1 + (p − 1)ρ))/(1 − ρ).
     k = p if is_dense else 1
-    entry = delta / 2 / sympy.sqrt((k - rho * k**2 / (1 + (p - 1) * rho)) / (1 - rho))
+    try:
+        entry = delta / 2 / sympy.sqrt((k - rho * k**2 / (1 + (p - 1) * rho)) / (1 - rho))
+    except ValueError:
+        # SymPy 1.14 fails on the root of a product of two large numbers that are close together.
+        raise Unresolved(
+            "SymPy cannot take the root that this correlation needs. Give it fewer digits."
+        ) from None
     covariance = [[sympy.S.One if i == j else rho for j in range(p)] for i in range(p)]
     return [entry] * k + [sympy.S.Zero] * (p - k), covariance
 

@@ -26,6 +26,7 @@ TILT = math.pi / 8
 MAX_STARTS = 60
 DIFFERENCE_STEP, ROUNDING, SAME_MINIMUM = 1e-5, 1e-14, 1e-3
 MOST_ROUNDING = 1e-6
+_TOO_FINE = "The least errors are found in double precision, which cannot hold this population."
 
 
 class ErrorEstimate(NamedTuple):
@@ -85,7 +86,7 @@ def _floats(population: Population) -> tuple[list[_Law], float]:
     is_finite = np.isfinite(correlations).all() and np.isfinite(reach).all()
     rounding = ROUNDING * np.linalg.cond(correlations).max() * (1 + reach.max()) if is_finite else math.inf
     if not rounding < MOST_ROUNDING:
-        raise Unresolved("The least errors are found in double precision, which cannot hold this population.")
+        raise Unresolved(_TOO_FINE)
     return laws, float(rounding)
 
 
@@ -94,6 +95,9 @@ def bayes_error(population: Population) -> ErrorEstimate:
     """The noise dimensions must be finite in number, unless they tell nothing."""
     components, rounding = _floats(population)
     noise = population.noise_dimensions if population.has_telling_noise else 0
+    rounding += noise * np.finfo(float).eps
+    if not rounding < MOST_ROUNDING:
+        raise Unresolved(_TOO_FINE)
     if len(components) == 2 and population.least_df is None:
         found = _two_gaussians(components[0], components[1], noise)
     else:
@@ -175,6 +179,14 @@ def best_linear_rule(population: Population) -> tuple[list[float], float]:
     Its intercept is its value at the first mean. With it comes how far off it may lie, relative to its slope.
     """
     components, rounding = _floats(population)
+    if population.has_telling_noise:
+        # A cut along a noise dimension tells the classes apart by their spread. One stands for all.
+        components = [
+            c._replace(
+                mean=np.append(c.mean, 0), covariance=linalg.block_diag(c.covariance, c.noise_variance)
+            )
+            for c in components
+        ]
     weights, labels = (np.array([c[k] for c in components]) for k in (0, 1))
     centre = weights @ np.array([c.mean for c in components])
     pooled = sum(c.weight * (c.covariance + np.outer(c.mean - centre, c.mean - centre)) for c in components)
@@ -210,10 +222,10 @@ def best_linear_rule(population: Population) -> tuple[list[float], float]:
     distance = (np.linalg.norm(best.jac) + rounding) / curvature if curvature > 0 else math.inf
     # Another minimum may be as low.
     apart = (np.linalg.norm(fit.x - best.x) for fit in fits if fit.fun < best.fun + RELATIVE_ERROR)
+    is_one = max(apart, default=1) < SAME_MINIMUM
+    is_one &= not population.has_telling_noise or abs(best.x[-1]) < SAME_MINIMUM
     slope = whiten.T @ best.x[1:]
-    return [best.x[0] - slope @ centre, *slope], math.inf if max(
-        apart, default=1
-    ) > SAME_MINIMUM else distance
+    return [best.x[0] - slope @ centre, *slope], distance if is_one else math.inf
 
 
 def _starts(means: Any, covariances: Any, labels: Any) -> list[Any]:

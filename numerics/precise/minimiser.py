@@ -52,7 +52,7 @@ class PenalisedRisk:
 
     def __call__(self, beta: arb_mat, with_error: bool = False) -> tuple[arb, arb_mat, arb_mat]:
         if self._diverges(beta, 1):
-            raise Undefined("The risk is infinite at this β.")
+            raise Undefined("The risk is infinite at this β, or at the border of that.")
         value, gradient, hessian = self.route.risk(self.loss, self.weighted, beta, with_error)
         if self.ridge.is_zero():
             return value, gradient, hessian

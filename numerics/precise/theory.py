@@ -95,10 +95,11 @@ class BallTheory(Theory):
         return type(vector)(vector.tolist()[1:])
 
     def _trace(self, matrix: Any) -> Any:
-        if self.p_is_infinite:
-            return arb("inf")
         count, leading = self.population.noise_dimensions, range(1 + self.population.dimension)
-        return sum((matrix[i, i] for i in leading), self._noise_entry(matrix) * count if count else arb(0))
+        each = self._noise_entry(matrix) if count else arb(0)
+        if self.p_is_infinite and not each.is_zero():
+            return arb("inf")
+        return sum((matrix[i, i] for i in leading), each if each.is_zero() else each * count)
 
     def _noise_entry(self, matrix: Any) -> Any:
         return matrix[matrix.nrows() - 1, matrix.nrows() - 1]

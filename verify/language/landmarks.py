@@ -11,7 +11,7 @@ from derivations.interval import Interval, undisguised
 from derivations.loss import Loss
 from derivations.rule import rule_at
 from derivations.scalar import ScalarReader, exact
-from derivations.settings import value_of
+from derivations.settings import SETTINGS, formula_name, setting_key, value_of
 from derivations.syntax import Node
 from numerics.precise.balls import to_text
 from numerics.precise.threshold import is_constant
@@ -22,7 +22,7 @@ from verify.language.points import Point, base_point, mixed_point
 from verify.language.question import Question
 from verify.language.scope import Scope
 
-MAX_LANDMARKS = 12
+MAX_LANDMARKS, MOST_DEGREE = 12, 6
 MINIMISER_DIGITS, MINIMISER_BITS = 30, 110
 # The prior is brought within 10^−k of its ends for each of these k. Δ stops sooner, where β* can be found.
 _NEARNESS, _NEAREST_DELTA = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024), 7
@@ -51,6 +51,7 @@ def special_points(question: Question, scope: Scope) -> Iterator[Point]:
     yield from _constant_rule_points(question, scope)
     yield from _balanced_points(scope)
     yield from _flat_boundary_points(scope)
+    yield from _keyword_points(question, scope)
     yield from _diagonal_points(scope)
 
 
@@ -104,6 +105,28 @@ def _flat_boundary_points(scope: Scope) -> Iterator[Point]:
         odds = prior * pos / ((1 - prior) * neg)
         df = undisguised(2 * sympy.log(odds) / sympy.log(ratio))
         yield from [base | {"df": df}] * (df in scope.intervals["df"])
+
+
+def _keyword_points(question: Question, scope: Scope) -> Iterator[Point]:
+    """Where a keyword, as in are(prior=u^2), gives a setting its default or the value of another."""
+    base = base_point(scope)
+    numbers = {key: value for key, value in base.items() if isinstance(value, sympy.Expr)}
+    for node, key in product(question.nodes(), scope.intervals.keys() - {"p"}):
+        if node.kind != "keyword" or formula_name(key) not in node.names():
+            continue
+        unknown, changed = sympy.Dummy(real=True), setting_key(node.label)
+        with suppress(Refusal, sympy.PolynomialError, sympy.DomainError, NotImplementedError):
+            values = {formula_name(name): value for name, value in (numbers | {key: unknown}).items()}
+            given = ScalarReader(values).read(node.children[0])
+            usual = {value_of(changed, {}), *(numbers.get(name) for name in _BALANCED)} - {None, "inf"}
+            for target in sorted(
+                map(exact, usual - {*SETTINGS[changed].choices} if changed in SETTINGS else ())
+            ):
+                gap = sympy.Poly(sympy.numer(sympy.together(given - target)), unknown)
+                roots = gap.real_roots() if 0 < gap.degree() <= MOST_DEGREE else []
+                yield from (
+                    base | {key: r} for r in roots if not r.has(sympy.CRootOf) and r in scope.intervals[key]
+                )
 
 
 def _diagonal_points(scope: Scope) -> Iterator[Point]:

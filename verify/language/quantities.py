@@ -66,7 +66,7 @@ def column(entries: Any) -> arb_mat:
 
 def matrix_size(population: Population) -> int:
     is_short = population.p <= MAX_MATRIX_DIMENSION
-    return int(population.p if is_short else population.dimension + FIRST_NOISE_DIMENSIONS)
+    return int(population.p if is_short else min(population.p, population.dimension + FIRST_NOISE_DIMENSIONS))
 
 
 def whole_matrix(population: Population, value: arb_mat) -> arb_mat:

@@ -666,8 +666,19 @@ SHARED = [
 TRIPLE = [
     {"weight": w, "label": y, "mean": [m * y]} for y in (1, -1) for w, m in (("0.3457", 2), ("0.1543", -1))
 ]
+ONE_MEAN = {"mu_pos": [0], "mu_neg": [0], "covariance_neg": "0.5", "prior": "0.9"}
 HEAVY_AND_COSTLY = {"delta": 2, "df": 6, "cov_ratio": 2, "cost_pos": 2}
 BALANCED = {"sampling": "fixed", "delta": 2, "prior": "0.1", "p": 2, "n": 60, "weight_pos": 9, "ridge": 10}
+
+
+def noisy(p, half, *variances):
+    parts = zip((1, -1), variances, strict=True)
+    return {
+        "p": p,
+        "components": [
+            {"weight": "1/2", "label": y, "mean": [f"{y}*{half}"], "noise_variance": v} for y, v in parts
+        ],
+    }
 
 
 def apart(centre, half):
@@ -704,6 +715,16 @@ def apart(centre, half):
         (["confirmed"], "3.549e-150 < bayes_error*1e200 < 3.550e-150", {"setting": apart(0, 40)}),
         (["confirmed"], "Abs(bayes_error - 0.130194167) < 1e-9", {"setting": apart("10^17", "1.1")}),
         (["confirmed"], "Abs(best_linear_error - Phi(-1.1)) < 1e-9", {"setting": apart("10^17", "1.1")}),
+        # By a search over the angle and the cut: the best rule lies mostly along the noise dimension.
+        (["confirmed"], "Abs(best_linear_error - 0.417744) < 1e-6", {"setting": noisy(2, "0.1", 1, 4)}),
+        (
+            ["confirmed"],
+            "Abs(bayes_error - Phi(-1)) < 1e-9",
+            {"setting": noisy("inf", 1, "log(4)", "2*log(2)")},
+        ),
+        (["undecided"], "bayes_error < 0.12", {"setting": noisy("4*10^16", 1, 1, "1 + 1e-8")}),
+        (["refuted"], "are(squared, prior=u^2) < 1/2", {"setting": AT_TWO, "over": {"u": "[0.6, 0.8]"}}),
+        (["confirmed"], "excess_constant(lda) < 1", {"setting": ONE_MEAN | {"p": "inf"}}),
         (["confirmed"], "2²³ == 8388608", {}),
         (["confirmed"], "Abs(slope[0] - 8/9) < 1e-9", {"method": "best_linear", "setting": HEAVY_AND_COSTLY}),
         (PASSING, "Abs(bayes_error - Phi(-1)) < 1e-9", {"setting": AT_TWO, "over": {"weight_pos": "[1, 2]"}}),

@@ -92,6 +92,8 @@ class ExactAlgebra(Interpreter):
 
     def sqrtm(self, matrix: Matrix) -> Matrix:
         corner, is_diagonal = matrix.powers, all(isinstance(i, int) and i == j for i, j in matrix.outer)
+        if self.cases.is_blurred:
+            raise NoProof("a matrix under a root may be symmetric only in the limit")
         if not is_diagonal or len(corner) > 1 or any(k % 2 for k in corner):
             raise NoProof("it takes the root of a matrix other than a power of Σ")
         if len(matrix.outer) + len(corner) < explicit_count(matrix.shape[0]) + matrix.has_tail:
