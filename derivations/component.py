@@ -1,7 +1,7 @@
 """One labelled component of a population, and the checks on its mean and covariance."""
 
+import math
 from dataclasses import dataclass, fields
-from functools import cache
 from typing import Any
 
 import sympy
@@ -135,19 +135,21 @@ def _positive_definite(matrix: Square) -> bool:
 
 def spelled_alike(components: tuple[Component, ...]) -> tuple[Component, ...]:
     """With one spelling of each number, such as log(4) and 2*log(2), since the theory compares by form."""
-    seen: dict[float, sympy.Expr] = {}
-
-    @cache
-    def spelled(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return tuple(map(spelled, value))
-        if not isinstance(value, sympy.Expr) or value.is_Rational or not value.is_number:
-            return value
-        number = undisguised(value)
-        size = number if float(number) > 0 else -number
-        first = seen.setdefault(float(size), size)
-        return number if undisguised(size - first) else first if size is number else -first
-
     given = [{each.name: getattr(c, each.name) for each in fields(c)} for c in components]
-    plain = [{name: spelled(value) for name, value in each.items()} for each in given]
-    return components if plain == given else tuple(Component(**each) for each in plain)
+    entries = dict.fromkeys(sympy.flatten(value for each in given for value in each.values()))
+    numbers = [x for x in entries if isinstance(x, sympy.Expr) and x.is_number]
+    if all(x.is_Rational for x in numbers):
+        return components
+    known, plain = {x: float(x) for x in numbers if x.is_Rational}, {}
+    for number in (x for x in numbers if not x.is_Rational):
+        size = float(number)
+        near = (side * x for x, y in known.items() for side in (1, -1) if math.isclose(side * y, size))
+        plain[number] = next((x for x in near if not undisguised(number - x)), undisguised(number))
+        known[plain[number]] = size
+
+    def spelled(value: Any) -> Any:
+        return tuple(map(spelled, value)) if isinstance(value, tuple) else plain.get(value, value)
+
+    if all(old == new for old, new in plain.items()):
+        return components
+    return tuple(Component(**{name: spelled(value) for name, value in each.items()}) for each in given)

@@ -13,7 +13,7 @@ from derivations.errors import BadLoss
 from derivations.pieces import Piece, Signs, one_sided
 from derivations.program import Program
 from derivations.roots import SCAN_DIGITS, features, is_settled, real_value, scan_points
-from derivations.special import GUARDED, Crossing, s
+from derivations.special import GUARDED, s
 
 Convexity = Literal["proved", "numeric"]
 # Proofs are bounded by the size of what they factor; this only guards against a hang.
@@ -34,7 +34,7 @@ def convexity(expression: sympy.Expr, pieces: Sequence[Piece], sign: Signs) -> C
     for left, right in pairwise(pieces):
         _check_break(expression, left, right, sign)
     # A scan may have missed a crossing, so pieces that rest on one are not proved.
-    return "numeric" if unproved or any(piece.upper.has(Crossing) for piece in pieces) else "proved"
+    return "numeric" if unproved or sign.has_scanned else "proved"
 
 
 def _test_on_points(expression: sympy.Expr, piece: Piece) -> None:

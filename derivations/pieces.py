@@ -12,7 +12,7 @@ import sympy
 
 from derivations.errors import BadLoss
 from derivations.program import Program
-from derivations.roots import features, is_settled, real_zeros
+from derivations.roots import features, is_settled, needs_scan, real_zeros
 from derivations.special import GUARDED, Phi, phi, s
 
 MAX_PIECES = 40
@@ -52,10 +52,13 @@ class Jump(NamedTuple):
 
 
 class Signs:
-    """Signs of expressions in the parameters. `ranges` rewrites each parameter in a symbol of known sign."""
+    """Signs of expressions in the parameters. `ranges` rewrites each parameter in a symbol of known sign.
+
+    `has_scanned` records that a split with it searched for crossings, and so proves nothing.
+    """
 
     def __init__(self, ranges: Mapping[sympy.Symbol, sympy.Expr]) -> None:
-        self.ranges = ranges
+        self.ranges, self.has_scanned = ranges, False
 
     def __call__(self, value: sympy.Expr) -> int:
         if value.is_Rational:
@@ -171,6 +174,7 @@ def _split(piece: Piece, sign: Signs) -> Iterator[Piece]:
     for gap in _gaps(switch):
         if isinstance(switch, sympy.Piecewise) and gap.is_number and gap != 0 and not sign(gap):
             raise BadLoss(f"A condition hangs on {gap}, which cannot be told from 0. Write it more plainly.")
+        sign.has_scanned |= needs_scan(gap)
         for zero in real_zeros(gap, piece.lower, piece.upper):
             inside = sign(zero - piece.lower) > 0 and sign(piece.upper - zero) > 0
             if inside and all(sign(zero - cut) for cut in cuts):
@@ -178,7 +182,7 @@ def _split(piece: Piece, sign: Signs) -> Iterator[Piece]:
     cuts.sort(key=by_sign(sign))
     branches: list[Piece] = []
     for lower, upper in pairwise([piece.lower, *cuts, piece.upper]):
-        branch = _branch(switch, inner_point(lower, upper), sign)
+        branch = _branch(switch, _untied_point(switch, lower, upper, sign), sign)
         if branches and branches[-1].expression == branch:
             lower = branches.pop().lower
         branches.append(Piece(lower, upper, branch))
@@ -239,6 +243,17 @@ def _gaps(switch: sympy.Expr) -> list[sympy.Expr]:
 
 def _comparisons(condition: Any) -> list[Any]:
     return list(sympy.ordered(condition.atoms(sympy.core.relational.Relational)))
+
+
+def _untied_point(switch: sympy.Expr, lower: sympy.Expr, upper: sympy.Expr, sign: Signs) -> sympy.Expr:
+    """Two cases may touch without crossing, and there tell nothing of the choice."""
+    first = inner_point(lower, upper)
+    step = inner_point(first, upper) - first
+    points = [first + step * sympy.Rational(k, 97) for k in (0, 13, 59, 83)]
+    scanned = list(filter(needs_scan, _gaps(switch)))
+    return (
+        max(points, key=lambda at: sum(abs(sign(gap.subs(s, at))) for gap in scanned)) if scanned else first
+    )
 
 
 def _branch(switch: sympy.Expr, point: sympy.Expr, sign: Signs) -> sympy.Expr:

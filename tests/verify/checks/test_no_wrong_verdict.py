@@ -725,6 +725,28 @@ def apart(centre, half):
         (["undecided"], "bayes_error < 0.12", {"setting": noisy("4*10^16", 1, 1, "1 + 1e-8")}),
         (["refuted"], "are(squared, prior=u^2) < 1/2", {"setting": AT_TWO, "over": {"u": "[0.6, 0.8]"}}),
         (["confirmed"], "excess_constant(lda) < 1", {"setting": ONE_MEAN | {"p": "inf"}}),
+        # The line is the larger case only from 0.5355 to 0.5445. The slope is mpmath's.
+        (
+            ["confirmed"],
+            "Abs(slope[0] - 1.0000000256682) < 1e-12",
+            {"loss": "Max(exp(-s), exp(-0.54)*(1.54001 - s))", "setting": AT_TWO},
+        ),
+        (
+            ["confirmed"],
+            "Abs(risk - 1126.22) < 0.01",
+            {"loss": "Max(softplus(-s), -2*s - 5000)", "setting": AT_TWO | {"beta": [0, 10000]}},
+        ),
+        # The cases touch at 0, and the second is the loss.
+        (
+            ["confirmed"],
+            "Abs(slope[0] - 1/2) < 1e-12",
+            {"loss": "Max(exp(-s), exp(-2*s)/2 + 1/2)", "setting": AT_TWO},
+        ),
+        (
+            ["confirmed"],
+            "bayes_error > 0.15",
+            {"setting": noisy("inf", 1, "1.0001", "1.0001*log(4)/(2*log(2))")},
+        ),
         (["confirmed"], "2²³ == 8388608", {}),
         (["confirmed"], "Abs(slope[0] - 8/9) < 1e-9", {"method": "best_linear", "setting": HEAVY_AND_COSTLY}),
         (PASSING, "Abs(bayes_error - Phi(-1)) < 1e-9", {"setting": AT_TWO, "over": {"weight_pos": "[1, 2]"}}),
