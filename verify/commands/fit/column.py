@@ -30,6 +30,8 @@ _NUMBER = {
 }
 # pandas writes 7 as 7.0 in a column that has a gap.
 _WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0$")
+# One or two different options of a question, as in "1,3".
+_OPTIONS = r"^(\d+|" + "|".join(f"{digit},[^0{digit}]" for digit in range(1, 10)) + ")$"
 # Numbers in any dress: with a currency, a percent sign, or an accountant's brackets.
 _NUMBER_LIKE = (
     rf"^[-+−–(]?[$€£¥]?{_GROUPING}?[-−]?[\d.,]*\d([\d.,]|{_GROUPING})*([eE][-+−]?\d+)?[%$€£¥]?[-)]?$"
@@ -141,6 +143,10 @@ class DataColumn:
             return set(".,")
         return {mark for mark, pattern in _NUMBER.items() if (self._matches(pattern) | self.typed).all()}
 
+    @cached_property
+    def may_list_options(self) -> bool:
+        return self.decimal_marks == {","} and bool((self._matches(_OPTIONS) | self.typed).all())
+
     def holds_numbers(self, mark: str | None) -> bool:
         """Whether every cell is a number under the file's decimal mark."""
         if self.plain is not None and mark != ",":
@@ -235,8 +241,14 @@ def decimal_mark(columns: Sequence[DataColumn], delimiter: str, notes: list[str]
     if not shown:
         return None
     mark = min(shown)
-    for column in columns:
-        if len(column.decimal_marks) == 2 and (grouped := column.with_mark(".,".replace(mark, ""))).size:
+    is_firm = any(len(column.decimal_marks) == 1 and not column.may_list_options for column in columns)
+    for column in (column for column in columns if len(column.decimal_marks) == 2):
+        if not is_firm and (marked := column.with_mark(".,")).size:
+            raise Refusal(
+                f"{column.cell(marked[0])}, which may be a decimal or a thousand. {shown[mark]}, which may "
+                f"be a decimal or a list. {_NAME_THE_MARK}, and name a column of lists in --factors."
+            )
+        if (grouped := column.with_mark(".,".replace(mark, ""))).size:
             if delimiter == mark:  # between commas, 1.713 speaks for a point
                 shown.setdefault(".", column.cell(grouped[0]))
             notes.append(

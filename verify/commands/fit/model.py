@@ -95,7 +95,8 @@ def read_model_data(path: Path, request: Request) -> ModelData:
     weights, counts = (
         _amounts(read[roles[role]], mark, role) if role in roles else None for role in ("weights", "counts")
     )
-    clusters = _noted(read[roles["cluster"]], notes).codes if "cluster" in roles else None
+    cluster = roles.get("cluster")
+    clusters = None if cluster is None else _noted(read[cluster], notes, cluster in declared).codes
     x, label = pandas.DataFrame(parts, copy=False), read[roles["label"]].name
     return ModelData(x, y, label, positive, negative, weights, counts, clusters, dropped, tuple(notes))
 

@@ -337,7 +337,7 @@ ROOMS = FRAME[["responded"]].assign(
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
-        (ROOMS, [], "disagree on the decimal mark"),
+        (ROOMS.assign(rooms=["0,5", "2,3", "1"] * 100), [], "disagree on the decimal mark"),
         (ROOMS.assign(height=FRAME.dose).to_csv(index=False, sep=";"), [], "disagree on the decimal mark"),
         (
             ROOMS,
@@ -356,7 +356,24 @@ def test_a_file_has_one_decimal_mark(fit, data, options, message):
 def test_thousands_are_read_only_on_evidence_and_are_noted(fit):
     heights = numbers(fit(ROOMS.assign(rooms=["a", "c", "b"] * 100), "--json"))[-1]
     np.testing.assert_allclose(numbers(fit(ROOMS, "--json", "--factors", "rooms"))[-1], heights)
-    assert "was read as thousands" in fit(ROOMS.to_csv(index=False, sep=";")).out
+    decimals = ROOMS.assign(rooms=["0,5", "2,3", "1"] * 100)
+    assert "was read as thousands" in fit(decimals.to_csv(index=False, sep=";")).out
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("mark", [".", ","])
+def test_a_list_of_options_does_not_set_another_columns_decimal_mark(fit, separator, mark):
+    text = ROOMS.assign(height=ROOMS.height.str.replace(".", mark)).to_csv(index=False, sep=separator)
+    assert "may be a decimal or a list" in fit(text).err
+    assert len(names(fit(text, "--json", "--decimal", mark, "--factors", "rooms"))) == 3
+
+
+def test_clusters_named_in_factors_are_taken_as_written(fit):
+    codes = np.arange(300) // 10
+    by_case = [f"{'aA'[code % 2]}{code // 2}" for code in codes]
+    expected = numbers(fit(FRAME.assign(ward=codes), "--json", "--cluster", "ward"))
+    found = numbers(fit(FRAME.assign(ward=by_case), "--json", "--cluster", "ward", "--factors", "ward"))
+    np.testing.assert_allclose(found, expected)
 
 
 @pytest.mark.parametrize("levels", [["low", "mid", "high"], ["a", "A", "a "], [2, 5, 10]])
@@ -388,13 +405,27 @@ def test_a_spreadsheets_error_is_refused_in_any_language(fit, cell):
 
 
 @pytest.mark.parametrize(
-    "cell", ["05-01-24", "05.01.24", "2024-01", "05JAN2024", "2024-Jan-05", "Jan 5 2024"]
+    "cell",
+    [
+        "05-01-24",
+        "05.01.24",
+        "2024-01",
+        "05JAN2024",
+        "2024-Jan-05",
+        "Jan 5 2024",
+        "Friday, January 5, 2024",
+        "Fri Jan 5 10:00:00 2024",
+        "Fri 05/01/2024",
+        "Jan 5, 2024 at 9:30 AM",
+        "09:30",
+        "9:30 pm",
+    ],
 )
 def test_a_date_is_refused_in_any_usual_form(fit, cell):
     assert "is a date" in fit(FRAME.replace({"east": cell})).err
 
 
-@pytest.mark.parametrize("cell", ["#FFAA00", "#ABC", "#TAG", "1.2.10", "18-24", "May"])
+@pytest.mark.parametrize("cell", ["#FFAA00", "#ABC", "#TAG", "1.2.10", "18-24", "May", "Friday", "1:20"])
 def test_a_level_may_look_like_an_error_or_a_date(fit, cell):
     assert len(names(fit(FRAME.replace({"east": cell}), "--json"))) == 5
 
