@@ -77,19 +77,19 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
         independent = np.vdot(row_covariance(found, 1), found.hessian)
         total *= np.vdot(jackknife, found.hessian) / max(independent, TINY)
         joint = jackknife + row_covariance(found, 0, allowance)
-        covariance = widened(joint, stretch(1, freedom))
     else:
-        covariance = joint = row_covariance(found, factors, allowance)
+        joint = row_covariance(found, factors, allowance)
     if penalised:  # the penalty's part of the Hessian does not bend
-        total *= 1 - np.vdot(covariance, found.penalty) / max(np.vdot(covariance, found.hessian), TINY)
+        total *= 1 - np.vdot(joint, found.penalty) / max(np.vdot(joint, found.hessian), TINY)
     bias = first_order_bias(loss, found, total)
-    inflation = _inflation(found.hessian, point, bias, covariance)
+    inflation = _inflation(found.hessian, point, bias, joint)
     # The bias was measured at inflated coefficients, and grows about as their square.
     # Only a penalty deflates them.
     bias /= (inflation if penalised else max(inflation, 1)) ** 2
     if inflation > 2:
         # The correction of the estimate now fades again, so that of its errors must fade in the same way.
         inflation /= inflation - 1
+    covariance = joint if freedom is None else widened(joint, stretch(1, freedom))
     if penalised:
         # The bias then has two parts of opposite signs, and an error that its size does not show.
         doubt = inflation * mean_leverage(loss, found) ** 2 * (point - bias)
@@ -147,10 +147,9 @@ def corrected_bootstrap(
             MATCHED / 2
         )
         factors = np.maximum(factors, ends**2 / variances(covariance))
-    least = _least_covariance(plain)
-    covariance, joint = (
-        at_least(each, least) for each in (widened(covariance, factors), hugging * covariance)
-    )
+    # The floor comes first: it mixes the terms, and would pass one's factor on to another.
+    joint = at_least(hugging * covariance, _least_covariance(plain))
+    covariance = widened(joint, factors * variances(covariance) / variances(joint))
     joint += doubt_of_size(sample, centre[1:], joint[1:, 1:]) * np.outer(centre, centre)
     law = _joint_law(found, plain, joint, len(fits), (wide + added, narrow), jumps)
     return Spread(covariance * _uneven_weights(found), point - centre, law, len(fits), freedom)

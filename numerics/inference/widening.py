@@ -4,28 +4,18 @@ import numpy as np
 
 from numerics.inference.covariance import TINY
 
-# Enough to factorise a correlation matrix that is singular but for rounding.
-JITTER = 1e-11
-
 
 def variances(covariance: np.ndarray) -> np.ndarray:
     return np.maximum(covariance.diagonal(), TINY)
 
 
 def widened(covariance: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    """Each term's variance times at least its factor, by stretching the axes of a Cholesky factor.
+    """Each term's variance times its own factor, if that is above 1, whatever the other terms' are.
 
-    Scaling rows and columns would do the same for the terms. But it would turn the narrow axis of nearly
-    collinear columns, and a joint test of them would then find effects in noise.
+    The excess is added. Scaling the covariance itself would turn the narrow axis of nearly collinear columns,
+    and a test along it would then find effects in noise.
     """
-    order, scale = np.argsort(-factors, kind="stable"), np.sqrt(variances(covariance))
-    correlation = _scaled(covariance, 1 / scale)[order][:, order]
-    root = np.linalg.cholesky(correlation + JITTER * np.eye(len(order)))
-    parts, wanted, stretch = root * root, (factors[order] - 1).tolist(), np.zeros(len(order))
-    for j, row in enumerate(parts):
-        stretch[j] = max(min((wanted[j] - row @ stretch) / row[j], wanted[0]), 0)
-    added = (root * np.sqrt(stretch))[np.argsort(order)] * scale[:, None]
-    return covariance + added @ added.T
+    return covariance + _scaled(covariance, np.sqrt(np.maximum(factors - 1, 0)))
 
 
 def at_least(covariance: np.ndarray, least: np.ndarray) -> np.ndarray:
