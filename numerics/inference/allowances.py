@@ -14,6 +14,7 @@ from numerics.inference.covariance import TINY
 from numerics.inference.design import blocks, gram, measured_terms, squared_lengths, whitening_of
 from numerics.inference.existence import SINGULAR
 from numerics.inference.linearisation import Linearisation
+from numerics.inference.sample import Sample
 
 # The usual mark of an outlying row: twice the mean leverage.
 OUTLYING = 2.0
@@ -84,31 +85,77 @@ def outcome_allowance(loss: Loss, found: Linearisation) -> np.ndarray:
     A penalty gives a level with no events a finite coefficient, and its rows show no variance at all.
     """
     sample, sums = found.sample, np.zeros((2, len(found.hessian)))
-    shares = _shares_with_other_label(found)
     least = LEAST_CURVATURE * (found.curvatures @ sample.repeats) / sample.n
-    for block in blocks(*sample.design.terms.shape):
+    for block, shares in _added_shares(found):
         terms = sample.design.terms[:, block]
         pulls = found.inverse @ terms
         information = pulls * pulls * ((found.curvatures[block] + least) * sample.repeats[block])
-        effects = _squared_effects(loss, pulls, terms, -found.margin[block], shares[block])
+        effects = _squared_effects(loss, pulls, terms, -found.margin[block], shares)
         sums += np.einsum("jn,jn->j", information, effects), information.sum(axis=1)
     return sums[0] / np.maximum(sums[1], TINY)
 
 
-def _shares_with_other_label(found: Linearisation) -> np.ndarray:
-    """What one more outcome would weigh at each row, if it had the other label.
+def _added_shares(found: Linearisation) -> Iterator[tuple[slice, np.ndarray]]:
+    """What the added outcome weighs, for each term and each row of a block.
 
-    Under class weights it weighs as the other class's rows do. In a cluster, outcomes come several at a time:
-    as many as the design effect, which is 1 for independent rows, and the cluster's size for identical ones.
+    In a cluster it brings others along. What rows share has √correlation of an outcome's spread, so that part
+    of them follows, as far as they pull the term one way.
     """
-    sample, together = found.sample, 1.0
+    sample, terms, shares = found.sample, found.sample.design.terms, _shares_with_other_label(found.sample)
+    if (clusters := sample.clusters) is None:
+        yield from ((block, shares[block]) for block in blocks(*terms.shape))
+        return
+    sizes, alike = np.bincount(clusters, sample.repeats), np.empty((len(terms), sample.cluster_count))
+    for j, row in enumerate(found.inverse):
+        pulls = row @ terms * sample.repeats
+        net, gross = np.bincount(clusters, pulls), np.bincount(clusters, np.abs(pulls))
+        alike[j] = sizes * np.abs(net) / np.maximum(gross, TINY)
+    together, whole = 1 + np.sqrt(cluster_correlation(found)) * (alike - 1), np.ones(len(clusters))
+    for rows, _, _ in _levels_of_one_class(sample):
+        whole = np.maximum(whole, _whole_clusters(sample, rows))
+    for block in blocks(*terms.shape):
+        yield block, shares[block] * np.maximum(together[:, clusters[block]], whole[block])
+
+
+def cluster_correlation(found: Linearisation) -> float:
+    """Between the scores of two observations in one cluster, or 0 if that is negative."""
+    sample = found.sample
+    assert sample.clusters is not None
+    sizes, totals, squares = (np.bincount(sample.clusters, found.scores**k * sample.repeats) for k in range(3))
+    pairs = (sizes - 1) @ squares
+    return float(np.clip((totals @ totals - squares.sum()) / pairs, 0, 1)) if pairs > 0 else 0.0
+
+
+def _shares_with_other_label(sample: Sample) -> np.ndarray:
+    """Under class weights, an outcome with the other label weighs as the other class's rows do."""
     positive, negative = (
         np.average(sample.shares, weights=sample.repeats * (sample.y == y)) for y in (1, -1)
     )
-    if sample.clusters is not None:
-        totals = np.bincount(sample.clusters, found.scores * sample.repeats)
-        together = max(float(totals @ totals) / max(found.scores**2 @ sample.repeats, TINY), 1.0)
-    return together * sample.shares * (negative / positive) ** sample.y
+    return sample.shares * (negative / positive) ** sample.y
+
+
+def _whole_clusters(sample: Sample, rows: np.ndarray) -> np.ndarray:
+    """For each of the `rows` in levels of one class, how many of them change their label with it.
+
+    Nothing in such a level shows that the outcomes of a cluster can differ, so all of them do.
+    """
+    if sample.clusters is None:
+        return rows * 1.0
+    return rows * np.bincount(sample.clusters, rows * sample.repeats)[sample.clusters]
+
+
+def _levels_of_one_class(sample: Sample) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """For each class that some levels lack: a mask of their rows, some terms, and combinations of those.
+
+    A level that lacks a class is a combination of columns that is 0 throughout that class, however coded.
+    """
+    terms, indicators = sample.design.terms, ~measured_terms(sample.design)
+    for label in (1, -1):
+        own = sample.y == label
+        chosen = np.flatnonzero(indicators | [np.ptp(term[own]) == 0 for term in terms])
+        sizes, axes = np.linalg.eigh(gram(terms[chosen], own * 1.0))
+        if (absent := axes[:, sizes <= SINGULAR * sizes[-1]]).size:
+            yield ~own & (squared_lengths(absent.T, terms[chosen]) > SINGULAR), chosen, absent
 
 
 class UnseenOutcomes(NamedTuple):
@@ -124,22 +171,15 @@ class UnseenOutcomes(NamedTuple):
 def unseen_outcomes(plain: Linearisation) -> Iterator[UnseenOutcomes]:
     """The outcome allowance of a fit that jumps, which no Newton step describes: resamples get the outcome.
 
-    A level that lacks a class is a combination of columns that is 0 throughout that class, however it is
-    coded. Its leverages sum to 1, but for what the penalty takes, so it gains one outcome.
+    A level's leverages sum to 1, but for what the penalty takes, so it gains one outcome.
     """
-    sample, terms = plain.sample, plain.sample.design.terms
-    indicators = ~measured_terms(sample.design)
-    for label in (1, -1):
-        own = sample.y == label
-        chosen = np.flatnonzero(indicators | [np.ptp(term[own]) == 0 for term in terms])
-        sizes, axes = np.linalg.eigh(gram(terms[chosen], own * 1.0))
-        if not (absent := axes[:, sizes <= SINGULAR * sizes[-1]]).size:
-            continue
+    sample = plain.sample
+    for rows, chosen, absent in _levels_of_one_class(sample):
         whitening = whitening_of(absent.T @ plain.hessian[np.ix_(chosen, chosen)] @ absent)
-        directions = whitening @ absent.T @ terms[chosen]
+        directions = whitening @ absent.T @ sample.design.terms[chosen]
         leverage = np.square(directions).sum(axis=0) * plain.curvatures
-        leverage[own | (leverage < SINGULAR)] = 0
-        yield UnseenOutcomes(leverage * _shares_with_other_label(plain), directions)
+        shares = _shares_with_other_label(sample) * _whole_clusters(sample, rows)
+        yield UnseenOutcomes(leverage * shares, directions)
 
 
 def _squared_effects(
