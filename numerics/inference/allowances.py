@@ -86,16 +86,17 @@ def outcome_allowance(loss: Loss, found: Linearisation) -> np.ndarray:
     """
     sample, sums = found.sample, np.zeros((2, len(found.hessian)))
     least = LEAST_CURVATURE * (found.curvatures @ sample.repeats) / sample.n
-    for block, shares in _added_shares(found):
+    informing = (found.curvatures + least) * sample.repeats
+    for block, shares in _added_shares(found, informing):
         terms = sample.design.terms[:, block]
         pulls = found.inverse @ terms
-        information = pulls * pulls * ((found.curvatures[block] + least) * sample.repeats[block])
+        information = pulls * pulls * informing[block]
         effects = _squared_effects(loss, pulls, terms, -found.margin[block], shares)
         sums += np.einsum("jn,jn->j", information, effects), information.sum(axis=1)
     return sums[0] / np.maximum(sums[1], TINY)
 
 
-def _added_shares(found: Linearisation) -> Iterator[tuple[slice, np.ndarray]]:
+def _added_shares(found: Linearisation, informing: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
     """What the added outcome weighs, for each term and each row of a block.
 
     In a cluster it brings others along. What rows share has √correlation of an outcome's spread, so that part
@@ -107,7 +108,7 @@ def _added_shares(found: Linearisation) -> Iterator[tuple[slice, np.ndarray]]:
         return
     sizes, alike = np.bincount(clusters, sample.repeats), np.empty((len(terms), sample.cluster_count))
     for j, row in enumerate(found.inverse):
-        pulls = row @ terms * sample.repeats
+        pulls = row @ terms * informing
         net, gross = np.bincount(clusters, pulls), np.bincount(clusters, np.abs(pulls))
         alike[j] = sizes * np.abs(net) / np.maximum(gross, TINY)
     together, whole = 1 + np.sqrt(cluster_correlation(found)) * (alike - 1), np.ones(len(clusters))

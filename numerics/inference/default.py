@@ -90,14 +90,14 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
         # The correction of the estimate now fades again, so that of its errors must fade in the same way.
         inflation /= inflation - 1
     covariance = joint if freedom is None else widened(joint, stretch(1, freedom))
+    if penalised or sample.cluster_count:
+        unseen = outcome_allowance(loss, found)
+        covariance = widened(covariance, 1 + unseen / variances(covariance))
     if penalised:
+        joint = widened(joint, 1 + unseen / variances(joint))
         # The bias then has two parts of opposite signs, and an error that its size does not show.
         doubt = inflation * mean_leverage(loss, found) ** 2 * (point - bias)
-        unseen = outcome_allowance(loss, found)
-        covariance, joint = (
-            widened(each, 1 + unseen / variances(each)) + np.outer(doubt, doubt)
-            for each in (covariance, joint)
-        )
+        covariance, joint = (each + np.outer(doubt, doubt) for each in (covariance, joint))
     covariance = covariance * _uneven_weights(found)
     return Spread(covariance / inflation**2, bias, _joint_law(found, found, joint / inflation**2), 0, freedom)
 
@@ -121,7 +121,10 @@ def corrected_bootstrap(
         # A bootstrap of few clusters is too narrow, as their plain sandwich is beside their jackknife.
         (narrow, _), (wide, informing) = cluster_sums(plain, 0), cluster_sums(plain, 1, jackknife=True)
         freedom = np.maximum(informing - 1, 1)
-        factors *= stretch(1, freedom) * wide.diagonal() / variances(narrow)
+        seen = stretch(1, freedom) * wide.diagonal()
+        # At most doubled: where the clusters show less than that, as in a level of one class, a ratio to it
+        # means nothing, and the resamples get the outcome itself.
+        factors *= (seen + np.minimum(outcome_allowance(loss, plain), seen)) / variances(narrow)
     if constant := is_constant_rule(sample.x, beta):
         _require_slopes(sample, reweighted_fits(loss, plain, beta, ridge, INSPECTED, seed))
     fits = reweighted_fits(loss, plain, beta, ridge, resamples, seed)
