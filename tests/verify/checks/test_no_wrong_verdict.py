@@ -786,3 +786,8 @@ def test_the_best_linear_rule_of_tight_components_is_found():
 def test_what_has_two_readings_is_refused(holds, fields, words):
     with pytest.raises(Refusal, match=words):
         check(holds, format_version=2, **fields)
+
+
+def test_an_entry_past_the_written_part_of_a_matrix_is_not_said_to_be_missing():
+    finding = check("H[50,50] > 0", rule="logistic", setting={"delta": 2, "p": 100})
+    assert finding.verdict == "undecided" and "only up to p = 60" in str(finding)
