@@ -35,7 +35,7 @@ class Design:
     sizes: tuple[int, ...] = SIZES
     alike: bool = True
     ridge: float = 0.0
-    cluster_size: int = 0
+    clusters: Callable | None = None
     class_weight: str | None = None
 
 
@@ -113,6 +113,26 @@ def clustered(n, rng, size=25):
     return x, np.sign(x[:, 0] + shared(1)[:, 0])
 
 
+def in_uneven_clusters(name, sizes, spread, **options):
+    """Rare events, and a null indicator of the largest clusters. Each cluster has a random intercept with
+    this `spread`; if that is None, its rows are copies of one."""
+    total = sum(sizes)
+
+    def clusters(n):
+        repeated = np.tile(sizes, -(-n // total))
+        return np.repeat(np.arange(len(repeated)), repeated)[:n]
+
+    def sample(n, rng):
+        cluster = clusters(n)
+        source = np.arange(n) if spread else cluster
+        x, noise = rng.standard_normal(n)[source], rng.logistic(size=n)[source]
+        noise += (spread or 0) * rng.standard_normal(n)[cluster]
+        is_large = np.bincount(cluster)[cluster] == max(sizes)
+        return np.column_stack([x, is_large]), np.where(x + noise > 2.7, 1.0, -1.0)
+
+    return simulated(name, sample, sizes=(total,), clusters=clusters, **options)
+
+
 def scales(n, rng):
     """Answers from 1 to 5. The hinge's slope is then one of a few fractions, and two of them nearly tie."""
     x = rng.integers(1, 6, (n, 3)).astype(float)
@@ -153,7 +173,10 @@ def other_designs():
     yield simulated("four indicators", with_indicators, 2, alike=False)
     yield simulated("all binary", all_binary, 2, alike=False)
     yield simulated("five-point scales", scales, sizes=(200,))
-    yield simulated("clusters of 25", clustered, sizes=(250, 1000), cluster_size=25)
+    yield simulated("clusters of 25", clustered, sizes=(250, 1000), clusters=lambda n: np.arange(n) // 25)
+    yield in_uneven_clusters(
+        "pairs, and a level of 8 clusters of 30, balanced", [2] * 300 + [30] * 8, 2, class_weight="balanced"
+    )
     yield Design("pure noise, p = 5", partial(pure_noise, 5), lambda loss: np.zeros(1), (200,))
 
 
@@ -168,6 +191,8 @@ def ridge_designs():
         yield simulated(name, partial(rare_events, share), ridge=0.01, sizes=(300,))
     name = "a level of 10 rows, odds 1:15, balanced, λ = 0.01"
     yield simulated(name, partial(rare_events, 1 / 16), ridge=0.01, class_weight="balanced", sizes=(300,))
+    name = "single rows, and a level of 10 rows copied 10 times, λ = 0.01"
+    yield in_uneven_clusters(name, [1] * 300 + [10] * 10, None, ridge=0.01)
 
 
 def real_designs():

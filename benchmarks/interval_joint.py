@@ -61,6 +61,7 @@ def joint_designs():
     yield JointDesign(
         "a factor of 5 uneven levels", partial(with_factor, [0.5, 0.25, 0.15, 0.05, 0.05]), (300,)
     )
+    yield JointDesign("a factor of 10 equal levels", partial(with_factor, [0.1] * 10), (150, 500))
     yield JointDesign("five-point scales", on_scales, (200,))
     yield JointDesign("clusters of 25, p = 5", in_clusters, (250, 1000))
     for counts in ((4, 4, 4, 4), (11, 3, 2)):

@@ -39,7 +39,7 @@ def misses(design, n, loss, truth, samples, seed):
     """A row for each sample that got intervals: whether each term's missed."""
     rng = generator(design.name, n, seed)
     model = MarginClassifier(loss, design.ridge, class_weight=design.class_weight)
-    clusters = np.arange(n) // design.cluster_size if design.cluster_size else None
+    clusters = design.clusters and design.clusters(n)
     for _ in range(samples):
         try:
             lower, upper = model.fit(*design.sample(n, rng), clusters=clusters).conf_int().T

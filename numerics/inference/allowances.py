@@ -85,7 +85,8 @@ def outcome_allowance(loss: Loss, found: Linearisation) -> np.ndarray:
     A penalty gives a level with no events a finite coefficient, and its rows show no variance at all.
     """
     sample, sums = found.sample, np.zeros((2, len(found.hessian)))
-    least = LEAST_CURVATURE * (found.curvatures @ sample.repeats) / sample.n
+    # Without a penalty, a level fitted without loss has been refused.
+    least = found.penalty.any() * LEAST_CURVATURE * (found.curvatures @ sample.repeats) / sample.n
     informing = (found.curvatures + least) * sample.repeats
     for block, shares in _added_shares(found, informing):
         terms = sample.design.terms[:, block]
@@ -122,7 +123,9 @@ def cluster_correlation(found: Linearisation) -> float:
     """Between the scores of two observations in one cluster, or 0 if that is negative."""
     sample = found.sample
     assert sample.clusters is not None
-    sizes, totals, squares = (np.bincount(sample.clusters, found.scores**k * sample.repeats) for k in range(3))
+    sizes, totals, squares = (
+        np.bincount(sample.clusters, found.scores**k * sample.repeats) for k in range(3)
+    )
     pairs = (sizes - 1) @ squares
     return float(np.clip((totals @ totals - squares.sum()) / pairs, 0, 1)) if pairs > 0 else 0.0
 
@@ -191,4 +194,5 @@ def _squared_effects(
     reach = np.einsum("jn,jn->n", pulls, terms)
     with np.errstate(invalid="ignore", over="ignore"):  # an exponential loss may overflow so far out
         step = slope / (1 + np.maximum(curvature, 0) * reach)
-    return np.square(pulls * np.where(np.isfinite(step), step, 1 / reach))
+    # A row stops pulling once it is fitted, which Newton's step cannot see from far on the wrong side.
+    return np.square(pulls * np.fmin(np.abs(step), (1 + np.abs(margin)) / reach))

@@ -89,12 +89,12 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
     if inflation > 2:
         # The correction of the estimate now fades again, so that of its errors must fade in the same way.
         inflation /= inflation - 1
-    covariance = joint if freedom is None else widened(joint, stretch(1, freedom))
+    covariance = joint if freedom is None else widened(found, joint, stretch(1, freedom))
     if penalised or sample.cluster_count:
         unseen = outcome_allowance(loss, found)
-        covariance = widened(covariance, 1 + unseen / variances(covariance))
+        covariance = widened(found, covariance, 1 + unseen / variances(covariance))
     if penalised:
-        joint = widened(joint, 1 + unseen / variances(joint))
+        joint = widened(found, joint, 1 + unseen / variances(joint))
         # The bias then has two parts of opposite signs, and an error that its size does not show.
         doubt = inflation * mean_leverage(loss, found) ** 2 * (point - bias)
         covariance, joint = (each + np.outer(doubt, doubt) for each in (covariance, joint))
@@ -152,7 +152,7 @@ def corrected_bootstrap(
         factors = np.maximum(factors, ends**2 / variances(covariance))
     # The floor comes first: it mixes the terms, and would pass one's factor on to another.
     joint = at_least(hugging * covariance, _least_covariance(plain))
-    covariance = widened(joint, factors * variances(covariance) / variances(joint))
+    covariance = widened(found, joint, factors * variances(covariance) / variances(joint))
     joint += doubt_of_size(sample, centre[1:], joint[1:, 1:]) * np.outer(centre, centre)
     law = _joint_law(found, plain, joint, len(fits), (wide + added, narrow), jumps)
     return Spread(covariance * _uneven_weights(found), point - centre, law, len(fits), freedom)
@@ -200,7 +200,9 @@ def _joint_law(
     rank = int(min((sample.cluster_count or sample.n) - 1, resamples))
     concentration = cluster_concentration(geometry) if sample.cluster_count else None
     root = geometry.whitening
-    return JointLaw(covariance, min(freedom, rank), rank, root, concentration, wide_and_narrow, jumps)
+    return JointLaw(
+        covariance, min(freedom, rank), rank, sample.n, root, concentration, wide_and_narrow, jumps
+    )
 
 
 def _effective_rows(sample: Sample, scores: np.ndarray) -> float:

@@ -29,6 +29,7 @@ class JointLaw:
     covariance: np.ndarray
     freedom: float
     rank: int
+    observations: float
     root: np.ndarray
     concentration: np.ndarray | None = None
     wide_and_narrow: tuple[np.ndarray, np.ndarray] | None = None
@@ -44,9 +45,11 @@ class JointLaw:
             return max(float(sandwich(rows, matrix).trace()) / count, TINY)
 
         # A covariance from few rows has axes that are narrow by chance, and noise along them looks like a
-        # finding. Hotelling's law alone would pay for that with nearly all the test's power.
+        # finding. Hotelling's law alone would pay for that with nearly all the test's power. An axis may rest
+        # on its own share of the rows, as a factor's level does.
         sizes, axes = np.linalg.eigh(sandwich(rows, self.covariance))
-        sizes += np.maximum(sizes.mean() - sizes, 0) * count / (count + self.freedom)
+        each_axis = min(self.freedom, self.observations / count)
+        sizes += np.maximum(sizes.mean() - sizes, 0) * count / (count + each_axis)
         freedom = self.freedom + GAINED_FREEDOM * count
         left = freedom - count + 1
         # The allowance for rows has already made a single error as wide as Student's.

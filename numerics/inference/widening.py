@@ -3,19 +3,24 @@
 import numpy as np
 
 from numerics.inference.covariance import TINY
+from numerics.inference.linearisation import Linearisation
 
 
 def variances(covariance: np.ndarray) -> np.ndarray:
     return np.maximum(covariance.diagonal(), TINY)
 
 
-def widened(covariance: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    """Each term's variance times its own factor, if that is above 1, whatever the other terms' are.
+def widened(found: Linearisation, covariance: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """Each slope's variance times its own factor, if that is above 1, whatever the other terms' are.
 
     The excess is added. Scaling the covariance itself would turn the narrow axis of nearly collinear columns,
-    and a test along it would then find effects in noise.
+    and a test along it would then find effects in noise. The intercept's factor bears on the decision value
+    amid the rows with a score, since one far value can put the columns' mean far from all the others.
     """
-    return covariance + _scaled(covariance, np.sqrt(np.maximum(factors - 1, 0)))
+    gains, squares = np.sqrt(np.maximum(factors - 1, 0)), found.scores**2 * found.sample.repeats
+    excess = np.diag(gains)
+    excess[0] += (gains[0] - gains) * (found.sample.design.terms @ squares) / max(squares.sum(), TINY)
+    return covariance + excess @ covariance @ excess.T
 
 
 def at_least(covariance: np.ndarray, least: np.ndarray) -> np.ndarray:

@@ -221,3 +221,48 @@ def test_the_hinge_gives_one_result_in_any_order_of_columns_and_clusters(cluster
         x[rows][:, columns], y[rows], clusters=-clusters[rows] if clustered else None
     )
     np.testing.assert_allclose(second.conf_int()[1:], first.conf_int()[1:][columns], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("loss", "settings", "copies", "samples"),
+    [
+        ("logistic", {"ridge": 0.01}, True, 100),
+        ("hinge", {"ridge": 0.01, "class_weight": "balanced"}, True, 40),
+        ("squared_hinge", {}, False, 400),
+    ],
+)
+def test_a_null_level_of_large_clusters_among_small_ones_is_no_finding(loss, settings, copies, samples):
+    sizes = [1] * 300 + [10] * 10 if copies else [2] * 300 + [30] * 8
+    cluster, rng, rejected = np.repeat(np.arange(len(sizes)), sizes), np.random.default_rng(0), []
+    n, source = len(cluster), cluster if copies else np.arange(len(cluster))
+    for _ in range(samples):
+        x, noise = rng.standard_normal(n)[source], rng.logistic(size=n)[source]
+        y = x + noise + 2 * (not copies) * rng.standard_normal(n)[cluster] > 2.7
+        model = MarginClassifier(loss, **settings).fit(
+            np.column_stack([x, cluster >= 300]), y, clusters=cluster
+        )
+        rejected.append(model.wald_test(2).p_value < 0.05)
+    assert np.mean(rejected) < 0.075
+
+
+@pytest.mark.parametrize("loss", ["hinge", "logistic"])
+def test_an_error_does_not_depend_on_another_factors_reference_level(loss):
+    (x, y), clusters = shifted(480, 2, 0), np.arange(480) // 30
+    levels = np.eye(3)[np.digitize(clusters, [11, 14])]
+    first, second = (
+        MarginClassifier(loss).fit(np.column_stack([x, kept]), y, clusters=clusters).standard_errors_[1:3]
+        for kept in (levels[:, 1:], levels[:, :-1])
+    )
+    np.testing.assert_allclose(first, second, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("loss", "ridge", "size"), [("hinge", 0, 0), ("logistic", 0, 30), ("logistic", 0.01, 0)]
+)
+def test_a_far_value_that_fits_well_leaves_the_other_errors_alone(loss, ridge, size):
+    (x, y), model = shifted(480, 2, 0), MarginClassifier(loss, ridge)
+    clusters = np.arange(480) // size if size else None
+    before = model.fit(x, y, clusters=clusters).standard_errors_
+    x[0, 0] = 1e4 * y[0]
+    intercept, _, other = model.fit(x, y, clusters=clusters).standard_errors_ / before
+    assert other == pytest.approx(1, abs=0.2) and (ridge or intercept < 5)

@@ -167,3 +167,9 @@ def test_intervals_and_tests_agree_at_any_level_with_few_clusters(loss, alpha):
 def test_a_joint_test_of_few_clusters_has_a_long_tail():
     model = MarginClassifier().fit(**next(few_clusters(1)))
     assert 1e-8 < model.wald_test([1, 2], model.coef_[0] + 20 * model.standard_errors_[1:]).p_value < 0.01
+
+
+def test_the_squared_hinge_finds_no_effect_in_many_small_levels():
+    x, rng = np.eye(20)[np.arange(400) // 20, 1:], np.random.default_rng(0)
+    models = (MarginClassifier("squared_hinge").fit(x, y) for y in rng.random((1000, 400)) < 0.5)
+    assert 0.03 < np.mean([model.wald_test(range(1, 20)).p_value < 0.05 for model in models]) < 0.075
