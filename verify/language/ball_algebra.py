@@ -58,6 +58,10 @@ class BallAlgebra(Interpreter):
     def require_comparable(self) -> None:
         """Before two matrices are combined."""
 
+    @abstractmethod
+    def _require_whole_matrices(self) -> None:
+        """Before an operation that needs every entry."""
+
     def number(self, value: Fraction) -> arb:
         return arb(fmpq(value.numerator, value.denominator))
 

@@ -65,9 +65,6 @@ class Interpreter(ABC):
             return "a {} by {} matrix".format(*self.shape(value))
         return "a condition" if isinstance(value, bool) else "a number"
 
-    def _require_whole_matrices(self) -> None:  # noqa: B027
-        """Before an operation that needs every entry, where large matrices may have been cut short."""
-
     def _evaluate(self, node: Node) -> Any:
         parts = node.children
         match node.kind, node.label:
@@ -151,7 +148,6 @@ class Interpreter(ABC):
             isinstance(size, int) and index >= size
             for index, size in zip(indices, (rows, columns), strict=True)
         ):
-            self._require_whole_matrices()
             raise ShapeError(f"{node} has no such entry: {node.children[0]} is {self.describe(base)} here.")
         return base[tuple(indices)] if isinstance(base, self.matrix_type) else base
 

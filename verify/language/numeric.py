@@ -275,6 +275,10 @@ class AtPoint(BallAlgebra):
         if len(sizes) > 1 or any(n.kind == "list" or n.label in ("diag", "eye", "zeros", "x") for n in nodes):
             raise Unresolved(TOO_LARGE)
 
+    def describe(self, value: Any) -> str:
+        cut = f", cut short since p is above {MAX_MATRIX_DIMENSION}"
+        return super().describe(value) + cut * (isinstance(value, arb_mat) and self._is_cut_short)
+
     def _require_whole_matrices(self) -> None:
         if self._is_cut_short:
             raise Unresolved(TOO_LARGE)

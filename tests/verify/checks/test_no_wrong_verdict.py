@@ -788,6 +788,7 @@ def test_what_has_two_readings_is_refused(holds, fields, words):
         check(holds, format_version=2, **fields)
 
 
-def test_an_entry_past_the_written_part_of_a_matrix_is_not_said_to_be_missing():
-    finding = check("H[50,50] > 0", rule="logistic", setting={"delta": 2, "p": 100})
-    assert finding.verdict == "undecided" and "only up to p = 60" in str(finding)
+@pytest.mark.parametrize("entry", ["H[50,50]", "H[101,101]"])
+def test_an_entry_past_the_written_part_of_a_matrix_is_refused_with_the_cause(entry):
+    with pytest.raises(Refusal, match="cut short since p is above 60"):
+        check(f"{entry} > 0", loss="logistic", setting={"delta": 2, "p": 100})
