@@ -1,7 +1,7 @@
 """One labelled component of a population, and the checks on its mean and covariance."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import sympy
@@ -153,3 +153,12 @@ def spelled_alike(components: tuple[Component, ...]) -> tuple[Component, ...]:
     if all(old == new for old, new in plain.items()):
         return components
     return tuple(Component(**{name: spelled(value) for name, value in each.items()}) for each in given)
+
+
+def merged(components: tuple[Component, ...]) -> tuple[Component, ...]:
+    """With each law of a class listed once, so that a population is known however it was split."""
+    laws: dict[tuple[Any, ...], Component] = {}
+    for part in components:
+        law = (part.label, part.mean, part.covariance, part.noise_variance, part.df)
+        laws[law] = replace(part, weight=laws[law].weight + part.weight) if law in laws else part
+    return tuple(laws.values())

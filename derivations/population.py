@@ -11,7 +11,7 @@ from derivations.component import MAX_DIMENSION as MAX_DIMENSION
 from derivations.component import Component as Component
 from derivations.component import Coordinates as Coordinates
 from derivations.component import Square as Square
-from derivations.component import as_covariance, as_vector, spelled_alike
+from derivations.component import as_covariance, as_vector, merged, spelled_alike
 from derivations.errors import BadPopulation, UnknownName
 from derivations.exclusion import exclusive
 from derivations.interval import in_range, undisguised
@@ -142,7 +142,7 @@ class Population:
         >>> Population.mixture(parts).class_mean(-1)
         (1/5,)
         """
-        population = cls(spelled_alike(tuple(components)))
+        population = cls(merged(spelled_alike(tuple(components))))
         if p is None:
             return population
         total = exact(p)

@@ -792,3 +792,9 @@ def test_what_has_two_readings_is_refused(holds, fields, words):
 def test_an_entry_past_the_written_part_of_a_matrix_is_refused_with_the_cause(entry):
     with pytest.raises(Refusal, match="cut short since p is above 60"):
         check(f"{entry} > 0", loss="logistic", setting={"delta": 2, "p": 100})
+
+
+def test_a_population_is_the_same_however_its_components_are_split():
+    parts = [{"weight": "1/4", "label": label, "mean": [label]} for label in (1, -1, -1, 1)]
+    assert population_at({"components": parts}) == population_at(AT_TWO)
+    assert check("exists(a_star)", loss="hinge", setting={"components": parts}).verdict == "confirmed"
