@@ -16,6 +16,10 @@ class BadExpression(Refusal):
     """Text that is not mathematics, or is past a limit of size."""
 
 
+class NotReal(BadExpression):
+    """It divides by zero, or is complex."""
+
+
 class UnknownName(Refusal):
     """A name that is not among the known ones; the message suggests the nearest."""
 

@@ -14,6 +14,7 @@ from derivations.errors import BadExpression, BadLoss, UnknownName
 from derivations.exclusion import exclusive, exclusive_property
 from derivations.family import convex_throughout, of_member
 from derivations.interval import Interval
+from derivations.lost_domain import require_defined
 from derivations.named_losses import LossReader, check_parameter, parameter_ranges, parameter_symbol
 from derivations.pieces import (
     Jump,
@@ -97,6 +98,8 @@ class Loss:
         self.values = values
         self.name = self._name()
         check_size(self.expression)
+        for lost in reader.lost:
+            require_defined(lost, self.sign)
         self._analysis = None if self.parameters else self._inherited()
         if not (self.parameters or self._analysis):
             self.expression = without_holes(self.expression, _checked(self.expression)[0], Signs({}))

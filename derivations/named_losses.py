@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 import sympy
 
 from derivations.catalogue import ALIASES, CATALOGUE, Definition, named_loss
 from derivations.errors import BadExpression, BadLoss, UnknownName
 from derivations.interval import Interval
+from derivations.lost_domain import Operand, restricted_operands
 from derivations.method import METHODS
 from derivations.scalar import FUNCTIONS, ScalarReader, decimal_text
 from derivations.special import s
@@ -41,7 +43,10 @@ def parameter_ranges(parameters: Mapping[str, str | Interval]) -> dict[str, Inte
 
 
 class LossReader(ScalarReader):
-    """`free` collects the parameters that the text leaves without a value."""
+    """`free` collects the parameters that the text leaves without a value.
+
+    `lost` collects the operands of the roots, logarithms and divisions that cancel as it is read.
+    """
 
     def __init__(self, definitions: Mapping[str, Definition], values: Mapping[str, sympy.Expr]) -> None:
         super().__init__({"s": s, **values})
@@ -49,6 +54,25 @@ class LossReader(ScalarReader):
         self.free: dict[str, Interval] = {}
         self.trail: tuple[str, ...] = ()
         self.expanded: list[str] = []
+        self.lost: list[Operand] = []
+        self._inside: set[Operand] = set()
+
+    def read(self, node: Node) -> sympy.Expr:
+        beside, self._inside = self._inside, set()
+        value = super().read(node)
+        kept = restricted_operands(value) if node.children or not value.is_Atom else set()
+        self.lost += self._inside - kept
+        self._inside = beside | kept
+        return value
+
+    def case(self, value: Node, test: Any, earlier: list[Any]) -> sympy.Expr:
+        # A case that is dropped because it never applies loses nothing.
+        start, beside, self._inside = len(self.lost), self._inside, set()
+        found, self._inside = self.read(value), beside
+        self.lost[start:] = (
+            each._replace(where=each.where & test & ~sympy.Or(*earlier)) for each in self.lost[start:]
+        )
+        return found
 
     def _build(self, node: Node) -> sympy.Expr:
         """A product with a condition, as in (1 - s)^2*(s < 1), is 0 where the condition fails."""
@@ -57,6 +81,10 @@ class LossReader(ScalarReader):
                 if test.kind in ("compare", "logic"):
                     otherwise = Node("list", "", (Node("number", "0"), Node("name", "True")))
                     return self._piecewise((Node("list", "", (value, test)), otherwise))
+        if (node.kind, node.label) == ("binary", "/"):
+            numerator, reciprocal = self.read(node.children[0]), 1 / self.read(node.children[1])
+            self._inside |= restricted_operands(reciprocal)
+            return numerator * reciprocal
         return super()._build(node)
 
     def other(self, node: Node) -> sympy.Expr:
@@ -73,6 +101,7 @@ class LossReader(ScalarReader):
             )
         inner = LossReader(self.definitions, self._arguments(name, definition, node))
         inner.free, inner.expanded, inner.trail = self.free, self.expanded, (*self.trail, name)
+        inner.lost = self.lost
         return inner.read(parse(definition.expression))
 
     def _arguments(self, loss: str, definition: Definition, call: Node) -> dict[str, sympy.Expr]:

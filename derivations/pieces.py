@@ -32,7 +32,7 @@ class Piece(NamedTuple):
     def is_linear(self) -> bool:
         """Also in disguise, as log(1 + exp(s)) − log(1 + exp(−s)) is: an analytic ρ″ has few zeros."""
         curvature = self.expression.diff(s, 2)
-        if not curvature.has(s) or curvature.free_symbols != {s} or self.lower.free_symbols:
+        if not curvature.has(s) or sympy.Tuple(curvature, *self[:2]).free_symbols != {s}:
             return bool(curvature.expand() == 0)
         point = inner_point(self.lower, self.upper)
         other = self.upper if self.upper.is_finite else point + 1

@@ -146,7 +146,10 @@ def _far_value(loss: Loss) -> sympy.Expr:
     if last.is_polynomial(s):
         return sympy.oo * loss.sign(sympy.Poly(last, s).LC()) if last.has(s) else last
     last = last.xreplace(loss.sign.ranges)
-    with suppress(NotImplementedError, ValueError, sympy.PoleError, OutOfTime), deadline(GUARD_SECONDS):
+    with (
+        suppress(NotImplementedError, TypeError, ValueError, sympy.PoleError, OutOfTime),
+        deadline(GUARD_SECONDS),
+    ):
         # Putting ∞ in is far quicker than a limit, and gives NaN for a form such as ∞ − ∞, but 1 for ∞⁰.
         is_plain = not any(power.base.has(s) and power.exp.has(s) for power in last.atoms(sympy.Pow))
         limit = last.xreplace({s: sympy.oo}) if is_plain else sympy.nan

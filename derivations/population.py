@@ -359,15 +359,15 @@ class Population:
 
     @cached_property
     def is_balanced_canonical(self) -> bool:
-        if self.classes is None or self.scale_ratio != 1:
-            return False
-        positive, negative = self.classes
-        half, *others = positive.mean
-        identity = sympy.eye(self.dimension).tolist()
-        spread = [list(map(undisguised, row)) for row in positive.covariance], positive.noise_variance
-        is_centred = not any(undisguised(a + b) for a, b in zip(positive.mean, negative.mean, strict=True))
-        is_standard = undisguised(positive.weight) == HALF and spread == (identity, 1)
-        return bool(is_standard and is_centred and half.is_positive and not any(map(undisguised, others)))
+        half, identity = self.class_mean(1)[0], sympy.eye(self.dimension).tolist()
+        is_standard = all(
+            not any(map(undisguised, (c.mean[0] - c.label * half, *c.mean[1:])))
+            and [list(map(undisguised, row)) for row in c.covariance] == identity
+            and (c.noise_variance == 1 or not self.noise_dimensions)
+            and c.df == self.components[0].df
+            for c in self.components
+        )
+        return bool(is_standard and undisguised(self.prior) == HALF and half.is_positive)
 
     @cached_property
     def is_symmetric(self) -> bool:

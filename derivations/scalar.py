@@ -10,7 +10,7 @@ from typing import Any
 import sympy
 from sympy.printing.str import StrPrinter
 
-from derivations.errors import BadExpression, UnknownName
+from derivations.errors import BadExpression, NotReal, UnknownName
 from derivations.special import Phi, phi, s
 from derivations.syntax import Node, parse
 
@@ -99,7 +99,7 @@ def _check_exponent(exponent: sympy.Expr) -> None:
 
 def _finite(value: sympy.Expr) -> sympy.Expr:
     if value.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo):
-        raise BadExpression("The expression divides by zero or takes the logarithm of zero.")
+        raise NotReal("The expression divides by zero or takes the logarithm of zero.")
     return value
 
 
@@ -112,7 +112,7 @@ class ScalarReader:
     def read(self, node: Node) -> sympy.Expr:
         value = _finite(self._build(node))
         if value.is_number and value.is_extended_real is False:
-            raise BadExpression(f"{node} is not a real number.")
+            raise NotReal(f"{node} is not a real number.")
         return value
 
     def other(self, node: Node) -> sympy.Expr:
@@ -161,11 +161,16 @@ class ScalarReader:
     def _piecewise(self, cases: tuple[Node, ...]) -> sympy.Expr:
         if not cases or any(case.kind != "list" or len(case.children) != 2 for case in cases):
             raise BadExpression("Piecewise takes pairs, such as Piecewise((1 - s, s < 1), (0, True)).")
-        pairs = [(self.read(value), self.condition(test)) for _, _, (value, test) in cases]
-        pairs = [pair for pair in pairs if pair[1] != sympy.false]
+        tests = [self.condition(case.children[1]) for case in cases]
+        values = [self.case(case.children[0], tests[i], tests[:i]) for i, case in enumerate(cases)]
+        pairs = [pair for pair in zip(values, tests, strict=True) if pair[1] != sympy.false]
         if not pairs:
             raise BadExpression("No case of a Piecewise ever applies.")
         return pairs[0][0] if pairs[0][1] == sympy.true else sympy.Piecewise(*pairs, evaluate=False)
+
+    def case(self, value: Node, test: Any, earlier: list[Any]) -> sympy.Expr:
+        """One of a Piecewise's. It applies where its test holds and no earlier one does."""
+        return self.read(value)
 
     def condition(self, node: Node) -> Any:
         if node.kind == "name" and node.label in ("True", "False"):

@@ -63,7 +63,10 @@ class LineRules(OptimalRules):
 
     @cached_property
     def best_linear(self) -> tuple[arb_mat | None, arb]:
-        return self._best_of([self._at_fishers_scale(rule) for rule in self._rules[1]])
+        rule, error = self._best_of([self._at_fishers_scale(rule) for rule in self._rules[1]])
+        # A cut beyond the scan changes a constant rule's error by no more than `beyond`.
+        far = arb.min(*self.frame.priors.values()) + self._boundary.beyond
+        return (rule, error) if self._boundary.beyond.is_zero() or error < far else (None, error.min(far))
 
 
 class EstimatedRules(OptimalRules):

@@ -81,7 +81,7 @@ class Growth:
 @lru_cache(maxsize=256)
 def growth(loss: Loss) -> Growth:
     """Beyond ±edge the outer pieces are bounded by rules; between, and for ρ′, convexity bounds the rest."""
-    edge = sympy.Integer(max((int(abs(float(b))) for b in loss.breaks), default=0) + 2)
+    edge = sympy.Integer(max((int(abs(b.evalf())) for b in loss.breaks), default=0) + 2)
     tails = [loss.pieces[i].expression.xreplace({s: side * (edge + _x)}) for i, side in ((0, -1), (-1, 1))]
     at_edges = [abs(_interval(f.subs(_x, 0))) for tail in tails for f in (tail, tail.diff(_x))]
     inner = Bound(sum(at_edges) * (2 * int(edge) + 1))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import sympy
@@ -11,13 +11,13 @@ from flint import arb, arb_mat, ctx
 from derivations.doubts import doubt
 from derivations.errors import Absent, InfiniteMoment, Undefined, Unresolved
 from derivations.fisher import fisher_rule
-from derivations.frame import Frame, dot, outer
-from derivations.loss import Loss
+from derivations.frame import Frame, dot, outer, total
+from derivations.loss import Loss, as_loss
 from derivations.population import Population
 from numerics.precise.balls import ball, ball_frame
 from numerics.precise.growth import growth
 from numerics.precise.heavy_tails import require_moment
-from numerics.precise.newton import NoConvergence, enclose, newton
+from numerics.precise.newton import NoConvergence, Objective, enclose, newton
 from numerics.precise.route import Route
 from numerics.precise.threshold import is_constant
 from numerics.precise.unbounded import require_lower_bound
@@ -25,8 +25,8 @@ from numerics.precise.unbounded import require_lower_bound
 # Newton's first steps need few digits, and are cheaper with few.
 ROUGH_BITS, ROUGH_TARGET = 70, 36
 WARM_STEPS = 8
-# A slope of 2^−PROBE_BITS is so small that the risk is linear in it, to as many bits.
-PROBE_BITS = 60
+# A tilt is held to parting the class means by one amount, to this many bits.
+HELD_BITS = 60
 MAX_RESCALINGS = 80
 _TOO_NEAR = "The setting is too near the threshold of the constant rule to be resolved."
 
@@ -195,38 +195,57 @@ def _leave_constant(
     """A point below the constant rule's risk, from which Newton cannot fall back into the corner.
 
     By Jensen's inequality only a tilt that parts the class means can gain, so the best tilt is sought among
-    those that part them by one tiny amount.
+    those that part them by one amount.
     """
     loss, prior = risk.loss, population.weighted.prior
     level = prior * loss.value_at(intercept) + (1 - prior) * loss.value_at(-intercept)
     level *= population.mean_weight
     if population.scale_ratio == 1 and is_constant(loss, prior, population.distance, population.least_df):
         raise ConstantRule(intercept, level)
-    with ctx.workprec(3 * PROBE_BITS):
+    with ctx.workprec(3 * HELD_BITS):
         frame = ball_frame(population)
-        # A ridge is of the second order in the tilt, so it has no say in whether some tilt gains.
-        probe, penalised = (PenalisedRisk(risk.route, loss, frame, ridge) for ridge in (arb(0), risk.ridge))
-        gap, origin = frame.class_means[1] - frame.class_means[-1], frame.intercept * ball(intercept)
-        stiffness = outer(gap, gap) * (
-            arb(2) ** (2 * PROBE_BITS) * ball(abs(level) + population.mean_weight) / dot(gap, slope) ** 2
-        )
+        penalised, origin = replace(risk, frame=frame), frame.intercept * ball(intercept)
+        rate = _rate_of_change(penalised, intercept)
+        gap = frame.class_means[1] - frame.class_means[-1]
+        slopes = (each for y in (1, -1) for each in loss.slopes_at(y * intercept))
+        size = sum(abs(ball(each)) for each in slopes) * ball(population.mean_weight) * abs(dot(gap, slope))
+        stiffness = outer(gap, gap) * (arb(2) ** HELD_BITS * size / dot(gap, slope) ** 2)
 
-        def held(beta: arb_mat) -> tuple[arb, arb_mat, arb_mat]:
-            value, gradient, hessian = probe(beta)
+        def held(tilt: arb_mat) -> tuple[arb, arb_mat, arb_mat]:
+            value, gradient, hessian = rate(tilt)
             return value, gradient, hessian + stiffness
 
-        tilt = slope - frame.intercept * dot(slope, frame.class_means[1] + frame.class_means[-1]) / 2
-        best = newton(held, frame, origin + tilt * arb(2) ** -PROBE_BITS, ROUGH_TARGET)
-        if not (height := probe.height(best)) < ball(level).mid():
-            # A gain that is far below the tilt itself may be the tilt's second order, or rounding.
-            is_clear = height - ball(level) > arb(2) ** (-3 * PROBE_BITS // 2) * abs(
-                ball(level) * ball(min(prior, 1 - prior))
-            )
-            if not is_clear:
-                raise NoConvergence(_TOO_NEAR)
+        centred = slope - frame.intercept * dot(slope, frame.class_means[1] + frame.class_means[-1]) / 2
+        best = newton(held, frame, centred, ROUGH_TARGET)
+        if rate(best)[0] > arb(2) ** (-HELD_BITS // 2) * size * ball(min(prior, 1 - prior)):
             doubt("The constant rule was compared with the best small tilt numerically.")
             raise ConstantRule(intercept, level)
-        start = _best_along(penalised, origin, (best - origin) * arb(2) ** PROBE_BITS)
+        start = _best_along(penalised, origin, best)
         if not penalised.height(start) < ball(level).mid():
             raise NoConvergence(_TOO_NEAR)
     return start
+
+
+def _rate_of_change(risk: PenalisedRisk, intercept: sympy.Expr) -> Objective:
+    """The risk's one-sided derivative at a constant rule, as a function of the tilt.
+
+    It is the risk of the loss's tangents at each class's margin, which are a line plus a hinge. So no small
+    step stands in for it, in which heavy tails or a nearby bend would still count. Nor has a ridge any part.
+    """
+    frame, hinge = risk.weighted, as_loss("hinge")
+    tangents = {y: [*map(ball, risk.loss.slopes_at(y * intercept))] for y in (1, -1)}
+    line = total(frame.class_means[y] * (frame.priors[y] * y * tangents[y][1]) for y in (1, -1))
+    bends = {
+        y: (after - before, replace(frame, components=tuple(c for c in frame.components if c.label == y)))
+        for y, (before, after) in tangents.items()
+        if after > before
+    }
+
+    def rate(tilt: arb_mat) -> tuple[arb, arb_mat, arb_mat]:
+        found = dot(line, tilt), line, frame.identity * 0
+        for y, (jump, members) in bends.items():
+            parts = risk.route.risk(hinge, members, tilt + frame.intercept * y, False)
+            found = found[0] + parts[0] * jump, found[1] + parts[1] * jump, found[2] + parts[2] * jump
+        return found
+
+    return rate

@@ -8,6 +8,7 @@ from flint import arb, ctx
 from derivations.doubts import doubt
 from derivations.errors import BadPopulation, NotUnique, Unresolved
 from derivations.loss import Loss
+from derivations.pieces import seems_zero
 from derivations.quantities import QUANTITIES
 from derivations.scalar import decimal_text
 from numerics.precise.route import ConditionalOptimum, Route
@@ -17,6 +18,8 @@ SHOWN_DIGITS = 6
 
 def pointwise(route: Route, loss: Loss, name: str, at: sympy.Expr) -> arb:
     """`at` is the value of the quantity's variable."""
+    if not at.is_Rational and any(seems_zero(at - end) for end in (0, 1)):
+        raise Unresolved(f"{QUANTITIES[name].variable} cannot be told from an end of its range.")
     if not 0 <= at <= 1:
         raise BadPopulation(f"{QUANTITIES[name].variable} must be in [0, 1], not {decimal_text(at)}.")
     doubt(route.doubt(loss))

@@ -10,6 +10,7 @@ import sympy
 from flint import arb, ctx
 
 from derivations.bracket import narrowed
+from derivations.errors import Unresolved
 from derivations.loss import Loss
 from derivations.program import mpmath_number
 from numerics.precise.balls import from_mpmath
@@ -18,6 +19,8 @@ from numerics.precise.route import ConditionalOptimum
 
 # A slope that is flat at its zero, or a loss whose terms cancel far out, needs a multiple of the bits.
 WORKING_FACTOR, ROUNDING_FACTOR = 4, 3
+# A limit at infinity is read off once all but one part in this many of the fall is behind.
+SETTLED = 1000
 
 
 def conditional_optimum(loss: Loss, eta: sympy.Expr, is_positive: bool) -> ConditionalOptimum:
@@ -45,8 +48,12 @@ def conditional_optimum(loss: Loss, eta: sympy.Expr, is_positive: bool) -> Condi
             value, others = risk(side * far), [risk(side * mpmath.sqrt(far))]
         error = max(abs(value - other) for other in others) + abs(value) / far
         least = from_mpmath(value) + arb(0, from_mpmath(error))
-        if not finite and error > 1:
-            least = arb("-inf") if error > mpmath.sqrt(far) else arb.nan()
+        if not finite and error > mpmath.sqrt(far):
+            least = arb("-inf")
+        elif not finite and 0 < eta < 1 and upper == lower:
+            raise Unresolved("The conditional risk still falls at the end of the search.")
+        elif not finite and error * SETTLED > abs(value - risk(mpmath.mpf(0))):
+            least = arb.nan()
         is_unique = lower == upper or upper - lower < step * mpmath.sqrt(far)
         low, high = (from_mpmath(mpmath.mpf(end)) + arb(0, from_mpmath(step)) for end in (lower, upper))
     return ConditionalOptimum(low, high, least, is_unique)

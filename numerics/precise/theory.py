@@ -21,7 +21,7 @@ from derivations.problem import Problem
 from derivations.quantities import QUANTITIES
 from derivations.theory import Theory
 from numerics.precise.balls import ball, ball_frame
-from numerics.precise.faintness import ORDINARY_BITS, SPARE_BITS, bits_of_numbers, bits_of_tail
+from numerics.precise.faintness import ORDINARY_BITS, SPARE_BITS, bits_of_numbers, bits_of_tail, is_ordinary
 from numerics.precise.general_rules import rules_for
 from numerics.precise.minimiser import ConstantRule, PenalisedRisk, minimiser
 from numerics.precise.route import Route
@@ -197,11 +197,11 @@ class BallTheory(Theory):
     @remembered
     def error_hessian(self) -> Any:
         if all(entry.is_zero() for entry in self.slope.entries()):
-            # A slope of length ε changes the error by a normal tail, or by about ε^ν.
+            # A slope of length ε changes the error by a normal tail, or by terms in ε^ν, which may cancel.
             df = self.population.least_df
-            if self.beta[0, 0].is_zero() or (df is not None and df < 2):
+            if self.beta[0, 0].is_zero():
                 raise Absent("The rule has no slope, and its error rate no Hessian there.")
-            if df == 2 or self.beta[0, 0].contains(0):
+            if (df is not None and df <= 2) or self.beta[0, 0].contains(0):
                 raise Unresolved("The rule has no slope, and its error rate may have no Hessian there.")
             return self.frame.identity * 0
         return self.route.error_hessian(self.optimal.frame, self.beta)
@@ -294,7 +294,21 @@ class BallTheory(Theory):
                 for component, place in product(self.frame.components, marks):
                     mean, variance, _ = component.margin(theory.beta)
                     distances += [(mean - ball(place)) / variance.sqrt()] if variance > 0 else []
-        return max([bits_of_numbers(self.problem), *map(bits_of_tail, distances)])
+        return max([bits_of_numbers(self.problem, self._least_spread), *map(bits_of_tail, distances)])
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether `faintest_bits` can be relied on."""
+        return is_ordinary(self.problem, self._least_spread)
+
+    @remembered
+    def _least_spread(self) -> arb:
+        """Of a loss's margins, where that is below 1. A constant rule's margins are known exactly."""
+        with suppress(Undefined), ctx.workprec(self.bits + GUARD_BITS):
+            if isinstance(self.rule, Loss):
+                variances = (c.margin(self.beta)[1] for c in self.frame.components)
+                return min([arb(1), *(variance.sqrt().mid() for variance in variances if variance > 0)])
+        return arb(1)
 
     @remembered
     def _must_be_consistent(self) -> bool:

@@ -185,3 +185,25 @@ def test_a_member_of_a_family_has_the_pieces_that_it_would_have_alone(family, va
 def test_a_family_does_not_vouch_for_a_bad_member(text, value):
     with pytest.raises(BadLoss):
         Loss(text, {"a": "(-5, 5)"}).bind(a=value)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["(1 - sqrt(s)^2)^2", "(1 - exp(log(s)))^2", "squared + log(s) - log(s)", "squared + 0/(c - 1)"],
+)
+def test_an_operation_that_cancels_must_still_have_a_value(text):
+    with pytest.raises(BadLoss, match="in a way that cancels"):
+        Loss(text, {"c": "(0, 2)"})
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("Piecewise((2 - s, s < 1), (exp(-log(s)), True))", "Piecewise((2 - s, s < 1), (1/s, True))"),
+        ("exp(2*log(1 - s))*(s < 1)", "squared_hinge"),
+        ("sqrt(1 + s^2)^2 - 2*s", "1 + s^2 - 2*s"),
+        ("hinge*c/c", "hinge"),
+    ],
+)
+def test_an_operation_may_cancel_where_it_has_a_value(text, plain):
+    assert Loss(text, {"c": "(0, 2)"}).bind(c=1).pieces == Loss(plain).pieces

@@ -44,7 +44,7 @@ def check_integral(integral: Node, rule_parameters: Collection[str]) -> None:
     body, variable, _, _ = integral.children
     key = setting_key(variable.label.rsplit("_", 2)[0])
     for part in body.walk():
-        if _follows(part, key, rule_parameters):
+        if _follows(part, key, rule_parameters) or (is_quantity(part) and variable.label in part.names()):
             raise BadExpression(f"{part} cannot be integrated over {key}. Write its formula in its place.")
 
 

@@ -10,9 +10,9 @@ from derivations.errors import Refusal, Undefined
 from derivations.interval import Interval, undisguised
 from derivations.loss import Loss
 from derivations.rule import rule_at
-from derivations.scalar import ScalarReader, exact
+from derivations.scalar import ScalarReader, exact, text_of
 from derivations.settings import SETTINGS, formula_name, setting_key, value_of
-from derivations.syntax import Node
+from derivations.syntax import Node, parse
 from numerics.precise.balls import to_text
 from numerics.precise.threshold import is_constant
 from verify.language.abbreviations import is_quantity
@@ -53,6 +53,7 @@ def special_points(question: Question, scope: Scope) -> Iterator[Point]:
     yield from _flat_boundary_points(scope)
     yield from _keyword_points(question, scope)
     yield from _diagonal_points(scope)
+    yield from _degenerate_points(question, scope)
 
 
 def _constant_rule_points(question: Question, scope: Scope) -> Iterator[Point]:
@@ -135,6 +136,24 @@ def _diagonal_points(scope: Scope) -> Iterator[Point]:
     for first, second in permutations(sorted(scope.intervals.keys() - {"p"}), 2):
         if base[first] in scope.intervals[second]:
             yield base | {second: base[first]}
+
+
+def _degenerate_points(question: Question, scope: Scope) -> Iterator[Point]:
+    """Where a setting has its default, and where a loss's parameter equals a number in that loss."""
+    base = base_point(scope)
+    rules = dict.fromkeys(question.rule_of(node, base) for node in question.nodes() if is_quantity(node))
+    families = [rule for rule in rules if isinstance(rule, Loss)]
+    for key in sorted(scope.intervals.keys() - {"p"}):
+        numbers = [
+            x
+            for loss in families
+            if key in loss.parameters
+            for x in constants(parse(text_of(loss.expression)))
+        ]
+        numbers += [exact(usual) for usual in [value_of(key, {})] if key in SETTINGS and usual is not None]
+        yield from (
+            base | {key: x} for x in dict.fromkeys(numbers) if x.is_finite and x in scope.intervals[key]
+        )
 
 
 def _near(interval: Interval, side: int, power: int) -> sympy.Expr:

@@ -14,7 +14,7 @@ import sympy
 from derivations.errors import Refusal
 from derivations.population import Component, Coordinates, Square
 from verify.language.names import SHAPING
-from verify.language.scope import Scope
+from verify.language.scope import Scope, implied_p
 
 LAYOUTS, EXTREME_LAYOUTS = 6, 40
 FIRST_GENERAL = 2
@@ -28,7 +28,10 @@ _R = sympy.Rational
 
 def setting_at(scope: Scope, point: Mapping[str, Any]) -> dict[str, Any]:
     """The point with its free vectors written out. The distance between its means is exactly its Δ."""
-    setting, general = {key: value for key, value in point.items() if key != "layout"}, scope.general
+    setting = implied_p(point) | {key: value for key, value in point.items() if key != "layout"}
+    general = scope.general
+    if "x" in setting and len(setting["x"]) != (size := dimension(setting)):
+        raise Refusal(f"x is an observation, and needs p = {size} entries, not {len(setting['x'])}.")
     if not general and "beta" not in setting and "covariance" not in setting:
         return setting
     size, given = dimension(setting), dict(layout_of(scope, point))
@@ -59,13 +62,10 @@ def dimension(setting: Mapping[str, Any]) -> int:
         mean = setting["mu_pos"] if "mu_pos" in setting else setting["components"][0].get("mean")
         own = len(mean) if isinstance(mean, list | tuple) else 1
         return int(setting["p"]) if own < setting.get("p", 0) <= MAX_DIMENSION else own
-    for name, extra in (("beta", 1), ("covariance", 0), ("x", 0)):
-        if "p" not in setting and isinstance(setting.get(name), list | tuple):
-            return max(1, len(setting[name]) - extra)
-    p = setting.get("p", sympy.S.One)
+    p = (implied_p(setting) | dict(setting)).get("p", sympy.S.One)
     if not (p.is_Integer and 1 <= p <= MAX_DIMENSION):
         raise Refusal(
-            f"Where the means, the covariance or β are free, p is a whole number up to {MAX_DIMENSION}."
+            f"Where vectors or a covariance are written out, p is a whole number up to {MAX_DIMENSION}."
         )
     return int(p)
 

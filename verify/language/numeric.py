@@ -252,6 +252,9 @@ class AtPoint(BallAlgebra):
         if name in ("prior", "p"):
             return frame.priors[1] if name == "prior" else arb(population.p)
         positive = next(component for component in frame.components if component.label == 1)
+        covariances = {c.covariance for c in population.components if c.label == 1}
+        if name in ("Delta", "Sigma") and len(covariances) > 1:
+            raise Refusal(f"The positive components differ in covariance, so there is no one {name}.")
         if name == "Delta":
             gap, corner = frame.class_means[1] - frame.class_means[-1], frame.identity - frame.slopes
             return dot(gap, (positive.covariance + corner).solve(gap)).sqrt()

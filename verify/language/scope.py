@@ -1,6 +1,6 @@
 """The scope of a claim: what is fixed, and what ranges over what."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -123,13 +123,23 @@ def exact_setting(setting: Mapping[str, Any]) -> dict[str, Any]:
     return {key: undisguised(exact(value)) if is_number(key) else value for key, value in setting.items()}
 
 
+def implied_p(setting: Mapping[str, Any], named: Iterable[str] = ()) -> dict[str, sympy.Expr]:
+    """p as the length of a given vector or matrix, unless the setting or another name settles it."""
+    if not {*setting, *named} & {"p", "kappa", "mu_pos", "components"}:
+        for name, extra in (("beta", 1), ("covariance", 0), ("x", 0)):
+            if isinstance(setting.get(name), list | tuple):
+                return {"p": sympy.Integer(max(1, len(setting[name]) - extra))}
+    return {}
+
+
 def number_scope(question: Question) -> Scope:
     claim = question.claim
     if claim.over or claim.limit:
         raise Refusal(
             'A printed number belongs to one setting. Use `setting`, with p = "inf" for that limit.'
         )
-    return Scope(exact_setting(claim.setting), {}, {}, frozenset(), {}, is_pointwise=_is_pointwise(question))
+    fixed = exact_setting(claim.setting) | implied_p(claim.setting)
+    return Scope(fixed, {}, {}, frozenset(), {}, is_pointwise=_is_pointwise(question))
 
 
 def scope_of(question: Question) -> Scope:
@@ -137,6 +147,7 @@ def scope_of(question: Question) -> Scope:
     claim = question.claim
     lists, intervals, general = _freed(claim.over)
     fixed, limit = exact_setting(claim.setting), exact_setting(claim.limit)
+    fixed |= implied_p(fixed, {*claim.over, *limit})
     named = {*fixed, *claim.over, *limit}
     mentioned = {node.label for node in question.nodes() if node.kind in ("name", "call")}
     has_means = bool(named & {"mu_pos", "components"})

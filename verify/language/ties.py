@@ -12,7 +12,7 @@ from derivations.quantities import QUANTITIES
 from derivations.scalar import exact
 from derivations.syntax import Node
 from numerics.precise.balls import bits_of
-from numerics.precise.faintness import CONTACT, ORDINARY_BITS, is_ordinary
+from numerics.precise.faintness import CONTACT, ORDINARY_BITS
 from numerics.precise.theory import GUARD_BITS
 from verify.language.abbreviations import is_quantity
 from verify.language.numeric import AtPoint
@@ -104,6 +104,6 @@ def trusts_tie(at: AtPoint) -> bool:
         bool(quantities)
         and not any(name == "influence" or QUANTITIES[name].variable for name in quantities)
         and not any(node.label == "integral" for node in at.question.nodes())
-        and all(is_ordinary(theory.problem) for theory in at.theories)
+        and all(theory.is_ordinary for theory in at.theories)
         and max(_faintest_bits(at), _bits_of_nearness(at)) <= ORDINARY_BITS
     )

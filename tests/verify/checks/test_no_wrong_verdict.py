@@ -798,3 +798,64 @@ def test_a_population_is_the_same_however_its_components_are_split():
     parts = [{"weight": "1/4", "label": label, "mean": [label]} for label in (1, -1, -1, 1)]
     assert population_at({"components": parts}) == population_at(AT_TWO)
     assert check("exists(a_star)", loss="hinge", setting={"components": parts}).verdict == "confirmed"
+
+
+def on_a_line(*parts):
+    return {
+        "components": [dict(zip(("weight", "label", "mean", "df"), part, strict=False)) for part in parts]
+    }
+
+
+IDLE_NOISE = [{"weight": "1/2", "label": y, "mean": [y], "noise_variance": 2 + y} for y in (1, -1)]
+UNEVEN = {"delta": 2, "prior": "0.6"}
+
+
+@pytest.mark.parametrize(
+    ("wrong", "holds", "fields"),
+    [
+        # The hinge at another scale, whose error is 0.153783; and just past the threshold, Δ = 10.0522.
+        case("refuted", "Abs(limit_error - 0.153783) < 1e-6", loss="Max(0, 1e-20 - s)", setting=UNEVEN),
+        case("refuted", "slope > 0", loss="hinge + 1e30*Max(0, -1 - s)^2", setting=UNEVEN),
+        case("refuted", "slope(hinge) > 0", setting={"delta": "10.5", "df": "1.05", "weight_pos": "1.5"}),
+        case("confirmed", "slope <= 0", loss="hinge + hinge^1.05", setting={"delta": 1, "weight_pos": 5}),
+        # The risks differ by 1.7e-141.
+        case(
+            "confirmed",
+            "risk(logistic) >= risk(logistic + (s - tanh(s))^4)",
+            setting={"delta": 2, "beta": [0, "1e-12"]},
+        ),
+        # A cut at −1e46 has the error 0.299595.
+        case(
+            "confirmed",
+            "best_linear_error > 0.2998",
+            setting=on_a_line(("0.7", 1, [1], "0.05"), ("0.3", -1, [-1], "0.04")),
+        ),
+        # The classes' terms in ε^1.5 cancel.
+        case(
+            "refuted", "error_hessian(hinge)[1, 1] == 0", setting={"delta": 1, "df": "1.5", "weight_pos": 50}
+        ),
+        case("refuted", "a_star(squared) == 1", setting={"components": IDLE_NOISE}),
+        case(
+            "supported",
+            "bayes_error < 0.1",
+            setting={"delta": 2, "p": "inf"},
+            over={"cov_ratio": "[0.3712, 1.6]"},
+        ),
+    ],
+)
+def test_no_verdict_rests_on_a_scale_that_was_assumed(wrong, holds, fields):
+    assert check(holds, format_version=2, **fields).verdict not in (wrong, "conflict")
+
+
+def test_a_given_observation_sets_p_for_the_proof_and_the_points_alike():
+    found = check("trace(H(squared)) + x[0]/u == 8", setting=AT_TWO | {"x": [1, 2]}, limit={"u": "inf"})
+    assert (found.verdict, "p = 2" in found.scope) == ("confirmed", True)
+    with pytest.raises(Refusal, match="needs p = 1 entries"):
+        check("x.T*x == x[0]^2 + 1/u", setting={"x": [1, 2], "p": 1}, limit={"u": "inf"})
+
+
+def test_a_family_with_a_hole_is_not_confirmed_across_it():
+    holed = {"mine": Definition("(1 - (c^2 - 0.3712*c)/(c - 0.3712)*s)^2", {"c": "(0, 1)"})}
+    fields = {"setting": AT_TWO, "definitions": holed}
+    assert check("slope(mine) == 1/(2*c)", **fields).verdict == "undecided"
+    assert check("slope(mine) == 1/(2*c)", over={"c": "(0.5, 1)"}, **fields).verdict in PASSING

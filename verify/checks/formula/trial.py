@@ -10,7 +10,7 @@ from functools import cached_property
 import sympy
 from flint import arb
 
-from derivations.errors import Absent, Refusal, Unresolved
+from derivations.errors import Absent, BadLoss, NotReal, Refusal, Unresolved
 from derivations.settings import in_order
 from derivations.syntax import Node
 from numerics.precise.balls import BITS_PER_DIGIT
@@ -112,11 +112,12 @@ class Trial:
         tried = [comparison.point for comparison in self.results]
         for point in (point for point in places if point not in tried and not self.is_refuted):
             with suppress(Refusal):
-                self.results += (
-                    [found]
-                    if (found := self.at(point, digits)).result not in ("unresolved", "doubtful")
-                    else []
-                )
+                try:
+                    found = self.at(point, digits)
+                except (BadLoss, NotReal) as invalid:
+                    self.gap = f"At {setting_text(in_order(setting_at(self.scope, point)))}: {invalid}"
+                else:
+                    self.results += [found] * (found.result not in ("unresolved", "doubtful"))
 
     def _landmarks(self) -> list[sympy.Expr]:
         """The numbers inside choices, roots and logarithms, at which a formula may change its form."""

@@ -11,6 +11,7 @@ from derivations.errors import Undefined
 from derivations.interval import Interval, range_of
 from derivations.loss import Loss
 from derivations.method import Method
+from derivations.named_losses import parameter_symbol
 from derivations.population import Population
 from derivations.problem import Problem, population_at
 from derivations.program import Program
@@ -18,6 +19,7 @@ from derivations.quantities import QUANTITIES
 from derivations.rule import Rule, rule_at
 from derivations.scalar import exact
 from derivations.settings import SETTINGS, setting_key, value_of
+from derivations.special import s
 from derivations.syntax import Node
 from numerics.precise.balls import ball
 from numerics.precise.theory import GUARD_BITS
@@ -31,7 +33,7 @@ from verify.checks.proof.integrals import closed_form
 from verify.checks.proof.lemmas import require_slope
 from verify.checks.proof.matrices import Matrix, Tail, WithTail, explicit_count
 from verify.checks.proof.quantities import ExactTheory
-from verify.checks.proof.signs import ABOVE, NOT_BELOW
+from verify.checks.proof.signs import ABOVE, NONZERO, NOT_BELOW
 from verify.checks.proof.space import Space
 from verify.language.decimals import rational_hull
 from verify.language.integrands import WrittenIntegral
@@ -177,6 +179,8 @@ class Throughout(ExactAlgebra):
                     raise Split(name, end)
             if name in self.scope.intervals or name in changed:
                 self._require_in_range(name, values[name], allowed)
+        if isinstance(rule, Loss) and rule.parameters:
+            self._require_defined(rule, values)
         if isinstance(rule, Method) and rule.parameters and "weight" in values:
             for bound in (values["weight"], 1 - values["weight"]):
                 self.cases.require(bound, NOT_BELOW, "the weight may leave [0, 1]")
@@ -186,6 +190,19 @@ class Throughout(ExactAlgebra):
         if written & changed - fixed.keys():
             raise NoProof("a keyword changes a name that its loss is written in")
         return rule, space, values
+
+    def _require_defined(self, family: Loss, values: Mapping[str, Exact]) -> None:
+        """For every value of its parameters in the scope: the closed forms may have cancelled a divisor."""
+        symbols = {parameter_symbol(name): values[name] for name in family.parameters}
+        for part in sympy.ordered(family.expression.atoms(sympy.Pow, sympy.log)):
+            if part.is_Pow and part.exp.is_integer and part.exp.is_nonnegative:
+                continue
+            is_divisor = part.is_Pow and part.exp.is_integer
+            factor = sympy.factor(part.args[0]).as_independent(s, as_Add=False)[0]
+            if factor.free_symbols:
+                [value] = Program([factor], list(symbols), self.arithmetic)(*symbols.values())
+                signs = NONZERO if is_divisor or part.args[0].has(s) else ABOVE
+                self.cases.require(value, signs, f"{family} may be undefined")
 
     def optimum(self, quantity: Node) -> ExactOptimum:
         rule, _, values = self._rule(quantity.children)

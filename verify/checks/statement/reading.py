@@ -69,6 +69,10 @@ class Reading:
         return next((gap.reason for gap in self.gaps if gap.sign is None and gap.reason), "")
 
 
+def _too_blurred(atom: Atom) -> Gap:
+    return Gap(None, reason=f"The sides of {atom.text} could not be had to enough digits.")
+
+
 class Reader:
     """`readings` holds every point that was read, in order."""
 
@@ -228,7 +232,10 @@ class Reader:
         # A doubt may be that a rule is consistent only to the working precision.
         is_doubtful = gap.doubts - {route_named(self.route).doubt(None)}
         if gap.is_tie or is_doubtful or (gap.sign is None and not gap.is_absent):
-            gap = self._gap(atom, point, TIE_BITS, made)
+            rough, gap = gap, self._gap(atom, point, TIE_BITS, made)
+            if atom.is_derived and rough.is_tie and gap.is_tie and 2 * gap.size.rad() > rough.size.rad():
+                # More bits did not sharpen it, so it rests on an estimate, and a deeper look is wasted.
+                return _too_blurred(atom)
         if gap.is_tie:
             gap = self._look_deeper(index, point, gap, made)
             if (
@@ -286,7 +293,7 @@ class Reader:
             self._ties_deeply.add(index)
             tie = deep if deep.is_tie else tie
         if not tie.size.rad() <= abs(tie.left).lower().max(first.largest_term) * SHARP_TIE:
-            return Gap(None, reason=f"The sides of {atom.text} could not be had to enough digits.")
+            return _too_blurred(atom)
         reached = TIE_BITS if atom.is_derived and is_trusted else first.most_bits
         if self.scope.is_range:
             return tie
