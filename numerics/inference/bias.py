@@ -10,6 +10,7 @@ huge. In truth it stops the fit like a wall. No expansion describes that, so suc
 """
 
 import numpy as np
+from scipy.optimize import brentq
 
 from derivations.loss import Loss
 from numerics.fitting.floats import loss_values
@@ -27,6 +28,23 @@ def first_order_bias(loss: Loss, found: Linearisation, total: float) -> np.ndarr
     # A wall's margin seems to range further than the two classes lie apart.
     bend[spread > 2 * (np.abs(found.margin) @ (sample.shares * sample.repeats))] = 0
     return found.inverse @ (sample.design.terms @ (curvatures * _own_pull(found) - bend))
+
+
+def allowed_share(loss: Loss, found: Linearisation, bias: np.ndarray) -> float:
+    """The share of the step −bias at which the sample's gradient pushes back as Ĥ says the whole step does.
+
+    Ĥ does not see the rows that fit well, so Newton's step can carry them far to the wrong side.
+    """
+    sample = found.sample
+    moves = sample.y * (bias @ sample.design.terms)
+    pulls, force = moves * sample.shares * sample.repeats, bias @ found.hessian @ bias
+    start, penalty = loss_values(loss, found.margin, 1), bias @ found.penalty @ bias
+
+    def excess(share: float) -> float:
+        slopes = loss_values(loss, found.margin - share * moves, 1)
+        return float(np.fmin(pulls @ (start - slopes) + share * penalty - force, force))
+
+    return float(brentq(excess, 0, 1, xtol=1e-10)) if excess(1) > 0 else 1.0
 
 
 def _own_pull(found: Linearisation) -> np.ndarray:

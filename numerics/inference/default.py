@@ -13,7 +13,7 @@ from scipy.special import ndtri
 from derivations.loss import Loss
 from numerics.fitting.unbounded import far_slopes
 from numerics.inference.allowances import outcome_allowance, tail_allowance
-from numerics.inference.bias import first_order_bias
+from numerics.inference.bias import allowed_share, first_order_bias
 from numerics.inference.bootstrap import reweighted_fits
 from numerics.inference.covariance import (
     TINY,
@@ -85,7 +85,9 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
     inflation = _inflation(found.hessian, point, bias, joint)
     # The bias was measured at inflated coefficients, and grows about as their square.
     # Only a penalty deflates them.
-    bias /= (inflation if penalised else max(inflation, 1)) ** 2
+    fading = (inflation if penalised else max(inflation, 1)) ** -2
+    share = allowed_share(loss, found, bias)
+    bias *= min(fading, share) if share < 1 else fading
     if inflation > 2:
         # The correction of the estimate now fades again, so that of its errors must fade in the same way.
         inflation /= inflation - 1
@@ -121,7 +123,8 @@ def corrected_bootstrap(
         # A bootstrap of few clusters is too narrow, as their plain sandwich is beside their jackknife.
         (narrow, _), (wide, informing) = cluster_sums(plain, 0), cluster_sums(plain, 1, jackknife=True)
         freedom = np.maximum(informing - 1, 1)
-        seen = stretch(1, freedom) * wide.diagonal()
+        # Exponential weights on g clusters show only g/(g + 1) of their plain sandwich.
+        seen = stretch(1, freedom) * wide.diagonal() * (1 + 1 / informing)
         # At most doubled: where the clusters show less than that, as in a level of one class, a ratio to it
         # means nothing, and the resamples get the outcome itself.
         factors *= (seen + np.minimum(outcome_allowance(loss, plain), seen)) / variances(narrow)
@@ -150,6 +153,9 @@ def corrected_bootstrap(
             MATCHED / 2
         )
         factors = np.maximum(factors, ends**2 / variances(covariance))
+    if sample.cluster_count:
+        # Resamples that stick to the lattice show nothing of how the clusters vary, but their scores do.
+        factors = np.maximum(factors, seen / variances(covariance))
     # The floor comes first: it mixes the terms, and would pass one's factor on to another.
     joint = at_least(hugging * covariance, _least_covariance(plain))
     covariance = widened(found, joint, factors * variances(covariance) / variances(joint))

@@ -143,7 +143,7 @@ def _levels(cells: Any, name: str) -> tuple[Any, ...]:
     else:
         if cells.dtype.kind in "mM" or (kind := pandas.api.types.infer_dtype(cells)).startswith(_TIMES):
             raise Refusal(f"Column {name!r} holds dates or times. Make them numbers, or categories.")
-        words = pandas.to_numeric(cells, errors="coerce").isna()
+        words = pandas.to_numeric(cells.astype(object), errors="coerce").isna()
         if not words.any():
             return ()
         if words.mean() <= 0.5 or kind != "string":

@@ -115,9 +115,10 @@ class Estimates:
         return tuple(Term(name, *row) for name, row in zip(self.names, rows.tolist(), strict=True))
 
     def decision_errors(self, x: np.ndarray) -> np.ndarray:
-        """√(x̃′·covariance·x̃), from the centre so that a far origin costs no digits."""
+        """√(x̃′·covariance·x̃ + (x̃′·bias)²), from the centre so that a far origin costs no digits."""
         rows = np.column_stack([np.ones(len(x)), x - self.centre])
-        return np.sqrt(np.maximum(np.einsum("nj,nj->n", rows @ self.centred, rows), 0))
+        spread = np.sqrt(np.maximum(np.einsum("nj,nj->n", rows @ self.centred, rows), 0))
+        return np.hypot(spread, self.bias[0] + x @ self.bias[1:])
 
     def wald_test(self, contrasts: np.ndarray, values: np.ndarray) -> WaldTest:
         """That contrasts·β = values, for a matrix with a column for each term."""
@@ -131,7 +132,9 @@ class Estimates:
             raise Refusal("Name each term to test once. No contrast may be 0, or follow from the others.")
         if values.size not in (1, count) or not np.isfinite(values).all():
             raise Refusal("Give one finite value for all the terms or contrasts, or one for each.")
-        law = self.joint if count > 1 else None
+        # Each term is widened for its own clusters, which says nothing of a contrast between terms.
+        mixes_terms = self.centred_freedom is not None and np.count_nonzero(contrasts) > 1
+        law = self.joint if count > 1 or mixes_terms else None
         covariance = sandwich(rows / self.units, law.covariance) if law else sandwich(rows, self.centred)
         errors = np.sqrt(np.maximum(covariance.diagonal(), TINY))
         sizes, axes = np.linalg.eigh(covariance / np.outer(errors, errors))

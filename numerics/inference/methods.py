@@ -66,7 +66,7 @@ class InferenceMethods:
         return self._inference().intervals(alpha)
 
     def decision_function_se(self, X: ArrayLike) -> np.ndarray:
-        """The standard error of `decision_function` at each row.
+        """The standard error of `decision_function` at each row, with any `bias_` counted in.
 
         Parameters
         ----------

@@ -15,8 +15,12 @@ _IN_NUMBERS = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d"
     r"|(19|20)\d\d[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])[-/](19|20)\d\d"
 )
-_IN_WORDS = rf"(\d\d?|\d{{4}})\.?[-/ ]?{_MONTH}([-/ ]?\d{{2,4}})?|{_MONTH}[-/ ](\d\d?,?[-/ ])?\d{{1,4}}"
+_DAY = r"(\d\d?|\d{4})(\.|st|nd|rd|th)?"
+_IN_WORDS = rf"{_DAY}[-/ ]?{_MONTH}(,?[-/ ]?\d{{2,4}})?|{_MONTH}[-/ ]({_DAY},?[-/ ])?\d{{1,4}}"
+_IN_ANY_LANGUAGE = r"\d\d?\.? (de )?\p{L}{3,}\.? (de )?(19|20)\d\d"
 _WEEKDAY = r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 # 1:20 is a ratio.
 _TIME = r"\d\d?:\d\d:\d\d.*|([01]\d|2[0-3]):[0-5]\d|\d\d?(:\d\d)? ?[ap]\.?m\.?"
-DATE = rf"(?i)^(({_WEEKDAY})?({_IN_NUMBERS}|{_IN_WORDS})(([T :]|, | at )\d\d?:.*)?|{_TIME})$"
+DATE = (
+    rf"(?i)^(({_WEEKDAY})?({_IN_NUMBERS}|{_IN_WORDS}|{_IN_ANY_LANGUAGE})(([T :]|, | at )\d\d?:.*)?|{_TIME})$"
+)

@@ -1,6 +1,10 @@
 """Small parts of benchmarks/intervals.py. Each bound allows for two standard errors of its simulation."""
 
+from contextlib import suppress
+
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 import statsmodels.api as sm
 
@@ -266,3 +270,52 @@ def test_a_far_value_that_fits_well_leaves_the_other_errors_alone(loss, ridge, s
     x[0, 0] = 1e4 * y[0]
     intercept, _, other = model.fit(x, y, clusters=clusters).standard_errors_ / before
     assert other == pytest.approx(1, abs=0.2) and (ridge or intercept < 5)
+
+
+def test_the_bias_correction_never_turns_a_strong_effect_round():
+    # Like words that are frequent in spam and rare elsewhere: every slope is positive.
+    rng, model, uppers = np.random.default_rng(0), MarginClassifier("squared_hinge"), []
+    for y in rng.random((300, 200)) < 0.4:
+        x = rng.lognormal(0, 1.5, (200, 3)) * (rng.random((200, 3)) < np.where(y, 0.4, 0.02)[:, None])
+        with suppress(NoInference):
+            uppers += list(model.fit(x, y).conf_int()[1:, 1][model.coef_[0] > 0])
+    assert len(uppers) > 400 and min(uppers) > 0
+
+
+def test_a_decision_value_is_within_its_errors_of_the_truth_near_separation():
+    rng, mean = np.random.default_rng(0), np.repeat([1.0, 0.0], 12)
+    labels = rng.integers(2, size=(101, 500))
+    (points, _), *samples = [(rng.normal(size=(500, 24)) + np.outer(y, mean), y) for y in labels]
+    covered = []
+    for model in (MarginClassifier().fit(*sample) for sample in samples):
+        with suppress(NoInference):
+            errors = model.decision_function(points) - (points @ mean - 6)
+            covered.append(np.abs(errors) < 1.96 * model.decision_function_se(points))
+    assert np.mean(covered) > 0.93
+
+
+def test_a_contrast_of_common_levels_ignores_a_reference_with_few_clusters():
+    rng, clusters = np.random.default_rng(0), np.repeat(np.arange(42), 20)
+    x = pd.DataFrame({"x": rng.normal(size=840), "f": np.repeat(list("abc"), [400, 400, 40])})
+    y = x.x + 0.8 * (x.f == "b") + 0.5 * rng.normal(size=42)[clusters] + rng.logistic(size=840) > 0
+    usual, rare = (MarginClassifier(reference={"f": f}).fit(x, y, clusters=clusters) for f in "ac")
+    contrast = rare.wald_test({"f[b]": 1, "f[a]": -1})
+    assert contrast.statistic == pytest.approx(usual.wald_test("f[b]").statistic, rel=0.2)
+
+
+def test_a_hinge_stuck_on_its_lattice_is_no_surer_than_its_clusters():
+    rng, clusters = np.random.default_rng(0), np.repeat(np.arange(4), 60)
+    p_values = []
+    for x in rng.normal(size=(1000, 240)):
+        y = x + rng.normal(size=4)[clusters] + rng.logistic(size=240) > 0
+        with suppress(NoInference):
+            model = MarginClassifier("hinge").fit(np.column_stack([x, clusters % 2]), y, clusters=clusters)
+            p_values.append(model.wald_test(2).p_value)
+    assert len(p_values) > 900 and np.mean(np.less(p_values, 0.01)) < 0.017
+
+
+def test_text_that_arrow_holds_is_a_factor():
+    rng = np.random.default_rng(0)
+    x, y = pd.DataFrame({"site": rng.choice(["east", "west"], 80)}), rng.random(80) < 0.5
+    plain, arrow = (MarginClassifier().fit(each, y) for each in (x, x.astype(pd.ArrowDtype(pa.string()))))
+    np.testing.assert_allclose(arrow.conf_int(), plain.conf_int())

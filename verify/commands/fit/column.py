@@ -72,8 +72,8 @@ class DataColumn:
             missing = pc.is_nan(cells)
         elif pa.types.is_duration(kind) and not as_written:
             raise Refusal(
-                f"{sheet.file}: column {name!r} holds lengths of time. Save them as numbers, such as days, "
-                "or leave the column out with --exclude."
+                f"{sheet.file}: column {name!r} holds lengths or periods of time. Save them as numbers, "
+                "such as days, or leave the column out with --exclude."
             )
         else:
             try:

@@ -238,8 +238,10 @@ def _parquet(path: Path) -> Sheet:
     metadata = table.schema.pandas_metadata or {}
     notes, index = metadata.get("columns", []), metadata.get("index_columns", [])
     categories |= {note.get("field_name") for note in notes if note.get("pandas_type") == "categorical"}
+    # A period, such as a month, is stored as a count of its units since 1970.
+    periods = {note.get("field_name") for note in notes if str(note.get("numpy_type")).startswith("period")}
     columns = (
-        _as_category(column) if name in categories else column
+        _as_category(column) if name in categories else _as_time(column) if name in periods else column
         for name, column in zip(table.column_names, table.columns, strict=True)
     )
     row_labels = tuple(j for j, name in enumerate(table.column_names) if name in index)
@@ -254,6 +256,10 @@ def _as_category(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array(
         [pa.DictionaryArray.from_arrays(pc.index_in(column, values).combine_chunks(), values)]
     )
+
+
+def _as_time(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return column.cast(pa.int64()).cast(pa.duration("s"))
 
 
 def _dictionary_columns(notes: Mapping[bytes, bytes]) -> set[str]:

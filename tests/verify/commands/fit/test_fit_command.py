@@ -165,6 +165,13 @@ def test_a_category_of_numbers_is_a_factor_in_parquet_too(fit, tmp_path):
         np.testing.assert_allclose(numbers(outcome), numbers(fit(TRIAL, "--json")))
 
 
+def test_a_period_is_not_fitted_as_its_count_since_1970(fit, tmp_path):
+    FRAME.assign(month=pd.period_range("2020-01", periods=300, freq="M")).to_parquet(tmp_path / "a.parquet")
+    assert "'month' holds lengths or periods of time" in fit(tmp_path / "a.parquet").err
+    without = fit(tmp_path / "a.parquet", "--json", "--exclude", "month")
+    np.testing.assert_allclose(numbers(without), numbers(fit(TRIAL, "--json")))
+
+
 def test_na_beside_two_classes_is_missing(fit):
     outcome = fit(changed("responded", "NA"), "--json", "--drop-missing", "--positive", "yes")
     assert outcome.json["n"] == 299
@@ -202,7 +209,7 @@ def test_a_saved_index_is_no_predictor(fit, tmp_path):
 def test_a_length_of_time_has_no_unit_and_is_refused(fit, tmp_path):
     FRAME.assign(stay=pd.to_timedelta(FRAME.age, unit="D")).to_parquet(tmp_path / "a.parquet")
     outcome = fit(tmp_path / "a.parquet")
-    assert outcome.status == 2 and "'stay' holds lengths of time" in outcome.err
+    assert outcome.status == 2 and "'stay' holds lengths or periods of time" in outcome.err
 
 
 def with_notes(notes):
@@ -411,6 +418,10 @@ def test_a_spreadsheets_error_is_refused_in_any_language(fit, cell):
         "05.01.24",
         "2024-01",
         "05JAN2024",
+        "5th Jan 2024",
+        "January 22nd, 2024",
+        "5. März 2024",
+        "5 de enero de 2024",
         "2024-Jan-05",
         "Jan 5 2024",
         "Friday, January 5, 2024",
