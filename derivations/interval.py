@@ -38,6 +38,12 @@ class Interval:
         above, below = order(value, self.lower), order(self.upper, value)
         return above >= (not self.has_lower) and below >= (not self.has_upper)
 
+    def __and__(self, other: "Interval") -> "Interval":
+        lower, upper = max(self.lower, other.lower), min(self.upper, other.upper)
+        if order(lower, upper) >= 0:
+            raise BadExpression(f"One name ranges over both {self} and {other}, which do not overlap.")
+        return Interval(lower, upper, *(end in self and end in other for end in (lower, upper)))
+
     def interior(self, name: str) -> sympy.Expr:
         """Every inner point, in terms of one new symbol whose sign tells SymPy the bounds."""
         return between(self.lower, self.upper, name)

@@ -18,7 +18,7 @@ from derivations.syntax import Node, canonical_name, parse
 # Definitions that use one another can double in size at each step.
 MAX_EXPANSIONS = 100
 MAX_DEFINITION_DEPTH = 10
-_TAKEN = re.compile(r"a|(a|beta)_\d+|m|sigma|Delta|z")
+_TAKEN = re.compile(r"(a|(a|beta)_\d+|m|sigma|Delta|z)(_rho)*")
 
 
 def parameter_symbol(name: str) -> sympy.Symbol:
@@ -50,7 +50,7 @@ class LossReader(ScalarReader):
 
     def __init__(self, definitions: Mapping[str, Definition], values: Mapping[str, sympy.Expr]) -> None:
         super().__init__({"s": s, **values})
-        self.definitions = definitions
+        self.definitions, self._given = definitions, {*values}
         self.free: dict[str, Interval] = {}
         self.trail: tuple[str, ...] = ()
         self.expanded: list[str] = []
@@ -120,7 +120,7 @@ class LossReader(ScalarReader):
         values = {}
         for name, interval in ranges.items():
             node = given.get(name, Node("name", name))
-            if node == Node("name", name) and name not in self.names:
+            if node == Node("name", name) and name not in self._given:
                 self.free[name] = interval
                 values[name] = parameter_symbol(name)
             else:

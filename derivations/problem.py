@@ -79,6 +79,12 @@ def population_at(setting: Mapping[str, Any]) -> Population:
     return _designed(setting).with_label_noise(value_of("noise_pos", setting), value_of("noise_neg", setting))
 
 
+def distance_of_means(setting: Mapping[str, Any]) -> sympy.Expr:
+    """Δ, for a setting that has both means."""
+    given = {key: setting[key] for key in ("mu_pos", "mu_neg", "covariance") if key in setting}
+    return population_at(given).distance
+
+
 def _designed(setting: Mapping[str, Any]) -> Population:
     keys = ("weight_pos", "weight_neg", "cost_pos", "cost_neg", "sampling")
     return _clean(setting).with_design(**{key: setting.get(key) for key in keys})

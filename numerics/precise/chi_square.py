@@ -4,6 +4,8 @@ from flint import arb, ctx
 
 # The series has about √λ·30 terms.
 MAX_NONCENTRALITY = 1e8
+# Near its mean, the central law's series has a multiple of √degrees terms.
+MAX_DEGREES = 1e9
 
 
 def chi2_cdf(x: arb, degrees: arb, noncentrality: arb) -> arb:
@@ -11,7 +13,7 @@ def chi2_cdf(x: arb, degrees: arb, noncentrality: arb) -> arb:
     half_x, mean = x / 2, noncentrality / 2
     if half_x <= 0 and degrees > 0 and mean >= 0:
         return arb(0)
-    if not (half_x > 0 and degrees > 0 and mean >= 0 and noncentrality < MAX_NONCENTRALITY):
+    if not (half_x > 0 and 0 < degrees < MAX_DEGREES and mean >= 0 and noncentrality < MAX_NONCENTRALITY):
         return arb.nan()
     if mean.is_zero():
         return half_x.gamma_lower(degrees / 2, regularized=1)

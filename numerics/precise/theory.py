@@ -276,7 +276,10 @@ class BallTheory(Theory):
     def fingerprint(self, route: Route) -> list[Any]:
         """What a route's integrals give at this theory's solution. It takes no search."""
         there = BallTheory(self.problem, route, self.bits, at=self.get("regular_beta"))
-        return [there.get(name) for name in ("risk", "S", "H")]
+        risk, gradient, hessian = (there.get(name) for name in ("risk", "S", "H"))
+        if not all(entry.is_finite() for entry in (risk, *gradient.entries(), *hessian.entries())):
+            raise Unresolved("The risk could not be enclosed at this setting.")
+        return [risk, gradient, hessian]
 
     def misalignment(self) -> arb | None:
         """With one informative direction, the signed distance of the rule's cut from the Bayes rule's."""

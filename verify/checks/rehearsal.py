@@ -10,7 +10,7 @@ from flint import arb, arb_mat
 
 from derivations.errors import BadPopulation, Refusal, Undefined, UnknownName
 from derivations.loss import Loss
-from derivations.problem import population_at
+from derivations.problem import distance_of_means
 from derivations.quantities import QUANTITIES
 from derivations.scalar import CONSTANTS, decimal_text, exact
 from derivations.settings import REGIME_KEYS, SETTINGS, setting_key
@@ -196,8 +196,7 @@ def _check_values(question: Question, scope: Scope, point: Point) -> None:
     given = {*question.claim.setting, *question.claim.over, *question.claim.limit}
     quantities = [node for node in question.nodes() if is_quantity(node)]
     if "delta" in point and "mu_pos" in point and "mu_neg" in point:
-        moments: Point = {key: point[key] for key in ("mu_pos", "mu_neg", "covariance") if key in point}
-        distance = population_at(moments).distance
+        distance = distance_of_means(point)
         is_free = {"delta", "covariance"} & {*scope.intervals, *scope.limit, *scope.general}
         if is_free or abs(distance - point["delta"]) > distance * DISTANCE_SLACK:
             raise BadPopulation(

@@ -139,7 +139,7 @@ def _diagonal_points(scope: Scope) -> Iterator[Point]:
 
 
 def _degenerate_points(question: Question, scope: Scope) -> Iterator[Point]:
-    """Where a setting has its default, and where a loss's parameter equals a number in that loss."""
+    """Where a setting has its default, and where a loss's parameter is 0 or a number in that loss."""
     base = base_point(scope)
     rules = dict.fromkeys(question.rule_of(node, base) for node in question.nodes() if is_quantity(node))
     families = [rule for rule in rules if isinstance(rule, Loss)]
@@ -150,6 +150,7 @@ def _degenerate_points(question: Question, scope: Scope) -> Iterator[Point]:
             if key in loss.parameters
             for x in constants(parse(text_of(loss.expression)))
         ]
+        numbers += [sympy.S.Zero]
         numbers += [exact(usual) for usual in [value_of(key, {})] if key in SETTINGS and usual is not None]
         yield from (
             base | {key: x} for x in dict.fromkeys(numbers) if x.is_finite and x in scope.intervals[key]

@@ -13,6 +13,7 @@ import sympy
 
 from derivations.errors import Refusal
 from derivations.population import Component, Coordinates, Square
+from derivations.problem import distance_of_means
 from verify.language.names import SHAPING
 from verify.language.scope import Scope, implied_p
 
@@ -30,6 +31,9 @@ def setting_at(scope: Scope, point: Mapping[str, Any]) -> dict[str, Any]:
     """The point with its free vectors written out. The distance between its means is exactly its Δ."""
     setting = implied_p(point) | {key: value for key, value in point.items() if key != "layout"}
     general = scope.general
+    if setting.keys() >= {"delta", "mu_pos", "mu_neg"}:
+        # A Δ that is given beside the means may be rounded.
+        setting["delta"] = distance_of_means(setting)
     if "x" in setting and len(setting["x"]) != (size := dimension(setting)):
         raise Refusal(f"x is an observation, and needs p = {size} entries, not {len(setting['x'])}.")
     if not general and "beta" not in setting and "covariance" not in setting:

@@ -119,6 +119,7 @@ class AtPoint(BallAlgebra):
     def most_bits(self) -> int:
         losses = (theory.rule for theory in self.theories if isinstance(theory.rule, Loss))
         is_dear = any(node.label in _DEAR for node in self.question.nodes())
+        is_dear |= any(theory.optimal.doubt in self.doubts for theory in self.theories)
         return MOST_BITS if all(map(_is_closed_form, losses)) and not is_dear else MOST_BITS_OF_INTEGRALS
 
     @cached_property
@@ -176,6 +177,8 @@ class AtPoint(BallAlgebra):
                 raise BadExpression(f"{node} gives {name} twice.")
             if key == "delta" and "mu_pos" in self.setting:
                 raise BadExpression(f"{node} sets Δ, which the means fix here.")
+            if key == "df" and any("df" in part for part in self.setting.get("components", ())):
+                raise BadExpression(f"{node} sets df, but a component has a df of its own.")
             if key == "covariance" and "delta" in self.setting and not sets(node, "mu_pos"):
                 raise BadExpression(f"{node} sets {key}, which would change Δ. Give the means in its place.")
             if key == "p" and "covariance" in self.setting and "mu_pos" not in self.question.claim.scoped:

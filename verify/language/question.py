@@ -205,10 +205,11 @@ class Question:
 
     @cached_property
     def loss_parameters(self) -> dict[str, Interval]:
-        """The free parameters of its losses."""
-        return {
-            k: v for rule in self._open_rules if isinstance(rule, Loss) for k, v in rule.parameters.items()
-        }
+        """The free parameters of its losses. One that several share has the values that all allow."""
+        found: dict[str, Interval] = {}
+        for loss in (rule for rule in self._open_rules if isinstance(rule, Loss)):
+            found |= {name: each & found.get(name, each) for name, each in loss.parameters.items()}
+        return found
 
     @property
     def method_parameters(self) -> list[str]:

@@ -146,6 +146,8 @@ def scope_of(question: Question) -> Scope:
     """What the claim leaves open has its default, but what it mentions is free, and Δ where it matters."""
     claim = question.claim
     lists, intervals, general = _freed(claim.over)
+    for key in (key for key in claim.limit if not is_number(key)):
+        raise Refusal(f"{key} is not a number, so it cannot tend to a limit.")
     fixed, limit = exact_setting(claim.setting), exact_setting(claim.limit)
     fixed |= implied_p(fixed, {*claim.over, *limit})
     named = {*fixed, *claim.over, *limit}

@@ -1,5 +1,7 @@
 """Claims on which the logic around the numbers is easy to get wrong."""
 
+from contextlib import suppress
+
 import pytest
 
 from derivations.catalogue import Definition
@@ -859,3 +861,38 @@ def test_a_family_with_a_hole_is_not_confirmed_across_it():
     fields = {"setting": AT_TWO, "definitions": holed}
     assert check("slope(mine) == 1/(2*c)", **fields).verdict == "undecided"
     assert check("slope(mine) == 1/(2*c)", over={"c": "(0.5, 1)"}, **fields).verdict in PASSING
+
+
+@pytest.mark.parametrize(
+    ("holds", "setting"),
+    [
+        ("exists(beta(lda, covariance_neg=(u - 1.7371)^2 - 1e-6))", {"mu_pos": [1], "mu_neg": [-1]}),
+        ("exists(beta(lda, noise_pos=0.600001 - (u^2 - 2)^2/9))", {"delta": 2, "noise_neg": "0.4"}),
+        ("exists(beta(lda, mu_pos=u))", {"mu_pos": [0], "mu_neg": ["sqrt(2)"]}),
+    ],
+)
+def test_no_enclosure_passes_through_a_population_that_does_not_exist(holds, setting):
+    with suppress(Refusal):
+        assert check(holds, setting=setting, over={"u": "[1, 2]"}).verdict != "confirmed"
+    assert check(holds, setting=setting, over={"u": "[1.875, 2]"}).verdict == "confirmed"
+
+
+def test_a_parameter_is_never_taken_for_another_name():
+    definitions = {
+        "euler": Definition("exp(-E*s)", {"E": "[1, 3]"}),
+        "two": Definition("(a + 2*a_rho)*exp(-s)", {"a": "[1, 3]", "a_rho": "[1, 3]"}),
+    }
+    with pytest.raises(Refusal, match="parameter E has a name that means something else"):
+        check("beta(euler)[1] < 0.5", setting=AT_TWO, definitions=definitions)
+    assert check("rho(0) == 3*a_rho", loss="two", definitions=definitions).verdict == "refuted"
+
+
+def test_a_rounded_distance_beside_the_means_is_their_distance():
+    setting = {"mu_pos": [1, 1], "mu_neg": [0, 0], "delta": "1.4142135623730951"}
+    assert check("bayes_error == Phi(-Delta/2)", setting=setting).verdict == "confirmed"
+
+
+def test_a_route_that_cannot_enclose_its_integrals_does_not_disagree():
+    setting = {"delta": 2, "df": "2.5", "beta": [0, 1]}
+    claim = Claim("mine", holds="risk > -10", loss="log(1 + exp((1 - s)^2))", setting=setting)
+    assert run([claim], Options(routes=("symbolic", "quadrature"), jobs=1)).claims[0].verdict != "conflict"

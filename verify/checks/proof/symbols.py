@@ -13,7 +13,7 @@ from derivations.loss import Loss
 from derivations.method import Method
 from derivations.named_losses import parameter_symbol
 from derivations.population import Population
-from derivations.problem import Problem, population_at
+from derivations.problem import Problem, distance_of_means
 from derivations.program import Program
 from derivations.quantities import QUANTITIES
 from derivations.rule import Rule, rule_at
@@ -79,10 +79,9 @@ class Throughout(ExactAlgebra):
             paths = Program(list(direction.values()), [FAR], self.arithmetic)(functions.far())
             self.values |= dict(zip(direction, paths, strict=True))
         if "mu_pos" in point:
-            moments = {key: point[key] for key in ("mu_pos", "mu_neg", "covariance") if key in point}
             if "covariance" in scope.general:
                 raise NoProof("the distance between the means changes with Σ")
-            self.point["delta"] = population_at(moments).distance
+            self.point["delta"] = distance_of_means(point)
             if self.point["delta"] == 0:
                 raise NoProof("the classes have one mean")
             self.values["delta"] = functions.constant(self.point["delta"])

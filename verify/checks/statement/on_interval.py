@@ -7,7 +7,8 @@ import sympy
 from flint import arb
 
 from derivations.errors import Refusal, Undefined
-from derivations.interval import range_of
+from derivations.interval import Interval, range_of
+from derivations.population import Population
 from derivations.quantities import QUANTITIES
 from derivations.scalar import exact
 from derivations.settings import SETTINGS, formula_name, setting_key, value_of
@@ -21,6 +22,8 @@ from verify.language.names import ARRAYS
 from verify.language.numeric import AtPoint
 from verify.language.quantities import problem_at, require_in_formula
 from verify.language.question import Question
+
+POSITIVE = Interval(sympy.S.Zero)
 
 
 class OnInterval(AtPoint):
@@ -68,14 +71,17 @@ class OnInterval(AtPoint):
         if any(exact(setting[k]).has(self.sweep.symbol) for k in setting.keys() & {*rule.parameters, "p"}):
             raise NotCovered("a loss whose parameter varies")
         for name in setting.keys() & SETTINGS.keys():
-            if setting[name] is not self.setting.get(name):
-                self._require_in_range(name, setting[name])
+            is_keyword = setting[name] is not self.setting.get(name)
+            if is_keyword and not self._is_inside(setting[name], range_of(name)):
+                raise TooWide(f"{name} may leave its range.")
         posed, central = problem_at(rule, setting), self._central.theory(node).problem
         if posed == central:
             return self._fixed(node)
         require_in_formula(node.label, rule)
         self.used_theory = True
-        value = swept_theory(posed, central, self.outer).get(node.label)
+        theory = swept_theory(posed, central, self.outer)
+        self._require_population(posed.population, setting)
+        value = theory.get(node.label)
         if not isinstance(value, ModelMatrix):
             return self._cut_down(value)
         value = value.map(self._cut_down)
@@ -83,18 +89,27 @@ class OnInterval(AtPoint):
             raise NotCovered("matrices with several noise dimensions")
         return value
 
-    def _require_in_range(self, name: str, value: Any) -> None:
-        """Of a keyword's value. One that is a straight line may reach an end of its range."""
-        symbol, allowed = self.sweep.symbol, range_of(name)
+    def _is_inside(self, value: Any, allowed: Interval) -> bool:
+        """Throughout the interval, if it varies. A straight line may reach an end of what is allowed."""
+        symbol = self.sweep.symbol
         if not (isinstance(value, sympy.Expr) and value.has(symbol)):
-            return
+            return True
         if value.diff(symbol).has(symbol):
-            is_inside = ball(allowed.lower) < bound(self.outer.model(value)) < ball(allowed.upper)
-        else:
-            ends = (sympy.Rational(self.outer.centre + side * self.outer.radius) for side in (1, -1))
-            is_inside = all(allowed.lower <= value.subs(symbol, end) <= allowed.upper for end in ends)
-        if not is_inside:
-            raise TooWide(f"{name} may leave its range.")
+            return bool(ball(allowed.lower) < bound(self.outer.model(value)) < ball(allowed.upper))
+        ends = (sympy.Rational(self.outer.centre + side * self.outer.radius) for side in (1, -1))
+        return all(allowed.lower <= value.subs(symbol, end) <= allowed.upper for end in ends)
+
+    def _require_population(self, population: Population, setting: Mapping[str, Any]) -> None:
+        """What is checked of a population only where it is given by numbers."""
+        noise = sum(exact(value_of(key, setting)) for key in ("noise_pos", "noise_neg"))
+        test, sizes = population.test, range(1, population.dimension + 1)
+        minors = [sympy.Matrix(c.covariance)[:k, :k].det() for c in test.components for k in sizes]
+        gaps = [a - b for a, b in zip(test.class_mean(1), test.class_mean(-1), strict=True) if a != b]
+        if not (
+            all(self._is_inside(value, POSITIVE) for value in (1 - noise, *minors))
+            and ("mu_pos" not in setting or any(self._is_inside(gap**2, POSITIVE) for gap in gaps))
+        ):
+            raise TooWide("The population may not exist throughout.")
 
     def _cut_down(self, value: Any) -> Any:
         if self.sweep == self.outer or not isinstance(value, Enclosure):
