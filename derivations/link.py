@@ -11,6 +11,7 @@ import sympy
 from derivations.deadline import OutOfTime, deadline
 from derivations.pointwise import BetweenCuts, eta
 from derivations.properties import GUARD_SECONDS
+from derivations.scalar import has_high_root
 from derivations.special import Phi, Phi_inverse, phi, s
 
 # Neither an equation nor a solution that is longer than this is of use.
@@ -39,6 +40,8 @@ def _in_odds(right: sympy.Expr, wrong: sympy.Expr) -> tuple[sympy.Expr, ...]:
     ratio = wrong.diff(s).xreplace({s: -s}) / right.diff(s)
     rates = (abs(number.p) for part in ratio.atoms(sympy.exp) for number in part.atoms(sympy.Rational))
     if not ratio.has(s) or sympy.count_ops(ratio) > MAX_OPERATIONS or max(rates, default=0) > MAX_RATE:
+        return ()
+    if has_high_root(ratio):
         return ()
     ratio = ratio.xreplace({Phi(-s): 1 - _probability, Phi(s): _probability, phi(-s): phi(s)})
     # SymPy gives up on an equation in more ways than can be listed.

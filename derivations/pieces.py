@@ -13,6 +13,7 @@ import sympy
 from derivations.errors import BadLoss
 from derivations.program import Program
 from derivations.roots import features, is_settled, needs_scan, real_zeros
+from derivations.scalar import substituted
 from derivations.special import GUARDED, Phi, phi, s
 
 MAX_PIECES = 40
@@ -187,10 +188,10 @@ def _split(piece: Piece, sign: Signs) -> Iterator[Piece]:
             lower = branches.pop().lower
         branches.append(Piece(lower, upper, branch))
     for lower, upper, branch in branches:
-        yield from _split(Piece(lower, upper, _substituted(expression, switch, branch)), sign)
+        yield from _split(Piece(lower, upper, _with_branch(expression, switch, branch)), sign)
 
 
-def _substituted(expression: sympy.Expr, switch: sympy.Expr, branch: sympy.Expr) -> sympy.Expr:
+def _with_branch(expression: sympy.Expr, switch: sympy.Expr, branch: sympy.Expr) -> sympy.Expr:
     try:
         return expression.xreplace({switch: branch})
     except (TypeError, ValueError):
@@ -252,13 +253,15 @@ def _untied_point(switch: sympy.Expr, lower: sympy.Expr, upper: sympy.Expr, sign
     points = [first + step * sympy.Rational(k, 97) for k in (0, 13, 59, 83)]
     scanned = list(filter(needs_scan, _gaps(switch)))
     return (
-        max(points, key=lambda at: sum(abs(sign(gap.subs(s, at))) for gap in scanned)) if scanned else first
+        max(points, key=lambda at: sum(abs(sign(substituted(gap, at))) for gap in scanned))
+        if scanned
+        else first
     )
 
 
 def _branch(switch: sympy.Expr, point: sympy.Expr, sign: Signs) -> sympy.Expr:
     def sign_at(gap: sympy.Expr) -> int:
-        return sign(gap.subs(s, point))
+        return sign(substituted(gap, point))
 
     if isinstance(switch, sympy.Abs):
         return switch.args[0] if sign_at(switch.args[0]) >= 0 else -switch.args[0]
@@ -275,7 +278,7 @@ def _branch(switch: sympy.Expr, point: sympy.Expr, sign: Signs) -> sympy.Expr:
 @lru_cache(maxsize=1024)
 def one_sided(expression: sympy.Expr, at: sympy.Expr, side: str) -> sympy.Expr:
     """The limit at a break from the side "+" or "-"."""
-    value = expression.subs(s, at)
+    value = substituted(expression, at)
     if value.has(sympy.nan, sympy.zoo):
         return sympy.limit(expression.rewrite(sympy.erfc), s, at, side)
     return value
@@ -289,12 +292,12 @@ def without_holes(expression: sympy.Expr, pieces: tuple[Piece, ...], sign: Signs
     tests = _comparisons(expression)
     gaps = (gap for test in tests if (gap := test.lhs - test.rhs).is_polynomial(s))
     for at in {zero for gap in gaps for zero in real_zeros(gap, -sympy.oo, sympy.oo) if zero.is_Rational}:
-        value = expression.subs(s, at)
+        value = substituted(expression, at)
         if value is sympy.nan:
             closed = {test: test.weak for test in tests if (test.lhs - test.rhs).subs(s, at) == 0}
             with sympy.evaluate(False):
                 filled = expression.xreplace(closed)
-            expression = filled if filled.subs(s, at).is_finite else expression
+            expression = filled if substituted(filled, at).is_finite else expression
             continue
         piece = next(piece for piece in pieces if sign(piece.upper - at) >= 0)
         if not value.is_finite or sign(value - one_sided(piece.expression, at, "-")):

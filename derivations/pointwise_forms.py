@@ -6,17 +6,21 @@ from typing import NamedTuple
 
 import sympy
 
+from derivations.errors import Unresolved
 from derivations.link import candidates
 from derivations.loss import Loss
 from derivations.named_losses import parameter_symbol
 from derivations.pieces import by_sign, inner_point
 from derivations.pointwise import ConditionalRisk, Least, eta
 from derivations.properties import properties
+from derivations.scalar import has_high_root
 from derivations.special import Phi, Phi_inverse, s
 
 theta = sympy.Symbol(r"\theta", real=True)
 # A candidate is tested at this many digits, and must be right to half of them.
 DIGITS = 40
+# SymPy factors x^(k/n) as a polynomial of degree k, which takes minutes for k = 100.
+MAX_FACTORED_DEGREE = 20
 # η and 1 − η, as numbers that SymPy knows to be positive.
 _right, _wrong = sympy.symbols("right wrong", positive=True, cls=sympy.Dummy)
 
@@ -38,6 +42,8 @@ def least_at(loss: Loss, probability: sympy.Expr) -> Least:
 
 
 def closed_forms(loss: Loss) -> list[FormsOnRange]:
+    if has_high_root(loss.expression):
+        raise Unresolved("The loss has a power with too many digits for its closed forms to be sought.")
     parts = [(*ends, least_at(loss, inner_point(*ends))) for ends in pairwise(_thresholds(loss))]
     runs = (list(run) for _, run in groupby(parts, key=lambda part: part[2]))
     return [_forms_on(loss, run[0][0], run[-1][1], run[0][2]) for run in runs]
@@ -87,7 +93,12 @@ def _is_least(least: Least, candidate: sympy.Expr, sample: dict[sympy.Symbol, sy
 
 
 def _plain(value: sympy.Expr) -> sympy.Expr:
-    return value.replace(lambda part: part.is_Pow, lambda part: sympy.factor(part.base) ** part.exp)
+    def is_short(base: sympy.Expr) -> bool:
+        return all(
+            not x.exp.is_Rational or abs(x.exp.p) <= MAX_FACTORED_DEGREE for x in base.atoms(sympy.Pow)
+        )
+
+    return value.replace(lambda x: x.is_Pow and is_short(x.base), lambda x: sympy.factor(x.base) ** x.exp)
 
 
 def _in_shares(risk: sympy.Expr, loss: Loss) -> sympy.Expr:

@@ -15,6 +15,7 @@ from derivations.loss import Loss
 from derivations.pieces import Piece, by_sign, inner_point, one_sided
 from derivations.program import Program
 from derivations.roots import SCAN_DIGITS
+from derivations.scalar import substituted
 from derivations.size import tower_height
 from derivations.special import GUARDED, Phi, phi, s
 
@@ -103,7 +104,9 @@ def _log_odds_link(loss: Loss) -> tuple[bool | None, sympy.Expr | None]:
     scale = sympy.cancel(-one_sided(right, sympy.S.Zero, "+") / bend)
     gaps = [(point, right - sympy.exp(-s / scale) * left) for point, right, left in slopes]
     # Two points, since the gap may vanish at a round one by chance.
-    samples = (gap.subs(s, at) for point, gap in gaps for at in (point, point * sympy.Rational(1000, 1001)))
+    samples = (
+        substituted(gap, at) for point, gap in gaps for at in (point, point * sympy.Rational(1000, 1001))
+    )
     if not loss.parameters and any(loss.sign(value) for value in samples):
         return False, None
     with suppress(OutOfTime), deadline(GUARD_SECONDS):

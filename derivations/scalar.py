@@ -42,7 +42,7 @@ FUNCTIONS: dict[str, Callable[[Any], Any]] = {
 }
 CONSTANTS = {"pi": sympy.pi, "E": sympy.E, "e": sympy.E}
 COMPARISONS = {"<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge, "==": sympy.Eq, "!=": sympy.Ne}
-MAX_PLAIN_ROOT, LARGEST_TRIAL_DIVISOR = 1000, 2**15
+MAX_PLAIN_ROOT, MAX_SOLVED_ROOT, LARGEST_TRIAL_DIVISOR = 1000, 100, 2**15
 _EXTREMES = {"Max": sympy.Max, "Min": sympy.Min}
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _CONNECTIVES = {"and": sympy.And, "or": sympy.Or, "not": sympy.Not}
@@ -72,6 +72,21 @@ def _prime_by_prime(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
         return base**exponent
     factors = sympy.factorrat(coefficient, limit=LARGEST_TRIAL_DIVISOR).items()
     return sympy.Mul(*(sympy.S(prime) ** (count * exponent) for prime, count in factors)) * rest**exponent
+
+
+def has_high_root(expression: sympy.Basic) -> bool:
+    """As a power such as 2.718 is. SymPy's algebra on one may never end, and cannot be interrupted."""
+    return any(part.exp.is_Rational and part.exp.q > MAX_SOLVED_ROOT for part in expression.atoms(sympy.Pow))
+
+
+def substituted(expression: Any, value: sympy.Expr, variable: sympy.Symbol = s) -> Any:
+    """With a value for the variable. Unlike SymPy's own `subs`, it ends on a high root of a fraction."""
+    if all(part.exp.is_Integer for part in expression.atoms(sympy.Pow)):
+        return expression.subs(variable, value)
+    if not expression.has(variable):
+        return expression
+    parts = [substituted(part, value, variable) for part in expression.args]
+    return (_prime_by_prime if expression.is_Pow else expression.func)(*parts)
 
 
 def apply(name: str, argument: sympy.Expr) -> sympy.Expr:

@@ -5,7 +5,7 @@ from flint import arb, ctx
 # The series has about √λ·30 terms.
 MAX_NONCENTRALITY = 1e8
 # Near its mean, the central law's series has a multiple of √degrees terms.
-MAX_DEGREES = 1e9
+MAX_DEGREES = 1e7
 
 
 def chi2_cdf(x: arb, degrees: arb, noncentrality: arb) -> arb:

@@ -1,5 +1,7 @@
 """The pointwise minimiser, its risk and the ψ-transform, against the published closed forms."""
 
+import math
+
 import pytest
 import sympy
 from flint import ctx
@@ -153,3 +155,18 @@ def test_an_authors_own_psi_keeps_its_name():
     assert finding.correction.after == "psi(Delta)"
     old = Claim("old", quantity="psi(2)", printed="1.0", define={"psi(t)": "t/2"}, format_version=1)
     assert run([old], BOTH).claims[0].verdict == "confirmed"
+
+
+@pytest.mark.parametrize(
+    ("loss", "minimiser"),
+    [
+        ("dwd(q=2.718281828)", 2.718281828 / 3.718281828 * 4 ** (1 / 3.718281828)),
+        ("Max(0, 1.5 - s)^1.61", 1.5 * (4 ** (1 / 0.61) - 1) / (4 ** (1 / 0.61) + 1)),
+        ("1.23456789^(-s)", math.log(2) / math.log(1.23456789)),
+    ],
+)
+def test_a_power_with_many_digits_is_analysed(cli, loss, minimiser):
+    assert cli("loss", loss, "--routes", "symbolic").status == 0
+    with ctx.workprec(80):
+        found = pointwise(route_named("symbolic"), Loss(loss), "minimiser", sympy.Rational(4, 5))
+    assert float(found) == pytest.approx(minimiser)
