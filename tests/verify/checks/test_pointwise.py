@@ -54,7 +54,7 @@ def test_a_known_form_is_proved_and_a_slip_in_it_repaired(loss, quantity, formul
     assert (false.verdict, false.correction.kind) == ("refuted", "edit")
 
 
-@pytest.mark.parametrize("name", [*examples(), "Max(0, 1 - s, 1 - 2*s)", "exp(s)", "lum(a=0.4321, c=1.7)"])
+@pytest.mark.parametrize("name", [*examples(), "Max(0, 1 - s, 1 - 2*s)", "exp(s)", "lum(a=0.43, c=1.7)"])
 def test_the_routes_and_the_printed_forms_agree(name):
     loss, at = Loss(name), sympy.Rational(7, 9)
     forms = next(each for each in closed_forms(loss) if each.lower < at < each.upper)
