@@ -896,3 +896,22 @@ def test_a_route_that_cannot_enclose_its_integrals_does_not_disagree():
     setting = {"delta": 2, "df": "2.5", "beta": [0, 1]}
     claim = Claim("mine", holds="risk > -10", loss="log(1 + exp((1 - s)^2))", setting=setting)
     assert run([claim], Options(routes=("symbolic", "quadrature"), jobs=1)).claims[0].verdict != "conflict"
+
+
+@pytest.mark.parametrize(
+    ("wrong", "holds"),
+    [
+        ("refuted", "c^2 != 2 or risk(jumping) > 1"),
+        ("refuted", "c*c != 2 or risk(squared + tanh(1e40*Abs(c*c - 2))) < 1"),
+        ("confirmed", "somewhere(c*c == 2 and risk(smoothed_hinge(g=Abs(c*c - 2))) > 0)"),
+    ],
+)
+def test_samples_beside_a_root_do_not_speak_for_a_loss_at_it(wrong, holds):
+    jumping = Definition("Piecewise((1, c^2 != 2), (3, True))*(1 - s)^2", {"c": "(0, 9)"})
+    found = check(holds, setting=AT_TWO, over={"c": "[1, 2]"}, definitions={"jumping": jumping})
+    assert found.verdict != wrong
+
+
+def test_the_last_value_of_a_list_refutes_no_guarded_trend():
+    assert check("u == 2 or increasing(-(u - 2)^2, u)", over={"u": [1, 2, 3]}).verdict != "refuted"
+    assert check("u == 1 or increasing(-(u - 2)^2, u)", over={"u": [1, 2, 3]}).verdict == "refuted"

@@ -4,21 +4,21 @@ from functools import cached_property, partial
 from itertools import repeat
 from typing import Any
 
-import sympy
 from flint import arb, arb_mat
 
+from derivations.catalogue import named_loss
 from derivations.errors import Refusal, Undefined, Unresolved
 from derivations.loss import Loss
-from derivations.method import BEST_LINEAR
+from derivations.method import BEST_LINEAR, METHODS
 from derivations.quantities import QUANTITIES
 from derivations.rule import rule_at
 from derivations.scalar import exact
-from derivations.settings import SETTINGS, formula_name, value_of
-from derivations.syntax import Node
-from numerics.precise.balls import ball
+from derivations.settings import SETTINGS, formula_name, setting_key, value_of
+from derivations.syntax import Node, parse
 from verify.checks.statement.gaps import Gap, measure
 from verify.language.forms import Atom
 from verify.language.integrands import WrittenIntegral
+from verify.language.names import is_number
 from verify.language.numeric import AtPoint
 
 # A derived quantity that moves by more than this share between the points is taken to jump.
@@ -78,25 +78,28 @@ class _Across(AtPoint):
 
     def require_steady_problem(self, quantity: Node) -> None:
         """A problem may differ at one point from those on both sides, or be none at all there."""
-        for argument in (part for part in quantity.children if part.names() & self._moving):
-            # A setting's range is an interval, so a straight way between two of its values stays inside it.
-            if argument.kind == "keyword" and not self._is_straight(argument):
+        for keyword in (c for c in quantity.children if c.kind == "keyword" and c.names() & self._moving):
+            # A number's range is an interval, so a straight way between two of its values stays inside it.
+            if not (is_number(setting_key(keyword.label)) and self._is_straight(keyword)):
                 raise Unresolved("The setting may jump.")
-            if argument.kind != "keyword" and any(
-                part.kind == "compare" or part.label in ("/", "^") for part in argument.walk()
-            ):
-                raise Unresolved("The rule may jump.")
         problems = [end.problem_of(quantity) for end in self._ends]
         # With endless noise dimensions, any difference in spread tells the classes apart.
         first, second = (exact(value_of("cov_ratio", setting)) for _, setting in problems)
         if first != second and min(first, second) <= 1 <= max(first, second):
             raise Unresolved("The problem may jump where the covariances are equal.")
-        losses = {rule for problem in problems if isinstance(rule := rule_at(*problem), Loss)}
-        if len(losses) == 2:
-            # A loss that stops falling at 0 defines no rule.
-            slopes = [ball(sum(loss.slopes_at(sympy.S.Zero))) for loss in losses]
-            if not abs(slopes[0] / slopes[1] - 1) < SMALL_MOVE:
-                raise Unresolved("The loss may be flat at 0 between the points.")
+        named = [child for child in quantity.children if child.kind != "keyword"]
+        text = named[0] if named else parse(self.question.claim.rule or "bayes")
+        (rule, start), (_, end) = problems
+        moves = any(start.get(name) != end.get(name) for name in rule.parameters)
+        if (moves or (text.names() - {"s"}) & self._moving) and not self._is_continuous_family(text):
+            raise Unresolved("The rule may jump.")
+
+    def _is_continuous_family(self, rule: Node) -> bool:
+        """Only those of the catalogue are known to be. Any other may do anything between two samples."""
+        is_known = rule.label in METHODS or named_loss(rule.label, {}) is not None
+        arguments = (child for child in rule.children if child.names() & self._moving)
+        is_ours = is_known and rule.label not in self.question.claim.definitions
+        return is_ours and all(map(self._is_straight, arguments))
 
     def _is_straight(self, node: Node) -> bool:
         """Whether the moving names are only added and scaled."""

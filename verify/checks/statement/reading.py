@@ -168,9 +168,11 @@ class Reader:
         statement, found = self.statement, list(gaps)
         for index, (atom, gap) in enumerate(zip(statement.atoms, gaps, strict=True)):
             is_local = has_choice(statement.tree) or statement.is_existential
-            if not (is_local and atom.variable in self.scope.intervals.keys() - {"p"}):
+            if not (is_local and atom.variable) or gap.truth(atom) is not False:
                 continue
-            if gap.truth(atom) is not False:
+            if atom.variable not in self.scope.intervals.keys() - {"p"}:
+                if has_choice(statement.tree) and self.pair(atom, point)[0] == point:
+                    found[index] = Gap(None, reason=f"{atom.text} has no next value to compare with.")
                 continue
             steps = [side * LOCAL_STEP for side in (1, -1)]
             near = [self._gap(atom, point, TIE_BITS, {}, step) for step in steps]
