@@ -95,7 +95,7 @@ class Loss:
         reader = LossReader(self._definitions, {name: parameter_symbol(name) for name in free} | values)
         self.expression: sympy.Expr = reader.read(self._tree)
         self.parameters: dict[str, Interval] = free | reader.free
-        self.values = values
+        self.values, self._passed = values, reader.passed
         self.name = self._name()
         check_size(self.expression)
         for lost in reader.lost:
@@ -179,6 +179,15 @@ class Loss:
         return Signs(
             {parameter_symbol(name): range_.interior(name) for name, range_ in self.parameters.items()}
         )
+
+    @exclusive_property
+    def keeps_inner_ranges(self) -> bool:
+        """Whether what it passes to the losses that it names is shown to be allowed throughout."""
+        ends = ((x, end, side) for x, r in self._passed for end, side in ((r.lower, 1), (r.upper, -1)))
+        try:
+            return all(self.sign((x - end) * side) > 0 for x, end, side in ends if end.is_finite)
+        except BadLoss:
+            return False
 
     @exclusive_property
     def pieces(self) -> tuple[Piece, ...]:

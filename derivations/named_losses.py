@@ -46,15 +46,17 @@ class LossReader(ScalarReader):
     """`free` collects the parameters that the text leaves without a value.
 
     `lost` collects the operands of the roots, logarithms and divisions that cancel as it is read.
+    `passed` has each argument of a named loss that is not yet a number, with the range that it must be in.
     """
 
     def __init__(self, definitions: Mapping[str, Definition], values: Mapping[str, sympy.Expr]) -> None:
         super().__init__({"s": s, **values})
-        self.definitions, self._given = definitions, {*values}
+        self.definitions, self._given, self._outermost = definitions, {*values}, values
         self.free: dict[str, Interval] = {}
         self.trail: tuple[str, ...] = ()
         self.expanded: list[str] = []
         self.lost: list[Operand] = []
+        self.passed: list[tuple[sympy.Expr, Interval]] = []
         self._inside: set[Operand] = set()
 
     def read(self, node: Node) -> sympy.Expr:
@@ -99,9 +101,11 @@ class LossReader(ScalarReader):
             raise BadExpression(
                 f"A loss may use {MAX_EXPANSIONS} named losses, nested {MAX_DEFINITION_DEPTH} deep, at most."
             )
-        inner = LossReader(self.definitions, self._arguments(name, definition, node))
+        # A loss of the catalogue stays what it is, even if one that it is written in is defined anew.
+        visible = self.definitions if name in self.definitions else {}
+        inner = LossReader(visible, self._arguments(name, definition, node))
         inner.free, inner.expanded, inner.trail = self.free, self.expanded, (*self.trail, name)
-        inner.lost = self.lost
+        inner.lost, inner.passed, inner._outermost = self.lost, self.passed, self._outermost
         return inner.read(parse(definition.expression))
 
     def _arguments(self, loss: str, definition: Definition, call: Node) -> dict[str, sympy.Expr]:
@@ -120,12 +124,16 @@ class LossReader(ScalarReader):
         values = {}
         for name, interval in ranges.items():
             node = given.get(name, Node("name", name))
-            if node == Node("name", name) and name not in self._given:
-                self.free[name] = interval
-                values[name] = parameter_symbol(name)
-            else:
+            if node != Node("name", name) or name in self._given:
                 values[name] = self.read(node)
-                check_parameter(loss, name, values[name], interval)
+            elif name in self._outermost:
+                values[name] = self._outermost[name]
+            else:
+                self.free[name] = interval & self.free.get(name, interval)
+                values[name] = parameter_symbol(name)
+                continue
+            check_parameter(loss, name, values[name], interval)
+            self.passed += [(values[name], interval)] * (not values[name].is_number)
         return values
 
     def _unknown(self, node: Node) -> Exception:

@@ -62,6 +62,7 @@ def rehearse(claim: Claim) -> None:
     scope = number_scope(question) if claim.kind == "number" else scope_of(question)
     _check_names(question, scope)
     _check_predictions(question)
+    _check_rho(question, scope)
     start = base_point(scope) | path(next(directions(question, scope.limit)))[0]
     trees = [tree for tree in (question.quantity, question.printed) if tree is not None]
     if claim.holds is not None:
@@ -171,6 +172,25 @@ def _check_one_meaning(question: Question, rule: Node, given: set[str]) -> None:
         raise Refusal(f"The abbreviation {name} does not reach into the rule {rule}. Write it out there.")
     for name in sorted(inside & given & CONSTANTS.keys()):
         raise Refusal(f"In the rule {rule}, {name} is the constant. Give your variable another name.")
+
+
+def _check_rho(question: Question, scope: Scope) -> None:
+    """rho is written out as a formula, so nothing else asks whether the loss exists throughout the scope."""
+    loss, rho = question.rule, question.abbreviations.get("rho")
+    if not (rho and rho.is_ours and isinstance(loss, Loss)):
+        return
+    if not loss.keeps_inner_ranges:
+        raise Refusal(
+            f"{loss} may pass a value that is not allowed to a loss that it names. Narrow its ranges."
+        )
+    for name, allowed in loss.parameters.items():
+        values = [*scope.lists.get(name, ()), *[scope.fixed.get(name)] * (name in scope.fixed)]
+        if claimed := scope.intervals.get(name):
+            if claimed & allowed != claimed:
+                raise Refusal(f"{loss} needs {name} in {allowed}, and not in {claimed}.")
+            values += [end for end in (claimed.lower, claimed.upper) if end in claimed]
+        for value in values:
+            loss.bind(**{name: value})
 
 
 def _check_predictions(question: Question) -> None:

@@ -177,6 +177,12 @@ class AtPoint(BallAlgebra):
                 raise BadExpression(f"{node} gives {name} twice.")
             if key == "delta" and "mu_pos" in self.setting:
                 raise BadExpression(f"{node} sets Δ, which the means fix here.")
+            if key in SETTINGS and any(
+                formula_name(key) in c.names() for c in node.children if c.kind != "keyword"
+            ):
+                raise BadExpression(
+                    f"{node} sets {name}, in which its rule is written. Write the number there."
+                )
             if key == "df" and any("df" in part for part in self.setting.get("components", ())):
                 raise BadExpression(f"{node} sets df, but a component has a df of its own.")
             if key == "covariance" and "delta" in self.setting and not sets(node, "mu_pos"):

@@ -915,3 +915,32 @@ def test_samples_beside_a_root_do_not_speak_for_a_loss_at_it(wrong, holds):
 def test_the_last_value_of_a_list_refutes_no_guarded_trend():
     assert check("u == 2 or increasing(-(u - 2)^2, u)", over={"u": [1, 2, 3]}).verdict != "refuted"
     assert check("u == 1 or increasing(-(u - 2)^2, u)", over={"u": [1, 2, 3]}).verdict == "refuted"
+
+
+def test_a_loss_defined_anew_leaves_the_rest_of_the_catalogue_alone():
+    scaled = {"huberized_hinge": Definition("Max(0, 1 - s)^2/(2*(1 - k))", {"k": "(-inf, 1)"})}
+    assert check("rho(0) == 1", loss="modified_huber", definitions=scaled).verdict == "confirmed"
+    assert check("rho(0) == 1/4", loss="huberized_hinge(k=-1)", definitions=scaled).verdict == "confirmed"
+
+
+NESTED = {
+    "narrow": Definition("a*(1 - s)^2", {"a": "(0, 1)"}),
+    "wide": Definition("a*(1 - s)^2", {"a": "(0, inf)"}),
+    "leaky": Definition("narrow(a=c)", {"c": "(-1e-9, 1)"}),
+    "alias": Definition("narrow"),
+}
+
+
+@pytest.mark.parametrize("loss", ["narrow + wide", "wide + narrow"])
+def test_a_shared_parameter_has_the_values_that_every_part_allows(loss):
+    assert check("rho(0) < 2", loss=loss, definitions=NESTED).verdict == "confirmed"
+
+
+def test_a_family_is_held_to_the_ranges_of_the_losses_that_it_names():
+    assert check("slope(leaky) == 1/2", setting=AT_TWO, definitions=NESTED).verdict != "confirmed"
+    assert (
+        check("risk(alias) == 1/4", setting=AT_TWO | {"a": "1/2"}, definitions=NESTED).verdict == "confirmed"
+    )
+    for loss, over in (("leaky", {}), ("narrow", {"a": [5]}), ("narrow", {"a": "(0, 2)"})):
+        with pytest.raises(Refusal, match=r"not allowed|needs a in"):
+            check("rho(1) == 0", loss=loss, over=over, definitions=NESTED)

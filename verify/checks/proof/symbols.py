@@ -192,6 +192,8 @@ class Throughout(ExactAlgebra):
 
     def _require_defined(self, family: Loss, values: Mapping[str, Exact]) -> None:
         """For every value of its parameters in the scope: the closed forms may have cancelled a divisor."""
+        if not family.keeps_inner_ranges:
+            raise NoProof(f"{family} may pass a value that is not allowed to a loss that it names")
         symbols = {parameter_symbol(name): values[name] for name in family.parameters}
         for part in sympy.ordered(family.expression.atoms(sympy.Pow, sympy.log)):
             if part.is_Pow and part.exp.is_integer and part.exp.is_nonnegative:
