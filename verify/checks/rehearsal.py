@@ -222,7 +222,8 @@ def _check_values(question: Question, scope: Scope, point: Point) -> None:
             raise BadPopulation(
                 f"The means are Δ = {float(distance):.6g} apart, and delta says otherwise. Remove it."
             )
-    if "kappa" in given and "p" in scope.intervals and quantities:
+    uses_p = "p" in scope.intervals or any(node[:2] == ("name", "p") for node in question.nodes())
+    if "kappa" in given and uses_p and (quantities or "p" not in {*given, *scope.intervals}):
         raise Refusal("Under kappa, p grows without bound, so a claim cannot use it. Write it with kappa.")
     if "mu_pos" in point and "means" in scope.general:
         raise Refusal('The claim gives the means, and also lets them be "any". Remove one.')

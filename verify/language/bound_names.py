@@ -49,9 +49,12 @@ def check_integral(integral: Node, rule_parameters: Collection[str]) -> None:
 
 
 def check_calls(
-    trees: Iterable[Node], abbreviations: Mapping[str, Abbreviation], rule_parameters: Collection[str]
+    trees: Iterable[Node],
+    abbreviations: Mapping[str, Abbreviation],
+    rule_parameters: Collection[str],
+    scoped: Collection[str],
 ) -> None:
-    """Of the functions in those trees, as written."""
+    """Of the functions and integrals in those trees, as written. `scoped` are the names in the scope."""
 
     @cache
     def left_behind(function: str, name: str) -> Node | None:
@@ -71,6 +74,16 @@ def check_calls(
         return None
 
     for call in (part for tree in trees for part in tree.walk() if part.kind == "call"):
+        if (
+            call.label == "integral"
+            and len(call.children) == 4
+            and (name := call.children[1].label) in scoped
+        ):
+            for used in sorted(call.children[0].names() & abbreviations.keys()):
+                if left_behind(used, name):
+                    raise BadExpression(
+                        f"In {used}, {name} may be the scope's or the integral's. Rename one."
+                    )
         function = abbreviations.get(call.label)
         for name, given in zip(function.parameters if function else (), call.children, strict=False):
             if given != Node("name", name) and (part := left_behind(call.label, name)):

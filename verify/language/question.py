@@ -53,8 +53,8 @@ class Question:
                 power(base, ScalarReader({}).read(node.children[1]))
             if (node.kind, node.label, len(node.children)) == ("call", "integral", 4):
                 check_integral(node, question.rule_parameters)
-        if any(each.parameters for each in question.abbreviations.values()):
-            check_calls(question._in_use(), question.abbreviations, question.rule_parameters)
+        if question.abbreviations:
+            check_calls(question._in_use(), question.abbreviations, question.rule_parameters, claim.scoped)
         return question
 
     def _as_written(self) -> list[Node]:

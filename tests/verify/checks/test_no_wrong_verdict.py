@@ -944,3 +944,25 @@ def test_a_family_is_held_to_the_ranges_of_the_losses_that_it_names():
     for loss, over in (("leaky", {}), ("narrow", {"a": [5]}), ("narrow", {"a": "(0, 2)"})):
         with pytest.raises(Refusal, match=r"not allowed|needs a in"):
             check("rho(1) == 0", loss=loss, over=over, definitions=NESTED)
+
+
+@pytest.mark.parametrize(
+    ("holds", "fields", "words"),
+    [
+        ("p < 2", {"setting": {"kappa": "0.5", "mu_pos": [1], "mu_neg": [-1]}}, "p grows without bound"),
+        (
+            "integral(f(t), t, 0, 1) == t/2",
+            {"define": {"f(z)": "t*z"}, "over": {"t": "[1, 2]"}},
+            "Rename one",
+        ),
+    ],
+)
+def test_a_name_is_not_given_a_value_that_it_may_not_mean(holds, fields, words):
+    with pytest.raises(Refusal, match=words):
+        check(holds, format_version=2, **fields)
+
+
+def test_a_jump_against_a_trend_is_not_stepped_over():
+    # The efficiency is 0 but at equal priors.
+    found = check("nonincreasing(are(hinge), prior)", setting=AT_TWO, over={"prior": "[0.4123, 0.6]"})
+    assert found.verdict not in PASSING

@@ -158,7 +158,7 @@ class Trial:
             self._search([*stopped.places, *special_points(question, self.scope)])
             for place in stopped.places[:2] if stopped.is_suspect and not self.is_refuted else ():
                 self._test(place, min(MAX_DIGITS // 4, int(self.results[0].at.most_bits / BITS_PER_DIGIT)))
-                where = setting_text(in_order(setting_at(self.scope, place)))
+                where = setting_text(in_order(setting_at(self.scope, place))) or "the one setting"
                 self.gap = f"It seems to fail near {where}, though at no point that was tried."
 
     def _retest(self, point: Point, digits: float, what: str) -> None:

@@ -116,23 +116,36 @@ class Line:
                 pending += [(lower, place), (place, upper)]
             elif hides and self.key != "p" and self._holds_at_simplest(lower, upper):
                 self._note_crossing(lower, first, second)
+            else:
+                self._note_jump(lower, first, second)
+
+    def _note_jump(self, place: Fraction, first: Reading, second: Reading) -> None:
+        """A trend's own step may pass over a jump the wrong way, which two neighbours still show."""
+        for index, atom in enumerate(self.atoms):
+            if self._jumps_against(index, first, second):
+                reason = f"Its value seems to jump against {atom.text} there."
+                self._replace(place, self.reader.amend(first, index, Gap(None, reason=reason)))
+
+    def _jumps_against(self, index: int, *readings: Reading) -> bool:
+        """Whether a trend holds at two points, though the later one's value is on the wrong side."""
+        atom = self.atoms[index]
+        if atom.variable != self.key or any(
+            not r.truths[index] or r.gaps[index].left is None for r in readings
+        ):
+            return False
+        earlier, later = (
+            r.gaps[index].left if self.reader.pair(atom, r.point)[0] == r.point else r.gaps[index].right
+            for r in sorted(readings, key=lambda r: r.point[self.key])
+        )
+        return bool((later - earlier) * atom.direction < 0)
 
     def _differ(self, first: Reading, second: Reading) -> bool:
         if any((node, not way) in second.branches for node, way in first.branches):
             return True
-        is_forward = first.point[self.key] < second.point[self.key]
-        for atom, a, b in zip(self.atoms, first.gaps, second.gaps, strict=True):
-            if (a.sign or 0) * (b.sign or 0) < 0 or _crosses(a, b):
-                return True
-            # A trend that holds at both points, though the second's value is on the wrong side, has a jump.
-            if (
-                atom.variable == self.key
-                and a.truth(atom)
-                and b.truth(atom)
-                and _moves_against(atom, a, b, is_forward)
-            ):
-                return True
-        return False
+        return any(
+            (a.sign or 0) * (b.sign or 0) < 0 or _crosses(a, b) or self._jumps_against(index, first, second)
+            for index, (a, b) in enumerate(zip(first.gaps, second.gaps, strict=True))
+        )
 
     def _may_hide_failure(self, first: Reading, second: Reading) -> bool:
         """Whether it holds at both, but might not while its atoms change one at a time between them."""
@@ -215,13 +228,6 @@ class Line:
         if self.reader.amend(reading, index, Gap(0)).truth is False:
             reason = f"The sides of {self.atoms[index].text} come too near to tell whether they meet."
             self._replace(best, self.reader.amend(reading, index, Gap(None, reason=reason)))
-
-
-def _moves_against(atom: Atom, first: Gap, second: Gap, is_forward: bool) -> bool:
-    earlier, later = (first, second) if is_forward else (second, first)
-    if first.is_absent or second.is_absent:
-        return False
-    return bool((later.left - earlier.right) * atom.direction < 0)
 
 
 def _crosses(first: Gap, second: Gap) -> bool:
