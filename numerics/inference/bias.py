@@ -30,21 +30,22 @@ def first_order_bias(loss: Loss, found: Linearisation, total: float) -> np.ndarr
     return found.inverse @ (sample.design.terms @ (curvatures * _own_pull(found) - bend))
 
 
-def allowed_share(loss: Loss, found: Linearisation, bias: np.ndarray) -> float:
-    """The share of the step −bias at which the sample's gradient pushes back as Ĥ says the whole step does.
+def allowed_share(loss: Loss, found: Linearisation, bias: np.ndarray, wanted: float) -> float:
+    """The `wanted` share of the step −bias, unless the gradient has by then changed as Ĥ says all does.
 
     Ĥ does not see the rows that fit well, so Newton's step can carry them far to the wrong side.
     """
     sample = found.sample
-    moves = sample.y * (bias @ sample.design.terms)
-    pulls, force = moves * sample.shares * sample.repeats, bias @ found.hessian @ bias
-    start, penalty = loss_values(loss, found.margin, 1), bias @ found.penalty @ bias
+    shifts = bias @ sample.design.terms
+    moves, force = sample.y * shifts, bias @ found.hessian @ bias
+    pulls, start = moves * sample.shares * sample.repeats, shifts @ (found.scores * sample.repeats)
 
     def excess(share: float) -> float:
-        slopes = loss_values(loss, found.margin - share * moves, 1)
-        return float(np.fmin(pulls @ (start - slopes) + share * penalty - force, force))
+        push = start - pulls @ loss_values(loss, found.margin - share * moves, 1)
+        return float(np.fmin(push + share * (bias @ found.penalty @ bias) - force, force))
 
-    return float(brentq(excess, 0, 1, xtol=1e-10)) if excess(1) > 0 else 1.0
+    most = min(wanted, 1)
+    return float(brentq(excess, 0, most, xtol=1e-10)) if excess(most) > 0 > excess(0) else wanted
 
 
 def _own_pull(found: Linearisation) -> np.ndarray:

@@ -85,9 +85,7 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
     inflation = _inflation(found.hessian, point, bias, joint)
     # The bias was measured at inflated coefficients, and grows about as their square.
     # Only a penalty deflates them.
-    fading = (inflation if penalised else max(inflation, 1)) ** -2
-    share = allowed_share(loss, found, bias)
-    bias *= min(fading, share) if share < 1 else fading
+    bias *= allowed_share(loss, found, bias, (inflation if penalised else max(inflation, 1)) ** -2)
     if inflation > 2:
         # The correction of the estimate now fades again, so that of its errors must fade in the same way.
         inflation /= inflation - 1
