@@ -213,11 +213,12 @@ def case(verdict, holds=None, **fields):
             loss="hinge",
             setting=AT_TWO,
         ),
+        case("confirmed", "F(t) == t/3", define={"F(a)": "integral(t^2*a, t, 0, 1)"}, over={"t": "[1, 2]"}),
         case(
             "confirmed",
-            "F(t) == t/3",
+            "F(u) == u/3",
             define={"g": "t^2", "F(a)": "integral(g*a, t, 0, 1)"},
-            over={"t": "[1, 2]"},
+            over={"u": "[1, 2]"},
         ),
         # Nothing in a scope is dropped.
         case("refuted", "S(hinge) == 0", over={"beta": "any"}),
@@ -953,6 +954,11 @@ def test_a_family_is_held_to_the_ranges_of_the_losses_that_it_names():
         (
             "integral(f(t), t, 0, 1) == t/2",
             {"define": {"f(z)": "t*z"}, "over": {"t": "[1, 2]"}},
+            "Rename one",
+        ),
+        (
+            "F(t) == t/3",
+            {"define": {"g": "t^2", "F(a)": "integral(g*a, t, 0, 1)"}, "over": {"t": "[1, 2]"}},
             "Rename one",
         ),
     ],
