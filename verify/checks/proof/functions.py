@@ -45,7 +45,7 @@ class Functions:
     def __init__(self, field: Field, answers: Sequence[SignSet], keeps_tails: bool) -> None:
         self.field, self.keeps_tails = field, keeps_tails
         self.cases = Cases(field, answers, self.derivative)
-        self.signs, self.limit = self.cases.signs, None
+        self.signs, self.limit, self.dropped_tails = self.cases.signs, None, 0
         # Where one of these is 0, a value that was found may have a corner.
         self.corners: list[Exact] = []
         self._atoms: list[tuple[Hashable, tuple[Exact, ...], Exact]] = []
@@ -119,6 +119,7 @@ class Functions:
         if self.limit is None or self.keeps_tails or (side := self.limit.infinite_side(x)) not in sides:
             return 0
         self.cases.is_blurred = True
+        self.dropped_tails += 1
         return side
 
     def Phi(self, x: Exact) -> Exact:

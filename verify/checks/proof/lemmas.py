@@ -31,17 +31,23 @@ def require_convex(loss: Loss) -> None:
         if not (_is_convex_family(loss) if loss.parameters else loss.convexity == "proved"):
             raise NoProof(f"{loss} is not proved to be convex")
         # H is then a second moment on the rule's own boundary.
-        if all(piece.is_linear for piece in loss.pieces) and not any(map(loss.sign, loss.breaks)):
+        if not (any(_curvatures(loss)) or any(loss.sign(jump.at) for jump in loss.jumps)):
             raise NoProof(f"{loss} bends only at 0, so its Hessian is singular")
 
 
-def _is_convex_family(loss: Loss) -> bool:
-    bends = [
+def _curvatures(loss: Loss) -> list[int]:
+    """The sign of ρ″ on each piece, of a family or of a loss that is known to be convex."""
+    return [
         loss.sign(piece.expression.diff(s, 2).subs(s, between(piece.lower, piece.upper, "s")))
+        if loss.parameters
+        else int(not piece.is_linear)
         for piece in loss.pieces
     ]
+
+
+def _is_convex_family(loss: Loss) -> bool:
     steps = [loss.sign((b.expression - a.expression).subs(s, a.upper)) for a, b in pairwise(loss.pieces)]
-    bends += [loss.sign(jump.size) for jump in loss.jumps]
+    bends = _curvatures(loss) + [loss.sign(jump.size) for jump in loss.jumps]
     return min(bends) >= 0 and max(bends) > 0 and not any(steps)
 
 

@@ -1,7 +1,7 @@
 """The derived quantities as exact expressions, from the closed forms of the symbolic route."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, partial
 from typing import Any
@@ -27,6 +27,7 @@ from numerics.precise.enclosed_integrals import piece_integrals
 from numerics.ranges.spans import POSITIVE
 from verify.checks.proof.field import Exact, NoProof
 from verify.checks.proof.functions import Functions
+from verify.checks.proof.kept_loss import kept_loss
 from verify.checks.proof.lemmas import require_convex, require_finite_moments, require_minimiser
 from verify.checks.proof.matrices import Matrix, explicit_count
 from verify.checks.proof.signs import ABOVE, ANY, NONZERO
@@ -47,6 +48,9 @@ class ExactTheory(Theory):
 
     `witness` shows that β* has a slope, and gives the canonical one at a point of the scope. `minimisers`
     holds the unknowns of each set of equations that the proof has met.
+
+    What is known of every rule, such as that H is definite, may be false of a limit. `faded` has the closed
+    forms that lost a tail and are no longer those of any rule. It is shared with the methods compared to it.
     """
 
     functions: Functions
@@ -57,16 +61,27 @@ class ExactTheory(Theory):
     at: Matrix | None
     witness: Callable[[], tuple[arb, arb]]
     p_is_infinite: bool
+    faded: list[sympy.Expr] = field(default_factory=list)
 
     def get(self, name: str) -> Any:
         value = getattr(self, name)
+        if name == "are" or (name in ("V", "excess_constant") and isinstance(self.rule, Loss)):
+            self._require_unfaded()
         if name in _POSITIVE_NUMBERS:
-            self.functions.signs.later(None, partial(self.functions.signs.record, value, ABOVE))
+            self._know(partial(self.functions.signs.record, value, ABOVE))
         return self._definite(value) if name == "V" else value
+
+    def _know(self, record: Callable[[], None]) -> None:
+        if not self.faded:
+            self.functions.signs.later(None, record)
+
+    def _require_unfaded(self) -> None:
+        if self.faded:
+            raise NoProof("it divides by a term that may fade along the limit")
 
     def _definite(self, matrix: Matrix) -> Matrix:
         """H, G and V are positive definite wherever the rule has a slope."""
-        self.functions.signs.later(None, partial(self._record_definite, matrix))
+        self._know(partial(self._record_definite, matrix))
         return matrix
 
     def _record_definite(self, matrix: Matrix) -> None:
@@ -89,10 +104,17 @@ class ExactTheory(Theory):
         require_convex(self.rule)
         return self.rule
 
+    @cached_property
+    def _kept(self) -> Loss | None:
+        if (limit := self.functions.limit) is None or self.functions.keeps_tails:
+            return None
+        return kept_loss(self._loss, lambda end: limit.infinite_side(self._run([end], {})[0]))
+
     def _run(self, forms: list[sympy.Expr], inputs: Mapping[Any, Exact]) -> list[Exact]:
         named = {parameter_symbol(name): self.values[name] for name in getattr(self.rule, "parameters", ())}
-        inputs = {**named, **inputs}
+        inputs, dropped = {**named, **inputs}, self.functions.dropped_tails
         found = Program(forms, list(inputs), self.functions.arithmetic)(*inputs.values())
+        self.faded += forms * (self.functions.dropped_tails > dropped)
         for divisor in {str(x.denominator): x.denominator for x in found}.values():
             self.functions.cases.require(
                 Exact(self.functions.field, divisor), NONZERO, "a closed form may divide by 0"
@@ -101,8 +123,8 @@ class ExactTheory(Theory):
 
     def _derivatives(self, power: int, highest: int) -> Derivatives:
         """Of the error rate (power 0), of E ρ (1) or of E ρ′² (2)."""
-        moment = (margin_risk, margin_score)[power - 1](self._loss) if power else rates.misclassification()
-        forms = evaluated(moment, highest, m, sigma)
+        moment_of = (margin_risk, margin_score)[power - 1]
+        forms = evaluated(moment_of(self._loss) if power else rates.misclassification(), highest, m, sigma)
         integrals = list(sympy.ordered(sympy.Tuple(*forms).atoms(NormalIntegral)))
         if integrals:
             require_finite_moments(self._loss)
@@ -117,7 +139,14 @@ class ExactTheory(Theory):
             atoms = {
                 i: atom(("integral", i.args[:4]), (mean, spread), partial(witness, i)) for i in integrals
             }
-            return self._run(forms, {m: mean, sigma: spread, **atoms})
+            inputs, earlier = {m: mean, sigma: spread, **atoms}, len(self.faded)
+            found = self._run(forms, inputs)
+            if power and (later := len(self.faded)) > earlier and self._kept:
+                # If only whole pieces were lost, these are the values of a loss again.
+                kept = self._run(evaluated(moment_of(self._kept), highest, m, sigma), inputs)
+                if len(self.faded) == later and not any(a - b for a, b in zip(found, kept, strict=True)):
+                    del self.faded[earlier:]
+            return found
 
         return at
 
@@ -162,6 +191,10 @@ class ExactTheory(Theory):
         def equations(unknowns: tuple[Exact, ...]) -> list[Exact]:
             beta = Matrix.column(line.tail, 2, dict(enumerate(unknowns)))
             gradient = value_gradient_hessian(frame, beta, derivatives)[1]
+            # β* tends to the solution of the limit's equations only if they have one throughout the scope.
+            if self.faded:
+                raise NoProof("the equations for β* may lose their solution in the limit")
+            require_minimiser(self._kept or self._loss)
             return [gradient[0, 0], gradient[1, 0]]
 
         # The minimiser is unique, so another rule's unknowns serve if they obey these equations too.
@@ -205,7 +238,9 @@ class ExactTheory(Theory):
             if piece is pieces[-1]
             or self.functions.branch(margin - self._run([piece.upper], {})[0], [ABOVE, ANY - ABOVE])
         )
-        return self.H.inv() * point * (-self._run([piece.expression.diff(s)], {s: margin})[0] * y)
+        bread = self.H.inv()
+        self._require_unfaded()
+        return bread * point * (-self._run([piece.expression.diff(s)], {s: margin})[0] * y)
 
     def _half_delta(self) -> Exact:
         if not (self.space.is_canonical and self._is_balanced and self._is_lda_setting):
@@ -259,7 +294,7 @@ class ExactTheory(Theory):
         if self.p_is_infinite:
             raise NoProof("the excess constant is infinite with p")
         # It is the excess constant of a consistent rule, whose V is definite.
-        self.functions.signs.later(None, partial(self.functions.signs.record, trace := matrix.trace(), ABOVE))
+        self._know(partial(self.functions.signs.record, trace := matrix.trace(), ABOVE))
         return trace
 
     def _noise_entry(self, matrix: Matrix) -> Exact:
