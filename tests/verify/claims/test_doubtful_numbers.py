@@ -3,7 +3,8 @@
 import pytest
 
 from derivations.errors import Refusal
-from verify.claims.latex.sentences import _GOES_ON
+from verify.claims.latex.manuscript import Manuscript
+from verify.claims.latex.sentences import Prose
 from verify.claims.tables.markup import plain
 from verify.claims.tables.numbers import Numbers
 
@@ -16,6 +17,48 @@ def test_a_raised_letter_after_a_whole_number_may_be_a_power():
     assert Numbers().value(plain("$0.52^{a}$")).number == "0.52"
 
 
-def test_a_number_with_an_alternative_goes_on():
-    assert _GOES_ON.match(" or 0.8")
-    assert not _GOES_ON.match(" or so")
+@pytest.mark.parametrize(
+    "cell",
+    [
+        r"$1\frac{1}{2}$",
+        r"$\frac12 5$",
+        "1½",
+        "~0.14",
+        "0.159<sub>1</sub>",
+        "2.8 ± 0.1 × 10^-7",
+        "0.17 ± 10.00%",
+    ],
+)
+def test_a_cell_is_not_read_as_the_digits_in_it(cell):
+    with pytest.raises(Refusal):
+        Numbers().value(plain(cell))
+    with pytest.raises(Refusal):
+        Numbers().setting("delta", plain(cell))
+
+
+def test_a_plain_fraction_or_error_is_read():
+    assert Numbers().setting("k", plain(r"$-\frac{1}{2}$")) == "-1/2"
+    assert Numbers().value("0.76 ± 1e-2").tolerance == "0.015"
+    assert Numbers().value("15.87 ± 0.10%").number == "0.1587"
+
+
+def number_in(sentence, folder):
+    (path := folder / "paper.tex").write_text(f"The error is {sentence}.", encoding="utf-8")
+    return Prose(Manuscript.at(path)).number_after("error is")[0]
+
+
+@pytest.mark.parametrize(
+    "amount",
+    [
+        *("0.7 or 0.8", "2.9 x $10^{-7}$", "2.9 times $10^{-7}$", "2.9 in ten million", "2.9 in $10^7$"),
+        *("0.29 ppm", "2.9 per 1000", "3 parts in 8", r"1\nicefrac12", "1 1/2", "0.2 plus or minus 0.1"),
+    ],
+)
+def test_the_start_of_an_amount_is_not_a_number(amount, tmp_path):
+    with pytest.raises(Refusal, match="goes on"):
+        number_in(amount, tmp_path)
+
+
+@pytest.mark.parametrize("words", ["or so", "times that of LDA", "in a mixture", "perhaps", "in Table 10"])
+def test_other_words_may_follow_a_number(words, tmp_path):
+    assert number_in(f"1.3 {words}", tmp_path) == "1.3"

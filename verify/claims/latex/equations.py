@@ -10,7 +10,8 @@ from verify.claims.latex.atoms import MathAtom, key_of, split, trimmed, unspaced
 from verify.claims.latex.commands import FUNCTION_WORDS, OTHER_RELATIONS, RELATIONS
 from verify.claims.latex.tokens import Source
 
-_JOINING = frozenset(("and", "where", "with", "so", "hence", "thus", "while", "then", "that", "whereas"))
+_ASSERTING = frozenset(("and", "so", "hence", "thus", "while", "then", "whereas"))
+_JOINING = _ASSERTING | {"where", "with", "that"}
 _LIMITING = frozenset(
     ("if", "for", "when", "whenever", "as", "provided", "unless", "at", "under", "all", "only")
 )
@@ -70,6 +71,8 @@ def equations_of(atoms: Sequence[MathAtom], environment: str = "") -> list[Latex
         statements, remarks = _statements(lines)
         if any(not _has_relation(each) and not _has_words(each) for each in remarks):
             fault = "What follows the gap or the comma may be a factor or not. Write \\cdot, or remove it."
+        if any(_is_alternative(each) for each in (*statements[1:], *remarks[:1])):
+            fault = "The display offers alternatives, which are read only with no gap between them."
         equations += [LatexEquation(each, labels, is_numbered, remarks, fault) for each in statements]
     return equations
 
@@ -81,6 +84,10 @@ def _is_numbered(tags: set[str], environment: str) -> bool:
 
 def _has_relation(atoms: Sequence[MathAtom]) -> bool:
     return any(atom.is_relation for atom in atoms)
+
+
+def _is_alternative(atoms: Sequence[MathAtom]) -> bool:
+    return atoms[0].is_sign(r"\vee") or (atoms[0].kind == "word" and atoms[0].text.lower() == "or")
 
 
 def _has_words(atoms: Sequence[MathAtom]) -> bool:
@@ -162,8 +169,9 @@ def _statements(lines: list[list[MathAtom]]) -> tuple[list[list[MathAtom]], list
     statements: list[list[MathAtom]] = []
     remarks: list[list[MathAtom]] = []
     for between, piece in found:
-        is_limiting = any(atom.kind == "word" and atom.text.lower() in _LIMITING for atom in between)
-        if not statements or (any(atom.is_sign("=") for atom in piece) and not is_limiting):
+        words = {atom.text.lower() for atom in between if atom.kind == "word"}
+        is_asserted = words & _ASSERTING and _has_relation(piece) and not remarks
+        if not statements or ((is_asserted or any(a.is_sign("=") for a in piece)) and not words & _LIMITING):
             statements.append(piece)
         elif not _is_equation_number(piece) and not key_of(piece).endswith(r"\in\mathbb{R}"):
             remarks.append(trimmed([*between, *piece]))

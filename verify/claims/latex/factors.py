@@ -58,7 +58,8 @@ def factor(reader: "Translation", rest: deque[MathAtom]) -> Node:
         else _nucleus(reader, first)
     )
     if first.kind == "number" and rest and rest[0].is_sign(r"\%") and not first.has_scripts:
-        rest.popleft()
+        if (percent := rest.popleft()).has_scripts:
+            return reader.refuse([first, percent], "In {}, the script may be a power or a mark.")
         return Node("binary", "/", (node, Node("number", "100")))
     return scripted(reader, node, first)
 
@@ -81,6 +82,9 @@ def _match(reader: "Translation", rest: deque[MathAtom]) -> Match | None:
         for atom, left_over in ((first, ()), (first.without_superscript, first.sup)):
             if name := reader.bound.get(key_of([atom])):
                 return Match(Entry(Node("name", name)), 1, left_over)
+    # A parameter that is written as another symbol hides the name that this one spells.
+    if match and not match.entry.is_given and match.entry.value.label in reader.bound.values():
+        return None
     return match
 
 
@@ -172,7 +176,7 @@ def _function(
         if label == "trace" and holder.text == "|":
             return reader.refuse([name, holder], "In {}, the bars may be a matrix's absolute value.")
     if is_bracketed and holder.has_scripts:
-        if power or label in ("log", "exp") or (holder.sub and name.kind == "word"):
+        if power or label in ("log", "exp", "trace") or holder.sub:
             return reader.refuse(
                 [name, holder], "In {}, the last script may be inside the function or outside."
             )
@@ -220,9 +224,7 @@ def _nucleus(reader: "Translation", atom: MathAtom) -> Node:
     if atom.kind == "root":
         radicand = reader.expression(atom.parts[0], atom)
         if atom.parts[1]:
-            return Node(
-                "binary", "^", (radicand, Node("binary", "/", (ONE, reader.expression(atom.parts[1], atom))))
-            )
+            return _root(reader, radicand, reader.expression(atom.parts[1], atom))
         return call("sqrtm" if reader.shape(radicand) == "matrix" else "sqrt", radicand)
     if atom.kind == "group":
         inside = atom.parts[0]
@@ -236,6 +238,24 @@ def _nucleus(reader: "Translation", atom: MathAtom) -> Node:
             )
         return reader.expression(inside, atom)
     return _bracket(reader, atom)
+
+
+def _root(reader: "Translation", radicand: Node, order: Node) -> Node:
+    """An odd root of a negative number is real, which the power 1/3 of the plain language is not."""
+
+    def power(base: Node) -> Node:
+        return Node("binary", "^", (base, Node("binary", "/", (ONE, order))))
+
+    is_odd = order.kind == "number" and order.label.isdigit() and int(order.label[-1]) % 2
+    if not is_odd or reader.shape(radicand) == "matrix" or all(map(_keeps_sign, radicand.walk())):
+        return power(radicand)
+    mirrored = Node("negative", "", (power(Node("negative", "", (radicand,))),))
+    cases = (power(radicand), Node("compare", ">=", (radicand, ZERO))), (mirrored, Node("name", "True"))
+    return call("Piecewise", *(Node("list", "", case) for case in cases))
+
+
+def _keeps_sign(part: Node) -> bool:
+    return part.kind == "number" or (part.kind == "binary" and part.label != "-")
 
 
 def _is_function(reader: "Translation", atom: MathAtom) -> bool:

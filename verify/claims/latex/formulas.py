@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from derivations.errors import BadExpression
+from derivations.quantities import QUANTITIES
 from derivations.syntax import Node, parse
+from verify.claims.latex.atoms import MathAtom
 from verify.claims.latex.equations import LatexEquation
 from verify.claims.latex.notation import Notation
 from verify.claims.latex.translation import UNREAD, Fault, Translation, WrittenPart
@@ -35,6 +37,9 @@ def read_formula(
             tree = sides[0]
         else:
             tree = Node("compare", "==", sides) if sides else reader.condition(equation.atoms, first)
+        for remark in equation.remarks if len(sides) != 1 else ():
+            if _may_be_asserted(remark, notation):
+                reader.refuse(remark, "{} may be a condition or a second claim. Make a claim of each part.")
         if not reader.faults:
             parse(text := str(tree))
             return ReadFormula(tree, [], text)
@@ -46,3 +51,14 @@ def read_formula(
         )
         return ReadFormula(UNREAD, [Fault(equation.place, message)])
     return ReadFormula(tree, reader.faults)
+
+
+def _may_be_asserted(remark: Sequence[MathAtom], notation: Notation) -> bool:
+    """With no word before it, a condition is one that bounds a setting or a variable by others."""
+    reader = Translation(notation)
+    parts = list(reader.condition(remark, remark[0]).walk())
+    bounds_a_name = any(
+        side.kind == "name" for part in parts if part.kind == "compare" for side in part.children
+    )
+    is_derived = any(part.label in QUANTITIES or part.label in notation.abbreviations for part in parts)
+    return not reader.faults and (is_derived or not bounds_a_name)

@@ -26,11 +26,12 @@ _NEVER_BOLD = ("e", r"\pi")
 
 
 class Entry(NamedTuple):
-    """With `parameters` it is a function, and `value` its body."""
+    """With `parameters` it is a function, and `value` its body. `is_given` means by the author."""
 
     value: Node
     bold: bool = False
     parameters: tuple[str, ...] = ()
+    is_given: bool = False
 
 
 class Match(NamedTuple):
@@ -83,7 +84,8 @@ class Notation:
         macros: Mapping[str, Macro] | None = None,
     ) -> None:
         heads = {parse(head): body for head, body in (define or {}).items()}
-        own = {*variables, *(head.label for head in heads)}
+        self.abbreviations = {head.label for head in heads}
+        self.own = own = {*variables, *self.abbreviations}
         self.functions = FUNCTION_NAMES - own | {head.label for head in heads if head.children}
         self.shapes = Shapes(
             {head.label: parse(body) if body else None for head, body in heads.items()}, variables
@@ -98,6 +100,11 @@ class Notation:
         self._built_in = BUILT_IN.keys() - given.keys() - natural.keys()
         if "e" in given and all(entry.bold for entry in given["e"]):
             given["e"] += self._entries["e"]
+        elif "e" in own and any(
+            entry.value == Node("name", "e") for each in given.values() for entry in each
+        ):
+            # The author's e has another symbol, so the letter may be the constant.
+            del self._entries["e"]
         self._entries |= given
         self._initials = {key[0] for key in self._entries}
         self.names = own.union(
@@ -112,7 +119,7 @@ class Notation:
             atoms = atoms[:-1]
         else:
             parameters = ()
-        entry = Entry(value, atoms[0].bold, parameters)
+        entry = Entry(value, atoms[0].bold, parameters, is_given=True)
         same = entries.setdefault(key_of(atoms), [])
         if any(other.bold == entry.bold and other != entry for other in same):
             raise Refusal(

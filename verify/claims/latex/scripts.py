@@ -79,7 +79,7 @@ def raised(
     if node.kind == "list" and len(node.children) == 1:
         return reader.refuse([atom], "Cannot read {}. A column is written (a, b)' or as a matrix.")
     exponent = reader.expression(sup, atom)
-    if node == Node("name", "e"):
+    if node == Node("name", "e") and "e" not in {*reader.notation.own, *reader.bound.values()}:
         return call("exp", exponent)
     return (
         call("inv", node)

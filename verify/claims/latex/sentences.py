@@ -15,13 +15,23 @@ _NUMBER = r"(?:[<>≤≥]\s*)?[-+]?\s?(?:\d+(?:[.,]\d+)*|\.\d+)"
 NUMBER = re.compile(
     rf"{_NUMBER}(?:[eE][-+]?\d+|\s*[×·]\s*10\s*\^\s*[-+]?\d+)?(?:\s*±\s*[\d.]*\d)?(?:\s*(?:%|per\s?cent\b))?"
 )
+_COUNT = r"(?:a|one|two|three|four|five|six|seven|eight|nine|ten|twenty|fifty|every|each)"
+_POWER_OF_TEN = r"(?:hundred|thousand|[a-z]+illion)"
+_UNIT = (
+    r"(?:pp[mbt]|bps?|pct|pp|basis|percentage|parts?|per|out\s+of|squared|cubed|tenths?|thirds?|quarters?)"
+)
+_OPERATION = (
+    r"(?:x|times|plus(?:\s+or\s+minus)?|minus|(?:divided|multiplied)\s+by|to\s+the(?:\s+power(?:\s+of)?)?)"
+)
 # After one of these, the number is only the start of a formula or of a range.
 _GOES_ON = re.compile(
     r"\s*[/^_×·*±÷(]\s*[-+(]?[\w\\]|\s*[-+]+\s*\.?\d|\s+to\s+-?\.?\d|[^\W\d]|\\|\s\d{3}\b|:\d|\s*‰"
-    r"|\)\s*[%×·^/]|\s+(?:per\s+)?(?:hundred|thousand|million|billion|mille)|\s+(?:percentage|out\s+of)\b"
-    r"|\s+or\s+[-+]?\.?\d+(?:\.\d+)?"
+    r"|\)\s*[%×·^/]|\s+or\s+[-+]?\.?\d+(?:\.\d+)?|\s*[¼-¾⅐-⅞]|\s+\d+\s*/\s*\d+|\s+and\s+a\s+half"
+    rf"|[\s-]+(?:in\s+)?(?:{_COUNT}[\s-]+)*{_POWER_OF_TEN}|\s+in\s+(?:every\s+)?(?:10[\d,^-]*|ten\b)"
+    rf"|\s+{_UNIT}\b|\s+{_OPERATION}\s*(?:[-+]?\.?\d+|(?:ten|{_POWER_OF_TEN})\b)|\s+e[-+]?\d+",
+    re.IGNORECASE,
 )
-_IN_SO_MANY = re.compile(r"\d+\s+in\s+\d+")
+_IN_SO_MANY = re.compile(r"\d+\s+(?:in|over|of)\s+\d+")
 # All that may follow a number within its formula: a mark, a standard error, or another equation.
 _ENDS_ITS_FORMULA = re.compile(r"(?:\^[*†‡]+|\s+\([\d.]+\))?[\s).,;:…]*|\s*(?:[,;][^()=]*)?[=≈].*", re.DOTALL)
 # No manuscript typesets these, so they can mark where a formula opens and closes.

@@ -95,6 +95,16 @@ def _symbol(name: str) -> str:
     return shown if isinstance(shown, str) and len(shown) == 1 else f"\\{name} "
 
 
+def _fraction(stream: Stream, command: Token, bar: str) -> list[Token]:
+    """Spaces part it from the digits beside it. A long half is no number, and is read as it comes."""
+    shown = [command.showing(" ")]
+    for after in (bar, " "):
+        if (half := stream.until("}", _SHORT) if stream.take("{") else stream.argument()) is None:
+            return shown + [command.showing("/")] * (after == bar)
+        shown += [*half, command.showing(after)]
+    return shown
+
+
 def typeset(tokens: Sequence[Token], with_footnotes: bool = False) -> Iterator[Token]:
     """Each token as the text that it shows."""
     stream = Stream(tokens)
@@ -113,9 +123,7 @@ def typeset(tokens: Sequence[Token], with_footnotes: bool = False) -> Iterator[T
             stream.skip_length()
         elif name in _BETWEEN:
             stream.skip("o")
-            first = stream.until("}", _SHORT) if stream.take("{") else stream.argument()
-            # The second half is read as it comes; a long first half is no number anyway.
-            stream.push([token.showing("/")] if first is None else [*first, token.showing(_BETWEEN[name])])
+            stream.push(_fraction(stream, token, _BETWEEN[name]))
         elif name.startswith(("begin{", "end{")):
             stream.skip("o" * name.startswith("begin"))
             yield token.showing(" ")

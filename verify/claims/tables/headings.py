@@ -204,7 +204,7 @@ class Headings:
             return (HeadingTerm(text, {"quantity": "".join(parts)}),)
         if key in self._known:
             return (replace(self._known[key], text=text),)
-        if coefficient := _COEFFICIENT.fullmatch(key):
+        if (coefficient := _COEFFICIENT.fullmatch(key)) and not re.search(r"\^\d", text):
             return (HeadingTerm(text, {"quantity": f"beta[{unicodedata.digit(coefficient[1])}]"}),)
         return self._assignment(text)
 

@@ -9,7 +9,9 @@ from verify.claims.latex.text import as_text
 from verify.claims.latex.tokens import Source, tokenize
 from verify.claims.printed import SIGNS
 
-_INVISIBLE = re.compile(r"\[\^\w+\]|</?(?:b|i|em|strong|sub|span)(?: [^<>]*)?>|</sup>")
+_INVISIBLE = re.compile(r"\[\^\w+\]|</?(?:b|i|em|strong|span)(?: [^<>]*)?>|</su[bp]>")
+# A tilde ties two words; before a number it means "about".
+_LATEX = re.compile(r"[\\${}]|[\w.=]~[\w=]")
 _BREAK = re.compile(r"<br ?/?>")
 _EMPHASIS = re.compile(r"(\*{1,3}|_{1,2}|`)(?=[^\s*])(.+?)\1")
 _LOOKALIKES = SIGNS | str.maketrans({"∆": "Δ", "∗": "*", "\u200b": "", "\ufeff": "", "\u00ad": ""})
@@ -21,9 +23,9 @@ _ENTITY = re.compile(r"&#?\w+;")
 @lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """`$p \\rightarrow \\infty$` is "p → ∞", and `\\textbf{−0.30}` is "-0.30"."""
-    text = _BREAK.sub(" ", _INVISIBLE.sub("", text)).replace("<sup>", "^")
+    text = _BREAK.sub(" ", _INVISIBLE.sub("", text)).replace("<sup>", "^").replace("<sub>", "_")
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    if set(text) & set("\\${}~"):
+    if _LATEX.search(text):
         # Outside LaTeX, the backslash of "Loss \ Δ" is shown.
         text = as_text(tokenize(Source("", text.replace(" \\ ", r" \backslash ")), has_comments=False))
     text = tidy(text)

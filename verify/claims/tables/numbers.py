@@ -17,8 +17,9 @@ _POWER = re.compile(r"[-+]?\d+ ?\^\(?[a-z][)^]?")
 _NUMBERED_MARK = re.compile(rf"^([-+]?\d*[.,]\d+ ?%?){RAISED_DIGIT}$")
 _BOUND = re.compile(r"(<=|>=|[<>≤≥]) ?(.+)")
 _WITH_ERROR = re.compile(r"(.+?) ?(?:±|\+/?-) ?(.+)")
+_POWER_OF_TEN = re.compile("[eE×x*·]")
 _PAIR = re.compile(r"([^()]+?) ?\(([^()]+)\)")
-_FRACTION = re.compile(r"-?[0-9]{1,30} ?/ ?[1-9][0-9]{0,30}")
+_FRACTION = re.compile(r"(?:- ?)?[0-9]{1,30} ?/ ?[1-9][0-9]{0,30}")
 _DASH = re.compile(r"-{1,3}|—|NaN|nan|NA|<NA>")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _DECIMAL_MARK = re.compile(r"([.,])[0-9]")
@@ -38,6 +39,18 @@ def parts_of(text: str) -> tuple[str, ...]:
 def _require_no_power(text: str) -> None:
     if _POWER.fullmatch(text):
         raise Refusal(f"{text!r} may be a power or have a footnote mark; write the number, or mark it with †")
+
+
+def _require_plain_scale(text: str, parts: list[str], values: list[Decimal], is_percent: bool) -> None:
+    """A % or a power of ten that is written once may scale the error alone, or the number too."""
+    (number, error), is_aligned = parts, decimal_places(parts[0]) == decimal_places(parts[1])
+    if not all(value.is_finite() for value in values):
+        raise Refusal(f"{text[:60]!r} is not a number")
+    if ("%" in number) != ("%" in error) and not (is_percent or (is_aligned and values[1] <= abs(values[0]))):
+        raise Refusal(f"in {text!r}, the % may belong to one number or to both")
+    power = None if _POWER_OF_TEN.search(number) else _POWER_OF_TEN.search(error)
+    if power and (is_aligned or power[0] not in "eE"):
+        raise Refusal(f"in {text!r}, the power of ten may belong to one number or to both")
 
 
 def looks_numeric(text: str) -> bool:
@@ -90,17 +103,14 @@ class Numbers:
         first, *others = parts_of(text)
         if others and not _WITH_ERROR.fullmatch(text):
             raise Refusal(f"{text!r} has two numbers; say what they are with `pair` in a claims file")
-        is_marked_once = others and ("%" in first) != ("%" in others[0])
-        if is_marked_once and not is_percent and decimal_places(first) != decimal_places(others[0]):
-            raise Refusal(f"in {text!r}, the % may belong to one number or to both")
         bound = None if others else _BOUND.fullmatch(first)
         parts = [bound[2] if bound else first, *others]
         numbers = [self.printed(part.removesuffix("%").strip()) for part in parts]
+        if others:
+            _require_plain_scale(text, parts, [Decimal(each) for each in numbers], is_percent)
         number, *errors = map(from_percent, numbers) if is_percent or "%" in text else numbers
         if bound:
             return PrintedValue(number, bound[1].replace("≤", "<=").replace("≥", ">="))
-        if errors and not all(Decimal(each).is_finite() for each in (number, *errors)):
-            raise Refusal(f"{text[:60]!r} is not a number")
         # The number was rounded, too.
         rounding = Decimal(5).scaleb(int(Decimal(number).as_tuple().exponent) - 1) if errors else 0
         return PrintedValue(number, tolerance=f"{abs(Decimal(errors[0])) + rounding:f}" if errors else "")

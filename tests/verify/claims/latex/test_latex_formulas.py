@@ -58,7 +58,7 @@ def read(latex, notation=NOTATION):
             r"(1-s)_+^2 + [s]^+ + \min\{a,b\} + (a\vee b)",
             "Max(0, 1 - s)^2 + Max(0, s) + Min(a, b) + Max(a, b)",
         ),
-        (r"\sqrt2 a\sqrt[3]{b}\sqrt\Sigma", "sqrt(2)*a*b^(1/3)*sqrtm(Sigma)"),
+        (r"\sqrt2 a\sqrt[4]{b}\sqrt[3]2\sqrt\Sigma", "sqrt(2)*a*b^(1/4)*2^(1/3)*sqrtm(Sigma)"),
         (r"\int_0^\infty t\phi(t)\,dt + 1", "integral(t*phi(t), t, 0, inf) + 1"),
         (r"\int_{\mathbb R} u^2\,\mathrm{d}\Phi(u)", "integral(u^2*phi(u), u, -inf, inf)"),
         (r"\int_0^a a\,\mathrm{d}a", "integral(a_, a_, 0, a)"),
