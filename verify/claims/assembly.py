@@ -52,14 +52,19 @@ def assemble(
     cell: Cell | None = None,
     sources: Mapping[str, str] | None = None,
 ) -> Claim:
-    """`sources` has the place of single keys, where it is known."""
+    """`sources` has the place of single keys, where it is known. A `bound` follows the `quantity`."""
 
     def place(key: str) -> str:
         return (sources or {}).get(key, source)
 
+    if is_bound := "bound" in keys:
+        others = {key: value for key, value in keys.items() if key not in ("quantity", "bound")}
+        keys = others | {"holds": f"{keys['quantity']} {keys['bound']}"}
     with located(source):
         _check_form(keys)
     define = _with_own(shared.define, keys["define"]) if "define" in keys else shared.define
+    if is_bound:  # a `quantity` means the derived value, even if an abbreviation has its name
+        define = {head: text for head, text in define.items() if abbreviation_name(head) not in QUANTITIES}
     own = set(map(abbreviation_name, keys.get("define", ())))
     written = {name: each for name, each in shared.written.items() if name not in own} | keys.get(
         "written", {}

@@ -62,3 +62,52 @@ def test_the_start_of_an_amount_is_not_a_number(amount, tmp_path):
 @pytest.mark.parametrize("words", ["or so", "times that of LDA", "in a mixture", "perhaps", "in Table 10"])
 def test_other_words_may_follow_a_number(words, tmp_path):
     assert number_in(f"1.3 {words}", tmp_path) == "1.3"
+
+
+@pytest.mark.parametrize(
+    "amount",
+    [
+        *(r"15.9 and 6.7\%", r"15.9, 6.7, or 2.3\%", r"15.9 vs.\ 6.7\%", r"15.9 (\%)", "15.9, in per cent"),
+        *(r"15.9\footnote{Rounded.}\%", r"15.9 (SVM) and 6.7\% (LDA)", "0.10 through 0.20", r"0.1$\sim$0.2"),
+        *(r"0.5 $\operatorname{erfc}(1)$", r"1 $-$ $\Phi(1)$", r"1 minus $\Phi(1)$", r"$1$--$\Phi(1)$"),
+        *(
+            r"0.1 + \Phi(-1)",
+            r"\num{0.158 66}",
+            "0.20 or less",
+            "0.20 at most",
+            "0.2 or higher",
+            "$0.76$ $n$",
+        ),
+    ],
+)
+def test_a_number_is_not_cut_from_its_unit_its_formula_or_its_bound(amount, tmp_path):
+    with pytest.raises(Refusal, match="goes on"):
+        number_in(amount, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("words", "number"),
+    [
+        *((f"15.9{unit}", "15.9%") for unit in (" Percent", "-percent", "％", r"\,\%", " per-cent")),
+        *((f"0.159{rest}", "0.159") for rest in (r" (15.9\%)", r", or 15.9\%", r" with 10\% noise")),
+        *((f"0.159{rest}", "0.159") for rest in (r" $(\Delta = 2)$", " -- a small one", "---small", "$^*$")),
+        (r"0.159. Others are given in percent", "0.159"),
+        ("$- 0.3$", "- 0.3"),
+    ],
+)
+def test_a_number_keeps_its_own_unit(words, number, tmp_path):
+    assert number_in(words, tmp_path) == number
+
+
+@pytest.mark.parametrize(
+    ("sentence", "after", "reason"),
+    [
+        ("It is between 0.1 and 0.2.", "is between", "is a bound"),
+        ("It is less than 0.2.", "than", "is a bound"),
+        ("The error – 0.159 – is small.", "error", "a dash or a minus"),
+    ],
+)
+def test_what_stands_before_a_number_may_change_it(sentence, after, reason, tmp_path):
+    (path := tmp_path / "paper.tex").write_text(sentence, encoding="utf-8")
+    with pytest.raises(Refusal, match=reason):
+        Prose(Manuscript.at(path)).number_after(after)

@@ -86,6 +86,11 @@ def _judge(finding: Finding, truth: arb, question: Question, route: str) -> Find
     if abs(distance).contains(1) and _is_one_unit_away(question, printed, int(distance > 0) * 2 - 1):
         distance = arb(1)
     verdict, remark = _verdict(abs(distance), claim.tolerance, printed)
+    if verdict == "refuted" and abs(printed.distance(100 * truth)) < 1:
+        verdict, remark = (
+            "undecided",
+            "It is 100 times the true value. Mark a percentage with %.",
+        )
     if verdict in ("last_digit", "refuted") and not question.predicted:
         rounding = printed.rounding_of(truth)
         remark = (

@@ -12,28 +12,46 @@ from verify.claims.latex.tokens import Token
 from verify.claims.printed import SIGNS
 
 _NUMBER = r"(?:[<>≤≥]\s*)?[-+]?\s?(?:\d+(?:[.,]\d+)*|\.\d+)"
+_PERCENT = r"(?:[%％]|(?i:per[\s-]?cent)\b)"
 NUMBER = re.compile(
-    rf"{_NUMBER}(?:[eE][-+]?\d+|\s*[×·]\s*10\s*\^\s*[-+]?\d+)?(?:\s*±\s*[\d.]*\d)?(?:\s*(?:%|per\s?cent\b))?"
+    rf"{_NUMBER}(?:[eE][-+]?\d+|\s*[×·]\s*10\s*\^\s*[-+]?\d+)?(?:\s*±\s*[\d.]*\d)?(?:[\s-]*{_PERCENT})?"
 )
 _COUNT = r"(?:a|one|two|three|four|five|six|seven|eight|nine|ten|twenty|fifty|every|each)"
 _POWER_OF_TEN = r"(?:hundred|thousand|[a-z]+illion)"
 _UNIT = (
     r"(?:pp[mbt]|bps?|pct|pp|basis|percentage|parts?|per|out\s+of|squared|cubed|tenths?|thirds?|quarters?)"
 )
-_OPERATION = (
-    r"(?:x|times|plus(?:\s+or\s+minus)?|minus|(?:divided|multiplied)\s+by|to\s+the(?:\s+power(?:\s+of)?)?)"
+_OPERATION = r"(?:x|times|over|to\s+the(?:\s+power(?:\s+of)?)?)"
+_QUALIFIER = (
+    r"(?:plus|minus|divided|multiplied|raised|or\s+(?:\w+er|less|more|above|below|worse)|and\s+(?:above|below|up)"
+    r"|at\s+(?:the\s+)?(?:most|least|best|worst))"
 )
-# After one of these, the number is only the start of a formula or of a range.
+_RANGE = r"(?:(?:up\s+|down\s+)?to|through|thru|until|or)"
+# After one of these, the number is only the start of a formula, of a range or of a bound.
 _GOES_ON = re.compile(
-    r"\s*[/^_×·*±÷(]\s*[-+(]?[\w\\]|\s*[-+]+\s*\.?\d|\s+to\s+-?\.?\d|[^\W\d]|\\|\s\d{3}\b|:\d|\s*‰"
-    r"|\)\s*[%×·^/]|\s+or\s+[-+]?\.?\d+(?:\.\d+)?|\s*[¼-¾⅐-⅞]|\s+\d+\s*/\s*\d+|\s+and\s+a\s+half"
+    r"\s*[/^_×·*±÷(]\s*[-+(]?[\w\\]|[^\W\d]|\s+\.?\d|:\d|\)\s*[%×·^/]|\s*[¼-¾⅐-⅞]|\s+and\s+a\s+half"
+    # Any sign that is not punctuation, and any dash that no word follows.
+    r"|\s*[^-\w\s.,;:!?()\[\]'\"’”*†‡§¶&=≈^…—]|\s*-++\s*+(?![a-z]{2}|a\s|$)"
+    rf"|\s+{_RANGE}\s+[-+]?\.?\d+(?:\.\d+)?|,?\s+{_QUALIFIER}\b"
     rf"|[\s-]+(?:in\s+)?(?:{_COUNT}[\s-]+)*{_POWER_OF_TEN}|\s+in\s+(?:every\s+)?(?:10[\d,^-]*|ten\b)"
-    rf"|\s+{_UNIT}\b|\s+{_OPERATION}\s*(?:[-+]?\.?\d+|(?:ten|{_POWER_OF_TEN})\b)|\s+e[-+]?\d+",
+    rf"|\s+{_UNIT}\b|\s+{_OPERATION}\s*(?:[-+]?\.?\d+|[^\x00-\x7f]|\\|(?:ten|{_POWER_OF_TEN})\b)|\s+e[-+]?\d+",
+    re.IGNORECASE,
+)
+# A per cent sign that may be this number's too: it ends a list, or has no number of its own in the sentence.
+_SHARED_PERCENT = re.compile(
+    r"(?!,\s+or\s)(?:(?:\s*(?:[,;&]|\([^()]*\)|and|or|vs\.?|versus|against|resp\.|compared\s+(?:to|with)))+"
+    rf"\s*{_NUMBER})+[\s-]*{_PERCENT}|(?:(?![.!?]\s).){{0,200}}?(?<![\d\s-])[\s-]*+(?:{_PERCENT}|percentages?)",
+    re.DOTALL,
+)
+_BOUNDING = re.compile(
+    r"\b(?:than|below|above|under|over|exceed\w*|at\s+(?:most|least|best|worst)|up\s+to|between|within|beyond)\s*$",
     re.IGNORECASE,
 )
 _IN_SO_MANY = re.compile(r"\d+\s+(?:in|over|of)\s+\d+")
 # All that may follow a number within its formula: a mark, a standard error, or another equation.
 _ENDS_ITS_FORMULA = re.compile(r"(?:\^[*†‡]+|\s+\([\d.]+\))?[\s).,;:…]*|\s*(?:[,;][^()=]*)?[=≈].*", re.DOTALL)
+# A formula right after a number is a factor or a term of it, unless it is a mark or a remark.
+_IS_ASIDE = re.compile(r"\s*(?:\^?[*†‡]|[(\[][^()]*[=≈]|[,;.])")
 # No manuscript typesets these, so they can mark where a formula opens and closes.
 _OPENS, _CLOSES = "\ufdd0", "\ufdd1"
 _DASHES = re.compile(f"[{''.join(map(chr, SIGNS))}]")
@@ -107,8 +125,23 @@ class Prose:
         end = next((each.stop for each in self._formulas if number.end() - 1 in each), number.end())
         if not _ENDS_ITS_FORMULA.fullmatch(self.text, number.end(), end):
             return end
+        gap = range(number.end(), len(self.text) - len(self.text[number.end() :].lstrip()) + 1)
+        following = next((each for each in self._formulas if each.start in gap), None)
+        if following and not _IS_ASIDE.match(self.text, following.start, following.stop):
+            return following.stop
         more = _GOES_ON.match(self.text, number.end()) or _IN_SO_MANY.match(self.text, number.start())
-        return more.end() if more and not re.match(r"\s+\(", more[0]) else number.end()
+        if not more or re.match(r"\s+\(", more[0]):
+            has_own = re.search(_PERCENT, number[0])
+            more = None if has_own else _SHARED_PERCENT.match(self.text, number.end())
+        return more.end() if more else number.end()
+
+    def _require_plain_start(self, number: re.Match[str], place: str) -> None:
+        before = self.text[max(0, number.start() - 30) : number.start()]
+        if bound := _BOUNDING.search(before):
+            raise Refusal(f"{place}: {bound[0] + number[0]!r} is a bound. Claim it with `holds`.")
+        is_parted = number[0][1:2].isspace() or before[-1:].isalpha()
+        if number[0][0] == "-" and is_parted and not any(number.start() in each for each in self._formulas):
+            raise Refusal(f"{place}: {number[0]!r} may start with a dash or a minus. Give it as `printed`.")
 
     def number_after(self, words: str) -> tuple[str, str]:
         """The number as it is printed, and its file and line."""
@@ -122,8 +155,9 @@ class Prose:
         place = self.place(number.start())
         if doubt := self._pieces[bisect(self._starts, number.start()) - 1].doubt:
             raise Refusal(f"{place}: What is typeset here depends on {doubt}.")
+        self._require_plain_start(number, place)
         if (end := self._reach(number)) > number.end():
             raise Refusal(
                 f"{place}: {self.text[number.start() : end][:80]!r} goes on, so it is not one number."
             )
-        return re.sub(r"\s*per\s?cent", "%", " ".join(number[0].split())), place
+        return re.sub(rf"[\s-]*{_PERCENT}", "%", " ".join(number[0].split())), place

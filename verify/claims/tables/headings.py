@@ -128,7 +128,7 @@ class Headings:
         """Reads a heading as another heading, or as claim keys. Keys that name nothing add to its meaning."""
         text = plain(heading)
         if isinstance(target, str):
-            if (meaning := self.meaning(plain(target))) is None:
+            if (meaning := self.meaning(plain(target)) or self._loss(plain(target))) is None:
                 raise Refusal(f"Cannot map {heading!r} to {target!r}, which is unknown.{self.hint(target)}")
         elif target.keys() & {"id", "loss", "method", "quantity", "setting"} or not self.meaning(text):
             meaning = (HeadingTerm(text, target),)
@@ -167,11 +167,16 @@ class Headings:
         if text not in self._seen:
             readable = 0 < len(text) <= MAX_HEADING_LENGTH
             self._seen[text] = (
-                (self.single(text) or self._compound(text) or self._loss(text) or self._unmarked(text))
+                (self.single(text) or self._compound(text) or self._loss_or_marked(text))
                 if readable
                 else None
             )
         return self._seen[text]
+
+    def _loss_or_marked(self, text: str) -> Meaning | None:
+        """Neither for "logistic²", which may be a power of the loss or have a footnote."""
+        loss, raised = self._loss(text), re.fullmatch(r"([a-zA-Z_]+) ?(?:\^[2-9]\^?|[²³⁴-⁹])", text)
+        return None if loss and raised and self.single(raised[1]) else loss or self._unmarked(text)
 
     def _unmarked(self, text: str) -> Meaning | None:
         """Without its footnote's mark. On a symbol, as in Δ² and β*, that would be no mark."""

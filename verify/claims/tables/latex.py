@@ -8,6 +8,7 @@ from functools import lru_cache
 from verify.claims.latex.manuscript import Manuscript, labels_in
 from verify.claims.latex.text import FOOTNOTES, RULES, as_text
 from verify.claims.latex.tokens import Stream, Token, spelled
+from verify.claims.tables.column_types import adding_types, adds_text
 from verify.claims.tables.floats import TABULARS, surroundings
 from verify.claims.tables.grid import MARKED, Grid, Row, require_few, require_size
 from verify.claims.tables.markup import plain, tidy
@@ -19,7 +20,6 @@ _BREAKS = {r"\cmidrule": "opm", r"\cline": "m", r"\hhline": "m", r"\addlinespace
 _OPTION_TEXT = re.compile(
     r"(?:caption|note\{\w*\}|remark\{\w*\})\s*=(.*?)(?=,\s*[\w{}]+\s*=\s*\{|$)", re.DOTALL
 )
-_INSERTED = re.compile(r"[<>@!]\{([^{}]*)\}")
 
 
 def is_latex(text: str) -> bool:
@@ -39,14 +39,9 @@ def latex_grids(manuscript: Manuscript) -> list[Grid]:
         # tabularray gives its caption and its notes as options.
         options = _OPTION_TEXT.findall(spelled(stream.option() or ()))
         stream.skip(TABULARS[opening.text])
-        columns = spelled(stream.argument())
-        grid = _Rows(opening.source.name).read(stream.rest[::-1])
-        if any(
-            set(re.sub(r"\\[a-zA-Z]+", "", text)) & set("-%0123456789") for text in _INSERTED.findall(columns)
-        ):
-            grid = replace(
-                grid, fault=f"The columns {columns:.60} add something to their cells, which is not read."
-            )
+        rows = _Rows(opening.source.name, adding_types(manuscript))
+        rows.note_columns(stream.argument())
+        grid = rows.read(stream.rest[::-1])
         caption = "; ".join(filter(None, [grid.caption, *table.captions]))
         grids.append(
             replace(
@@ -56,7 +51,7 @@ def latex_grids(manuscript: Manuscript) -> list[Grid]:
                 notes=(*grid.notes, *table.notes, *(MARKED + plain(text) for text in options)),
             )
         )
-    return grids or [_Rows(manuscript.name).read(manuscript.tokens)]
+    return grids or [_Rows(manuscript.name, adding_types(manuscript)).read(manuscript.tokens)]
 
 
 def _cells(tokens: Sequence[Token]) -> Iterator[tuple[list[Token], str]]:
@@ -81,8 +76,8 @@ def _cells(tokens: Sequence[Token]) -> Iterator[tuple[list[Token], str]]:
 
 
 class _Rows:
-    def __init__(self, file: str) -> None:
-        self.file = file
+    def __init__(self, file: str, own_types: frozenset[str]) -> None:
+        self.file, self.own_types, self.fault = file, own_types, ""
         self.rows: list[Row] = []
         self.caption, self.size = "", 0
         self.labels: list[str] = []
@@ -90,6 +85,10 @@ class _Rows:
         self.row = Row(0, ())
         # For each column, the row before which its \multirow ends.
         self.reach: dict[int, int] = {}
+
+    def note_columns(self, columns: Sequence[Token]) -> None:
+        if adds_text(columns, self.own_types):
+            self.fault = f"The columns {spelled(columns):.60} add text to their cells, which is not read."
 
     def read(self, tokens: Sequence[Token]) -> Grid:
         parts: dict[str, list[Row]] = {}
@@ -103,7 +102,7 @@ class _Rows:
         feet = (row for name in _PARTS[2:] for row in parts.get(name, []))
         notes = (*self.notes, *(row.text for row in feet))
         doubt = next(
-            (f"What is typeset here depends on {token.doubt}." for token in tokens if token.doubt), ""
+            (f"What is typeset here depends on {token.doubt}." for token in tokens if token.doubt), self.fault
         )
         return Grid(
             self.file, (*head, *self.rows), self.caption, tuple(self.labels), notes=notes, fault=doubt
@@ -121,7 +120,7 @@ class _Rows:
             token = stream.rest.pop()
             if token.text == r"\multicolumn":
                 columns = max(1, _whole(stream.word()))
-                stream.skip("m")
+                self.note_columns(stream.argument())
             elif token.text == r"\multirow":
                 stream.skip("o")
                 rows = _whole(stream.word())

@@ -72,8 +72,7 @@ class PrintedValue(NamedTuple):
         """The keys of a claim that their quantity is this."""
         if not self.relation or "quantity" not in keys:
             return keys | {"printed": self.number} | ({"tolerance": self.tolerance} if self.tolerance else {})
-        others = {key: value for key, value in keys.items() if key != "quantity"}
-        return others | {"holds": f"{keys['quantity']} {self.relation} {self.number}"}
+        return keys | {"bound": f"{self.relation} {self.number}"}
 
 
 class Numbers:

@@ -28,7 +28,7 @@ _SHOWN = 12
 # A longer text that stands apart from a table, and is not headed as its note, is the paper's own.
 _NOTE_WORDS = 40
 _SECTION = re.compile(r"\d(?:\.\d)*\.? [A-Z][a-z]+(?: [A-Za-z-]+){0,7}$")
-_OF_A_HUNDRED = re.compile(r"%|cent|^(?!divided|units).*(?:100\b|10\^2)", re.IGNORECASE)
+_OF_A_HUNDRED = re.compile(r"%|cent|pct|hundred|^(?!divided|units).*(?:100\b|10\^2)", re.IGNORECASE)
 _DEFAULTS = {key: SETTINGS[key].default for key in ("prior", "p")}
 
 

@@ -85,12 +85,25 @@ _AMOUNT_IN_WORDS = re.compile(
     re.IGNORECASE,
 )
 _SCALE = re.compile(
-    r"\(%\)|\bin (?:%|per ?cent(?:ages?)?\b)|\bpercentages\b"
-    r"|(?:(?<![\d ]) ?×|^×|\bmultiplied by|\bdivided by|\btimes|\bunits of) ?10(?:0+\b|\^-?\d)"
-    r"|\b100 ?×(?! ?\d)",
+    r"(?<!\d)(?<!\d )(?:\(%\)|(?:in )?%|‰)|\bin per ?cent(?:ages?)?\b|\b(?:percentages?|pct|per ?mille)\b"
+    r"|(?<!\d )(?<!\d-)(?<!ty )(?<!ten )(?<!five )\bper ?cent\b|\bbasis points\b"
+    r"|\b(?:per|out of) (?:10+|hundred|thousand|million)\b"
+    r"|(?:(?<![\d ]) ?[×*·]|^×|\b(?:x|(?:scaled|multiplied|divided) by|times|units of)) ?10(?:0+\b|\^-?\d)"
+    r"|\b10(?:0+|\^-?\d) ?(?:[×*·]|x\b|times\b)(?! ?\d)",
     re.IGNORECASE,
 )
-_BASELINE = re.compile(r"\b(?:relative to|with respect to|against) (?:the )?([^.,;:()]+)")
+_BASELINE = re.compile(
+    r"\b(?:relative to|respect to|w\.r\.t\.?|against|compar\w+ (?:to|with)|versus|vs\.?|over|normali[sz]ed by"
+    r"|divided by|(?:baseline|reference|benchmark)(?: is)?:?) [^.,;:()]+"
+    r"|[^.,;:()]+ (?:as|is) (?:the |a )?(?:baseline|reference|benchmark)",
+    re.IGNORECASE,
+)
+# Before a setting's name, these make the number that of something else.
+_FUNCTION_OF = re.compile(
+    r"(?:\b(?:log\w*|ln|lg|exp|sqrt|root|inverse|reciprocal|squared?|twice|half|times|minus|plus|over)"
+    r"(?: of)?(?: the)?|[-+×·*/√^|]|\d(?! )) ?\(?$",
+    re.IGNORECASE,
+)
 _EFFICIENCY = re.compile(r"[Ee]fficienc|\bARE")
 _OF_EFFICIENCY = re.compile(
     r"(?<![\w.])(?:log(?:arithm)?(?:_?\d+)?|ln|inverse|reciprocal|square root|squared?|10+|1 ?[-/])"
@@ -150,26 +163,30 @@ def _phrases(words: str) -> re.Pattern[str]:
 
 
 def _other_baselines(text: str, headings: Headings) -> Iterator[Stated]:
-    """`are` is relative to LDA, so an efficiency relative to a loss is another quantity."""
+    """`are` is relative to LDA, so an efficiency relative to another rule is another quantity."""
     for found in _BASELINE.finditer(text) if _EFFICIENCY.search(text) else ():
-        words = found[1].split()
-        name = " ".join(words[: headings.longest(words)])
-        if name and any("loss" in term.keys for term in headings.single(name) or ()):
-            yield Stated(text[found.start() : found.start(1)] + name)
+        words = re.sub(r"['’]s\b", "", found[0]).split()
+        names = (" ".join(words[at : at + headings.longest(words[at:])]) for at in range(len(words)))
+        rules = (term for name in names for term in headings.single(name) or () if term.rule)
+        if (first := next(rules, None)) and first.rule != "lda":
+            yield Stated(found[0].strip())
 
 
 def _with_numbers(sentence: str, headings: Headings) -> tuple[str, list[Stated]]:
     """Each "name = number", and any other decimal or percentage; and the sentence without them."""
     rest, stated, position = "", [], 0
     for number in _NUMBER.finditer(sentence):
-        before, position = sentence[position : number.start()].rstrip(), number.end()
+        before, origin, position = sentence[position : number.start()].rstrip(), position, number.end()
         starts = [word.start() for word in re.finditer(r"[^\s(\[,;]+", before)][-_NAME_WORDS:]
         start = next((at for at in starts if _variable(before[at:], headings)), None)
         try:
             value = Numbers().setting("", number["value"])
         except Refusal:
             value = None
-        if start is not None:
+        if start is not None and (function := _FUNCTION_OF.search(sentence, 0, origin + start)):
+            stated.append(Stated(sentence[function.start() : position]))
+            before = before[: max(function.start() - origin, 0)]
+        elif start is not None:
             is_exact = not number["other"] and not _GOES_ON.match(sentence, position)
             phrase = f"{before[start:]} {number[0].strip()}"
             stated.append(Stated(phrase, _variable(before[start:], headings), value if is_exact else None))

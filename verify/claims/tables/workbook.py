@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-from decimal import ROUND_HALF_UP, Decimal, localcontext
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +9,10 @@ import openpyxl
 
 from verify.claims.files import MAX_FILE_BYTES, opening_workbook, require_file
 from verify.claims.tables.grid import Grid, Row, require_size
-from verify.claims.tables.markup import plain
+from verify.claims.tables.markup import plain, tidy
+from verify.claims.tables.number_formats import formatted
 
-# A spreadsheet keeps 15 significant digits; the rest of a float is noise.
-_STORED_DIGITS = 15
 _MAX_UNPACKED_BYTES = 4 * MAX_FILE_BYTES
-_LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
-_PLACES = re.compile(r"[#,]*[0#]?[0#,]*(?:\.(0*)([#?]*))?(E[-+])?", re.IGNORECASE)
 _MERGED = re.compile(rb'mergeCell [^>]{0,40}ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
 
 
@@ -64,20 +60,5 @@ def _shown(cell: Any, written: Any) -> str:
     if cell.value is None:
         return "" if cell.data_type == "str" else str(written)
     if type(cell.value) in (int, float):
-        return formatted(cell.value, cell.number_format)
+        return tidy(formatted(cell.value, cell.number_format))
     return plain(str(cell.value))
-
-
-def formatted(number: float, number_format: str) -> str:
-    """0.89 under the format 0.000 is "0.890". General shows every digit that is stored."""
-    value = Decimal(f"{number:.{_STORED_DIGITS}g}")
-    pattern = _LITERALS.sub("", number_format).split(";")[0].strip("( ")
-    places = _PLACES.match(pattern)
-    if not places or not places[0] or "/" in pattern or not value.is_finite():
-        return str(value)
-    required, optional = len(places[1] or ""), len(places[2] or "")
-    percent = "%" if "%" in pattern else ""
-    with localcontext(rounding=ROUND_HALF_UP):
-        text = format(value * (100 if percent else 1), f".{required + optional}{'e' if places[3] else 'f'}")
-    digits, mark, power = text.partition("e")
-    return re.sub(f"0{{0,{optional}}}$", "", digits, count=1).rstrip(".") + mark + power + percent

@@ -5,6 +5,7 @@ import pytest
 
 from derivations.errors import Refusal
 from verify.claims.bare_table import read_bare_table
+from verify.claims.reader import read_claims
 
 ROWS = r"$\Delta$ & SVM \\ \midrule 1 & 0.872 \\ 2 & 0.762 \\"
 CELLS = {"hinge/delta=1": "0.872", "hinge/delta=2": "0.762"}
@@ -254,3 +255,63 @@ def test_a_function_of_the_efficiency_is_refused(read, words):
 def test_a_cell_that_may_be_a_power_is_refused(read):
     with pytest.raises(Refusal, match="may be a power"):
         read(floated(rows=ROWS + r" 3 & $2^{n}$ \\"))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *(r"Efficiency, \%", r"Efficiency [\%]", "Percent efficiency", "Efficiency (percent)", "ARE (x100)"),
+        *("Efficiency as a percentage", "Efficiency per thousand", r"100 times the efficiency"),
+        *("Efficiency relative to that of logistic regression", "Efficiency compared with boosting"),
+        *("Efficiency, with logistic loss as the baseline", "Efficiency relative to DLDA"),
+        *(r"Efficiency when $\log \lambda = 0$", r"Efficiency when $2\Delta = 2$"),
+    ],
+)
+def test_a_scale_or_a_baseline_is_noticed_however_it_is_put(read, words):
+    with pytest.raises(Refusal, match="A caption or a note says"):
+        read(floated(rf"\caption{{{words}}}"))
+
+
+def with_columns(columns, preamble="", cell="0.762"):
+    return rf"{preamble}\begin{{tabular}}{{{columns}}}$\Delta$ & SVM \\ 2 & {cell}\end{{tabular}}"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        with_columns("c>{$<}c<{$}"),
+        with_columns(r"c*{1}{r<{\text{\%}}}"),
+        with_columns("cP", r"\newcolumntype{P}{r<{\%}}"),
+        with_columns("cQ", r"\newcolumntype{Q}{P}\newcolumntype{P}{r<{\%}}"),
+        with_columns("cc", cell=r"\multicolumn{1}{r<{\%}}{76.2}"),
+    ],
+)
+def test_text_that_a_column_adds_is_not_lost(read, text):
+    with pytest.raises(Refusal, match="add text to their cells"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        with_columns(r"@{\extracolsep{4pt}}>{$}c<{$}!{\vrule width 1pt}>{\columncolor[gray]{0.9}}c@{\,}"),
+        with_columns("cC{2cm}", r"\newcolumntype{C}[1]{>{\centering\arraybackslash}p{#1}}"),
+        with_columns("cc", r"\newcolumntype{P}{r<{\%}}\begin{document}"),
+    ],
+)
+def test_a_column_may_add_layout(read, text):
+    assert cells(read(text)) == {"hinge/delta=2": "0.762"}
+
+
+def test_a_raised_digit_on_a_loss_may_be_a_power_or_a_footnote(read):
+    with pytest.raises(Refusal, match="logistic²"):
+        read("Δ | logistic²\n2 | 0.899", "t.txt")
+
+
+def test_a_bound_is_on_the_derived_quantity(tmp_path):
+    (tmp_path / "t.txt").write_text("Δ | SVM\n2 | <0.4", "utf-8")
+    (path := tmp_path / "c.toml").write_text(
+        'format_version = 2\n[define]\nrisk = "5"\n[[table]]\nid = "t"\nfile = "t.txt"\nquantity = "risk"'
+    )
+    (claim,) = read_claims(path).claims
+    assert (claim.holds, claim.define) == ("risk < 0.4", {})

@@ -12,7 +12,7 @@ from verify.claims.bare_table import read_bare_table
 from verify.claims.bundled import PAPERS
 from verify.claims.inputs import claim_inputs
 from verify.claims.reader import read_claims
-from verify.claims.tables.workbook import formatted
+from verify.claims.tables.number_formats import formatted
 
 SAMPLES = Path(__file__).parent / "samples"
 BUNDLED = read_claims(PAPERS / "lee-wang" / "tables.toml").claims
@@ -150,6 +150,22 @@ def test_a_workbook_keeps_the_digits_of_its_number_formats(tmp_path, number, mer
         (100, "0", "100"),
         (100, "0.##", "100"),
         (0.762, "@", "0.762"),
+        (15.9, '0.0"%"', "15.9%"),
+        (15.9, r"0.0\%", "15.9%"),
+        (15.9, 'General" %"', "15.9 %"),
+        (159, "0.000,", "0.159"),
+        (0.2, '"<"0.00', "<0.20"),
+        (0.159, "-0.000", "-0.159"),
+        (-0.303, "0.00", "-0.30"),
+        (-0.303, "0.00;-0.000", "-0.303"),
+        (-0.303, "0.00;0.00", "0.30"),
+        (-0.303, r"0.00_);[Red]\(0.00\)", "-0.30"),
+        (-0.303, "0.00;[Red]0.00", "-0.30"),
+        (-0.303, "0.00;@", "-0.30"),
+        (1234.5, "[$-409]#,##0.00", "1234.50"),
+        (0, '_(* 0.00_);_(* (0.00);_(* "-"??_);_(@_)', "-"),
+        (0.5, "# ?/?", "0.5"),
+        (0.5, "[<1]0.0%;0", "0.5 in the format [<1]0.0%;0"),
     ],
 )
 def test_number_formats(number, pattern, shown):
