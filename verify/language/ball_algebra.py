@@ -9,7 +9,7 @@ from typing import Any
 
 from flint import arb, arb_mat, fmpq
 
-from derivations.errors import Absent, Unresolved
+from derivations.errors import Absent, Undefined, Unresolved
 from derivations.syntax import Node
 from numerics.precise.balls import REAL, normal_cdf
 from verify.language.forms import SIGNS_OF
@@ -62,6 +62,10 @@ class BallAlgebra(Interpreter):
     def _require_whole_matrices(self) -> None:
         """Before an operation that needs every entry."""
 
+    @abstractmethod
+    def _singular(self, reason: str) -> Undefined:
+        """What to raise for a pole or a logarithm of 0."""
+
     def number(self, value: Fraction) -> arb:
         return arb(fmpq(value.numerator, value.denominator))
 
@@ -101,14 +105,14 @@ class BallAlgebra(Interpreter):
 
     def function(self, node: Node, name: str, argument: arb) -> arb:
         if name.startswith("log") and argument + (name == "log1p") <= 0:
-            raise Absent(f"{node} is the logarithm of a number that is not positive.")
+            raise self._singular(f"{node} is the logarithm of a number that is not positive.")
         if self.watch and name in _DEPARTURE and argument != 0:
             self._note(node, _DEPARTURE[name](argument).mid())
         return _finite(node, super().function(node, name, argument))
 
     def power(self, node: Node, base: arb, exponent: arb) -> arb:
         if base.is_zero() and exponent < 0:
-            raise Absent(f"{_brief(node)} divides by zero.")
+            raise self._singular(f"{_brief(node)} divides by zero.")
         if base.is_zero() and exponent > 0:
             return base
         if base < 0 and not exponent.contains_integer():

@@ -12,6 +12,7 @@ from derivations.errors import Refusal
 from derivations.interval import Interval, range_of
 from derivations.quantities import QUANTITIES
 from derivations.scalar import decimal_text
+from derivations.syntax import Node
 from verify.language.abbreviations import is_quantity
 from verify.language.points import Point
 from verify.language.question import Question
@@ -127,3 +128,10 @@ def _limit(values: Sequence[arb]) -> arb | None:
     if step * earlier > 0 and step * third > 0 and abs(step) > abs(earlier) * (1 - CONVERGENCE_RATIO):
         return arb("inf") if step > 0 else arb("-inf")
     return None
+
+
+def names_infinity(*sides: Node) -> bool:
+    """Two infinite values may still differ on their way there, unless one is plainly `inf`."""
+    return any(
+        side.label == "inf" or (not is_quantity(side) and names_infinity(*side.children)) for side in sides
+    )

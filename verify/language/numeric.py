@@ -1,5 +1,6 @@
 """A formula's value at one setting, in Arb balls."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache, cached_property
@@ -277,6 +278,11 @@ class AtPoint(BallAlgebra):
     def _cancels(self, difference: Node, value: Any) -> bool:
         holds_zero = isinstance(value, arb) and value.contains(0) and value.is_finite()
         return holds_zero and is_exactly_zero(difference, self.scalars)
+
+    def _singular(self, reason: str) -> Undefined:
+        """At p = ∞ a value is a limit, so one that is 0 there need not be 0 at any p."""
+        is_limit = self.scalars.get("p") == sympy.oo or any(t.population.p == math.inf for t in self.theories)
+        return Unresolved(f"{reason} That may be so only in the limit.") if is_limit else Absent(reason)
 
     def require_comparable(self) -> None:
         """Matrices that were cut short can be combined only with others of the same p."""

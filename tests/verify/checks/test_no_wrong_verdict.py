@@ -44,6 +44,13 @@ def case(verdict, holds=None, **fields):
 @pytest.mark.parametrize(
     ("verdict", "holds", "fields"),
     [
+        # A value at p = ∞ is a limit.
+        case("undecided", "excess_constant(hinge) > excess_constant(lda)", setting=AT_TWO | {"p": "inf"}),
+        case("undecided", "excess_constant(hinge, p=inf) == excess_constant(lda, p=inf)", setting=AT_TWO),
+        case("undecided", "log(bayes_error) < 0", setting=AT_TWO | {"p": "inf", "cov_ratio": 2}),
+        # A percentage whose sign stands elsewhere in the paper.
+        case("undecided", quantity="bayes_error", printed="15.9", setting=AT_TWO),
+        case("refuted", quantity="bayes_error", printed="16.1", setting=AT_TWO),
         # A proof's obligations.
         case("refuted", **HINGE_SLOPE, over={"delta": "[1.5, 4]", "prior": "[0.1, 0.9]"}),
         case("confirmed", **HINGE_SLOPE, over={"delta": "[1.5, 4]", "prior": "[0.15, 0.85]"}),

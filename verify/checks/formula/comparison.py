@@ -22,6 +22,7 @@ from verify.language.limits import (
     approach,
     directions,
     limits_of,
+    names_infinity,
     path,
 )
 from verify.language.numeric import AtPoint
@@ -192,6 +193,8 @@ def _judge(question: Question, point: Point, at: AtPoint, digits: int) -> PointC
     slack = resolution if at.route == "quadrature" else 0
     for index, true, printed in pairs:
         if not (true.is_finite() and printed.is_finite()):
+            if true == printed and not names_infinity(*question.sides):
+                return PointComparison("doubtful", point, at, BOTH_INFINITE, true, printed, index)
             return PointComparison(
                 "same" if true == printed else "differs", point, at, "", true, printed, index
             )

@@ -10,7 +10,7 @@ from derivations.errors import Absent, Unresolved
 from numerics.precise.balls import ball
 from verify.language.forms import Atom, Truth
 from verify.language.interpreter import ShapeError
-from verify.language.limits import BOTH_INFINITE, NO_PROOF_OF_LIMIT, Limits, limits_of
+from verify.language.limits import BOTH_INFINITE, NO_PROOF_OF_LIMIT, Limits, limits_of, names_infinity
 from verify.language.numeric import AtPoint
 
 
@@ -62,6 +62,8 @@ def between(atom: Atom, left: arb, right: arb) -> Gap:
         return Gap(None, reason=f"A side of {atom.text} could not be evaluated.")
     # A tolerance does not part two equal infinities.
     is_one_infinity = left == right and not left.is_finite()
+    if is_one_infinity and not names_infinity(atom.left, atom.right):
+        return Gap(None, reason=BOTH_INFINITE)
     size = arb(0) if is_one_infinity else (left - right) * atom.direction + ball(atom.allowance)
     return Gap(int(size > 0) - int(size < 0), size, left, right)
 
