@@ -30,7 +30,7 @@ REPEATS, UNSEEN_ROWS = 3.0, 20.0
 LEAST_CURVATURE = 0.01
 
 
-def tail_allowance(found: Linearisation, squares: np.ndarray, strength: float) -> np.ndarray:
+def tail_allowance(loss: Loss, found: Linearisation, squares: np.ndarray, strength: float) -> np.ndarray:
     """What to add to each row's squared score in a sandwich, so that it serves every contrast alike.
 
     - A variance that few rows carry is itself uncertain, as Student's t allows for.
@@ -53,7 +53,7 @@ def tail_allowance(found: Linearisation, squares: np.ndarray, strength: float) -
     unseen = strength * UNSEEN_ROWS * _log_excess(far[rows])
     unseen += ADDED_ROWS * np.maximum(1 - OUTLYING / reach[rows], 0)
     # Over the rows that make up one direction, reach·size/n sums to about 1.
-    allowance[rows] += unseen * reach[rows] * (size / sample.n) * _typical_squares(found, rows)
+    allowance[rows] += unseen * reach[rows] * (size / sample.n) * _typical_squares(loss, found, rows)
     return allowance
 
 
@@ -72,11 +72,18 @@ def _log_excess(ratios: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(ratios, 1))
 
 
-def _typical_squares(found: Linearisation, rows: np.ndarray) -> np.ndarray:
-    """The mean squared score, less what such a row would take back by moving the fit."""
+def _typical_squares(loss: Loss, found: Linearisation, rows: np.ndarray) -> np.ndarray:
+    """The mean squared score, less what such a row would take back by moving the fit.
+
+    Under class weights that may be more than either label could score at the row, which then limits it.
+    """
     sample, shares = found.sample, found.sample.shares[rows]
     resistance = 1 + shares * (found.curvatures @ sample.repeats) * found.reach[rows]
-    return (shares / resistance) ** 2 * ((found.scores**2 / sample.shares) @ sample.repeats)
+    typical = (shares / resistance) ** 2 * ((found.scores**2 / sample.shares) @ sample.repeats)
+    if sample.weights is None:
+        return typical
+    other = _shares_with_other_label(sample)[rows] * loss_values(loss, -found.margin[rows], 1)
+    return np.minimum(typical, np.maximum(np.abs(found.scores[rows]), np.abs(other)) ** 2)
 
 
 def outcome_allowance(loss: Loss, found: Linearisation) -> np.ndarray:

@@ -14,15 +14,14 @@ from scipy.optimize import brentq
 
 from derivations.loss import Loss
 from numerics.fitting.floats import loss_values
-from numerics.inference.covariance import TINY
+from numerics.inference.design import squared_lengths
 from numerics.inference.linearisation import Linearisation
 
 
-def first_order_bias(loss: Loss, found: Linearisation, total: float) -> np.ndarray:
-    """`total` is the sum over the rows of curvature times zᵢ′·covariance·zᵢ."""
-    sample, reach, curvatures = found.sample, found.reach, found.curvatures * found.sample.repeats
-    # zᵢ′·covariance·zᵢ is nearly proportional to the reach, which spares a pass over the data.
-    spread = np.sqrt(reach * (max(total, 0) / max(curvatures @ reach, TINY)))
+def first_order_bias(loss: Loss, found: Linearisation, covariance: np.ndarray) -> np.ndarray:
+    sample, curvatures = found.sample, found.curvatures * found.sample.repeats
+    sizes, axes = np.linalg.eigh(covariance)
+    spread = np.sqrt(squared_lengths((axes * np.sqrt(np.maximum(sizes, 0))).T, sample.design.terms))
     ahead, behind = loss_values(loss, [found.margin + spread, found.margin - spread], 1)
     bend = (sample.y * sample.shares * (ahead + behind) / 2 - found.scores) * sample.repeats
     # A wall's margin seems to range further than the two classes lie apart.

@@ -36,8 +36,13 @@ from numerics.inference.widening import at_least, variances, widened
 BOUNDED_STRENGTH, RESAMPLED_STRENGTH = 0.4, 0.25
 # Chosen likewise: the resamples' inflation is uncertain by this share of its excess over 1.
 INFLATION_ERROR = 0.5
+# Overfitting inflates all of a smooth fit by no more than this many mean leverages.
+MOST_OVERFIT = 2
 # So that a value which resamples take exactly is inside an interval, and not at its end.
 JUST_PAST = 1.01
+# Chosen on real data. Resamples agree on a direction by the share of their slopes' mean square that their
+# mean has. Between these agreements, the share that an interval may leave out on a side runs between these.
+AGREEMENTS, TAILS = (0.6, 1.0), (0.005, 0.04)
 # So many resamples are inspected for a slope or a pile-up, which is common if this share of them have it.
 INSPECTED, COMMON = 32, 0.1
 # Without ties a fit puts one row for each term on a kink. With more than so many for each, margins pile up.
@@ -67,21 +72,15 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
     # Under a penalty hc2 is too narrow. Clusters have their own correction.
     factors = leverage_factors(found, 0 if sample.cluster_count else 1 if penalised else 0.5)
     strength = BOUNDED_STRENGTH if np.isfinite(far_slopes(loss)).all() else 1
-    allowance = tail_allowance(found, factors * found.scores**2, strength)
-    # The expansion of the bias wants the plain sandwich. With the corrected one it overshoots.
-    total = (found.scores**2 * sample.repeats) @ found.reach
+    allowance = tail_allowance(loss, found, factors * found.scores**2, strength)
     freedom = None
     if sample.cluster_count:
-        jackknife, informing = cluster_sums(found, 1, jackknife=True)
-        freedom = np.maximum(informing - 1, 1)
-        independent = np.vdot(row_covariance(found, 1), found.hessian)
-        total *= np.vdot(jackknife, found.hessian) / max(independent, TINY)
-        joint = jackknife + row_covariance(found, 0, allowance)
+        plain, informing = cluster_sums(found, 1, jackknife=True)
+        freedom, joint = np.maximum(informing - 1, 1), plain + row_covariance(found, 0, allowance)
     else:
-        joint = row_covariance(found, factors, allowance)
-    if penalised:  # the penalty's part of the Hessian does not bend
-        total *= 1 - np.vdot(joint, found.penalty) / max(np.vdot(joint, found.hessian), TINY)
-    bias = first_order_bias(loss, found, total)
+        plain, joint = row_covariance(found, 1), row_covariance(found, factors, allowance)
+    # With the allowances in its covariance, the expansion of the bias overshoots.
+    bias, leverage = first_order_bias(loss, found, plain), mean_leverage(loss, found)
     inflation = _inflation(found.hessian, point, bias, joint)
     # The bias was measured at inflated coefficients, and grows about as their square.
     # Only a penalty deflates them.
@@ -89,6 +88,8 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
     if inflation > 2:
         # The correction of the estimate now fades again, so that of its errors must fade in the same way.
         inflation /= inflation - 1
+    # One nearly separating column can be overstated alone, and then says nothing of the others' errors.
+    inflation = min(inflation, 1 + MOST_OVERFIT * leverage)
     covariance = joint if freedom is None else widened(found, joint, stretch(1, freedom))
     if penalised or sample.cluster_count:
         unseen = outcome_allowance(loss, found)
@@ -96,7 +97,7 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
     if penalised:
         joint = widened(found, joint, 1 + unseen / variances(joint))
         # The bias then has two parts of opposite signs, and an error that its size does not show.
-        doubt = inflation * mean_leverage(loss, found) ** 2 * (point - bias)
+        doubt = inflation * leverage**2 * (point - bias)
         covariance, joint = (each + np.outer(doubt, doubt) for each in (covariance, joint))
     covariance = covariance * _uneven_weights(found)
     return Spread(covariance / inflation**2, bias, _joint_law(found, found, joint / inflation**2), 0, freedom)
@@ -114,7 +115,7 @@ def corrected_bootstrap(
     loss: Loss, found: Linearisation, beta: np.ndarray, ridge: float, resamples: int, seed: Any
 ) -> Spread:
     sample, plain = found.sample, least_squares_geometry(loss, found)
-    allowance = tail_allowance(plain, plain.scores**2, RESAMPLED_STRENGTH)
+    allowance = tail_allowance(loss, plain, plain.scores**2, RESAMPLED_STRENGTH)
     added, narrow = row_covariance(plain, 0, allowance), row_covariance(plain, 1)
     factors, wide, freedom = 1 + added.diagonal() / variances(narrow), narrow, None
     if sample.cluster_count:
@@ -144,13 +145,9 @@ def corrected_bootstrap(
     doubt = INFLATION_ERROR * (inflation - 1) * centre
     covariance = errors.T @ errors / len(errors) + np.outer(doubt, doubt)
     factors *= hugging
-    jumps = JUST_PAST * errors if on_lattice or sharp_bends(loss) else None
-    if jumps is not None:
-        # A coefficient that jumps in a few resamples has a wider range than its variance shows.
-        ends = np.abs(np.quantile(jumps, [MATCHED / 2, 1 - MATCHED / 2], axis=0)).max(axis=0) / ndtri(
-            MATCHED / 2
-        )
-        factors = np.maximum(factors, ends**2 / variances(covariance))
+    jumping = on_lattice or bool(sharp_bends(loss))
+    reach = _reach(fits, point / inflation, plain, jumping)
+    factors = np.maximum(factors, np.square(reach / ndtri(MATCHED / 2)) / variances(covariance))
     if sample.cluster_count:
         # Resamples that stick to the lattice show nothing of how the clusters vary, but their scores do.
         factors = np.maximum(factors, seen / variances(covariance))
@@ -158,8 +155,22 @@ def corrected_bootstrap(
     joint = at_least(hugging * covariance, _least_covariance(plain))
     covariance = widened(found, joint, factors * variances(covariance) / variances(joint))
     joint += doubt_of_size(sample, centre[1:], joint[1:, 1:]) * np.outer(centre, centre)
+    jumps = JUST_PAST * errors if jumping else None
     law = _joint_law(found, plain, joint, len(fits), (wide + added, narrow), jumps)
     return Spread(covariance * _uneven_weights(found), point - centre, law, len(fits), freedom)
+
+
+def _reach(fits: np.ndarray, point: np.ndarray, plain: Linearisation, jumping: bool) -> np.ndarray:
+    """How far an interval must reach to hold the fit and nearly all resamples, which may have jumped.
+
+    On a weak signal the slopes keep their size and wander in direction. A true slope may then lie at the very
+    end of its range, where few resamples go.
+    """
+    centre, metric = fits.mean(axis=0), (plain.hessian - plain.penalty)[1:, 1:]
+    shared, whole = centre[1:] @ metric @ centre[1:], np.vdot(fits[:, 1:] @ metric, fits[:, 1:]) / len(fits)
+    tail = min(float(np.interp(shared / max(whole, TINY), AGREEMENTS, TAILS)), MATCHED / 2 if jumping else 1)
+    ends = np.vstack([point, *np.quantile(fits, [tail, 1 - tail], axis=0)])
+    return JUST_PAST * np.abs(ends - centre).max(axis=0)
 
 
 def _deflated(

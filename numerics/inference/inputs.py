@@ -21,6 +21,8 @@ def training_data(
 ) -> tuple[np.ndarray, np.ndarray, Encoding]:
     """The terms and the labels. `model` records the columns, as scikit-learn asks."""
     X, y = as_table(X), unmasked(y, "y")
+    if isinstance(y, list | tuple) and any(np.isnan(label) for label in y if isinstance(label, float)):
+        raise Refusal("y has a missing value. Drop such rows.")  # among text, NumPy would spell it "nan"
     has_text, table = bool(text_columns(X)), X
     if _is_ready(X, y):
         model.n_features_in_ = X.shape[1]

@@ -110,8 +110,8 @@ def mean_leverage(loss: Loss, found: Linearisation) -> float:
         # A row on a kink has the leverage 1, but those beyond one for each term are tied, and share it.
         on_kink = min(repeats[found.on_kink].sum(), len(found.hessian))
         return on_kink / max(repeats[found.scores != 0].sum(), 1)
-    squares = gram(found.sample.design.terms, found.curvatures**2 * repeats)
-    return float(np.vdot(found.inverse, squares) / max(found.curvatures @ repeats, np.finfo(float).tiny))
+    curvatures = found.curvatures * repeats
+    return float(curvatures @ (found.curvatures * found.reach) / max(curvatures.sum(), np.finfo(float).tiny))
 
 
 def _kernel_curvatures(loss: Loss, sample: Sample, margin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -319,3 +319,49 @@ def test_text_that_arrow_holds_is_a_factor():
     x, y = pd.DataFrame({"site": rng.choice(["east", "west"], 80)}), rng.random(80) < 0.5
     plain, arrow = (MarginClassifier().fit(each, y) for each in (x, x.astype(pd.ArrowDtype(pa.string()))))
     np.testing.assert_allclose(arrow.conf_int(), plain.conf_int())
+
+
+def test_uneven_weights_invent_no_bias():
+    """Two strata of 200 rows, with 5 and 9 events. The log odds of k in n have a bias of about −1/(2k)."""
+    x, y, counts = [[0], [0], [1], [1]], [0, 1, 0, 1], [195, 5, 191, 9]
+    even, uneven = (MarginClassifier().fit(x, y, [w, w, 1, 1], counts=counts) for w in (1, 100))
+    assert uneven.bias_[1] == pytest.approx(even.bias_[1], abs=0.01)
+    assert uneven.bias_[1] == pytest.approx(1 / 10 - 1 / 18, abs=0.02)
+    assert uneven.wald_test("x0").p_value > 0.2
+
+
+def test_one_separating_column_does_not_shrink_the_others_errors():
+    rng, treated = np.random.default_rng(0), np.arange(1000) < 400
+    x, y = np.c_[rng.normal(size=(1000, 3)), 30 * treated], (rng.random(1000) < 0.5) & ~treated
+    default, plain = (MarginClassifier(ridge=0.01, cov=cov).fit(x, y) for cov in ("auto", "hc0"))
+    assert default.standard_errors_[1:4] == pytest.approx(plain.standard_errors_[1:4], rel=0.05)
+
+
+def test_balanced_weights_leave_a_log_odds_ratio_about_woolfs_error():
+    counts = np.array([9900, 100, 5, 20])
+    model = MarginClassifier(class_weight="balanced").fit([[0], [0], [1], [1]], [0, 1, 0, 1], counts=counts)
+    assert 1 <= model.standard_errors_[1] / np.sqrt((1 / counts).sum()) < 1.3
+
+
+def test_the_hinges_interval_holds_its_own_fit():
+    rng, shares = np.random.default_rng(2), [0.03, 0.17, 0.3, 0.3, 0.2]
+    days = np.where(rng.random(150) < 0.5, rng.choice([10, 30, 90, 365, 1825], 150, p=shares), 0)
+    x, y = np.c_[days, rng.normal(size=150)], (days > 0) | (rng.random(150) < 0.2)
+    model = MarginClassifier("hinge", 0.01).fit(x, y)
+    lower, upper = model.conf_int()[1]
+    assert lower < model.coef_[0, 0] < upper
+
+
+def test_the_hinge_covers_a_weak_slope_at_the_end_of_its_range():
+    """Five weak indicators share the population's rule, and a sample's often follows only some of them."""
+    rng = np.random.default_rng(3)
+    y = rng.choice([-1.0, 1.0], 400)
+    x = (rng.random((400, 5)) < 0.5 + 0.06 * y[:, None]).astype(float)
+    samples = [(x[rows], y[rows]) for rows in rng.integers(400, size=(100, 400))]
+    misses, _ = missed(MarginClassifier("hinge"), samples, fit("hinge", x, y).beta)
+    assert misses.max() < 0.1
+
+
+def test_a_missing_label_in_a_list_is_no_class():
+    with pytest.raises(ValueError, match="missing value"):
+        MarginClassifier().fit([[0], [1], [2], [3]], ["a", np.nan, "a", np.nan])

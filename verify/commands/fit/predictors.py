@@ -16,7 +16,8 @@ _ROW_LABELS = re.compile(r"row[ ._]?(names?|labels?)|Unnamed: 0(\.\d+)?", re.IGN
 _R_NAMELESS = re.compile(r"X(\.\d+)?")
 # Under these names, whole numbers that never repeat only label the rows.
 _IDENTIFIER = re.compile(
-    rf"{_R_NAMELESS.pattern}|(?i:(.*[ ._])?id|index|level_0|obs|#|n[or]\.?|row([ ._]?(number|no|id))?)"
+    rf"{_R_NAMELESS.pattern}|.*[a-z]I[dD]"
+    r"|(?i:(.*[ ._])?id|index|level_0|obs|#|n[or]\.?|row([ ._]?(number|no|id))?)"
 )
 # In a shorter file, 1, 2, 3, … may well be the doses of a small design.
 LEAST_NUMBERED_ROWS = 20

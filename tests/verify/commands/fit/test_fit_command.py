@@ -444,6 +444,7 @@ def test_a_level_may_look_like_an_error_or_a_date(fit, cell):
 def test_shuffled_row_labels_are_left_out_or_pointed_out(fit):
     shuffled = FRAME.sort_values("responded", ignore_index=True).sample(200, random_state=0)
     assert "X" not in names(fit(shuffled.reset_index(names="X"), "--json"))
+    assert "PassengerId" not in names(fit(shuffled.reset_index(names="PassengerId"), "--json"))
     assert "may only label the rows" in fit(shuffled.reset_index(names="case")).err
     wide = np.random.default_rng(0).choice(10**6, 300, replace=False)
     assert "X" in names(fit(FRAME.set_index(wide).reset_index(names="X"), "--json"))
