@@ -26,6 +26,7 @@ OTHER_RELATIONS = _commands(
     "approx sim simeq propto to rightarrow longrightarrow mapsto in ll gg asymp doteq"
 )
 OPERATORS = ("+", "-", "*", r"\cdot", "/")
+EXTREMES = {r"\vee": "Max", r"\wedge": "Min"}
 SIGNS = OTHER_RELATIONS | _commands(
     r"""le ge ne cdot prime top dagger dots quad \ % vee wedge over pm mp sum prod lim sup inf partial nabla
     iint oint mid circ otimes odot forall not choose binom arg Rightarrow implies iff"""
@@ -72,6 +73,12 @@ FUNCTION_WORDS = {name: name for name in ("exp", "log", "sinh", "cosh", "tanh", 
 FUNCTION_WORDS |= {"ln": "log", "max": "Max", "min": "Min", "arctan": "atan", "arsinh": "asinh"}
 FUNCTION_WORDS |= {"arcsinh": "asinh", "tr": "trace", "Tr": "trace", "trace": "trace", "det": "det"}
 FUNCTION_WORDS |= {"softplus": "softplus", "sigmoid": "sigmoid", "expit": "sigmoid"}
+
+# LaTeX has these already, so \providecommand leaves them alone.
+_KERNEL = """frac sqrt int infty exp log ln max min det sinh cosh tanh arctan ell alpha beta gamma delta
+epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu xi pi varpi rho varrho sigma varsigma tau
+upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"""
+PREDEFINED = SIGNS | SAME_AS.keys() | _commands(_KERNEL)
 
 # An environment's arguments. The lines of these belong to the display around them.
 LINES = {"aligned": "o", "split": "", "gathered": "o", "multlined": "o", "alignedat": "om"}

@@ -5,8 +5,10 @@ from pathlib import Path, PureWindowsPath
 
 from verify.claims.files import MAX_FILE_BYTES, read_text
 from verify.claims.latex import conditionals
-from verify.claims.latex.macros import DEFINERS, Macro, tokens_of
-from verify.claims.latex.tokens import Source, Stream, Token, tokenize
+from verify.claims.latex.commands import PREDEFINED
+from verify.claims.latex.groups import TYPESETTING, Groups
+from verify.claims.latex.macros import DEFINERS, MAX_NAME_TOKENS, PROVIDERS, Macro, name_at_risk, tokens_of
+from verify.claims.latex.tokens import Source, Stream, Token, spelled, tokenize
 from verify.model.place import located, refusal_at
 
 # Each is many times what a long paper needs, and is reached within a second or two.
@@ -16,7 +18,6 @@ MAX_INPUTS = 500
 
 _INPUTS = (r"\input", r"\include", r"\subfile", r"\import")
 _OF_THE_DISTRIBUTION = ("glyphtounicode", "epsf", "xy")
-_OPENING, _CLOSING = ("{", r"\begingroup", r"\bgroup"), ("}", r"\endgroup", r"\egroup")
 _ARGUMENT_COUNTS = dict.fromkeys((r"\frac", r"\dfrac", r"\tfrac", r"\cfrac", r"\nicefrac", r"\sfrac"), 2)
 _ENDS = ("\\endinput", "\\end{document}")
 
@@ -28,8 +29,11 @@ class Expansion:
         self.folder, self.macros = folder, dict(macros or {})
         self._stream = Stream([])
         self._tokens = self._inputs = self._bytes = 0
-        # For each open group, the meanings to restore at its end.
-        self._saved: list[dict[str, Macro | None]] = []
+        self._groups = Groups()
+        # Why a name stays in doubt however it is defined later: a package may define it at any time.
+        self._unsure: dict[str, str] = {}
+        self._at_begin: list[Token] = []
+        self._is_preamble = False
         # For each open conditional, why its branch is in doubt; nothing, if it is live.
         self._branches: list[str] = []
         self._doubt = ""
@@ -44,6 +48,7 @@ class Expansion:
             **dict.fromkeys(conditionals.WITH_BRANCHES_AS_ARGUMENTS, self._choose),
             **dict.fromkeys((r"\else", r"\fi"), self._end_branch),
             r"\let": self._let,
+            r"\unless": self._unless,
             r"\global": lambda _: setattr(self, "_is_global", True),
         }
 
@@ -53,9 +58,6 @@ class Expansion:
         while stream.rest:
             token = stream.rest.pop()
             text = token.text
-            if text[0] not in "\\{}" and not self._doubt:
-                result.append(token)
-                continue
             if text[0] == "\\":
                 if (macro := self.macros.get(text)) and not macro.alias:
                     self._call(token, macro)
@@ -65,19 +67,58 @@ class Expansion:
                     token = token._replace(text=text, depth=1, doubt=token.doubt or macro.body[0].doubt)
                 if action := self._actions.get(text):
                     action(token)
+                    self._groups.end_arguments()
                     continue
                 if text in _ARGUMENT_COUNTS:
                     self._keep_arguments_whole(token, _ARGUMENT_COUNTS[text])
                 if text.startswith(r"\if") and conditionals.is_conditional(text, stream, {}):
                     self._begin_branch(token)
                     continue
-            if text in _OPENING or (text.startswith(r"\begin{") and text != r"\begin{document}"):
-                self._saved.append({})
-            elif self._saved and (text in _CLOSING or text.startswith(r"\end{")):
-                for name, earlier in self._saved.pop().items():
+                self._note(token)
+            for group in self._groups.ended_by(token, stream):
+                unsure = {name: self.macros.get(name) for name in group.defined if group.command}
+                for name, earlier in group.saved.items():
                     self._assign(name, earlier)
+                for name, macro in unsure.items():
+                    self._put_in_doubt(name, macro, group.command or token)
             result.append(token._replace(doubt=self._doubt) if self._doubt else token)
         return result
+
+    def _note(self, command: Token) -> None:
+        """A command that is not expanded. It may still change the macro that it is given."""
+        text = command.text
+        if text == r"\documentclass":
+            self._is_preamble = True
+        elif text == r"\AtBeginDocument" and self._is_preamble and not self._groups.in_argument:
+            tokens = self._stream.argument()
+            self._at_begin += [each._replace(doubt=each.doubt or self._doubt) for each in tokens]
+        elif text == r"\begin{document}":
+            self._is_preamble = False
+            self._stream.push(self._at_begin)
+            self._at_begin = []
+        elif text == r"\expandafter":
+            self._expand_after(command)
+        else:
+            name = name_at_risk(text, self._stream, self._is_preamble and text not in TYPESETTING)
+            if name in self.macros or name in PREDEFINED:
+                self._put_in_doubt(name, self.macros.get(name), command)
+
+    def _put_in_doubt(self, name: str, macro: Macro | None, by: Token) -> None:
+        self._unsure[name] = f"what {by.text} does to {name} at {by.place}"
+        self._is_global = True
+        self._set(name, macro or Macro([by.showing(name)], alias=True), by)
+
+    def _expand_after(self, token: Token) -> None:
+        """Only as it names the macro of a definition."""
+        stream = self._stream
+        if stream.peek() not in (*DEFINERS, r"\let") or not (definer := stream.single()):
+            return
+        if stream.take(r"\csname") and (letters := stream.until(r"\endcsname", MAX_NAME_TOKENS)):
+            name = spelled(each.showing(conditionals.text_of(each.text, self.macros)) for each in letters)
+            stream.push([token.showing(f"\\{name.strip()}")])
+        elif stream.take(r"\expandafter"):
+            self._put_in_doubt(stream.peek(), self.macros.get(stream.peek()), token)
+        stream.push([definer])
 
     def _call(self, call: Token, macro: Macro) -> None:
         stream = self._stream
@@ -153,15 +194,11 @@ class Expansion:
             self.macros[name] = macro
 
     def _set(self, name: str, macro: Macro | None, by: Token) -> None:
-        if macro and (doubt := self._doubt or by.doubt):
+        if macro and (doubt := self._doubt or by.doubt or self._unsure.get(name, "")):
             is_flag = macro.alias and macro.body[0].text.startswith(r"\if")
             body = tokens_of(conditionals.UNDECIDED) if is_flag else macro.body or tokens_of(" ")
             macro = macro._replace(body=[token._replace(doubt=doubt) for token in body])
-        if self._is_global or by.text in (r"\gdef", r"\xdef"):
-            for saved in self._saved:
-                saved.pop(name, None)
-        elif self._saved:
-            self._saved[-1].setdefault(name, self.macros.get(name))
+        self._groups.define(name, self.macros.get(name), self._is_global or by.text in (r"\gdef", r"\xdef"))
         self._is_global = False
         self._assign(name, macro)
 
@@ -173,7 +210,7 @@ class Expansion:
                 macro = Macro([unread], alias=True)
             elif token.text in (r"\edef", r"\xdef"):
                 macro = macro._replace(body=self._at_present(macro.body, token))
-            if token.text != r"\providecommand" or name not in self.macros:
+            if token.text not in PROVIDERS or not (name in self.macros or name in PREDEFINED):
                 self._set(name, macro, token)
 
     def _at_present(self, body: Sequence[Token], by: Token) -> list[Token]:
@@ -201,8 +238,13 @@ class Expansion:
         truth = r"\iftrue" if value.lower().endswith("true") else r"\iffalse"
         self._set(rf"\if{name}", Macro(tokens_of(truth), alias=True), token)
 
-    def _begin_branch(self, token: Token) -> None:
+    def _unless(self, _: Token) -> None:
+        if test := self._stream.single():
+            self._begin_branch(test.showing(conditionals.meaning_of(test.text, self.macros)), is_negated=True)
+
+    def _begin_branch(self, token: Token, is_negated: bool = False) -> None:
         is_true = conditionals.outcome(token.text, self._stream, self.macros)
+        is_true = None if is_true is None else is_true != is_negated
         if is_true is not False or self._skip(token) == r"\else":
             self._branches.append(f"the conditional at {token.place}" if is_true is None else "")
             self._doubt = self._doubt or self._branches[-1]

@@ -76,9 +76,30 @@ DEFINERS: dict[str, Callable[[Stream], Defined]] = {
     **dict.fromkeys((r"\newenvironment", r"\renewenvironment"), _environment),
     **dict.fromkeys((r"\def", r"\gdef", r"\edef", r"\xdef"), _def),
     **dict.fromkeys((r"\NewDocumentCommand", r"\RenewDocumentCommand"), _document_command),
+    **dict.fromkeys((r"\DeclareDocumentCommand", r"\ProvideDocumentCommand"), _document_command),
     r"\DeclareMathOperator": _operator,
     r"\DeclarePairedDelimiter": _paired_delimiter,
 }
+PROVIDERS = (r"\providecommand", r"\ProvideDocumentCommand")
+# Packages have many more, such as \csdef, \appto and \pgfmathsetmacro.
+_LIKE_A_DEFINER = re.compile(r"def$|let(cs)?$|[Mm]acro|[Cc]ommand|cmd|(app|pre)to$|^\\(re)?new|^\\Declare")
+_NO_DEFINER = re.compile(r"\\(if|eq|bullet|newline|newpage|DeclareMath(Symbol|Accent))|.*(title|author)")
+# A name in braces, with a star and spaces, takes no more tokens than this.
+MAX_NAME_TOKENS = 9
+
+
+def name_at_risk(command: str, stream: Stream, is_suspect: bool) -> str:
+    """The name that a command which we do not know may define; nothing, if it seems to define none.
+
+    One that `is_suspect`, as any is in the preamble, may do so to a name in braces.
+    """
+    is_definer = _LIKE_A_DEFINER.search(command)
+    if not (is_definer or is_suspect) or _NO_DEFINER.match(command):
+        return ""
+    ahead = Stream(stream.rest[:-MAX_NAME_TOKENS:-1])
+    ahead.take("*")
+    name = ahead.word() if is_definer or ahead.peek() == "{" else ""
+    return f"\\{name}" if name.isalpha() and command.startswith((r"\cs", r"\@name")) else name
 
 
 def definitions_for(text: str, macros: Mapping[str, Macro]) -> str:

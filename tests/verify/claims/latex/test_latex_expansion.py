@@ -33,11 +33,32 @@ def manuscript(tmp_path):
         (r"\newif\ifx@\ifx@ a\else b\fi\x@true\ifx@ c\else d\fi", "bc"),
         (r"\def\v{1}\ifnum\v=1 a\else b\fi\if0\v c\else d\fi", "ad"),
         (r"\newtoggle{t}\toggletrue{t}\iftoggle{t}{a}{b}", "a"),
+        (r"\newif\ifa\unless\ifa a\else b\fi\unless\iftrue c\else d\fi", "ad"),
+        (r"\def\a{1}\DeclareDocumentCommand{\a}{}{2}\ProvideDocumentCommand\a{}{3}\a", "2"),
+        (r"\providecommand\pi{3}\providecommand\a{1}\pi\a", "π1"),
+        (r"\def\a{1}\textbf{\def\a{2}\a}\a", "21"),
         ("a% b\n\\verb|c|\\begin{comment}d\\end{comment}e\\end{document}f", "ae"),
     ],
 )
 def test_what_is_typeset(manuscript, latex, shown):
     assert "".join(as_text(manuscript(latex).tokens).split()) == shown
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        r"\documentclass{article}\AtBeginDocument{\def\v{1}}\def\v{2}\begin{document}",
+        r"\def\v{1}\documentclass{article}\title{\v}\newcolumntype{v}{c}\begin{document}",
+        r"\def\v{1} $a$$\def\v{2}a$ \(\def\v{3}a\) $$\def\v{4}a$$ \[\def\v{5}a\]",
+        r"\def\v{1}\begin{tabular}{>{$}c<{$}c}\def\v{2} &",
+        r"\def\v{2}\expandafter\def\csname v\endcsname{1}",
+        r"\def\v{1}\section{A} Text {\def\v{2}}",
+        r"\def\v{1}\unknown{\def\w{2}}\SI{\v}{m}",
+    ],
+)
+def test_a_definition_lasts_as_long_as_in_tex(manuscript, before):
+    equation = manuscript(before + r"$x = \v$").find(left="x")
+    assert (equation.fault, equation.atoms[-1].text) == ("", "1")
 
 
 def test_an_input_has_its_own_file_and_lines(manuscript):
@@ -54,6 +75,15 @@ def test_an_input_has_its_own_file_and_lines(manuscript):
         r"\ifarxiv \def\v{1} \else \def\v{2} \fi $x = \v$",
         r"\ifx\a\b \newif\ifc \fi \ifc\else $x = 1$ \fi",
         r"\def\phi#1.{#1} $x = \phi(1)$",
+        r"\def\v{1}\ifstrequal{a}{b}{}{\def\v{2}} $x = \v$",
+        r"\def\v{1}\ifdef\v{\gdef\v{2}}{} $x = \v$",
+        r"\AddToHook{begindocument}[a]{\def\v{2}}\def\v{1} $x = \v$",
+        r"\@ifpackageloaded{a}{\let\phi\Phi}{} $x = \phi(1)$",
+        r"\newif\ifc\IfFileExists{a}{\ctrue}{} \ifc\else $x = 1$ \fi",
+        r"\def\v{1}\csdef{v}{2} $x = \v$",
+        r"\def\v{1}\pgfmathsetmacro{\v}{2} $x = \v$",
+        r"\def\v{1}\expandafter\def\expandafter\v\expandafter{\v0} $x = \v$",
+        r"\documentclass{article}\def\v{1}\AppendDigit{\v}\begin{document} $x = \v$",
     ],
 )
 def test_what_only_tex_could_tell_is_in_doubt(manuscript, latex):
