@@ -78,6 +78,10 @@ def parse(text: str) -> Node:
         raise BadExpression(f"The expression has {len(text)} characters; the limit is {MAX_LENGTH}.")
     if re.search(r"(?<![\w.])\d+·\d", text):
         raise BadExpression(f"In {_quoted(text)}, · may be a decimal point or a product. Write . or *.")
+    if re.search(rf"{_EXPONENT.pattern}\s*(\^|\*\*)", text):
+        raise BadExpression(f"In {_quoted(text)}, it is not clear which power is taken first. Add brackets.")
+    if re.search(r"\d,000", text):
+        raise BadExpression(f"In {_quoted(text)}, a comma may be within a number. Write 1000 without one.")
     powered = _EXPONENT.sub(lambda run: f"^({run[0].translate(_SUPERSCRIPTS)})", text)
     source = " ".join(powered.translate(_TYPOGRAPHY).split())
     if not source:

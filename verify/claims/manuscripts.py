@@ -19,13 +19,14 @@ from verify.claims.latex.formulas import read_formula
 from verify.claims.latex.macros import definitions_for
 from verify.claims.latex.manuscript import Manuscript, typed_equation
 from verify.claims.latex.notation import Notation, arguments_of, natural_symbol
+from verify.claims.latex.remarks import require_none, require_stated
 from verify.claims.latex.sentences import Prose
 from verify.claims.latex.tokens import Source
 from verify.claims.latex.translation import Fault
 from verify.claims.tables.numbers import Numbers
 from verify.claims.values import Keys
-from verify.language.names import is_number, parameters_of
-from verify.model.claim import SCOPES, Claim, Display, Written
+from verify.language.names import all_parameters, is_number, parameters_of
+from verify.model.claim import Claim, Display, Written
 from verify.model.place import located, refusal_at
 from verify.model.wording import first_few
 
@@ -50,6 +51,7 @@ class Manuscripts:
         self._prose: dict[Manuscript, Prose] = {}
         self._covered: set[LatexEquation] = set()
         self._notations: dict[Any, Notation] = {}
+        self._losses: dict[str, Definition] = {}
 
     def open(self, path: Path) -> Manuscript:
         if path not in self._opened:
@@ -94,7 +96,7 @@ class Manuscripts:
         self._covered.add(equation)
         return Found(equation, manuscript)
 
-    def _read(self, found: Found, written: Written, define: Mapping[str, str]) -> tuple[str, Written]:
+    def _notation(self, found: Found, written: Written, define: Mapping[str, str]) -> Notation:
         macros = found.manuscript.macros if found.manuscript else {}
         key = (
             found.manuscript,
@@ -103,8 +105,22 @@ class Manuscripts:
         )
         if key not in self._notations:
             with located(self.document.source("notation")):
-                self._notations[key] = Notation(written.symbols, define, written.variables, macros)
-        formula = read_formula(found.equation, written.members, self._notations[key], written.bound)
+                parameters = self._rule_parameters(written, define)
+                self._notations[key] = Notation(
+                    written.symbols, define, written.variables, macros, parameters
+                )
+        return self._notations[key]
+
+    def _rule_parameters(self, written: Written, define: Mapping[str, str]) -> set[str]:
+        """Those of the losses in play, and the weight of wlda."""
+        texts = filter(None, [*written.symbols.values(), *define.values()])
+        named = {name for text in texts for name in parameters_of(text, self._losses)}
+        return named | (all_parameters(self._losses) & {*written.variables}) | {"weight"}
+
+    def _read(self, found: Found, written: Written, define: Mapping[str, str]) -> tuple[str, Written]:
+        macros = found.manuscript.macros if found.manuscript else {}
+        notation = self._notation(found, written, define)
+        formula = read_formula(found.equation, written.members, notation, written.bound)
         self.faults += formula.faults
         used = definitions_for(" ".join([written.latex, *written.symbols]), macros) if macros else ""
         return formula.text, replace(written, macros=used)
@@ -123,12 +139,13 @@ class Manuscripts:
             if "expression" not in keys:
                 with self.gathering("loss", name):
                     found = self._found(keys, ("loss", name))
-                    _require_no_remarks(found.equation, bool(parameters), "`parameters`")
                     written = self._definition(
                         found, keys, {self._margin(found.equation, parameters): "s"}, parameters
                     )
+                    require_none(found.equation, self._notation(found, written, {}), bool(parameters))
                     expression, self.written[name] = self._read(found, written, {})
             definitions[name] = Definition(expression, parameters)
+        self._losses = definitions
         return definitions
 
     def _margin(self, equation: LatexEquation, parameters: Collection[str]) -> str:
@@ -151,7 +168,6 @@ class Manuscripts:
             if not isinstance(keys, str):
                 with self.gathering("define", head):
                     found = self._found(keys, ("define", head))
-                    _require_no_remarks(found.equation, False, "")
                     waiting[head] = (
                         found,
                         self._definition(found, keys, self._heading(head, found), variables),
@@ -163,6 +179,7 @@ class Manuscripts:
             known = dict(define)
             for head, (found, written) in waiting.items():
                 with self.gathering("define", head):
+                    require_none(found.equation, self._notation(found, written, known))
                     define[head], self.written[parse(head).label] = self._read(found, written, known)
         return {head: body or "0" for head, body in define.items()}
 
@@ -185,7 +202,11 @@ class Manuscripts:
         """One for each member of a chain. Each has the place at which it is printed."""
         source = self.document.source(*path)
         sources = {key: self.document.source(*path, key) for key in given}
+        earlier = len(self.faults)
         parts = self._in_plain(given, shared, path)
+        if len(self.faults) > earlier:
+            # Its scope would only seem to have names that nothing uses.
+            return []
         return [
             replace(assemble(keys, shared, source, sources=sources), source=place) for keys, place in parts
         ]
@@ -207,7 +228,6 @@ class Manuscripts:
                 return [(Numbers().value(number).claimed(keys), place)]
         found = self._found(given, path)
         equation = found.equation
-        _require_no_remarks(equation, any(scope in keys for scope in SCOPES), "`over` or `setting`")
         scoped = scoped_values(keys)
         variables = {
             name for name, value in scoped.items() if name not in SETTINGS and _is_one_number(name, value)
@@ -218,7 +238,9 @@ class Manuscripts:
         result = []
         for members in parts:
             written = Written(equation.latex, equation.place, members, symbols, tuple(sorted(variables)))
-            text, written = self._read(found, written, {**shared.define, **keys.get("define", {})})
+            define = {**shared.define, **keys.get("define", {})}
+            require_stated(equation, self._notation(found, written, define), scoped)
+            text, written = self._read(found, written, define)
             own = {"id": f"{keys['id']}/{members[-1]}"} if len(parts) > 1 and "id" in keys else {}
             atoms = equation.members[members[-1]] if len(parts) > 1 else equation.atoms
             place = (
@@ -239,13 +261,6 @@ class Manuscripts:
 
 def _is_one_number(name: str, value: Any) -> bool:
     return is_number(name) or (name == "x" and isinstance(value, str) and value != "any")
-
-
-def _require_no_remarks(equation: LatexEquation, is_heeded: bool, where: str) -> None:
-    if equation.remarks and not is_heeded:
-        remark = " ".join(as_written(equation.remarks[0]).split())
-        advice = f"State it in {where}." if where else "Type the formula alone, as `latex`."
-        raise refusal_at(equation.place, f"The display adds '{remark:.80}', which is not read. {advice}")
 
 
 def _members(equation: LatexEquation, chosen: int | None) -> list[int]:

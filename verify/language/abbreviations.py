@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from derivations.errors import BadExpression
 from derivations.quantities import QUANTITIES
-from derivations.scalar import CONSTANTS
 from derivations.settings import setting_key
 from derivations.syntax import Node, parse
-from verify.language.names import ARRAYS, NUMBERS
+from verify.language.names import ARRAYS, CONSTANT_NAMES, NUMBERS
 
 # Abbreviations that use one another can double a formula at each step.
 MAX_EXPANDED_SIZE = 20_000
@@ -92,7 +91,7 @@ class Expander:
         if (node.kind, node.label, len(node.children)) == ("call", "integral", 4):
             return self._integral(node, arguments, trail)
         parts = [
-            _Expanded(_passed_into(child, arguments), 1, 1)
+            _Expanded(passed_into(child, {name: given.node for name, given in arguments.items()}), 1, 1)
             if self.names_a_rule(node) and child.kind != "keyword"
             else self._expand(child, arguments, trail)
             for child in node.children
@@ -113,9 +112,8 @@ class Expander:
         body, variable, *ends = node.children
         if variable.kind != "name":
             raise BadExpression(f"Write integral(f, t, lower, upper), where t is a name; not {node}.")
-        if variable.label in self.abbreviations and body.names() & self.abbreviations.keys() - {
-            variable.label
-        }:
+        may_follow = {*self.abbreviations, *QUANTITIES, *NUMBERS, *ARRAYS} - {variable.label}
+        if variable.label in self.abbreviations and body.names() & may_follow:
             raise BadExpression(f"{variable} is an abbreviation. Integrate over another name.")
         bound = Node("name", f"{variable.label}_{len(trail)}_")
         # An abbreviation in the integrand may use the variable too, but a caller's argument has its own.
@@ -152,11 +150,11 @@ class Expander:
         return result
 
 
-def _passed_into(rule: Node, arguments: Mapping[str, _Expanded]) -> Node:
+def passed_into(rule: Node, arguments: Mapping[str, Node]) -> Node:
     """A rule's text has its own s, e and pi, which neither a parameter nor its argument may take over."""
-    passed = {name: given.node for name, given in arguments.items() if name in rule.names()}
+    passed = {name: given for name, given in arguments.items() if name in rule.names()}
     for name, node in passed.items():
-        if clash := {name} & {"s", *CONSTANTS} or node.names() & {"s"}:
+        if clash := {name} & {"s", *CONSTANT_NAMES} or node.names() & {"s"}:
             raise BadExpression(
                 f"{min(clash)} means something else inside the rule {rule}. Use another name."
             )

@@ -4,7 +4,6 @@ A claim in which something else depends on such a name is refused, as its author
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cache
 
 from derivations.errors import BadExpression
 from derivations.quantities import QUANTITIES
@@ -39,6 +38,41 @@ def _free_parts(node: Node, bound: set[str]) -> Iterator[Node]:
         )
 
 
+def free_names(function: Abbreviation) -> set[str]:
+    return {part.label for part in _free_parts(function.body, {*function.parameters}) if part.kind == "name"}
+
+
+class Dependence:
+    """What depends on a name of the scope, in itself or through abbreviations."""
+
+    def __init__(self, abbreviations: Mapping[str, Abbreviation], rule_parameters: Collection[str]) -> None:
+        self._abbreviations, self._rule_parameters = abbreviations, rule_parameters
+        self._known: dict[tuple[str, str], bool] = {}
+
+    def left_behind(self, function: Abbreviation, name: str, own_name: str = "") -> Node | None:
+        """A part of its body that takes `name` from the scope. Within it, `own_name` is a quantity's."""
+        for part in _free_parts(function.body, {*function.parameters}):
+            is_abbreviation = part.label in self._abbreviations and part.label != own_name
+            if part.label == name or (
+                self.is_in(part.label, name) if is_abbreviation else self._is_implied(part, name)
+            ):
+                return part
+        return None
+
+    def is_in(self, abbreviation: str, name: str) -> bool:
+        if (key := (abbreviation, name)) not in self._known:
+            # Entered first, since abbreviations may be circular.
+            self._known[key] = False
+            self._known[key] = bool(self.left_behind(self._abbreviations[abbreviation], name, abbreviation))
+        return self._known[key]
+
+    def _is_implied(self, part: Node, name: str) -> bool:
+        is_in_rule = name in self._rule_parameters and any(name in each.names() for each in part.children)
+        return _follows(part, setting_key(name), self._rule_parameters) and not (
+            sets(part, name) or is_in_rule
+        )
+
+
 def check_integral(integral: Node, rule_parameters: Collection[str]) -> None:
     """Once its abbreviations are written out."""
     body, variable, _, _ = integral.children
@@ -55,24 +89,7 @@ def check_calls(
     scoped: Collection[str],
 ) -> None:
     """Of the functions and integrals in those trees, as written. `scoped` are the names in the scope."""
-
-    @cache
-    def left_behind(function: str, name: str) -> Node | None:
-        """A part of its body that takes `name` from the scope."""
-        for part in _free_parts(abbreviations[function].body, {*abbreviations[function].parameters}):
-            if part.label in abbreviations and part.label != function:
-                if left_behind(part.label, name):
-                    return part
-            elif part.label == name or (
-                _follows(part, setting_key(name), rule_parameters)
-                and not (
-                    sets(part, name)
-                    or (name in rule_parameters and any(name in c.names() for c in part.children))
-                )
-            ):
-                return part
-        return None
-
+    dependence = Dependence(abbreviations, rule_parameters)
     for call in (part for tree in trees for part in tree.walk() if part.kind == "call"):
         if (
             call.label == "integral"
@@ -80,13 +97,14 @@ def check_calls(
             and (name := call.children[1].label) in scoped
         ):
             for used in sorted(call.children[0].names() & abbreviations.keys()):
-                if left_behind(used, name):
+                if dependence.is_in(used, name):
                     raise BadExpression(
                         f"In {used}, {name} may be the scope's or the integral's. Rename one."
                     )
-        function = abbreviations.get(call.label)
-        for name, given in zip(function.parameters if function else (), call.children, strict=False):
-            if given != Node("name", name) and (part := left_behind(call.label, name)):
+        if (function := abbreviations.get(call.label)) is None:
+            continue
+        for name, given in zip(function.parameters, call.children, strict=False):
+            if given != Node("name", name) and (part := dependence.left_behind(function, name, call.label)):
                 raise BadExpression(
                     f"In {call}, the parameter {name} does not reach {part}, which takes the scope's. "
                     f"Pass it on, as in are(hinge, delta=Delta), or give the parameter another name."

@@ -9,6 +9,8 @@ from derivations.syntax import Node, canonical_name, parse
 
 NUMBERS = {formula_name(key): key for key, setting in SETTINGS.items() if setting.range}
 """The key of each number of the setting, by its name in a formula."""
+CONSTANT_NAMES = ("pi", "E", "e")
+"""Those of `derivations.scalar`, which reading a claims file must not import: SymPy is slow to load."""
 ARRAYS = ("mu_pos", "mu_neg", "Sigma", "e1")
 VECTORS = ("means", "covariance", "beta", "x")
 """What a scope may leave to be `any` vector or matrix."""

@@ -1,6 +1,7 @@
 """Claims that are typed in LaTeX or follow a manuscript, from the draft to the repair."""
 
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -106,6 +107,24 @@ def test_nothing_in_a_display_is_dropped(read, display, message):
             ARE + 'equation = { file = "p.tex", label = "e" }',
             rf"\begin{{equation}}{display}\label{{e}}\end{{equation}}",
         )
+
+
+@pytest.mark.parametrize(
+    ("display", "is_read"),
+    [
+        (r"A = 1, \qquad \Delta = 2", False),
+        (r"\Delta^2 = 4, \qquad A = 1", False),
+        (r"A = 1 \quad (\Delta = 2)", False),
+        (r"A = 1 \quad\text{with } \pi_+ = \pi_-", False),
+        (r"A = 1 \tag{for equal priors}", False),
+        (r"A &= 1 \\ \intertext{and at $\Delta = 2$} &= 2", False),
+        (r"B &= 2 \\ \intertext{and for the SVM} A &= 1", True),
+        (r"A = 1, \qquad B = 2, \qquad H_{00} = \Delta", True),
+    ],
+)
+def test_a_condition_beside_an_equation_must_be_stated(read, display, is_read):
+    with nullcontext() if is_read else pytest.raises(Refusal, match=r"adds|a factor"):
+        read(ARE + 'equation = { file = "p.tex", left = "A" }', rf"\begin{{align}}{display}\end{{align}}")
 
 
 def test_numbered_displays_that_no_claim_covers_are_listed(read, cli):
@@ -220,9 +239,7 @@ def test_a_claim_printed_as_a_file_keeps_its_formula_and_its_marks(read):
         assert (again.text, again.lenient, again.definition) == (claim.text, claim.lenient, claim.definition)
 
 
-@pytest.mark.parametrize(
-    "rest", ["$0.76$ $n$", "$0.76, p=2$", "$(0.76)$", "$$0.76.$$", "0.76 in 2 dimensions"]
-)
+@pytest.mark.parametrize("rest", ["$0.76, p=2$", "$(0.76)$", "$$0.76.$$", "0.76 in 2 dimensions"])
 def test_a_number_that_ends_its_formula_is_read(read, rest):
     (claim,) = read(ARE + 'sentence = { file = "p.tex", after = "is" }', f"It is {rest}").claims
     assert claim.text == "0.76"

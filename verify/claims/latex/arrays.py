@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from derivations.syntax import Node
-from verify.claims.latex.atoms import MathAtom, key_of, split, trimmed, unspaced
+from verify.claims.latex.atoms import MathAtom, key_of, trimmed, unspaced
 from verify.claims.latex.commands import MATRICES
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def _case(reader: "Translation", row: list[MathAtom]) -> Node:
 
 
 def diagonal(reader: "Translation", bracket: MathAtom) -> Node:
-    entries = split(bracket.parts[0], ",")
+    entries = reader.items(bracket.parts[0], ",")
     keys = list(map(key_of, entries))
     count = _before_repeats(keys) if _DOTS in keys else len(keys)
     if count is None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, dropwhile, pairwise
 
 from verify.claims.latex.atoms import MathAtom, key_of, split, trimmed, unspaced
 from verify.claims.latex.commands import FUNCTION_WORDS, OTHER_RELATIONS, RELATIONS
@@ -21,6 +21,7 @@ _LIMITING = frozenset(
 class LatexEquation:
     """`remarks` are the conditions and the words that stand beside it, such as "for Δ > 2".
 
+    `beside` are the other equations on its lines.
     `fault` says why it cannot be read, whatever its symbols mean.
     """
 
@@ -29,6 +30,7 @@ class LatexEquation:
     is_numbered: bool = False
     remarks: list[list[MathAtom]] = field(default_factory=list)
     fault: str = ""
+    beside: list[list[MathAtom]] = field(default_factory=list)
 
     @cached_property
     def members(self) -> list[list[MathAtom]]:
@@ -73,8 +75,21 @@ def equations_of(atoms: Sequence[MathAtom], environment: str = "") -> list[Latex
             fault = "What follows the gap or the comma may be a factor or not. Write \\cdot, or remove it."
         if any(_is_alternative(each) for each in (*statements[1:], *remarks[:1])):
             fault = "The display offers alternatives, which are read only with no gap between them."
-        equations += [LatexEquation(each, labels, is_numbered, remarks, fault) for each in statements]
+        # Words that come before the equation's first line are the text around it.
+        own = dropwhile(lambda atom: atom.kind == "tag" and atom.text != r"\tag", chain(*lines))
+        remarks += [[atom] for atom in own if _is_limiting_tag(atom)]
+        equations += [
+            LatexEquation(each, labels, is_numbered, remarks, fault, [s for s in statements if s is not each])
+            for each in statements
+        ]
     return equations
+
+
+def _is_limiting_tag(atom: MathAtom) -> bool:
+    inside = [each for part in atom.parts for each in part] if atom.kind == "tag" else []
+    return any(
+        each.is_relation or (each.kind == "word" and each.text.lower() in _LIMITING) for each in inside
+    )
 
 
 def _is_numbered(tags: set[str], environment: str) -> bool:

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from derivations.syntax import Node
-from verify.claims.latex import arrays, integrals
+from verify.claims.latex import arrays, binding, integrals
 from verify.claims.latex.atoms import MathAtom, key_of
 from verify.claims.latex.commands import FUNCTION_WORDS, MATRICES, OPENING
 from verify.claims.latex.notation import Entry, Match
@@ -81,10 +81,13 @@ def _match(reader: "Translation", rest: deque[MathAtom]) -> Match | None:
     if reader.bound and not is_longer:
         for atom, left_over in ((first, ()), (first.without_superscript, first.sup)):
             if name := reader.bound.get(key_of([atom])):
+                binding.check_font(reader, match, first, name)
                 return Match(Entry(Node("name", name)), 1, left_over)
     # A parameter that is written as another symbol hides the name that this one spells.
     if match and not match.entry.is_given and match.entry.value.label in reader.bound.values():
         return None
+    if match:
+        binding.check_use(reader, match.entry, list(islice(rest, match.length)))
     return match
 
 
@@ -135,7 +138,8 @@ def _function(
     reader: "Translation", name: MathAtom, entry: Entry, power: Sequence[MathAtom], rest: deque[MathAtom]
 ) -> Node:
     label = "" if entry.parameters else entry.value.label
-    is_derivative = label in ("Phi", "phi") and len(power) == 1 and power[0].is_sign(r"\prime")
+    is_normal = label in ("Phi", "phi") and not reader.notation.own & {label, "phi"}
+    is_derivative = is_normal and len(power) == 1 and power[0].is_sign(r"\prime")
     if is_derivative:
         power = []
     if power and not (len(power) == 1 and power[0].kind == "number"):
@@ -167,8 +171,9 @@ def _function(
             return reader.refuse([name, holder], "{} does not say what it ranges over.")
         if name.sub and key_of(name.sub) != "e":
             arguments.append(reader.expression(name.sub, name))
-        values = dict(zip(entry.parameters, arguments, strict=False))
-        node = Node(*entry.value.substitute(values)) if entry.parameters else call(label, *arguments)
+        node = (
+            binding.applied(reader, entry, arguments, name) if entry.parameters else call(label, *arguments)
+        )
         if is_derivative:
             density = call("phi", *arguments)
             slope = Node("negative", "", (Node("binary", "*", (arguments[0], density)),))
@@ -204,7 +209,9 @@ def _bare_argument(reader: "Translation", name: MathAtom, rest: deque[MathAtom])
 
 def _nucleus(reader: "Translation", atom: MathAtom) -> Node:
     if atom.kind == "number":
-        return Node("number", atom.text.lstrip("0") or "0" if atom.text.isdigit() else atom.text)
+        if atom.text[0] == "0" and atom.text[1:2].isdigit():
+            return reader.refuse([atom], "{} may be the end of a longer number. Write that without a comma.")
+        return Node("number", atom.text)
     if atom.kind == "grid":
         return arrays.grid(reader, atom)
     if atom.kind == "fraction":
@@ -246,11 +253,14 @@ def _root(reader: "Translation", radicand: Node, order: Node) -> Node:
     def power(base: Node) -> Node:
         return Node("binary", "^", (base, Node("binary", "/", (ONE, order))))
 
-    is_odd = order.kind == "number" and order.label.isdigit() and int(order.label[-1]) % 2
-    if not is_odd or reader.shape(radicand) == "matrix" or all(map(_keeps_sign, radicand.walk())):
+    is_whole = order.kind == "number" and order.label.isdigit()
+    is_even = is_whole and int(order.label[-1]) % 2 == 0
+    if is_even or reader.shape(radicand) == "matrix" or all(map(_keeps_sign, radicand.walk())):
         return power(radicand)
+    sign_of_power = Node("binary", "^", (Node("negative", "", (ONE,)), order))
+    is_odd = Node("name", "True") if is_whole else Node("compare", "<", (sign_of_power, ZERO))
     mirrored = Node("negative", "", (power(Node("negative", "", (radicand,))),))
-    cases = (power(radicand), Node("compare", ">=", (radicand, ZERO))), (mirrored, Node("name", "True"))
+    cases = (power(radicand), Node("compare", ">=", (radicand, ZERO))), (mirrored, is_odd)
     return call("Piecewise", *(Node("list", "", case) for case in cases))
 
 
@@ -282,8 +292,13 @@ def _bracket(reader: "Translation", atom: MathAtom) -> Node:
             return call("Abs", *items)
         if atom.text == "|" and shape == "matrix":
             return call("det", *items)
-        if atom.text == r"\|" and (shape != "matrix" or key_of(atom.sub) == "F"):
+        if atom.text == r"\|" and key_of(atom.sub) == "F":
             return call("norm", *items)
+        if atom.text == r"\|" and shape != "matrix":
+            if shape != "unknown" and not items[0].names() & {*reader.bound.values()} - reader.numbers:
+                return call("norm", *items)
+            # Unlike norm, this is refused when it is evaluated, should the argument be a matrix.
+            return call("sqrt", Node("binary", "*", (Node("transpose", "", (items[0],)), items[0])))
         return reader.refuse([atom], "{} may be one of several norms, or a determinant.")
     advice = " A column is written (a, b)' or as a matrix." * (len(items) > 1)
     return reader.refuse([atom], "Cannot read {}." + advice)

@@ -8,8 +8,12 @@ from derivations.quantities import QUANTITIES
 from derivations.syntax import Node, parse
 from verify.claims.latex.atoms import MathAtom
 from verify.claims.latex.equations import LatexEquation
-from verify.claims.latex.notation import Notation
+from verify.claims.latex.notation import FUNCTION_NAMES, Notation
 from verify.claims.latex.translation import UNREAD, Fault, Translation, WrittenPart
+
+# The reader writes the language's other functions by itself, as exp for e^x, and means the language's.
+_REDEFINABLE = "Phi phi rho sigmoid softplus erf erfc sinh cosh tanh log1p expm1 log2 log10 chi2_cdf"
+_RESERVED = (FUNCTION_NAMES | {"Piecewise", "integral", "eye"}) - {*_REDEFINABLE.split()}
 
 
 class ReadFormula(NamedTuple):
@@ -40,6 +44,9 @@ def read_formula(
         for remark in equation.remarks if len(sides) != 1 else ():
             if _may_be_asserted(remark, notation):
                 reader.refuse(remark, "{} may be a condition or a second claim. Make a claim of each part.")
+        called = {part.label for part in tree.walk() if part.kind == "call"}
+        for name in sorted(called & _RESERVED & notation.abbreviations):
+            reader.refuse([first], f"{name} may be the language's function or yours. Rename it in [define].")
         if not reader.faults:
             parse(text := str(tree))
             return ReadFormula(tree, [], text)

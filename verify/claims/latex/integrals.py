@@ -5,16 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from derivations.quantities import QUANTITIES
-from derivations.syntax import Node, canonical_name
+from derivations.syntax import Node
 from verify.claims.latex.atoms import MathAtom, key_of
-from verify.language.names import ARRAYS, NUMBERS
+from verify.claims.latex.binding import variable_name
 
 if TYPE_CHECKING:
     from verify.claims.latex.translation import Translation
 
 _INFINITY = Node("name", "inf")
-_TAKEN = frozenset([*QUANTITIES, *NUMBERS, *ARRAYS, "e", "E", "x", "y", "s", "lambda"])
 
 
 def integral(reader: "Translation", sign: MathAtom, rest: deque[MathAtom]) -> Node:
@@ -31,9 +29,15 @@ def integral(reader: "Translation", sign: MathAtom, rest: deque[MathAtom]) -> No
     is_normal = variable.text == r"\Phi" and [
         len(part) for each in atoms[end + 2 : end + 3] for part in each.parts
     ] == [1]
-    if is_normal and any(each.has_scripts for each in atoms[end + 1 : end + 3]):
+    is_redefined = reader.notation.meaning(r"\Phi") != Node("name", "Phi") or reader.notation.own & {
+        "Phi",
+        "phi",
+    }
+    if is_normal and (is_redefined or any(each.has_scripts for each in atoms[end + 1 : end + 3])):
         rest.clear()
-        return reader.refuse(atoms[end : end + 3], "Cannot read the differential {}.")
+        return reader.refuse(
+            atoms[end : end + 3], "Cannot read the differential {}. Write the density and dt."
+        )
     if is_normal:
         variable, length = atoms[end + 2].parts[0][0], 3
     for _ in range(end + length):
@@ -46,11 +50,12 @@ def integral(reader: "Translation", sign: MathAtom, rest: deque[MathAtom]) -> No
         limits = Node("negative", "", (_INFINITY,)), _INFINITY
     else:
         return reader.refuse([sign], "The integral {} needs a lower and an upper limit.")
-    name, outer = _unused_name(reader, variable), dict(reader.bound)
+    name, outer = variable_name(reader, key_of([variable])), dict(reader.bound)
     reader.bound[key_of([variable])] = name
     reader.numbers.add(name)
     integrand = reader.expression(atoms[:end], sign) if end else Node("number", "1")
     reader.bound = outer
+    reader.numbers.remove(name)
     if not end and rest and rest[0].kind != "sign":
         return reader.refuse([sign, rest[0]], "In {}, put the integrand before its differential.")
     if is_normal:
@@ -111,12 +116,3 @@ def _differential(reader: "Translation", atoms: list[MathAtom]) -> int | None:
     return next(
         (index for count, index in enumerate(found) if count == sum(each < index for each in inner)), None
     )
-
-
-def _unused_name(reader: "Translation", variable: MathAtom) -> str:
-    """It must not capture a name that another symbol stands for."""
-    name = "".join(filter(str.isalnum, key_of([variable])))
-    name = name if name.isidentifier() and name.isascii() and len(name) != 2 else "t"
-    while name in {*_TAKEN, *reader.notation.names, *reader.bound.values()} or canonical_name(name) != name:
-        name += "_"
-    return name

@@ -191,7 +191,8 @@ class _Layout:
         has_script = self.stream.peek() in ("^", "_", "'") and not self.is_argument
         is_of_function = token.text == "{" and self.result and self.result[-1].text in commands.FUNCTION_WORDS
         signs = {atom.text for atom in nested(atoms)[1:] if atom.kind == "sign"} if len(atoms) > 2 else set()
-        is_sum = signs & {"+", "-"} and signs <= set(commands.OPERATORS) and not self.is_argument
+        loose = {"+", "-", *commands.EXTREMES}
+        is_sum = signs & loose and signs <= {*loose, *commands.OPERATORS} and not self.is_argument
         if has_script or is_of_function or is_sum:
             whole = nested(atoms)
             is_powered = len(whole) == 1 and not all(mark.is_sign(*MARKS) for mark in whole[0].sup)
@@ -276,11 +277,11 @@ class _Layout:
         elif name == r"\sqrt":
             index = nested(self._inner(stream.option() or []))
             self._add("root", name, token, parts=[self._argument(), index])
-        elif name in (r"\label", r"\tag", r"\nonumber", r"\notag", r"\intertext"):
+        elif name in (r"\tag", r"\intertext", r"\shortintertext"):
             stream.take("*")
-            self._add(
-                "tag", name, token, closing=stream.word() if name not in (r"\nonumber", r"\notag") else ""
-            )
+            self._add("tag", name, token, parts=[self._inner(stream.argument(), upright=True)])
+        elif name in (r"\label", r"\nonumber", r"\notag"):
+            self._add("tag", name, token, closing=stream.word() if name == r"\label" else "")
         elif name in (r"\overset", r"\stackrel"):
             above, below = key_of(self._argument()), key_of(self._argument())
             defines = below == "=" and above in ("def", r"\triangle", r"\Delta")

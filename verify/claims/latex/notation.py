@@ -14,6 +14,8 @@ from verify.claims.latex.layout import atoms_of
 from verify.claims.latex.macros import Macro, definitions_for
 from verify.claims.latex.shapes import Shapes
 from verify.claims.latex.tokens import Source
+from verify.language.abbreviations import Abbreviation
+from verify.language.bound_names import Dependence
 
 BUILT_IN = {r"\Delta": "Delta", r"\Sigma": "Sigma", r"\Phi": "Phi", r"\phi": "phi", r"\varphi": "phi"}
 BUILT_IN |= {r"\pi": "pi", "e": "e", r"\infty": "inf"}
@@ -73,7 +75,7 @@ def arguments_of(atoms: Sequence[MathAtom]) -> list[list[MathAtom]]:
 class Notation:
     """`symbols` has the author's entries. A name in `define` or `variables` needs none for its letter.
 
-    An abbreviation whose text is empty has yet to be read.
+    An abbreviation whose text is empty has yet to be read. A quantity may depend on `rule_parameters`.
     """
 
     def __init__(
@@ -82,14 +84,19 @@ class Notation:
         define: Mapping[str, str] | None = None,
         variables: Collection[str] = (),
         macros: Mapping[str, Macro] | None = None,
+        rule_parameters: Collection[str] = (),
     ) -> None:
         heads = {parse(head): body for head, body in (define or {}).items()}
         self.abbreviations = {head.label for head in heads}
         self.own = own = {*variables, *self.abbreviations}
         self.functions = FUNCTION_NAMES - own | {head.label for head in heads if head.children}
-        self.shapes = Shapes(
-            {head.label: parse(body) if body else None for head, body in heads.items()}, variables
-        )
+        read = {
+            head.label: Abbreviation(tuple(each.label for each in head.children), parse(body))
+            for head, body in heads.items()
+            if body
+        }
+        self.shapes = Shapes({name: read.get(name) for name in self.abbreviations}, variables)
+        self.dependence = Dependence(read, rule_parameters)
         self.longest = 1
         given: dict[str, list[Entry]] = {}
         for latex, meaning in symbols.items():
@@ -98,18 +105,15 @@ class Notation:
         natural = {symbol: name for name in sorted(own) if (symbol := natural_symbol(name))}
         self._entries = {key: [Entry(Node("name", name))] for key, name in (BUILT_IN | natural).items()}
         self._built_in = BUILT_IN.keys() - given.keys() - natural.keys()
+        named = {entry.value for each in given.values() for entry in each}
+        for symbol, name in BUILT_IN.items():
+            # The author's e or phi has another symbol, so this one may be the constant or the density.
+            if name in own and (Node("name", name) in named or symbol.lstrip("\\") != name):
+                del self._entries[symbol]
         if "e" in given and all(entry.bold for entry in given["e"]):
-            given["e"] += self._entries["e"]
-        elif "e" in own and any(
-            entry.value == Node("name", "e") for each in given.values() for entry in each
-        ):
-            # The author's e has another symbol, so the letter may be the constant.
-            del self._entries["e"]
+            given["e"] += self._entries.get("e", [])
         self._entries |= given
         self._initials = {key[0] for key in self._entries}
-        self.names = own.union(
-            *(entry.value.names() - {*entry.parameters} for each in self._entries.values() for entry in each)
-        )
 
     def _enter(self, entries: dict[str, list[Entry]], latex: str, atoms: list[MathAtom], value: Node) -> None:
         if not atoms or any(atom.kind == "sign" and atom.text != r"\dots" for atom in atoms):
@@ -131,6 +135,11 @@ class Notation:
 
     def knows(self, key: str) -> bool:
         return key in self._entries
+
+    def meaning(self, key: str) -> Node | None:
+        """That of the plain letter, if a bold one has another."""
+        entries = [entry for entry in self._entries.get(key, ()) if not entry.parameters]
+        return min(entries, key=lambda entry: entry.bold).value if entries else None
 
     def match(self, atoms: Sequence[MathAtom]) -> Match | None:
         """The longest symbol with which the atoms start."""

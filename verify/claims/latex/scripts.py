@@ -67,8 +67,11 @@ def raised(
     could_be_power = (
         is_letter and (reader.notation.knows(last.text) or last.text in reader.bound) and not last.upright
     )
-    if could_be_power and (shape == "unknown" or (shape == "matrix" and last.text == "t")):
-        return reader.refuse([atom], "{} may be a power or a transpose. Write \\top for a transpose.")
+    if could_be_power and shape in ("unknown", "matrix"):
+        return reader.refuse(
+            [atom],
+            "{} may be a power or a transpose. Write \\top for a transpose, or ^{1\\cdot T} for a power.",
+        )
     if last.is_sign(r"\prime", r"\top") or (is_letter and (shape != "number" or last.upright)):
         if last.text == r"\prime" and (shape == "number" or (len(sup) > 1 and sup[-2].is_sign(r"\prime"))):
             if is_symbol:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from derivations.quantities import QUANTITIES
 from derivations.syntax import Node
+from verify.language.abbreviations import Abbreviation
 from verify.language.names import NUMBERS
 
 Shape = Literal["number", "column", "row", "matrix", "unknown"]
@@ -27,25 +28,29 @@ _TRANSPOSED: dict[Shape, Shape] = {"row": "column", "column": "row"}
 
 
 class Shapes:
-    def __init__(self, abbreviations: Mapping[str, Node | None], numbers: Collection[str]) -> None:
-        self._waiting = dict(abbreviations)
-        self._known: dict[str, Shape] = {**_OF_NAME, **dict.fromkeys(numbers, "number")}
+    def __init__(self, abbreviations: Mapping[str, Abbreviation | None], numbers: Collection[str]) -> None:
+        self._abbreviations = abbreviations
+        self._named: dict[str, Shape] = {**_OF_NAME, **dict.fromkeys(numbers, "number")}
+        self._known: dict[tuple[str, tuple[Shape, ...]], Shape] = {}
 
-    def of(self, node: Node, bound: Collection[str] = ()) -> Shape:
-        """`bound` names are numbers, as an integral's variable is."""
-        is_of_parts = node.kind != "call" or node.label in ("inv", "sqrtm")
+    def of(self, node: Node, bound: Mapping[str, Shape]) -> Shape:
+        """`bound` has the shapes of the variables of functions and integrals."""
+        is_of_parts = (
+            node.kind != "call" or node.label in ("inv", "sqrtm") or node.label in self._abbreviations
+        )
         parts = [self.of(child, bound) for child in node.children] if is_of_parts else []
         match node.kind, node.label:
             case "name", name if name in bound:
-                return "number"
-            case (("name" | "call"), name) if name in self._waiting:
-                body, self._known[name] = self._waiting.pop(name), "unknown"
-                self._known[name] = "unknown" if body is None else self.of(body)
-                return self._known[name]
+                return bound[name]
+            case (("name" | "call"), name) if name in self._abbreviations:
+                return self._of_abbreviation(name, tuple(parts))
             case ("call", ("inv" | "sqrtm")) | ("negative", _) | ("binary", ("/" | "^")) if parts:
                 return parts[0]
+            case "call", "Piecewise":
+                shapes = {self.of(case.children[0], bound) for case in node.children if case.children}
+                return shapes.pop() if len(shapes) == 1 else "unknown"
             case (("name" | "call"), name):
-                return self._known.get(name, "unknown" if node.kind == "name" else "number")
+                return self._named.get(name, "unknown" if node.kind == "name" else "number")
             case "transpose", _:
                 return _TRANSPOSED.get(parts[0], parts[0])
             case "binary", "*" if "number" in parts:
@@ -55,6 +60,21 @@ class Shapes:
             case "binary", _:
                 return parts[parts[0] == "unknown"]
             case "list", _:
-                is_grid = node.children and node.children[0].kind == "list"
-                return "column" if not is_grid else "matrix" if len(parts) > 1 else "row"
+                return self._of_blocks(node, parts, bound)
         return "number"
+
+    def _of_abbreviation(self, name: str, arguments: tuple[Shape, ...]) -> Shape:
+        if (key := (name, arguments)) not in self._known:
+            # Entered first, since it may be defined in terms of itself.
+            self._known[key] = "unknown"
+            if known := self._abbreviations[name]:
+                self._known[key] = self.of(known.body, dict(zip(known.parameters, arguments, strict=False)))
+        return self._known[key]
+
+    def _of_blocks(self, node: Node, parts: list[Shape], bound: Mapping[str, Shape]) -> Shape:
+        is_grid = node.children and node.children[0].kind == "list"
+        if is_grid and len(parts) > 1:
+            return "matrix"
+        along: Shape = "row" if is_grid else "column"
+        cells = {self.of(cell, bound) for cell in node.children[0].children} if is_grid else set(parts)
+        return along if cells <= {"number", along} else "unknown"

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from derivations.syntax import Node
 from verify.claims.latex import factors
 from verify.claims.latex.atoms import MathAtom, key_of, split, trimmed, unspaced
-from verify.claims.latex.commands import BARS, OTHER_RELATIONS, RELATIONS
+from verify.claims.latex.commands import BARS, EXTREMES, FUNCTION_WORDS, OTHER_RELATIONS, RELATIONS
+from verify.claims.latex.connectives import in_words
 from verify.claims.latex.equations import as_written
 from verify.claims.latex.notation import Notation
 from verify.claims.latex.shapes import Shape
@@ -58,7 +59,15 @@ class Translation:
         return UNREAD
 
     def shape(self, node: Node) -> Shape:
-        return self.notation.shapes.of(node, self.numbers)
+        """A parameter that is spelled like a vector or a matrix may be given anything."""
+        shapes = self.notation.shapes
+        bound: dict[str, Shape] = {
+            name: "number"
+            if name in self.numbers or shapes.of(Node("name", name), {}) == "number"
+            else "unknown"
+            for name in self.bound.values()
+        }
+        return shapes.of(node, bound)
 
     def placed(self, node: Node, first: MathAtom, last: MathAtom) -> Node:
         if self.spans is None:
@@ -71,9 +80,10 @@ class Translation:
         return node
 
     def condition(self, atoms: Sequence[MathAtom], within: MathAtom) -> Node:
-        for word, signs in (("or", (r"\vee",)), ("and", (",", r"\wedge"))):
+        atoms = in_words(self, atoms)
+        for word, signs in (("or", ("or",)), ("and", ("and", ","))):
             marked = [
-                factors.sign(signs[0], each) if each.kind == "word" and each.text == word else each
+                factors.sign(word, each) if each.kind == "word" and each.text == word else each
                 for each in atoms
             ]
             if len(parts := list(filter(None, map(trimmed, split(marked, *signs))))) > 1:
@@ -120,14 +130,18 @@ class Translation:
         if len(atoms) == 1:
             return self._signed(deque(atoms), atoms)
         texts = {atom.text for atom in atoms}
-        for sign, name in ((r"\vee", "Max"), (r"\wedge", "Min")):
+        for sign, name in EXTREMES.items():
             if sign in texts and len(parts := split(atoms, sign)) > 1:
-                if any(atom.is_sign("+", "-", r"\wedge") for part in parts for atom in part[1:]):
+                if any(atom.is_sign("+", "-", r"\wedge") for part in parts for atom in part[1:]) or any(
+                    map(_has_bare_argument, parts[:-1])
+                ):
                     self.refuse(atoms, f"In {{}}, it is not clear how far {sign} reaches. Add brackets.")
                 return Node("call", name, tuple(self.expression(part, within) for part in parts))
         for before, atom, after in zip([None, *atoms], atoms, [*atoms[1:], None], strict=False):
             is_sum = atom.kind == "group" and any(each.is_sign("+", "-") for each in atom.parts[0][1:])
-            if is_sum and ((before and not before.is_sign("+")) or (after and not after.is_sign("+", "-"))):
+            is_factor = (before and not before.is_sign("+")) or (after and not after.is_sign("+", "-"))
+            is_extreme = atom.kind == "group" and any(each.is_sign(*EXTREMES) for each in atom.parts[0])
+            if (is_sum and is_factor) or is_extreme:
                 self.refuse([atom], "In {}, braces are not typeset, so they group nothing. Use brackets.")
         rest = deque(atoms)
         node = self._term(rest, atoms)
@@ -193,6 +207,10 @@ class Translation:
             self.refuse(both, "In {}, a number follows a factor. Write \\cdot or braces, whichever is meant.")
         elif last.kind == "number" and not last.has_scripts and _is_common_fraction(following):
             self.refuse(both, "{} may be a product or a mixed number. Write \\cdot or +.")
+        elif _is_uncertainty(last, following):
+            self.refuse(
+                both, "{} may be a product or a number with its error. Write \\times, or drop the error."
+            )
         elif last.kind == "number" and _is_exponent(following, after):
             self.refuse([*both, *after], "{} may be a power of 10 or a multiple of e. Write it out.")
         elif last.kind in ("symbol", "word") and _is_argument(following):
@@ -202,8 +220,13 @@ class Translation:
         elif _is_plain_bar(last) and following.text != last.text and _has_bars_before_a_sign(rest, last.text):
             self.refuse(both, "After {}, the bars can be paired in two ways. Use \\lvert and \\rvert.")
 
+    def items(self, atoms: Sequence[MathAtom], *signs: str) -> list[list[MathAtom]]:
+        if _has_comma_in_number(atoms):
+            self.refuse(atoms, "In {}, a comma may be within a number. Remove it, or put a space after it.")
+        return split(atoms, *signs)
+
     def listed(self, atoms: Sequence[MathAtom], within: MathAtom) -> list[Node]:
-        return [self.expression(part, within) for part in split(atoms, ",", ";")]
+        return [self.expression(part, within) for part in self.items(atoms, ",", ";")]
 
     def cell(self, cell: MathAtom) -> Node:
         return self.expression(trimmed(cell.parts[0]), cell)
@@ -213,6 +236,33 @@ def _runs_into(factor: MathAtom, number: MathAtom) -> bool:
     """As in x 2 and x^23; and in \\sqrt23, which is typeset as √2·3."""
     touches_a_digit = number.token.source.text[number.start - 1 : number.start].isdigit()
     return factor.kind in ("number", "symbol") or factor.has_scripts or touches_a_digit
+
+
+def _has_bare_argument(atoms: Sequence[MathAtom]) -> bool:
+    """As in log a."""
+    return any(name.text in FUNCTION_WORDS and held.kind != "bracket" for name, held in pairwise(atoms))
+
+
+def _is_uncertainty(value: MathAtom, bracket: MathAtom) -> bool:
+    """As in 0.16(2) and 0.76(0.02), but not in 2(3)."""
+    if value.kind != "number" or bracket.text != "(" or value.has_scripts or bracket.has_scripts:
+        return False
+    inside = [each for part in bracket.parts for each in part]
+    return len(value.text) > 1 and [(each.kind, each.has_scripts) for each in inside] == [("number", False)]
+
+
+def _has_comma_in_number(atoms: Sequence[MathAtom]) -> bool:
+    """As in (1,500,u) and (0,5, u). With one comma, as in max(1,500), there would be no list."""
+    commas = [atoms[at - 1 : at + 2] for at in range(1, len(atoms) - 1) if atoms[at].is_sign(",")]
+    is_spaced = any(comma.end < after.start for _, comma, after in commas)
+    return len(commas) > 1 and any(
+        before.text.isdigit()
+        and not before.has_scripts
+        and after.kind == "number"
+        and comma.end == after.start
+        and (is_spaced or (len(after.text.partition(".")[0]) == 3 and before.text != "0"))
+        for before, comma, after in commas
+    )
 
 
 def _bounds_one_thing_twice(conditions: Sequence[Sequence[MathAtom]]) -> bool:

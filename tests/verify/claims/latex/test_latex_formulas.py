@@ -8,13 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from derivations.errors import Refusal
-from derivations.scalar import FUNCTIONS
+from derivations.scalar import CONSTANTS, FUNCTIONS
 from derivations.syntax import Node
 from verify.claims.equivalence import is_same_formula
 from verify.claims.latex.formulas import read_formula
 from verify.claims.latex.manuscript import typed_equation
 from verify.claims.latex.notation import FUNCTION_NAMES, Notation
 from verify.claims.latex.tokens import Source
+from verify.language.names import CONSTANT_NAMES
 
 SYMBOLS = {"a^*": "a_star", r"\mu": "mu_pos", r"\beta": "slope", r"\beta_0": "beta[0]", "p": "p", "H": "H"}
 SYMBOLS |= {
@@ -61,7 +62,7 @@ def read(latex, notation=NOTATION):
         (r"\sqrt2 a\sqrt[4]{b}\sqrt[3]2\sqrt\Sigma", "sqrt(2)*a*b^(1/4)*2^(1/3)*sqrtm(Sigma)"),
         (r"\int_0^\infty t\phi(t)\,dt + 1", "integral(t*phi(t), t, 0, inf) + 1"),
         (r"\int_{\mathbb R} u^2\,\mathrm{d}\Phi(u)", "integral(u^2*phi(u), u, -inf, inf)"),
-        (r"\int_0^a a\,\mathrm{d}a", "integral(a_, a_, 0, a)"),
+        (r"\int_0^a a\,\mathrm{d}a", "integral(a, a, 0, a)"),
         (
             r"\begin{cases}1, & \text{if $0<s$ and $s\le1$}\\ 2 & s\in[2,3)\\"
             r"0 &\text{otherwise.}\end{cases}",
@@ -94,6 +95,12 @@ def read(latex, notation=NOTATION):
         (r"$$H = a \quad (7)$$", "a"),
         (r"(1,a)\begin{pmatrix}a&b\\b&c\end{pmatrix}(1,a)'", "[[1, a]]*[[a, b], [b, c]]*[1, a]"),
         (r"H &= (a+b)\times\\ &\times c", "(a + b)*c"),
+        (r"1_{\{a \wedge b \le 1\}}", "Piecewise((1, Min(a, b) <= 1), (0, True))"),
+        (r"1_{\{s < 0 \vee s > 1\}}", "Piecewise((1, s < 0 or s > 1), (0, True))"),
+        (r"1_{\{0 < (a \vee b) < 1\}}", "Piecewise((1, 0 < Max(a, b) < 1), (0, True))"),
+        (r"\max(1,500) + \max(0,1,2) + \max(1, 500, a)", "Max(1, 500) + Max(0, 1, 2) + Max(1, 500, a)"),
+        (r"2(3) + 0.5(2)^2 + e^{a \vee b} + H^\top", "2*3 + 0.5*2^2 + exp(Max(a, b)) + H.T"),
+        (r"H = a \tag{SVM $\star$}", "a"),
         (r"10\,000a + 2\times3 + 2 \cdot 3 + 2\cdot10^3", "10000*a + 2*3 + 2*3 + 2*10^3"),
         (r"\begin{cases}a & \text{if} & s>0\\b & s & \le 0\end{cases}", "Piecewise((a, s > 0), (b, s <= 0))"),
     ],
@@ -114,6 +121,8 @@ a/2b 1/2(a+b) a/\Phi(b)c e^{a/2b} \log2\pi \log(a)^2 \Phi^{-1}(a) \Phi''(a) \Phi
 c{a+b} a-{b+c} {a+b}^2 \exp{a+b} \underbrace{a+b}_{d}c \left.a+b\right/c T(b) a\pm{b} a!
 \Delta^{(1)} \pi_+ \frac{d}{da}b \frac{a}{b}^2 (a+b] (a \int_0^1a \int{a}\,da \max_a{b} \hat\beta
 \beta_1 \mathcal{H} \sum_a{b} (a,b) a+ \lfloor{a}\rfloor \begin{vmatrix}a\end{vmatrix}
+1_{\{0<a\wedge{b}<1\}} 1_{\{a=0\vee{b}=0\}} 1_{\{0<a,b<1\}} 2{a\vee3} 1+{a\wedge3} \log{a}\vee1 H^T
+0.16(2) 0.76(0.02) \max(1,000) \max(1,500,a) \max(0,5,\,a) \mathrm{diag}(1,500,a) a²^3
 1{,}960 0{,}000 1{,}0000 \det{H}H
 \begin{pmatrix}a&\cdots&b\end{pmatrix} \ifx\a\b{a}\else{b}\fi
 """
@@ -145,6 +154,10 @@ def test_letters_that_spell_a_function_are_refused_if_they_are_also_symbols():
 
 def test_an_entry_may_name_any_function():
     assert FUNCTIONS.keys() <= FUNCTION_NAMES
+
+
+def test_the_reader_knows_every_constant():
+    assert CONSTANTS.keys() == {*CONSTANT_NAMES}
 
 
 LEAVES = {

@@ -55,3 +55,90 @@ def test_a_true_claim_is_confirmed(verdict, keys, preamble):
 def test_a_claim_with_two_readings_is_refused(verdict, keys, preamble, words):
     with pytest.raises(Refusal, match=words):
         verdict(keys, preamble)
+
+
+def _file(latex, scope="", notation="", define=""):
+    return f"latex = '''{latex} '''\n{scope}", f"[notation]\n{notation}\n[define]\n{define}"
+
+
+U, TWO = "over = { u = '[1, 2]' }", "setting = { delta = 2 }"
+HALF, BAYES = "h = 'Delta/2'", "R = 'bayes_error'"
+PRIORS = "'\\pi_+' = 'prior'\n'\\pi_-' = '1 - prior'"
+OWN_PHI, SCALED = "'phi(z)' = 'exp(-z)'", "'M(c)' = 'c*eye(2)'"
+NORM = "'f(x)'.latex = 'f(x) = \\|x\\|'"
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        (r"\int_0^2 h\,d\Delta = 1", TWO, "", HALF),
+        (r"\int_0^2 h\,dD = 1", "", "D = 'Delta'", HALF),
+        (r"\int_0^1 \pi_-\,d\pi_+ = \frac12", "", PRIORS),
+        (r"\int_0^u u\,du = u^2/2", U),
+        (r"\int_0^1 t\int_0^1 t\,dt\,dt = \frac14",),
+        (r"\int_0^1 h x\,dx + \int_0^1 s\,ds + \int_0^1 p\,dp = \frac32", TWO, "", HALF),
+        (r"\int_0^1 H\,dH + \int_0^1 \lambda\,d\lambda = 1",),
+        (r"\int_0^1 R\,dt = R", TWO, BAYES),
+        (r"A(u) = u/2", U, "'A(z)' = 'integral(z*u, u, 0, 1)'"),
+        (r"A(2) = 2", "", "'A(t)' = 'integral(t, t, 0, t)'"),
+        (r"K(2) = 2R", TWO, f"{BAYES}\n'K(c)' = 'c*bayes_error'"),
+        (r"K(2) = \Phi(-1)", "", "'K(d)' = 'bayes_error(delta=d)'"),
+        (r"f(1/4) = 3/4", "", PRIORS, r"'f(prior)'.latex = 'f(\pi_+) = \pi_-'"),
+        (r"\phi(0) = 1", "", "", OWN_PHI),
+        (r"F'(0) = \phi(0)", "", "F = 'Phi'"),
+        (r"\|M(u)\|_F^2 = 2u^2", U, "", SCALED),
+        (r"\|v(u)\| = 5u", U, "", "'v(c)' = '[3*c, 4*c]'"),
+        (r"f(v) = 5", "", "", f"{NORM}\nv = '[3, 4]'"),
+        (r"f(-2) = 2", "", "", "'f(V)'.latex = 'f(V) = |V|'"),
+        (r"\sqrt[k]{-8} = -2", "setting = { k = 3 }"),
+        (r"\sqrt[2k+1]{-32} = -2", "setting = { k = 2 }"),
+        (r"\sqrt[k]{u^2} = u", U + "\nsetting = { k = 2 }"),
+        (r"\Phi(\Delta) = \Phi(2) \tag{$\Delta = 2$}", TWO),
+    ],
+)
+def test_a_name_means_what_its_author_bound_it_to(verdict, parts):
+    assert verdict(*_file(*parts)) == "confirmed"
+
+
+@pytest.mark.parametrize(
+    ("words", "parts"),
+    [
+        ("cannot be integrated", (r"\int_0^2 R\,d\Delta = 1", TWO, BAYES)),
+        ("cannot be integrated", (r"\int_1^2 C\,dp = 1", TWO, "C = 'excess_constant(lda)'")),
+        ("Rename one", (r"\int_0^1 g\,du = 1", U, "", "g = 'u^2'")),
+        ("Rename one", (r"\int_0^1 g\,du = 1", U, "g = 'u^2'")),
+        ("may follow", (r"\int_0^1 \pi_+\,d\pi_- = 1", "", PRIORS)),
+        ("may follow", (r"\int_0^1 L\,db = 1", TWO, "L = 'risk(hinge)'\nb = 'beta(hinge)[1]'")),
+        ("Rename one", ("f(4) = 1", "", "N = 'n'", "'f(n)'.latex = 'f(m) = m/N'")),
+        ("may follow", ("f(4) = 4", TWO, "", HALF + "\n'f(z)'.latex = 'f(\\Delta) = h^2'")),
+        ("does not reach", ("f(4) = 4", TWO, "", HALF + "\ng = 'h^2'\n'f(h)'.latex = 'f(h) = g'")),
+        ("does not reach", ("K(3) > 1", TWO, "'K(p)' = 'p*excess_constant(lda)'")),
+        ("does not reach", ("K(3) > 1", U, "'K(u)' = 'u*g'", "g = 'u^2'")),
+        ("is an abbreviation", (r"\int_0^2 R\,dD = 1", TWO, BAYES, "D = 'Delta'")),
+        ("does not use", (r"\int_0^1 L(b)\,db = 1", TWO, "'L(b)' = 'risk(hinge)'")),
+        ("another letter", (r"\int_0^1 b\|\bm{b}\|\,db = 1", TWO, r"'\bm{b}' = 'mu_pos'")),
+        ("a derivative", (r"\phi'(0) = 0", "", "", OWN_PHI)),
+        ("a derivative", (r"\Phi'(0) = 1", "", "", OWN_PHI)),
+        ("is unknown", (r"\varphi(0) = 1", "", "", OWN_PHI)),
+        ("is unknown", (r"\phi(0) = 1", "", "", r"'phi(z)'.latex = '\ell(z) = 1 + z'")),
+        ("the density", (r"\int_0^1 d\Phi(t) = 1", "", "", OWN_PHI)),
+        ("the density", (r"\int_0^1 d\Phi(t) = 1", "", r"'\Phi' = 'sigmoid'")),
+        ("Rename it", ("e^{1} = 2", "", "", "'exp(z)' = '2^z'")),
+        ("Rename it", ("|-2| = 2", "", "", "'abs(z)' = 'z'")),
+        ("several norms", (r"\|M(u)\|_2 = u", U, "", SCALED)),
+        ("several norms", (r"\|A\| = 1", U, "", "A = 'eye(2) if u < 3 else -eye(2)'")),
+        ("number is needed", (r"\|A\| = 1", "", "", "A = '[eye(2), eye(2)]'")),
+        ("number is needed", ("f(A) = 1", "", "", f"{NORM}\nA = 'eye(2)'")),
+        ("adds", (r"\Phi(\Delta) = \Phi(2) \tag{$\Delta = 2$}",)),
+        ("adds", (r"\Phi(\Delta) = \Phi(2) \quad\text{for } \Delta = 2", "setting = { p = 2 }")),
+    ],
+)
+def test_a_name_that_may_mean_two_things_is_refused(verdict, words, parts):
+    with pytest.raises(Refusal, match=words):
+        verdict(*_file(*parts))
+
+
+@pytest.mark.parametrize("holds", ["2²^3 == 64", "2² ** 3 == 64", "Max(1,000, 2) == 2"])
+def test_pasted_text_with_two_readings_is_refused(verdict, holds):
+    with pytest.raises(Refusal, match=r"Add brackets|within a number"):
+        verdict(f"holds = '{holds}'")
