@@ -11,7 +11,6 @@ import numpy as np
 from scipy.special import ndtri
 
 from derivations.loss import Loss
-from numerics.fitting.unbounded import far_slopes
 from numerics.inference.allowances import outcome_allowance, tail_allowance
 from numerics.inference.bias import allowed_share, first_order_bias
 from numerics.inference.bootstrap import reweighted_fits
@@ -31,9 +30,8 @@ from numerics.inference.sample import NoInference, Sample
 from numerics.inference.tails import MATCHED, stretch
 from numerics.inference.widening import at_least, variances, widened
 
-# Chosen by simulation. The strength of the allowance for a heavy tail is 1 if the loss's slope grows without
-# bound. A bounded slope limits a far row's pull, and resamples show a part of it themselves.
-BOUNDED_STRENGTH, RESAMPLED_STRENGTH = 0.4, 0.25
+# Chosen by simulation: the strength of the allowance for a heavy tail. Resamples show a part of it.
+SANDWICH_STRENGTH, RESAMPLED_STRENGTH = 0.4, 0.25
 # Chosen likewise: the resamples' inflation is uncertain by this share of its excess over 1.
 INFLATION_ERROR = 0.5
 # Overfitting inflates all of a smooth fit by no more than this many mean leverages.
@@ -71,15 +69,16 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
     sample, penalised = found.sample, found.penalty.any()
     # Under a penalty hc2 is too narrow. Clusters have their own correction.
     factors = leverage_factors(found, 0 if sample.cluster_count else 1 if penalised else 0.5)
-    strength = BOUNDED_STRENGTH if np.isfinite(far_slopes(loss)).all() else 1
-    allowance = tail_allowance(loss, found, factors * found.scores**2, strength)
-    freedom = None
+    allowance = tail_allowance(loss, found, factors * found.scores**2, SANDWICH_STRENGTH)
+    plain, freedom, design_effect = row_covariance(found, 1), None, 1.0
     if sample.cluster_count:
-        plain, informing = cluster_sums(found, 1, jackknife=True)
-        freedom, joint = np.maximum(informing - 1, 1), plain + row_covariance(found, 0, allowance)
+        jackknife, informing = cluster_sums(found, 1, jackknife=True)
+        design_effect = max(np.vdot(jackknife, found.hessian) / max(np.vdot(plain, found.hessian), TINY), 1)
+        plain, freedom = cluster_sums(found, 0).covariance, np.maximum(informing - 1, 1)
+        joint = jackknife + row_covariance(found, 0, allowance)
     else:
-        plain, joint = row_covariance(found, 1), row_covariance(found, factors, allowance)
-    # With the allowances in its covariance, the expansion of the bias overshoots.
+        joint = row_covariance(found, factors, allowance)
+    # The expansion of the bias wants the plain sandwich. With the corrected one it overshoots.
     bias, leverage = first_order_bias(loss, found, plain), mean_leverage(loss, found)
     inflation = _inflation(found.hessian, point, bias, joint)
     # The bias was measured at inflated coefficients, and grows about as their square.
@@ -89,7 +88,7 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
         # The correction of the estimate now fades again, so that of its errors must fade in the same way.
         inflation /= inflation - 1
     # One nearly separating column can be overstated alone, and then says nothing of the others' errors.
-    inflation = min(inflation, 1 + MOST_OVERFIT * leverage)
+    inflation = min(inflation, 1 + MOST_OVERFIT * leverage * design_effect)
     covariance = joint if freedom is None else widened(found, joint, stretch(1, freedom))
     if penalised or sample.cluster_count:
         unseen = outcome_allowance(loss, found)
