@@ -11,13 +11,14 @@ from numerics.inference.allowances import UnseenOutcomes, unseen_outcomes
 from numerics.inference.covariance import TINY
 from numerics.inference.existence import PENALISE
 from numerics.inference.linearisation import Linearisation
-from numerics.inference.refits import BLOCK_VALUES, Refitter
+from numerics.inference.refits import Refitter
 from numerics.inference.sample import NoInference, Sample
 
 # Leaving out more resamples than this share would leave out the very ones that vary most.
 MOST_LEFT_OUT = 0.05
 # Keys this near, as a share of the largest, are equal but for rounding.
 TIED = 1e-12
+BLOCK_VALUES = 2**19
 
 
 def resampled_fits(loss: Loss, sample: Sample, ridge: float, resamples: int, seed: Any) -> np.ndarray:
@@ -48,9 +49,10 @@ def reweighted_fits(
     copied = np.concatenate([rows, *(rows[each.shares[rows] > 0] for each in unseen)])
     labels = sample.y[copied] * np.where(np.arange(len(copied)) < len(rows), 1, -1)
     refitted = Refitter(loss, sample.x[copied], labels, ridge, beta)
+    shape = repeats if repeats.max() > 1 else 1.0  # the same draws, but faster
     for count in _block_sizes(resamples, len(repeats)):
         if sample.clusters is None:
-            weights = rng.standard_gamma(repeats, (count, len(repeats)))
+            weights = rng.standard_gamma(shape, (count, len(repeats)))
         else:
             weights = rng.standard_exponential((count, sample.cluster_count))[:, clusters] * repeats
         added = (_added_outcomes(each, rows, repeats, weights) for each in unseen)

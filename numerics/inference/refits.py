@@ -15,7 +15,8 @@ from numerics.inference.curvature import kinks
 NEAR_ROWS = 5.5
 # Merging the far rows pays while they are at least this share.
 LEAST_FAR_SHARE = 0.5
-BLOCK_VALUES = 2**21
+# After so many fits the near rows are widened, if some have strayed.
+AT_ONCE = 32
 
 
 class Refitter:
@@ -39,7 +40,7 @@ class Refitter:
         """Coefficients for each row of positive `weights`; NaN where there is no minimiser."""
         found, left = np.empty((len(weights), self.x.shape[1] + 1)), np.arange(len(weights))
         while left.size and 1 - self.near.mean() >= LEAST_FAR_SHARE:
-            now, left = np.split(left, [max(1, BLOCK_VALUES // (self.near.sum() * found.shape[1]))])
+            now, left = np.split(left, [AT_ONCE])
             found[now] = self._merged(weights[now])
             margin = self.y * (found[now, :1] + found[now, 1:] @ self.x.T)
             strayed = ~((self.floor <= margin) & (margin <= self.ceiling) | self.near)
@@ -57,16 +58,17 @@ class Refitter:
             self.near[self.by_distance[: 2 * self.near.sum()]] = True
 
     def _merged(self, weights: np.ndarray) -> np.ndarray:
+        """The fits share one sample, in which each gives no weight to the others' merged rows."""
         groups, rows = np.flatnonzero(np.bincount(self.group[~self.near])), np.flatnonzero(self.near)
-        columns = np.empty((len(weights), self.x.shape[1], len(rows) + len(groups)))
-        totals = np.empty((len(weights), len(groups)))
-        columns[..., : len(rows)] = self.x[rows].T
-        for k, group in enumerate(groups):
-            members = weights * ((self.group == group) & ~self.near)
-            totals[:, k] = members.sum(axis=1)
-            columns[..., len(rows) + k] = members @ self.x / totals[:, k, None]
-        labels = np.append(self.y[rows], 2 * (groups % 2) - 1)
-        return self._fitted(columns, labels, np.hstack([weights[:, rows], totals]))
+        x, totals = [self.x[rows]], []
+        for group in groups:
+            members = np.flatnonzero((self.group == group) & ~self.near)
+            shares = weights.take(members, axis=1)
+            totals.append(shares.sum(axis=1))
+            x.append(shares @ self.x[members] / totals[-1][:, None])
+        labels = np.append(self.y[rows], np.repeat(2 * (groups % 2) - 1, len(weights)))
+        shares = np.hstack([weights.take(rows, axis=1), *map(np.diag, totals)])
+        return self._fitted(np.ascontiguousarray(np.vstack(x).T)[None], labels, shares)
 
     def _fitted(self, columns: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         fits = fit_many(self.loss, columns, y[None], self.ridge, weights)
