@@ -50,6 +50,7 @@ def case(verdict, holds=None, **fields):
         case("undecided", "log(bayes_error) < 0", setting=AT_TWO | {"p": "inf", "cov_ratio": 2}),
         # A percentage whose sign stands elsewhere in the paper.
         case("undecided", quantity="bayes_error", printed="15.9", setting=AT_TWO),
+        case("undecided", quantity="bayes_error", printed="1.35", setting={"delta": 6}),
         case("refuted", quantity="bayes_error", printed="16.1", setting=AT_TWO),
         # A proof's obligations.
         case("refuted", **HINGE_SLOPE, over={"delta": "[1.5, 4]", "prior": "[0.1, 0.9]"}),

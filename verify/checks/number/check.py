@@ -28,6 +28,8 @@ from verify.model.options import MAX_DIGITS, Options
 
 # The truth is found to this many digits beyond the printed ones, so that its rounding is seldom in doubt.
 SPARE_DIGITS = 10
+# Tables give small values times 10 to these powers. A factor of 10 is more likely a slip.
+SCALES = range(2, 13)
 
 
 def number_setting(claim: Claim) -> tuple[dict[str, Any], Scope]:
@@ -86,11 +88,9 @@ def _judge(finding: Finding, truth: arb, question: Question, route: str) -> Find
     if abs(distance).contains(1) and _is_one_unit_away(question, printed, int(distance > 0) * 2 - 1):
         distance = arb(1)
     verdict, remark = _verdict(abs(distance), claim.tolerance, printed)
-    if verdict == "refuted" and abs(printed.distance(100 * truth)) < 1:
-        verdict, remark = (
-            "undecided",
-            "It is 100 times the true value. Mark a percentage with %.",
-        )
+    if verdict == "refuted" and (power := _lost_scale(printed, truth)):
+        verdict = "undecided"
+        remark = f"It is 10^{power} times the true value. Write its scale, such as %, with the number."
     if verdict in ("last_digit", "refuted") and not question.predicted:
         rounding = printed.rounding_of(truth)
         remark = (
@@ -102,6 +102,15 @@ def _judge(finding: Finding, truth: arb, question: Question, route: str) -> Find
     basis = None if verdict == "undecided" else finding.basis
     return replace(
         finding, verdict=verdict, basis=basis, reason=" ".join(f"{remark} {finding.reason}".split())
+    )
+
+
+def _lost_scale(printed: Printed, truth: arb) -> int:
+    """The power of ten, if there is one, at which the digits are right. A paper may state it anywhere."""
+    powers = (k for k in SCALES if abs(printed.distance(truth * 10**k)) < 1)
+    # One digit matches too much at some power.
+    return next(
+        (k for k in powers if k == SCALES[0] or abs(truth * 10**k) > 10 * fraction_ball(printed.unit)), 0
     )
 
 

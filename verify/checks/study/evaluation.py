@@ -6,6 +6,7 @@ an estimate followed by its values on resamples; arithmetic on all of those at o
 
 import operator
 from collections.abc import Iterator, Mapping
+from copy import copy
 from fractions import Fraction
 from functools import reduce
 from itertools import count
@@ -33,7 +34,7 @@ from verify.language.names import ARRAYS
 MAX_STEPS = 100_000
 
 _TESTS: dict[str, Any] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_TESTS |= {"==": operator.eq, "!=": operator.ne, "and": np.logical_and, "or": np.logical_or}
+_TESTS |= {"==": operator.eq, "!=": operator.ne}
 _ARRAYWISE: Arithmetic = {
     **{name: getattr(np, name) for name in ("power", "exp", "log", "log1p", "cosh", "sinh", "tanh", "atan")},
     "constant": np.float64,
@@ -73,6 +74,11 @@ class Evaluator:
     def __init__(self, quantities: Quantities, means: Means, define: Mapping[str, str]) -> None:
         self.quantities, self.design, self.means = quantities, quantities.design, means
         self.expand = _StudyExpander(read_abbreviations(define), {})
+
+    def with_means(self, means: Means) -> "Evaluator":
+        other = copy(self)
+        other.means = means
+        return other
 
     def value(self, node: Node, scope: Names, each: bool = False) -> Any:
         """With `each`, the value in each replicate."""
@@ -152,7 +158,17 @@ class InStudy(Interpreter):
         if given is None and key in ("p", "prior", "delta"):
             population = design.site(scope).population.test
             return population.distance if key == "delta" else getattr(population, key)
+        if given is None and value_of(key, {}) is not None:
+            self._require_default(key)
         return value_of(key, {"noise": design.value(scope, "noise") or 0}) if given is None else given
+
+    def _require_default(self, key: str) -> None:
+        """It has none beside a key that says the same in another way."""
+        own = SETTINGS[key]
+        others = [*own.excludes, *own.replaces, *(k for k, each in SETTINGS.items() if key in each.excludes)]
+        for other in (*others, *["components"] * (key == "df")):
+            if self.design.value(self.scope, other) is not None:
+                raise BadExpression(f"{key} has no value of its own beside {other}. Write its number.")
 
     def variable(self, name: str) -> Any:
         if name in ARRAYS:
@@ -238,14 +254,23 @@ class InStudy(Interpreter):
     def larger(self, branch: tuple[int, ...], first: Any, second: Any) -> Any:
         return np.maximum(first, second)
 
-    def condition(self, node: Node) -> Any:
-        """1 where it holds and 0 elsewhere. A test of an estimate would hide that estimate's error."""
-        if node.kind not in ("compare", "logic"):
-            return self.value(node) if node.label in ("True", "False") else self.scalar(node)
-        parts = list(map(self.scalar, node.children))
-        if not self.each and any(map(np.ndim, parts)):
+    def condition(self, node: Node, negated: bool = False) -> Any:
+        """1 where it holds and 0 elsewhere. A comparison with no value holds neither way."""
+        if node.kind == "logic":
+            if node.label == "not":
+                return self.condition(node.children[0], not negated)
+            join = np.logical_and if (node.label == "and") != negated else np.logical_or
+            return np.float64(1) * reduce(join, (self.condition(part, negated) for part in node.children))
+        if node.kind == "compare":
+            parts, test = list(map(self.scalar, node.children)), _TESTS[node.label]
+        else:
+            plain = self.value(node) if node.label in ("True", "False") else self.scalar(node)
+            parts, test = [plain, 0], operator.ne
+        if not self.each and any(
+            map(np.ndim, parts)
+        ):  # a test of an estimate would hide that estimate's error
             raise BadExpression(f"Expected a number, not {node}.")
-        return np.float64(1) * (parts[0] == 0 if node.label == "not" else reduce(_TESTS[node.label], parts))
+        return np.float64(1) * ((test(*parts) != negated) & ~np.isnan(parts[0]) & ~np.isnan(parts[1]))
 
     def piecewise(self, cases: list[tuple[Node, Node]]) -> Any:
         tests, values = (

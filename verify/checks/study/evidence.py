@@ -13,7 +13,7 @@ from derivations.errors import BadExpression
 from derivations.syntax import Node
 from verify.checks.study.design import Names
 from verify.checks.study.evaluation import Evaluator
-from verify.checks.study.resampling import estimate
+from verify.checks.study.resampling import estimate, score_error, shifted
 from verify.checks.study.theory_only import truth_by_theory
 from verify.checks.study.wording import rounded, with_error
 
@@ -28,6 +28,8 @@ STATEMENT_ERRORS = 4.0
 HEAVY_TAIL = 1.5
 # The relative error of a spread that is read from the extreme quantiles of resamples.
 QUANTILE_ERROR = 0.15
+# The bias of |m| at m = 0 is 2.4 times what shifts of m show, and that of √|m| over 5 times.
+UNSEEN_BIAS = 6.0
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,11 @@ def printed_evidence(
             " The tails are too heavy for a z-test, so the centre is the median of resampled studies of the "
             "source's size, and the spread is theirs on the printed value's side."
         )
-    clear = beyond < -CLEARLY_INSIDE * noise or beyond > CLEARLY_OUTSIDE * noise
+    # The source's fewer replicates give a function of means another bias than ours.
+    bias = 0.0 if heavy else UNSEEN_BIAS * abs(resampled[1:].mean() - value) / combined
+    clear = beyond < -CLEARLY_INSIDE * noise or beyond > CLEARLY_OUTSIDE * noise + bias
+    if beyond > 0 and abs(float(target) - 100 * value) < 100 * PRINTED_ERRORS * combined + rounding:
+        clear, sentence = False, f"{sentence} It is about 100 times ours. Mark a percentage with %."
     details = {"se": own, "source_se": source, "z": z, "heavy_tailed": heavy}
     return Evidence(beyond <= 0, clear, sentence, rounded(value, own), details)
 
@@ -102,14 +108,36 @@ def strength(evaluator: Evaluator, node: Node, scope: Names, tolerance: float | 
     if node.label == "==":
         if tolerance is None:
             raise BadExpression("A simulation cannot show exact equality. Give the claim a tolerance.")
-        margin, words = tolerance - abs(difference), f"{words}, with a tolerance of {tolerance:g}"
-    else:
-        margin = difference if ">" in node.label else -difference
+        words = f"{words}, with a tolerance of {tolerance:g}"
+    margin = float(_margin(node, difference, tolerance))
     if np.ndim(left) == np.ndim(right) == 0 and not math.isnan(margin):
         truth = truth_by_theory(evaluator, node, scope, tolerance, margin, max(abs(left), abs(right)))
         return {True: math.inf, False: -math.inf, None: 0.0}[truth], words
     # Replicates that all agree, as on a rare event, say nothing of their own error.
-    return margin / se if 0 < se < math.inf else 0.0, words
+    if not 0 < se < math.inf:
+        return 0.0, words
+    if abs(margin) >= STATEMENT_ERRORS * se:
+        margin = _sure_margin(evaluator, node, scope, tolerance)
+    return margin / score_error(left - right, STATEMENT_ERRORS), words
+
+
+def _margin(node: Node, difference: Any, tolerance: float | None) -> Any:
+    """Positive where the comparison holds."""
+    if node.label == "==":
+        return tolerance - np.abs(difference)
+    return difference if ">" in node.label else -difference
+
+
+def _sure_margin(evaluator: Evaluator, node: Node, scope: Names, tolerance: float | None) -> float:
+    """The margin less what may be bias; 0 if the comparison turns where its means may truly lie."""
+    left, right = (evaluator.with_means(shifted).value(side, scope) for side in node.children)
+    with np.errstate(all="ignore"):
+        differences = left - right
+        margins = _margin(node, differences, tolerance)
+        bias = UNSEEN_BIAS * abs(np.nanmean(differences[2:]) - differences[0])
+    if (margins * margins[0] <= 0).any() or not abs(margins[0]) > bias:
+        return 0.0
+    return math.copysign(abs(margins[0]) - bias, margins[0])
 
 
 def statement_evidence(weakest: float, words: str) -> Evidence:

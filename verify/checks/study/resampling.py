@@ -1,7 +1,7 @@
 """Standard errors for any function of means: each mean is carried beside its values on resamples."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -11,6 +11,10 @@ Means = Callable[[np.ndarray], np.ndarray]
 RESAMPLES = 2000
 # Larger resamples are drawn at this size and scaled, which keeps their spread and overstates their skew.
 MAX_RESAMPLE_SIZE = 1000
+# So many pairs of shifts reach about three standard errors. Each gives a sign to each batch of replicates.
+SHIFTS, BATCHES = 250, 256
+# A mean within so many standard errors of 0 may be 0, as many are by symmetry.
+MAY_BE_ZERO = 4.0
 
 
 def jackknife(values: np.ndarray) -> np.ndarray:
@@ -26,6 +30,33 @@ def estimate(jackknifed: np.ndarray | float) -> tuple[float, float]:
         return float(values[0]), 0.0
     with np.errstate(all="ignore"):
         return float(values[0]), float(np.sqrt(len(values) - 2) * (values[1:] - values[0]).std())
+
+
+def score_error(jackknifed: np.ndarray, errors: float) -> float:
+    """The standard error if the truth lay so many of them away, as in a score test.
+
+    The variance of a rare event's rate grows with the rate. The excess kurtosis shows how rare events are.
+    """
+    squares = np.square(jackknifed[1:] - jackknifed[1:].mean())
+    excess = max(np.square(squares / squares.sum()).sum() - 3 / len(squares), 0)
+    half = errors * np.sqrt(excess) / 2
+    return float(estimate(jackknifed)[1] * (half + np.hypot(half, 1)))
+
+
+def shifted(values: np.ndarray) -> np.ndarray:
+    """The mean; then 0, if it may be; then its shifts by errors of the size of its own, in opposite pairs.
+
+    The jackknife's steps are so small that it sees no bend, pole or kink of a function of means. These do.
+    """
+    mean, count = values.mean(), len(values)
+    totals = np.bincount(np.arange(count) % BATCHES, values - mean, BATCHES) / count
+    shifts, may_be_zero = _signs() @ totals, abs(mean) < MAY_BE_ZERO * np.linalg.norm(totals)
+    return np.concatenate([[mean, 0.0 if may_be_zero else mean], mean + shifts, mean - shifts])
+
+
+@cache
+def _signs() -> np.ndarray:
+    return np.random.default_rng(0).choice([-1.0, 1.0], (SHIFTS, BATCHES))
 
 
 def studies_of(size: int) -> Means:

@@ -12,12 +12,14 @@ from derivations.syntax import Node
 from verify.checks.statement.check import check_statement
 from verify.checks.study.design import Names, Place
 from verify.checks.study.evaluation import Evaluator
+from verify.language.abbreviations import is_quantity
 from verify.language.question import Question
 from verify.language.scope import scope_of
 from verify.model.claim import Claim
 from verify.model.options import Options
 
-# Where the precise check cannot read it, floats decide only a margin of this share of the sides, or of 1.
+# Where the precise check cannot read it, floats decide only plain arithmetic, and only by a margin of this
+# share of the sides, or of 1.
 LEAST_MARGIN = 1e-9
 
 
@@ -53,4 +55,5 @@ def truth_by_theory(
             verdict = is_fixed and check_statement(claim, Options(routes=(route,))).verdict
             if verdict in ("confirmed", "refuted"):
                 return verdict == "confirmed"
-    return bool(margin > 0) if abs(margin) > LEAST_MARGIN * max(1.0, size) else None
+    is_plain = not any(part.kind == "call" or is_quantity(part) for part in tree.walk())
+    return bool(margin > 0) if is_plain and abs(margin) > LEAST_MARGIN * max(1.0, size) else None

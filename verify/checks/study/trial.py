@@ -7,16 +7,17 @@ from math import prod
 import numpy as np
 
 from derivations.errors import Refusal, Undefined, UnknownName
+from derivations.quantities import QUANTITIES
 from derivations.scalar import exact
 from derivations.settings import setting_key
 from derivations.syntax import Node, parse
 from verify.checks.study import resampling
-from verify.checks.study.design import KEYS, Names, StudyDesign, Unbound
+from verify.checks.study.design import KEYS, PATH_KEYS, Names, StudyDesign, Unbound
 from verify.checks.study.evaluation import Evaluator
 from verify.checks.study.evidence import Evidence, printed_evidence, statement_evidence, strength
 from verify.checks.study.quantities import Quantities
 from verify.checks.study.store import Need, Store
-from verify.language.names import parameters_of
+from verify.language.names import ARRAYS, parameters_of
 from verify.model.claim import Claim
 from verify.model.finding import Verdict
 from verify.model.wording import setting_words
@@ -27,6 +28,8 @@ STAGES = 3
 # Our own error must not be what lets a printed value pass.
 OURS_TO_THEIRS = 2
 MAX_POINTS = 1000
+# A study reads these from its rules and its populations, whatever its setting says.
+_NOT_SET = {*QUANTITIES, *ARRAYS} - set(KEYS)
 
 
 class StudyTrial:
@@ -47,6 +50,7 @@ class StudyTrial:
         rule = claim.rule
         self.scope = {**design.base, **({"rule": rule} if rule else {}), **claim.setting}
         _check_keys(claim, design, self.node)
+        _check_one_value_each(claim, design)
         rehearsal = Quantities(design, store)
         self.points: list[Names] = []
         try:
@@ -183,5 +187,23 @@ def _check_keys(claim: Claim, design: StudyDesign, node: Node) -> None:
     for text in map(str, filter(None, texts)):
         known |= {*map(setting_key, parse(text).names()), *parameters_of(text, claim.definitions)}
     for key in (*shared, *claim.setting, *claim.over):
-        if key not in known:
+        if key not in known or key in _NOT_SET:
             raise UnknownName(f"Unknown name {key!r} in a study's setting.", key, KEYS)
+
+
+def _check_one_value_each(claim: Claim, design: StudyDesign) -> None:
+    protocol = design.protocol
+    if both := sorted(protocol.setting.keys() & protocol.sweep.keys()):
+        raise Refusal(f"{both[0]} is in both the study's `setting` and its `sweep`. Keep one of them.")
+    if claim.rule and "rule" in claim.scoped:
+        raise Refusal("The claim names a loss or a method, and a `rule` too. Keep one of them.")
+    if claim.loss and (call := parse(claim.loss)).kind == "call":
+        fixed = {
+            part.label for part in call.children if part.kind == "keyword" and not part.children[0].names()
+        }
+        if both := sorted(fixed & claim.scoped - set(KEYS)):
+            raise Refusal(f"{claim.loss} fixes {both[0]}, and so does the claim's scope. Keep one of them.")
+    for name, rule in protocol.rules.items():
+        for key in PATH_KEYS:
+            if getattr(rule, key) is not None and key in protocol.setting:
+                raise Refusal(f"The study's `setting` gives a {key}, and so does its rule {name}. Keep one.")

@@ -12,6 +12,7 @@ from verify.checks.study import resampling
 from verify.checks.study.check import check_simulated
 from verify.checks.study.design import StudyDesign
 from verify.checks.study.evidence import printed_evidence
+from verify.checks.study.statistics import REDUCTIONS
 from verify.checks.study.store import Store
 from verify.checks.study.trial import StudyTrial
 from verify.claims.bundled import bundled_claims
@@ -95,8 +96,8 @@ def test_the_jackknife_gives_the_textbook_errors():
     assert resampling.estimate(resampling.jackknife(values))[1] == pytest.approx(
         values.std(ddof=1) / 4000**0.5
     )
-    finding = statement("var(beta_hat(lda, n=100)[2]) > 0")
-    assert finding.route("simulation").details["z"] == pytest.approx((400 / 2) ** 0.5, rel=0.25)
+    variance, error = resampling.estimate(REDUCTIONS["var"](resampling.jackknife, values))
+    assert variance / error == pytest.approx((4000 / 2) ** 0.5, rel=0.05)
 
 
 def test_a_path_is_tuned_by_sample_unless_the_claim_runs_along_it():
@@ -186,3 +187,75 @@ def test_every_bundled_study_is_well_formed():
 def test_the_slides_slopes_follow_from_twice_the_stated_covariance():
     claims = select(bundled_claims(), ["slides/table/beta1/n=100", "slides/doubled-covariance/beta1/n=100"])
     assert [finding.verdict for finding in judged(*claims)] == ["refuted", "confirmed"]
+
+
+WIDE = {"n": 200, "setting": {"delta": 2, "p": 60}, "replicates": 200}
+NAMED = STUDY | {"rules": {"mine": {"loss": "logistic"}}}
+
+
+@pytest.mark.parametrize(
+    ("holds", "study", "wrong"),
+    [
+        # Each noise coefficient has the mean 0, by symmetry.
+        ("mean_over(Abs(mean(beta_hat(lda)[j])), j, 2, p) > 0.002", WIDE, "confirmed"),
+        ("mean_over(mean(beta_hat(lda)[j])^2, j, 2, p) < 0.000001", WIDE, "refuted"),
+        ("mean_over(Abs(mean(beta_hat(lda)[j] + 1) - 1), j, 2, p) > 0.002", WIDE, "confirmed"),
+        ("1/(1 + (10000*mean(beta_hat(lda)[2]))^2) < 0.5", STUDY, "confirmed"),
+        ("mean(not log(beta_hat(lda)[2]) < 100) > 0.3", STUDY, "confirmed"),
+        # log(1 − R)/R is about −1, though 1 − R rounds to 1.
+        (
+            "mean(error(mine)) < 1 and log(1 - limit_error(mine, delta=18))/bayes_error(delta=18) < -0.5",
+            NAMED,
+            "refuted",
+        ),
+    ],
+)
+def test_a_bend_or_a_rounding_does_not_decide_a_statement(holds, study, wrong):
+    assert statement(holds, study).verdict != wrong
+
+
+def test_a_size_near_zero_can_still_be_confirmed():
+    assert statement("Abs(mean(beta_hat(lda)[2])) < 0.2").verdict == "confirmed"
+
+
+def test_one_event_does_not_bound_its_rate_closely():
+    """Poisson's score test: the rate λ is 4 errors above one event where λ − 1 = 4√λ."""
+    rate = resampling.jackknife((np.arange(1000) < 1) * 1.0)
+    assert 1000 * resampling.score_error(rate, 4) == pytest.approx(2 + np.sqrt(5), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("holds", "study", "keys", "words"),
+    [
+        (
+            "mean(error(lda)) < cov_ratio",
+            {"setting": {"mu_pos": [1], "mu_neg": [-1], "covariance_neg": 4}},
+            {},
+            "no value of its own",
+        ),
+        (
+            "mean(error(lda)) > noise",
+            {"setting": {"delta": 2, "noise_pos": "0.2"}},
+            {},
+            "no value of its own",
+        ),
+        (
+            "mean(error) > beta[1]",
+            {},
+            {"loss": "logistic", "setting": {"beta": [2, 1]}},
+            "Unknown name 'beta'",
+        ),
+        ("mean(error(lda)) < 1", {"sweep": {"delta": [3, 4]}}, {}, "Keep one"),
+        ("mean(error) < 1", {}, {"loss": "squared", "setting": {"rule": "lda"}}, "Keep one"),
+        ("mean(error) < 1", {}, {"loss": "dwd(q=1)", "setting": {"q": 5}}, "Keep one"),
+        (
+            "mean(error(a)) < 1",
+            {"setting": {"delta": 2, "ridge": 1}, "rules": {"a": {"loss": "logistic", "ridge": 10}}},
+            {},
+            "Keep one",
+        ),
+    ],
+)
+def test_a_study_gives_each_name_one_value_or_is_refused(holds, study, keys, words):
+    with pytest.raises(Refusal, match=words):
+        statement(holds, STUDY | study, **keys)
