@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,13 +14,13 @@ from derivations.syntax import parse
 from verify.claims.assembly import Shared, assemble, scoped_values
 from verify.claims.document import Document
 from verify.claims.key_lines import KeyPath
-from verify.claims.latex.atoms import key_of
+from verify.claims.latex.atoms import MathAtom, key_of
 from verify.claims.latex.equations import LatexEquation, as_written
 from verify.claims.latex.formulas import read_formula
 from verify.claims.latex.macros import definitions_for
 from verify.claims.latex.manuscript import Manuscript, typed_equation
 from verify.claims.latex.notation import Notation, arguments_of, natural_symbol
-from verify.claims.latex.remarks import require_none, require_stated
+from verify.claims.latex.remarks import require_stated
 from verify.claims.latex.sentences import Prose
 from verify.claims.latex.tokens import Source
 from verify.claims.latex.translation import Fault
@@ -142,7 +143,9 @@ class Manuscripts:
                     written = self._definition(
                         found, keys, {self._margin(found.equation, parameters): "s"}, parameters
                     )
-                    require_none(found.equation, self._notation(found, written, {}), bool(parameters))
+                    require_stated(
+                        found.equation, self._notation(found, written, {}), parameters, "`parameters`"
+                    )
                     expression, self.written[name] = self._read(found, written, {})
             definitions[name] = Definition(expression, parameters)
         self._losses = definitions
@@ -179,7 +182,7 @@ class Manuscripts:
             known = dict(define)
             for head, (found, written) in waiting.items():
                 with self.gathering("define", head):
-                    require_none(found.equation, self._notation(found, written, known))
+                    require_stated(found.equation, self._notation(found, written, known), {}, "")
                     define[head], self.written[parse(head).label] = self._read(found, written, known)
         return {head: body or "0" for head, body in define.items()}
 
@@ -239,7 +242,9 @@ class Manuscripts:
         for members in parts:
             written = Written(equation.latex, equation.place, members, symbols, tuple(sorted(variables)))
             define = {**shared.define, **keys.get("define", {})}
-            require_stated(equation, self._notation(found, written, define), scoped)
+            notation = self._notation(found, written, define)
+            require_stated(equation, notation, scoped | _arguments(keys), "`over` or `setting`")
+            _require_exact([equation.members[index] for index in members])
             text, written = self._read(found, written, define)
             own = {"id": f"{keys['id']}/{members[-1]}"} if len(parts) > 1 and "id" in keys else {}
             atoms = equation.members[members[-1]] if len(parts) > 1 else equation.atoms
@@ -261,6 +266,30 @@ class Manuscripts:
 
 def _is_one_number(name: str, value: Any) -> bool:
     return is_number(name) or (name == "x" and isinstance(value, str) and value != "any")
+
+
+def _arguments(keys: Keys) -> Keys:
+    """What the claim fixes by name in its rule or its quantity, as dwd(q=1) does."""
+    nodes = (parse(keys[key]) for key in ("loss", "method", "quantity") if key in keys)
+    return {part.label: part for node in nodes for part in node.walk() if part.kind == "keyword"}
+
+
+def _require_exact(sides: list[list[MathAtom]]) -> None:
+    """A formula is exact, but a side that is only a decimal or a percentage is as often rounded."""
+    plain = [side for side in sides if all(atom.kind in ("number", "sign") for atom in side)]
+    if len(plain) == 1 and any(map(_may_be_rounded, side := plain[0])):
+        raise refusal_at(
+            side[0].token.place,
+            f"'{as_written(side):.80}' may be rounded or exact. Claim it as `printed` or by `sentence`, "
+            "or write a fraction. `member` picks another part of a chain.",
+        )
+
+
+def _may_be_rounded(atom: MathAtom) -> bool:
+    """Halves, quarters and eighths are taken as exact."""
+    if atom.kind == "number" and "." in atom.text:
+        return atom.text.endswith("0") or len(atom.text) > 20 or 8 % Fraction(atom.text).denominator != 0
+    return atom.is_sign(r"\%", r"\dots")
 
 
 def _members(equation: LatexEquation, chosen: int | None) -> list[int]:

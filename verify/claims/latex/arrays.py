@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import TYPE_CHECKING
 
 from derivations.syntax import Node
 from verify.claims.latex.atoms import MathAtom, key_of, trimmed, unspaced
 from verify.claims.latex.commands import MATRICES
+from verify.claims.latex.overlap import overlap
 
 if TYPE_CHECKING:
     from verify.claims.latex.translation import Translation
 
 _DOTS = r"\dots"
+# Each pair of them is compared.
+_MAX_CASES = 50
 _OTHERWISE = ("otherwise", "else", "elsewhere", "o.w", "ow")
 _IF = ("if", "for", "when", "whenever")
 
@@ -37,6 +40,10 @@ def grid(reader: "Translation", atom: MathAtom) -> Node:
         return Node("call", "det", (grid(reader, replace(atom, text="matrix")),))
     if atom.text == "cases" and rows:
         cases = [_case(reader, row) for row in rows]
+        if len(cases) > _MAX_CASES:
+            return reader.refuse([atom], f"{{}} is past the limit of {_MAX_CASES} cases.")
+        if not reader.faults and any(overlap(*pair) for pair in combinations(cases, 2)):
+            reader.refuse([atom], "In {}, two cases hold at once. Write conditions that exclude each other.")
         # "Otherwise" means the same wherever it stands, but Piecewise takes the first case that holds.
         cases.sort(key=lambda case: case.children[1].label == "True")
         return Node("call", "Piecewise", tuple(cases))

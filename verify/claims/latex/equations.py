@@ -15,6 +15,7 @@ _JOINING = _ASSERTING | {"where", "with", "that"}
 _LIMITING = frozenset(
     ("if", "for", "when", "whenever", "as", "provided", "unless", "at", "under", "all", "only")
 )
+CONNECTING = _JOINING | _LIMITING
 
 
 @dataclass(eq=False)
@@ -77,7 +78,7 @@ def equations_of(atoms: Sequence[MathAtom], environment: str = "") -> list[Latex
             fault = "The display offers alternatives, which are read only with no gap between them."
         # Words that come before the equation's first line are the text around it.
         own = dropwhile(lambda atom: atom.kind == "tag" and atom.text != r"\tag", chain(*lines))
-        remarks += [[atom] for atom in own if _is_limiting_tag(atom)]
+        remarks += [[atom] for atom in own if _says_something(atom)]
         equations += [
             LatexEquation(each, labels, is_numbered, remarks, fault, [s for s in statements if s is not each])
             for each in statements
@@ -85,11 +86,19 @@ def equations_of(atoms: Sequence[MathAtom], environment: str = "") -> list[Latex
     return equations
 
 
-def _is_limiting_tag(atom: MathAtom) -> bool:
-    inside = [each for part in atom.parts for each in part] if atom.kind == "tag" else []
+def _says_something(atom: MathAtom) -> bool:
+    """A tag of numbers, marks and capitals is only a label."""
+    inside = [*_within(atom)] if atom.kind == "tag" else []
     return any(
-        each.is_relation or (each.kind == "word" and each.text.lower() in _LIMITING) for each in inside
+        each.is_relation or each.is_sign(r"\cdot", "/") or (each.kind == "word" and not each.text.isupper())
+        for each in inside
     )
+
+
+def _within(atom: MathAtom) -> Iterator[MathAtom]:
+    for each in chain(*atom.parts):
+        yield each
+        yield from _within(each)
 
 
 def _is_numbered(tags: set[str], environment: str) -> bool:
@@ -147,9 +156,7 @@ def _joined_lines(lines: list[list[MathAtom]], is_one: bool) -> list[tuple[list[
 
 
 def _is_prose(atom: MathAtom) -> bool:
-    return (
-        atom.kind == "word" and atom.text not in FUNCTION_WORDS and atom.text.lower() in _JOINING | _LIMITING
-    )
+    return atom.kind == "word" and atom.text not in FUNCTION_WORDS and atom.text.lower() in CONNECTING
 
 
 def _pieces(lines: list[list[MathAtom]]) -> Iterator[tuple[list[MathAtom], list[MathAtom]]]:
@@ -186,10 +193,11 @@ def _statements(lines: list[list[MathAtom]]) -> tuple[list[list[MathAtom]], list
     for between, piece in found:
         words = {atom.text.lower() for atom in between if atom.kind == "word"}
         is_asserted = words & _ASSERTING and _has_relation(piece) and not remarks
-        if not statements or ((is_asserted or any(a.is_sign("=") for a in piece)) and not words & _LIMITING):
+        is_condition = words & _LIMITING or (statements and remarks and "and" in words)
+        if (not statements or is_asserted or any(a.is_sign("=") for a in piece)) and not is_condition:
             statements.append(piece)
-        elif not _is_equation_number(piece) and not key_of(piece).endswith(r"\in\mathbb{R}"):
-            remarks.append(trimmed([*between, *piece]))
+        elif not _is_equation_number(piece) and not _says_it_is_real(piece):
+            remarks.append(trimmed([*between, *_unbracketed(piece)]))
     return statements, remarks
 
 
@@ -203,6 +211,18 @@ def _continues(
     if _is_open(before) or piece[0].is_relation or not _has_relation(before):
         return True
     return piece[0].is_operator and not (is_left_side or (piece[0].text == "-" and _has_relation(piece)))
+
+
+def _unbracketed(piece: list[MathAtom]) -> list[MathAtom]:
+    """A condition or words in round brackets, as in (q > 1), are no factor."""
+    first = piece[0]
+    is_round = len(piece) == 1 and first.kind == "bracket" and first.text == "(" and not first.has_scripts
+    inside = first.parts[0] if is_round else []
+    return inside if _has_relation(inside) or _has_words(inside) else piece
+
+
+def _says_it_is_real(piece: list[MathAtom]) -> bool:
+    return key_of(piece).endswith(r"\in\mathbb{R}") and not _has_words(piece)
 
 
 def _is_equation_number(piece: list[MathAtom]) -> bool:

@@ -49,7 +49,8 @@ def factor(reader: "Translation", rest: deque[MathAtom]) -> Node:
     if first.kind in ("symbol", "word") or (first.kind == "number" and first.bold and first.text != "0"):
         return unknown(reader, first, rest)
     if first.kind == "sign":
-        return reader.refuse([first], "Cannot read {} here.")
+        advice = " Write \\frac." * first.text.endswith(r"\over")
+        return reader.refuse([first], "Cannot read {} here." + advice)
     if _is_row(first) and rest and _is_matrix(rest[0]):
         return Node("list", "", (Node("list", "", tuple(reader.listed(first.parts[0], first))),))
     node = (
@@ -196,9 +197,9 @@ def _bare_argument(reader: "Translation", name: MathAtom, rest: deque[MathAtom])
         node = reader.expression(rest.popleft().parts[0], first)
     else:
         node = factor(reader, rest)
-    goes_on = rest and (
-        rest[0].is_sign("/") or (rest[0].kind != "sign" and rest[0].text not in FUNCTION_WORDS)
-    )
+    # log a log b is a product, but exp a log b and log log a log b need not be.
+    ends_at = () if first.text in FUNCTION_WORDS else ("exp",) if name.text == "exp" else FUNCTION_WORDS
+    goes_on = rest and (rest[0].is_sign("/") or (rest[0].kind != "sign" and rest[0].text not in ends_at))
     if name.kind != "word" or goes_on:
         shown = [name, first, *islice(rest, 1)]
         return reader.refuse(

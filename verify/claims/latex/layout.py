@@ -64,7 +64,7 @@ def atoms_of(tokens: Sequence[Token]) -> list[MathAtom]:
             raise refusal_at(
                 tokens[0].place, f"This formula is past the limit of {MAX_FORMULA_TOKENS:,} tokens."
             )
-    return nested(_Layout(singles, _Font()).atoms())
+    return nested(_Layout(singles, _Font()).atoms(has_cells=True))
 
 
 class _Layout:
@@ -78,10 +78,14 @@ class _Layout:
         self.stream, self.font = Stream(tokens), font
         self.result: list[MathAtom] = []
         self.is_argument = False
+        self.open_lefts = 0
 
-    def atoms(self) -> list[MathAtom]:
+    def atoms(self, has_cells: bool = False) -> list[MathAtom]:
         while token := self.stream.single():
             self._read(token, commands.SAME_AS.get(token.text, token.text))
+        # Each cell of an alignment is a group of its own, so \over must not reach across it.
+        if has_cells and any(atom.is_sign("&", r"\\") for atom in self.result):
+            return self.result
         for index, atom in enumerate(self.result):
             if atom.text == r"\over":
                 halves = [nested(self.result[:index]), nested(self.result[index + 1 :])]
@@ -116,6 +120,13 @@ class _Layout:
             self._letters(token)
         elif text in _DIGITS or (text == "." and self._touching() in _DIGITS):
             self._number(token)
+        elif text == "." == self._touching():
+            while self._touching() == ".":
+                stream.single()
+            self._add("sign", r"\dots", token)
+        elif text == r"\over" and self.open_lefts:
+            # \left and \right make a group too, even where they show nothing.
+            self._add("sign", r"\left\over", token)
         elif text in ("^", "_", "'"):
             self._script(token)
         elif text == "{":
@@ -210,6 +221,7 @@ class _Layout:
 
     def _delimiter(self, token: Token, text: str) -> None:
         side = commands.SIZES.get(text, "")
+        self.open_lefts += text.endswith("left") - text.endswith("right")
         if text in commands.SIZES:
             text = self.stream.word()
             text = {"<": r"\langle", ">": r"\rangle"}.get(text) or commands.SAME_AS.get(text, text)
@@ -237,7 +249,7 @@ class _Layout:
             body.append(stream.rest.pop())
         if not stream.single():
             raise refusal_at(token.place, f"This {token.text} never ends.")
-        atoms = self._inner(body)
+        atoms = _Layout(body, self.font._replace(depth=self.font.depth + 1)).atoms(has_cells=True)
         if plain_name in commands.LINES:
             self.result += atoms
             return
@@ -282,6 +294,9 @@ class _Layout:
             self._add("tag", name, token, parts=[self._inner(stream.argument(), upright=True)])
         elif name in (r"\label", r"\nonumber", r"\notag"):
             self._add("tag", name, token, closing=stream.word() if name == r"\label" else "")
+        elif name in (r"\eqref", r"\ref", r"\cref"):
+            stream.skip("m")
+            self._add("symbol", r"\eqref", token)
         elif name in (r"\overset", r"\stackrel"):
             above, below = key_of(self._argument()), key_of(self._argument())
             defines = below == "=" and above in ("def", r"\triangle", r"\Delta")

@@ -95,6 +95,7 @@ class Notation:
             for head, body in heads.items()
             if body
         }
+        self._bodies = read
         self.shapes = Shapes({name: read.get(name) for name in self.abbreviations}, variables)
         self.dependence = Dependence(read, rule_parameters)
         self.longest = 1
@@ -132,6 +133,15 @@ class Notation:
         same.append(entry)
         # A word in one place may be separate letters in another.
         self.longest = max(self.longest, sum(len(atom.text) if atom.kind == "word" else 1 for atom in atoms))
+
+    def written_out(self, names: Collection[str]) -> set[str]:
+        """With the names that each abbreviation uses in place of its own."""
+        found, waiting = set(), [*names]
+        while waiting:
+            if (name := waiting.pop()) not in found and name in self._bodies:
+                waiting += self._bodies[name].body.names() - {*self._bodies[name].parameters}
+            found.add(name)
+        return found - self._bodies.keys()
 
     def knows(self, key: str) -> bool:
         return key in self._entries

@@ -1,60 +1,121 @@
-"""The conditions beside a formula. None is read, so the claim must state each in its scope."""
+"""What stands beside a formula. It is not read, so it must be harmless or be in the claim's scope."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import Any
 
 from derivations.quantities import QUANTITIES
-from derivations.syntax import parse
+from derivations.settings import SETTINGS
+from derivations.syntax import canonical_name, parse
 from verify.claims.latex.atoms import MathAtom, key_of
+from verify.claims.latex.commands import FUNCTION_WORDS
 from verify.claims.latex.conventions import usual_meaning
-from verify.claims.latex.equations import LatexEquation, as_written
-from verify.claims.latex.notation import Notation
-from verify.language.names import ARRAYS, NUMBERS
+from verify.claims.latex.equations import CONNECTING, LatexEquation, as_written
+from verify.claims.latex.notation import FUNCTION_NAMES, Notation, natural_symbol
+from verify.claims.tables.headings import Headings
+from verify.language.names import ARRAYS, CONSTANT_NAMES, NUMBERS, VECTORS, all_parameters
 from verify.model.place import refusal_at
 
-
-def require_stated(equation: LatexEquation, notation: Notation, scoped: Collection[str]) -> None:
-    """Of a claim, whose `over`, `setting` and `limit` have the names `scoped`."""
-    for remark in (*equation.remarks, *(each for each in equation.beside if _fixes(each, notation))):
-        keys = {NUMBERS[name] for name in _names(remark, notation) if name in NUMBERS}
-        # The means fix Δ and p.
-        keys -= {"delta", "p"} if {"mu_pos", "components"} & {*scoped} else set()
-        if not scoped or keys - {*scoped}:
-            _refuse(equation, remark, "State it in `over` or `setting`.")
-
-
-def require_none(equation: LatexEquation, notation: Notation, has_parameters: bool | None = None) -> None:
-    """Of a definition. A loss may state its conditions as the ranges of its parameters."""
-    values = [each for each in equation.beside if each[-1].kind == "number" and _fixes(each, notation)]
-    for remark in () if has_parameters else (*equation.remarks, *values):
-        is_loss = has_parameters is not None
-        _refuse(
-            equation,
-            remark,
-            "State it in `parameters`." if is_loss else "Type the formula alone, as `latex`.",
-        )
+# Beside those that connect: words that quantify, or that only say why an equation holds.
+_HARMLESS_WORDS = """any each every real fixed given the case equal is we have get therefore by from of
+see using definition symmetry parts integration substitution lemma theorem proposition corollary
+eq equation ii iii iv"""
+_HARMLESS_SYMBOLS = ("I", "I_p", r"\mathbb{R}", r"\eqref", r"\square", r"\blacksquare", r"\qed")
+_CONSTANTS = frozenset((*CONSTANT_NAMES, *FUNCTION_NAMES, "inf", "eye", "zeros", "e1"))
+_VARIABLES = ("eta", "theta", "kappa", "n", "x", "y")
+# The keys of a scope that state a name, beside its own.
+_MEANS = ("mu_pos", "components")
+_STATED_BY = {"delta": _MEANS, "p": _MEANS, "Sigma": ("covariance", "correlation", "components")}
+_STATED_BY |= dict.fromkeys(("mu_pos", "mu_neg"), ("means", *_MEANS))
+_UNKNOWN, _PROSE = "an unknown symbol", "an unknown word"
+_ALONE = "Type the formula alone, as `latex`."
 
 
-def _refuse(equation: LatexEquation, remark: Sequence[MathAtom], advice: str) -> None:
-    shown = " ".join(as_written(remark).split())
-    raise refusal_at(equation.place, f"The display adds '{shown:.80}', which is not read. {advice}")
+def require_stated(equation: LatexEquation, notation: Notation, scope: Mapping[str, Any], where: str) -> None:
+    """`scope` has the values that are given to names, and `where` the keys that give them, if any can."""
+    if equation.fault:  # which is the better reason to give
+        return
+    # Any covariance is no condition on it.
+    given = (canonical_name(key) for key, value in scope.items() if not (key in VECTORS and value == "any"))
+    stated = {NUMBERS.get(name, name) for name in given}
+    for remark in (*equation.remarks, *(each for each in equation.beside if _qualifies(each, notation))):
+        names = set(_names(remark, notation)) - _CONSTANTS
+        keys = {NUMBERS.get(name, name) for name in names}
+        missing = sorted(key for key in keys if not stated & {key, *_STATED_BY.get(key, ())})
+        if _PROSE in names or _is_no_condition(remark, names) or (missing and not where):
+            advice = _ALONE
+        elif _UNKNOWN in names:
+            advice = f"Explain its symbols in [notation] and state it in {where}, or type the formula alone."
+        elif {*missing} & QUANTITIES.keys():
+            advice = f"It may be a condition or a second claim. {_ALONE}"
+        elif missing:
+            advice = f"State it in {where}, for {' and '.join(missing)}."
+        else:
+            continue
+        shown = " ".join(as_written(remark).split())
+        raise refusal_at(equation.place, f"The display adds '{shown:.80}', which is not read. {advice}")
 
 
-def _fixes(statement: list[MathAtom], notation: Notation) -> bool:
-    """Its left side has a setting or a variable, as in Δ = 2, and nothing that is derived or unknown."""
-    names = set(_names(LatexEquation(statement).members[0], notation))
-    is_derived = "" in names or names & {*QUANTITIES, *notation.abbreviations}
-    return not is_derived and bool(names & {*NUMBERS, *ARRAYS, *notation.own})
+def _is_no_condition(remark: Sequence[MathAtom], names: set[str]) -> bool:
+    """It compares constants, as π = 1/2 does, or it is a loose term or factor."""
+    atoms = [each for atom in remark for each in (atom.parts[0] if atom.kind == "tag" else [atom])]
+    return not names if any(atom.is_relation for atom in atoms) else any(atom.is_operator for atom in atoms)
+
+
+def _qualifies(statement: list[MathAtom], notation: Notation) -> bool:
+    """It has words, or fixes a setting or a variable as Δ = 2 does, and so is no equation of its own."""
+    left, *others = LatexEquation(statement).members
+    words = (atom for atom, after in pairwise(left) if atom.kind == "word" and after.kind != "bracket")
+    if any(not atom.has_scripts and _PROSE in _names([atom], notation) for atom in words):
+        return True
+    names, right = (set(_names(side, notation)) - _CONSTANTS for side in (left, others[-1] if others else []))
+    if (
+        right
+        and (match := left and notation.match(left))
+        and match.entry.value.label in notation.abbreviations
+    ):
+        return False  # its definition
+    if key_of(left) == r"\pi" and not names:
+        return True  # the prior, though [notation] does not say so
+    names = names or right
+    return bool(names) and names <= {*NUMBERS, *ARRAYS, *notation.own, *_usual().values()} - {*QUANTITIES}
 
 
 def _names(atoms: Sequence[MathAtom], notation: Notation) -> Iterator[str]:
-    """Those that its symbols stand for, or usually do. An unknown symbol's is empty."""
-    for index, atom in enumerate(atoms):
-        if atom.kind in ("symbol", "word"):
+    """Those that its symbols stand for, or usually do, with the abbreviations written out."""
+    index = 0
+    while index < len(atoms):
+        atom, length = atoms[index], 1
+        inner = [*atom.parts, atom.sup]
+        if atom.kind in ("symbol", "word") and (match := notation.match(atoms[index:])):
+            yield from notation.written_out(match.entry.value.names() - {*match.entry.parameters})
+            length, inner = match.length, [match.rest]
+        elif atom.kind in ("symbol", "word"):
             key = key_of([atom.without_superscript])
-            usual = "kappa" if key == r"\kappa" else usual_meaning(key)
-            if match := notation.match(atoms[index:]):
-                yield from match.entry.value.names()
-            else:
-                yield from parse(usual).names() if usual else [""]
-        for part in atom.parts:
+            if usual := _usual().get(key) or usual_meaning(key):
+                yield from () if key in _HARMLESS_SYMBOLS else parse(usual).names()
+            elif atom.kind == "word":
+                yield from _word_names(atom.text)
+            elif key not in _HARMLESS_SYMBOLS:
+                yield _UNKNOWN
+        for part in inner:
             yield from _names(part, notation)
+        index += length
+
+
+@cache
+def _usual() -> dict[str, str]:
+    return {natural_symbol(name) or name: name for name in (*_VARIABLES, *all_parameters({}))}
+
+
+@cache
+def _word_names(word: str) -> tuple[str, ...]:
+    """The name of a rule only labels the formula, and that of a setting is a condition on it."""
+    lowered = word.lower()
+    if word in FUNCTION_WORDS or lowered in (*CONNECTING, *_HARMLESS_WORDS.split()):
+        return ()
+    if (key := lowered.removesuffix("s")) in SETTINGS:
+        return (key,)
+    is_label = any(term.rule or term.role == "labels" for term in Headings().single(word) or ())
+    return () if is_label else (_PROSE,)

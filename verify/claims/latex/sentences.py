@@ -9,15 +9,13 @@ from derivations.errors import Refusal
 from verify.claims.latex.manuscript import Manuscript
 from verify.claims.latex.text import typeset
 from verify.claims.latex.tokens import Token
+from verify.claims.magnitudes import PERCENT, POWER_IN_WORDS, REFERENCE, SUPERSCRIPT, scale_in
 from verify.claims.printed import SIGNS
 
 _NUMBER = r"(?:[<>≤≥]\s*)?[-+]?\s?(?:\d+(?:[.,]\d+)*|\.\d+)"
-_PERCENT = r"(?:[%％]|(?i:per[\s-]?cent)\b)"
-NUMBER = re.compile(
-    rf"{_NUMBER}(?:[eE][-+]?\d+|\s*[×·]\s*10\s*\^\s*[-+]?\d+)?(?:\s*±\s*[\d.]*\d)?(?:[\s-]*{_PERCENT})?"
-)
+_POWER = rf"\s*[×·]\s*10(?:\s*\^\s*[-+]?\d+|{SUPERSCRIPT})"
+NUMBER = re.compile(rf"{_NUMBER}(?:[eE][-+]?\d+|{_POWER})?(?:\s*±\s*[\d.]*\d)?(?:[\s-]*{PERCENT})?")
 _COUNT = r"(?:a|one|two|three|four|five|six|seven|eight|nine|ten|twenty|fifty|every|each)"
-_POWER_OF_TEN = r"(?:hundred|thousand|[a-z]+illion)"
 _UNIT = (
     r"(?:pp[mbt]|bps?|pct|pp|basis|percentage|parts?|per|out\s+of|squared|cubed|tenths?|thirds?|quarters?)"
 )
@@ -33,20 +31,48 @@ _GOES_ON = re.compile(
     # Any sign that is not punctuation, and any dash that no word follows.
     r"|\s*[^-\w\s.,;:!?()\[\]'\"’”*†‡§¶&=≈^…—]|\s*-++\s*+(?![a-z]{2}|a\s|$)"
     rf"|\s+{_RANGE}\s+[-+]?\.?\d+(?:\.\d+)?|,?\s+{_QUALIFIER}\b"
-    rf"|[\s-]+(?:in\s+)?(?:{_COUNT}[\s-]+)*{_POWER_OF_TEN}|\s+in\s+(?:every\s+)?(?:10[\d,^-]*|ten\b)"
-    rf"|\s+{_UNIT}\b|\s+{_OPERATION}\s*(?:[-+]?\.?\d+|[^\x00-\x7f]|\\|(?:ten|{_POWER_OF_TEN})\b)|\s+e[-+]?\d+",
+    rf"|[\s-]+(?:in\s+)?(?:{_COUNT}[\s-]+)*{POWER_IN_WORDS}|\s+in\s+(?:every\s+)?(?:10[\d,^-]*|ten\b)"
+    rf"|\s+{_UNIT}\b|\s+{_OPERATION}\s*(?:[-+]?\.?\d+|[^\x00-\x7f]|\\|(?:ten|{POWER_IN_WORDS})\b)|\s+e[-+]?\d+",
     re.IGNORECASE,
 )
-# A per cent sign that may be this number's too: it ends a list, or has no number of its own in the sentence.
-_SHARED_PERCENT = re.compile(
+# A unit that may be this number's too: it ends a list, or has no number of its own in the sentence.
+_SHARED_UNIT = re.compile(
     r"(?!,\s+or\s)(?:(?:\s*(?:[,;&]|\([^()]*\)|and|or|vs\.?|versus|against|resp\.|compared\s+(?:to|with)))+"
-    rf"\s*{_NUMBER})+[\s-]*{_PERCENT}|(?:(?![.!?]\s).){{0,200}}?(?<![\d\s-])[\s-]*+(?:{_PERCENT}|percentages?)",
+    rf"\s*{_NUMBER})+(?:[\s-]*{PERCENT}|{_POWER})"
+    rf"|(?:(?![.!?]\s).){{0,200}}?(?<![\d\s-])[\s-]*+(?:{PERCENT}|percentages?)",
     re.DOTALL,
 )
-_BOUNDING = re.compile(
-    r"\b(?:than|below|above|under|over|exceed\w*|at\s+(?:most|least|best|worst)|up\s+to|between|within|beyond)\s*$",
+_BOUND = (
+    r"bound(?:s|ed)?|exceed\w*|surpass\w*|capped|ceiling|(?:upper|lower)\s+(?:limit|estimate)"
+    r"|at\s+(?:the\s+)?(?:very\s+)?(?:most|least(?![\s-]+squares)|best|worst|max\w*|min\w*)"
+)
+_ABOUT = (
+    r"(?:\s*(?:about|around|roughly|approximately|some|just|only|even|or\s+equal\s+to|[≈(]"
+    r"|(?:an?|the)\s+(?:level|value|rate|threshold)(?:\s+of)?))*"
+)
+# Each is sought in the number's own clause, as far as the next number.
+_BOUND_BEFORE = re.compile(
+    rf"\b(?:(?:{_BOUND})\b[^,;\d]*|(?:than|below|above|under|over|up\s+to|down\s+to|between|within|beyond"
+    rf"|short\s+of|excess\s+of|not|never|minus|negative){_ABOUT}\s*)$",
     re.IGNORECASE,
 )
+_BOUND_AFTER = re.compile(
+    rf",?(?:(?!\b(?:below|above|than)\b)[^,;.\d])*?\b(?:{_BOUND}|max(?:imum)?(?=\s*[).,])"
+    r"|(?:or|if\s+not)\s+(?:less|more|lower|higher|smaller|larger)(?=\s*[).,]))"
+    r"\b(?!\s*(?:\d|one|two|three))",
+    re.IGNORECASE,
+)
+_SIGN_BEFORE = re.compile(r"(?:[^\w\s=≈≃∼~→:.,;(\[)\]'\"“‘—]|[<>!]\s*=|\\(?!approx|sim)[a-zA-Z]+)[\s(]*$")
+_BRACKET_AFTER = re.compile(r"[\s,]*[(\[]([^)\]]{0,200})")
+# A reference, a setting, another number such as a standard error, and words.
+_PLAIN_ASIDE = re.compile(
+    rf"(?![-+]\d+$)(?:{REFERENCE}|[^\s=≈<>≤≥→]+\s*[=≈<>≤≥→]\s*[^\s,;]+|(?![xe]\s*-?\d)[^\W\d]+(?:-(?=[a-z]))?"
+    rf"|{_NUMBER}(?:{_POWER}|\s*%)?|[\s,;:.'’&(=≈-])*+",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"[.!?]\s+(?=[A-Z])|\n\s*\n")
+_LONE_PERCENT = re.compile(r"\(%\)|\bin\s+(?:%|per[\s-]?cent)|\bas\s+(?:a\s+)?percentage", re.IGNORECASE)
+_SENTENCE_LENGTH = 300
 _IN_SO_MANY = re.compile(r"\d+\s+(?:in|over|of)\s+\d+")
 # All that may follow a number within its formula: a mark, a standard error, or another equation.
 _ENDS_ITS_FORMULA = re.compile(r"(?:\^[*†‡]+|\s+\([\d.]+\))?[\s).,;:…]*|\s*(?:[,;][^()=]*)?[=≈].*", re.DOTALL)
@@ -131,17 +157,39 @@ class Prose:
             return following.stop
         more = _GOES_ON.match(self.text, number.end()) or _IN_SO_MANY.match(self.text, number.start())
         if not more or re.match(r"\s+\(", more[0]):
-            has_own = re.search(_PERCENT, number[0])
-            more = None if has_own else _SHARED_PERCENT.match(self.text, number.end())
+            has_own = re.search(f"{PERCENT}|{_POWER}", number[0])
+            more = None if has_own else _SHARED_UNIT.match(self.text, number.end())
         return more.end() if more else number.end()
 
     def _require_plain_start(self, number: re.Match[str], place: str) -> None:
-        before = self.text[max(0, number.start() - 30) : number.start()]
-        if bound := _BOUNDING.search(before):
-            raise Refusal(f"{place}: {bound[0] + number[0]!r} is a bound. Claim it with `holds`.")
+        before = self.text[max(0, number.start() - _SENTENCE_LENGTH) : number.start()]
+        before = _SENTENCE_END.split(before)[-1]
+        if bound := _BOUND_BEFORE.search(before) or _SIGN_BEFORE.search(before):
+            raise Refusal(
+                f"{place}: {bound[0] + number[0]!r} is a bound or a part of a formula. Claim it with `holds`."
+            )
         is_parted = number[0][1:2].isspace() or before[-1:].isalpha()
         if number[0][0] == "-" and is_parted and not any(number.start() in each for each in self._formulas):
             raise Refusal(f"{place}: {number[0]!r} may start with a dash or a minus. Give it as `printed`.")
+
+    def _require_plain_sentence(self, number: re.Match[str], place: str) -> None:
+        """Nothing else in it may bound the number or scale it."""
+        start, end = number.span()
+        before = _SENTENCE_END.split(self.text[max(0, start - _SENTENCE_LENGTH) : start])[-1]
+        after = _SENTENCE_END.split(self.text[end : end + _SENTENCE_LENGTH])[0]
+        if bound := _BOUND_AFTER.match(after):
+            raise Refusal(f"{place}: {number[0] + bound[0]!r} may be a bound. Claim it with `holds`.")
+        aside = _BRACKET_AFTER.match(after)
+        percent = None if re.search(PERCENT, number[0]) else _LONE_PERCENT.search(before)
+        for words in (
+            aside[0] + after[aside.end() :][:1] if aside and not _PLAIN_ASIDE.fullmatch(aside[1]) else "",
+            percent[0] if percent else "",
+            scale_in(" ".join(f"{before} # {after}".split())),
+        ):
+            if words:
+                raise Refusal(
+                    f"{place}: {words.strip()[:80]!r} may scale {number[0]!r}. Give the value as `printed`."
+                )
 
     def number_after(self, words: str) -> tuple[str, str]:
         """The number as it is printed, and its file and line."""
@@ -160,4 +208,5 @@ class Prose:
             raise Refusal(
                 f"{place}: {self.text[number.start() : end][:80]!r} goes on, so it is not one number."
             )
-        return re.sub(rf"[\s-]*{_PERCENT}", "%", " ".join(number[0].split())), place
+        self._require_plain_sentence(number, place)
+        return re.sub(rf"[\s-]*{PERCENT}", "%", " ".join(number[0].split())), place

@@ -41,6 +41,10 @@ _UNSEEN = {
     "begin{minipage}": "ooom",
     "begin{adjustbox}": "m",
     "linespread": "m",
+    "newcolumntype": "mom",
+    "rowcolors": "sommm",
+    "arrayrulecolor": "om",
+    **dict.fromkeys(("setcounter", "addtocounter"), "mm"),
     **dict.fromkeys(("usepackage", "documentclass"), "om"),
     **RULES,
 }
@@ -68,7 +72,7 @@ _SHOWN_AS = {
     "lt": "<",
     "gt": ">",
 }
-_LENGTHS = ("tabcolsep", "vskip", "hskip", "kern", "arraycolsep")
+_LENGTHS = ("tabcolsep", "vskip", "hskip", "kern", "arraycolsep", "extrarowheight")
 _SHORT = 30
 _BETWEEN = dict.fromkeys(("frac", "dfrac", "tfrac", "nicefrac", "sfrac"), "/")
 _BETWEEN |= dict.fromkeys(("diagbox", "backslashbox"), " / ")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from derivations.errors import Refusal
+from derivations.settings import SETTINGS
 from verify.claims.printed import from_percent
 from verify.claims.tables.columns import Column, unknown_heading
 from verify.claims.tables.grid import Grid, Row
@@ -90,7 +91,16 @@ class _Walk:
         def gives(meaning: Meaning) -> set[str]:
             return {name for term in meaning for name in (*term.facts, *(term.keys.keys() - {"setting"}))}
 
-        self.sections = [old for old in self.sections if not gives(old) & gives(new)] + [new]
+        ended = [old for old in self.sections if gives(old) & gives(new)]
+        # A loss's parameters end with it.
+        lasting = {*SETTINGS, "the quantity"} if "the loss" in gives(new) else None
+        unsaid = {name for old in ended for name in gives(old) - gives(new) if not lasting or name in lasting}
+        if unsaid:
+            raise refusal_at(
+                self.grid.source(row),
+                f"{title[:80]!r} does not say whether {min(unsaid)} stays as above it. Give that here too.",
+            )
+        self.sections = [old for old in self.sections if old not in ended] + [new]
 
     def read(self, row: Row) -> None:
         row = self._aligned(row)
@@ -138,7 +148,9 @@ class _Walk:
         if column.role == "labels":
             raise Refusal(unknown_heading(text, self.headings))
         value = self.numbers.setting(column.variable, text)
-        if any(term.role == "percent" for term in column.terms) and "%" not in text and "/" not in text:
+        if any(term.role == "percent" for term in column.terms) and "%" not in text:
+            if "/" in text:
+                raise Refusal(f"{text!r} may be a share or a percentage; write it as a decimal")
             value = from_percent(str(value))
         return (HeadingTerm(text, {"setting": {column.variable: value}}),)
 

@@ -104,6 +104,9 @@ def _with_values_named(row: Row, headings: Headings) -> Row:
     rest = row.cells[row.start + 1 :]
     if not name or not any(rest) or not all(looks_numeric(cell) for cell in rest if cell):
         return row
+    if any(term.role == "percent" for term in headings.meaning(name) or ()):
+        name = next(term.text for term in headings.meaning(name) or () if term.variable)
+        rest = tuple(cell and cell.removesuffix("%").rstrip() + "%" for cell in rest)
     return row._replace(cells=("",) * (row.start + 1) + tuple(cell and f"{name} = {cell}" for cell in rest))
 
 

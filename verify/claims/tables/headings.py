@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Literal
 
 from derivations.catalogue import ALIASES, CATALOGUE, Definition, named_loss
 from derivations.errors import Refusal, suggestion
 from derivations.method import METHODS, method_name
-from derivations.quantities import QUANTITIES, quantity_parts
+from derivations.quantities import OF_THE_POPULATION, QUANTITIES, quantity_parts
 from derivations.settings import SETTINGS
 from derivations.syntax import parse
 from verify.claims.tables.markup import plain
@@ -32,7 +33,9 @@ _LOSSES = {
 _METHODS = {"lda": "linear discriminant analysis", "dlda": "diagonal LDA", "wlda": "weighted LDA"}
 _LABELS = "loss, losses, loss function, method, methods, classifier, rule, quantity, setting, scenario"
 _NEUTRAL = "value, values, printed"
-_ASSIGNMENT = re.compile(r"(.+?) ?(?:=|→|->) ?(\S+)")
+_ASSIGNMENT = re.compile(r"(.+?) ?(?:=|→|->) ?(\S+(?: %)?)")
+# The settings that may be given in percent.
+_RATES = frozenset(("prior", "noise", "noise_pos", "noise_neg"))
 _COEFFICIENT = re.compile(r"(?:β|beta)\*?([0-9₀-₉])\*?")
 _SEPARATORS = re.compile(r"[();:]|,(?![0-9])| / |(?<=\w)(?=%)(?<![0-9])|\b(?:of|with|at|for|and|in)\b")
 
@@ -74,6 +77,23 @@ def contradiction(terms: Iterable[HeadingTerm]) -> str | None:
             if first.setdefault(name, term).facts[name] != value:
                 return f"{first[name].text!r} and {term.text!r} both give {name}"
     return None
+
+
+def _shares_percent(terms: Sequence[HeadingTerm]) -> bool:
+    """In "noise = 0.25 (%)", the % may be that of the noise or that of the cells."""
+    return any(
+        after.role == "percent" and term.keys.get("setting", {}).keys() & _RATES and "%" not in term.text
+        for term, after in pairwise(terms)
+    )
+
+
+def _may_be_ratio(terms: Sequence[HeadingTerm]) -> bool:
+    """Of terms with a slash between them. "SVM / ARE" is none, but "SVM / Bayes error" may be."""
+    rule = next((index for index, term in enumerate(terms) if term.rule), None)
+    return rule is not None and any(
+        "quantity" in term.keys and (index < rule or term.keys["quantity"] in OF_THE_POPULATION)
+        for index, term in enumerate(terms)
+    )
 
 
 def _squeezed(text: str) -> str:
@@ -218,6 +238,8 @@ class Headings:
         named = self.single(parts[1]) if parts and not _ASSIGNMENT.fullmatch(parts[1]) else None
         if not parts or not named or not (name := named[0].variable):
             return None
+        if " %" in parts[2] and name not in _RATES:
+            return None
         try:
             return (HeadingTerm(text, {"setting": {name: Numbers().setting(name, parts[2])}}),)
         except Refusal:
@@ -237,7 +259,8 @@ class Headings:
                     return None
                 terms += self.single(" ".join(words[:length])) or ()
                 words = words[length:]
-        return tuple(terms) if terms and not contradiction(terms) else None
+        is_doubtful = _shares_percent(terms) or (" / " in text and _may_be_ratio(terms))
+        return tuple(terms) if terms and not contradiction(terms) and not is_doubtful else None
 
     def _loss(self, text: str) -> Meaning | None:
         try:

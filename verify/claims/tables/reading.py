@@ -28,7 +28,7 @@ _SHOWN = 12
 # A longer text that stands apart from a table, and is not headed as its note, is the paper's own.
 _NOTE_WORDS = 40
 _SECTION = re.compile(r"\d(?:\.\d)*\.? [A-Z][a-z]+(?: [A-Za-z-]+){0,7}$")
-_OF_A_HUNDRED = re.compile(r"%|cent|pct|hundred|^(?!divided|units).*(?:100\b|10\^2)", re.IGNORECASE)
+
 _DEFAULTS = {key: SETTINGS[key].default for key in ("prior", "p")}
 
 
@@ -64,7 +64,7 @@ def read_grid(
     is_study = any("study" in keys for keys in (table, *pair))
     stated = [] if is_study else _stated(grid, regions, columns, headings)
     if _has_percentages(regions, body):
-        stated = [each for each in stated if not (each.is_scale and _OF_A_HUNDRED.search(each.phrase))]
+        stated = [each for each in stated if not each.is_scale]
     table = heeded(stated, table)
     if not body.values:
         raise Refusal(f"{grid.source(regions.heading[0])}: The table has no column of values to check.")

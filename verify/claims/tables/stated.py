@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from derivations.errors import Refusal
 from derivations.settings import SETTINGS
+from verify.claims.magnitudes import REFERENCE
 from verify.claims.tables.grid import CAPTION
 from verify.claims.tables.headings import Headings
+from verify.claims.tables.leftovers import leftovers
 from verify.claims.tables.numbers import Numbers
 
 _CLASSES = (
@@ -71,25 +73,22 @@ _NUMBER = re.compile(
     rf"(?:(?P<equals>{_EQUALS})|(?P<other>[≈<>≤≥≠∈~] ?[\[({{]?))? ?(?<![\w.^])(?P<value>{_VALUE})"
 )
 _GOES_ON = re.compile(r"[^\s,;.)\]]|[.,]\d| ?[-+×·/^]| ?(?:,|and|or|to) (?:and )?[-.]?\d")
-_REFERENCE = re.compile(
-    r"\b(?:tables?|tab|sections?|sec|figures?|fig|eqs?|equations?|theorem|appendix|version)"
-    r"\.? ?\(?[A-Z]?\d[\d.]*",
-    re.I,
-)
+_REFERENCE = re.compile(REFERENCE, re.IGNORECASE)
+_SPLIT = re.compile(r"\b\d+(?:[-/:]| to )\d+ (?:split|ratio)\b")
 _SIGNIFICANCE = re.compile(r"\bp(?:-values?)? ?[<≤] ?0?\.\d+", re.IGNORECASE)
 _OF_SYMBOLS = re.compile(r"(?<![\w^])(?:[^\W\da-zA-Z]|[a-zA-Z](?![a-zA-Z]))[^\s=≠,;()]* ?[=≠] ?[^\s,;]+")
 _COUNT = "(?:one|two|three|four|five|six|seven|eight|nine|ten|twenty|hundred)"
 _AMOUNT_IN_WORDS = re.compile(
     rf"\b(?:odds|{_COUNT}[- ](?:half|third|quarter|fifth|tenth|fold|times|(?:to|in)[- ]{_COUNT})s?"
-    r"|(?!in )\w+ per ?cent|\d+ (?:controls|cases|to \d+ (?:ratio|split)))\b",
+    r"|(?!in )\w+ per ?cent|\d+ (?:controls|cases))\b",
     re.IGNORECASE,
 )
-_SCALE = re.compile(
-    r"(?<!\d)(?<!\d )(?:\(%\)|(?:in )?%|‰)|\bin per ?cent(?:ages?)?\b|\b(?:percentages?|pct|per ?mille)\b"
-    r"|(?<!\d )(?<!\d-)(?<!ty )(?<!ten )(?<!five )\bper ?cent\b|\bbasis points\b"
-    r"|\b(?:per|out of) (?:10+|hundred|thousand|million)\b"
-    r"|(?:(?<![\d ]) ?[×*·]|^×|\b(?:x|(?:scaled|multiplied|divided) by|times|units of)) ?10(?:0+\b|\^-?\d)"
-    r"|\b10(?:0+|\^-?\d) ?(?:[×*·]|x\b|times\b)(?! ?\d)",
+_HUNDRED = r"(?:100|10\^2|10²)(?![\w^]|[,. ]\d)"
+_IN_PERCENT = re.compile(
+    r"(?<!\d)(?<!\d )(?:\(%\)|(?:in )?%)|\bin per ?cent(?:ages?)?\b|\b(?:percentages?|pct)\b"
+    r"|(?<!\d )(?<!\d-)(?<!ty )(?<!ten )(?<!five )\bper ?cent\b"
+    rf"|(?:(?<![\d ]) ?[×*·]|^×|\b(?:x|(?:scaled|multiplied) by|times|per|out of)) ?{_HUNDRED}"
+    r"|\b100 ?(?:[×*·]|x\b|times\b)(?! ?\d)",
     re.IGNORECASE,
 )
 _BASELINE = re.compile(
@@ -133,8 +132,9 @@ class Stated(NamedTuple):
 def stated_in(text: str, headings: Headings) -> list[Stated]:
     text = text[found.end() :] if (found := CAPTION.match(text)) else text
     text = headings.without_ignored(_SIGNIFICANCE.sub("", _REFERENCE.sub("table", text)))
-    rest, stated = _with_numbers(_SCALE.sub(" ", text), headings)
-    stated += [Stated(phrase.strip(), is_scale=True) for phrase in _SCALE.findall(text)]
+    rest, stated = _with_numbers(_IN_PERCENT.sub(" ", _SPLIT.sub(" ", text)), headings)
+    stated += [Stated(phrase, "prior") for phrase in _SPLIT.findall(text)]
+    stated += [Stated(phrase.strip(), is_scale=True) for phrase in _IN_PERCENT.findall(text)]
     stated += map(Stated, _OF_EFFICIENCY.findall(rest))
     stated += _other_baselines(rest, headings)
     for key, (words, _) in _IN_WORDS.items():
@@ -143,6 +143,12 @@ def stated_in(text: str, headings: Headings) -> list[Stated]:
         rest = default.sub(" ", rest)
     stated += [Stated(phrase) for phrase in _OF_SYMBOLS.findall(rest) if not phrase.startswith("π")]
     stated += map(Stated, _AMOUNT_IN_WORDS.findall(rest))
+    unread = _AMOUNT_IN_WORDS.sub(" ", _OF_SYMBOLS.sub(" ", _OF_EFFICIENCY.sub(" ", rest)))
+    # A whole number is accounted for if it is the value of a setting, as the 2 of "Δ = 1, 2" is.
+    stated += [
+        Stated(each, "", each if re.fullmatch("-?[0-9]+", each) else None)
+        for each in leftovers(unread, headings)
+    ]
     if _is_neutral(rest, headings) and all(
         each.is_scale or (each.key and each.value is not None) for each in stated
     ):
@@ -199,7 +205,8 @@ def _with_numbers(sentence: str, headings: Headings) -> tuple[str, list[Stated]]
         ):
             stated.append(Stated(number["value"], "", value))
         else:
-            before += f" {number[0]}"
+            rest += sentence[origin:position]
+            continue
         rest += f"{before} "
     return " ".join((rest + sentence[position:]).split()), stated
 
