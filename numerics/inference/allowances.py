@@ -26,6 +26,8 @@ FAR = 8.0
 # For each factor e of its reach, an outlying row that carries a direction's whole variance is repeated so
 # often, and the direction of far rows gains so many with a typical score.
 REPEATS, UNSEEN_ROWS = 3.0, 20.0
+# Chosen likewise: how fast the unseen rows grow with a row's weight beyond its class's mean.
+HEAVY_ROWS = 2.0
 # A row with no curvature keeps this share of the mean, so that a level fitted without loss is not overlooked.
 LEAST_CURVATURE = 0.01
 
@@ -53,7 +55,16 @@ def tail_allowance(loss: Loss, found: Linearisation, squares: np.ndarray, streng
     unseen = strength * UNSEEN_ROWS * _log_excess(far[rows])
     unseen += ADDED_ROWS * np.maximum(1 - OUTLYING / reach[rows], 0)
     # Over the rows that make up one direction, reach·size/n sums to about 1.
-    allowance[rows] += unseen * reach[rows] * (size / sample.n) * _typical_squares(loss, found, rows)
+    unseen *= reach[rows] * (size / sample.n)
+    typical = _typical_squares(found, rows)
+    if sample.weights is not None:
+        # A direction's variance rests on its heavy rows. Class weights do not count: they follow the label.
+        weights = sample.shares[rows] / _class_shares(sample, sample.y[rows])
+        unseen *= 1 + HEAVY_ROWS * np.maximum(weights - 1, 0)
+        # A rare level has no rows but those at its own x, whose scores are limited.
+        is_limited = tail[rows] <= OUTLYING
+        typical[is_limited] = np.minimum(typical, _most_squares(loss, found, rows))[is_limited]
+    allowance[rows] += unseen * typical
     return allowance
 
 
@@ -72,18 +83,17 @@ def _log_excess(ratios: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(ratios, 1))
 
 
-def _typical_squares(loss: Loss, found: Linearisation, rows: np.ndarray) -> np.ndarray:
-    """The mean squared score, less what such a row would take back by moving the fit.
-
-    Under class weights that may be more than either label could score at the row, which then limits it.
-    """
+def _typical_squares(found: Linearisation, rows: np.ndarray) -> np.ndarray:
+    """The mean squared score, less what such a row would take back by moving the fit."""
     sample, shares = found.sample, found.sample.shares[rows]
     resistance = 1 + shares * (found.curvatures @ sample.repeats) * found.reach[rows]
-    typical = (shares / resistance) ** 2 * ((found.scores**2 / sample.shares) @ sample.repeats)
-    if sample.weights is None:
-        return typical
-    other = _shares_with_other_label(sample)[rows] * loss_values(loss, -found.margin[rows], 1)
-    return np.minimum(typical, np.maximum(np.abs(found.scores[rows]), np.abs(other)) ** 2)
+    return (shares / resistance) ** 2 * ((found.scores**2 / sample.shares) @ sample.repeats)
+
+
+def _most_squares(loss: Loss, found: Linearisation, rows: np.ndarray) -> np.ndarray:
+    """The larger squared score of the two labels. Under class weights it may be far below the mean."""
+    other = _shares_with_other_label(found.sample)[rows] * loss_values(loss, -found.margin[rows], 1)
+    return np.maximum(found.scores[rows] ** 2, other**2)
 
 
 def outcome_allowance(loss: Loss, found: Linearisation) -> np.ndarray:
@@ -137,12 +147,17 @@ def cluster_correlation(found: Linearisation) -> float:
     return float(np.clip((totals @ totals - squares.sum()) / pairs, 0, 1)) if pairs > 0 else 0.0
 
 
-def _shares_with_other_label(sample: Sample) -> np.ndarray:
-    """Under class weights, an outcome with the other label weighs as the other class's rows do."""
+def _class_shares(sample: Sample, labels: np.ndarray) -> np.ndarray:
+    """The mean share of the rows with each of these labels."""
     positive, negative = (
         np.average(sample.shares, weights=sample.repeats * (sample.y == y)) for y in (1, -1)
     )
-    return sample.shares * (negative / positive) ** sample.y
+    return np.where(labels > 0, positive, negative)
+
+
+def _shares_with_other_label(sample: Sample) -> np.ndarray:
+    """Under class weights, an outcome with the other label weighs as the other class's rows do."""
+    return sample.shares * _class_shares(sample, -sample.y) / _class_shares(sample, sample.y)
 
 
 def _whole_clusters(sample: Sample, rows: np.ndarray) -> np.ndarray:

@@ -70,15 +70,13 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
     # Under a penalty hc2 is too narrow. Clusters have their own correction.
     factors = leverage_factors(found, 0 if sample.cluster_count else 1 if penalised else 0.5)
     allowance = tail_allowance(loss, found, factors * found.scores**2, SANDWICH_STRENGTH)
-    plain, freedom, design_effect = row_covariance(found, 1), None, 1.0
+    freedom = None
     if sample.cluster_count:
-        jackknife, informing = cluster_sums(found, 1, jackknife=True)
-        design_effect = max(np.vdot(jackknife, found.hessian) / max(np.vdot(plain, found.hessian), TINY), 1)
-        plain, freedom = cluster_sums(found, 0).covariance, np.maximum(informing - 1, 1)
-        joint = jackknife + row_covariance(found, 0, allowance)
+        plain, informing = cluster_sums(found, 1, jackknife=True)
+        freedom, joint = np.maximum(informing - 1, 1), plain + row_covariance(found, 0, allowance)
     else:
-        joint = row_covariance(found, factors, allowance)
-    # The expansion of the bias wants the plain sandwich. With the corrected one it overshoots.
+        plain, joint = row_covariance(found, 1), row_covariance(found, factors, allowance)
+    # With the allowances in its covariance, the expansion of the bias overshoots.
     bias, leverage = first_order_bias(loss, found, plain), mean_leverage(loss, found)
     inflation = _inflation(found.hessian, point, bias, joint)
     # The bias was measured at inflated coefficients, and grows about as their square.
@@ -88,7 +86,7 @@ def corrected_sandwich(loss: Loss, found: Linearisation, point: np.ndarray) -> S
         # The correction of the estimate now fades again, so that of its errors must fade in the same way.
         inflation /= inflation - 1
     # One nearly separating column can be overstated alone, and then says nothing of the others' errors.
-    inflation = min(inflation, 1 + MOST_OVERFIT * leverage * design_effect)
+    inflation = min(inflation, 1 + MOST_OVERFIT * leverage)
     covariance = joint if freedom is None else widened(found, joint, stretch(1, freedom))
     if penalised or sample.cluster_count:
         unseen = outcome_allowance(loss, found)

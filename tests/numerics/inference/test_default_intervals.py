@@ -365,3 +365,39 @@ def test_the_hinge_covers_a_weak_slope_at_the_end_of_its_range():
 def test_a_missing_label_in_a_list_is_no_class():
     with pytest.raises(ValueError, match="missing value"):
         MarginClassifier().fit([[0], [1], [2], [3]], ["a", np.nan, "a", np.nan])
+
+
+def rejected(fit_to, term, truth, samples):
+    rngs = map(np.random.default_rng, range(samples))
+    return np.mean([fit_to(rng).wald_test([term], truth).p_value < 0.05 for rng in rngs])
+
+
+def test_a_small_level_with_a_few_heavy_rows_is_no_finding():
+    def fit_to(rng):
+        x = np.c_[rng.normal(size=1000), np.arange(1000) < 20]
+        weights = np.where(rng.random(1000) < 0.15, 10, 1)
+        return MarginClassifier("squared_hinge").fit(x, x[:, 0] + rng.logistic(size=1000) > 0, weights)
+
+    assert rejected(fit_to, 2, 0, 500) < 0.075
+
+
+def test_cases_and_controls_may_be_weighted_back_to_a_rare_disease():
+    y = np.arange(400) % 2
+
+    def fit_to(rng):
+        x = rng.normal(size=(400, 4)) + np.outer(y, [2, 1, 0, 0])
+        return MarginClassifier().fit(x, y, np.where(y, 1, 200))
+
+    assert rejected(fit_to, 1, 2, 300) < 0.075
+
+
+def test_many_columns_of_the_clusters_do_not_inflate_a_rows_slope():
+    """0.93257 is the marginal slope under this random intercept, by quadrature."""
+    clusters = np.repeat(np.arange(30), 40)
+
+    def fit_to(rng):
+        x = np.c_[rng.normal(size=1200), rng.normal(size=(30, 10))[clusters]]
+        y = 1.5 * x[:, 0] + 2 * rng.normal(size=30)[clusters] + rng.logistic(size=1200) > 0
+        return MarginClassifier().fit(x, y, clusters=clusters)
+
+    assert rejected(fit_to, 1, 0.93257, 400) < 0.1
