@@ -8,7 +8,7 @@ import operator
 from collections.abc import Iterator, Mapping
 from copy import copy
 from fractions import Fraction
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import count
 from typing import Any
 
@@ -23,7 +23,7 @@ from derivations.settings import SETTINGS, changed, setting_key, value_of
 from derivations.syntax import Node, parse
 from verify.checks.study.design import KEYS, PATH_KEYS, Names, Place, Unbound, number
 from verify.checks.study.quantities import SAMPLED, Quantities
-from verify.checks.study.resampling import Means
+from verify.checks.study.resampling import Means, shifted
 from verify.checks.study.stack import Stack
 from verify.checks.study.statistics import ACROSS, REDUCTIONS, REGRESSIONS
 from verify.language.abbreviations import Expander, is_quantity, read_abbreviations
@@ -32,6 +32,7 @@ from verify.language.names import ARRAYS
 
 # Sweeps within sweeps multiply the work at each level.
 MAX_STEPS = 100_000
+MANY_TIES = 3
 
 _TESTS: dict[str, Any] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _TESTS |= {"==": operator.eq, "!=": operator.ne}
@@ -75,9 +76,11 @@ class Evaluator:
         self.quantities, self.design, self.means = quantities, quantities.design, means
         self.expand = _StudyExpander(read_abbreviations(define), {})
 
-    def with_means(self, means: Means) -> "Evaluator":
+    @cached_property
+    def doubting(self) -> "Evaluator":
+        """On disturbed samples, with means that are shifted by their whole error."""
         other = copy(self)
-        other.means = means
+        other.quantities, other.means, other.doubting = self.quantities.disturbed(), shifted, other
         return other
 
     def value(self, node: Node, scope: Names, each: bool = False) -> Any:
@@ -255,12 +258,12 @@ class InStudy(Interpreter):
         return np.maximum(first, second)
 
     def condition(self, node: Node, negated: bool = False) -> Any:
-        """1 where it holds and 0 elsewhere. A comparison with no value holds neither way."""
+        """1 where it holds and 0 elsewhere. A comparison with no value holds neither way; a tie is NaN."""
         if node.kind == "logic":
             if node.label == "not":
                 return self.condition(node.children[0], not negated)
-            join = np.logical_and if (node.label == "and") != negated else np.logical_or
-            return np.float64(1) * reduce(join, (self.condition(part, negated) for part in node.children))
+            join = np.minimum if (node.label == "and") != negated else np.maximum
+            return reduce(join, (self.condition(part, negated) for part in node.children))
         if node.kind == "compare":
             parts, test = list(map(self.scalar, node.children)), _TESTS[node.label]
         else:
@@ -270,14 +273,21 @@ class InStudy(Interpreter):
             map(np.ndim, parts)
         ):  # a test of an estimate would hide that estimate's error
             raise BadExpression(f"Expected a number, not {node}.")
-        return np.float64(1) * ((test(*parts) != negated) & ~np.isnan(parts[0]) & ~np.isnan(parts[1]))
+        truth = np.float64(1) * ((test(*parts) != negated) & ~np.isnan(parts[0]) & ~np.isnan(parts[1]))
+        return truth * np.nan if node.kind == "compare" and self._has_ties(node, parts) else truth
+
+    def _has_ties(self, node: Node, parts: list[Any]) -> bool:
+        """Whether, in several samples, the sides differ by less than a fit's error."""
+        doubting, gap = self.evaluator.doubting, parts[0] - parts[1]
+        if not np.ndim(gap) or doubting is self.evaluator or self.evaluator.quantities.rows is None:
+            return False
+        left, right = map(InStudy(doubting, self.scope, True, self.steps).scalar, node.children)
+        return bool((np.abs(gap) < np.abs(left - right - gap)).sum() >= max(MANY_TIES, gap.size / 1000))
 
     def piecewise(self, cases: list[tuple[Node, Node]]) -> Any:
-        tests, values = (
-            [self.condition(test) != 0 for _, test in cases],
-            [self.scalar(value) for value, _ in cases],
-        )
-        return np.select(np.broadcast_arrays(*tests), values, np.nan)[()]
+        tests = np.broadcast_arrays(*(self.condition(test) for _, test in cases))
+        chosen = np.select([test != 0 for test in tests], [self.scalar(value) for value, _ in cases], np.nan)
+        return (chosen + 0 * sum(tests))[()]  # a test that is NaN spoils the choice
 
     def shape(self, value: Any) -> tuple[Any, Any]:
         return (value.array.shape[1], value.array.shape[2]) if isinstance(value, Stack) else (1, 1)

@@ -13,7 +13,7 @@ from derivations.errors import BadExpression
 from derivations.syntax import Node
 from verify.checks.study.design import Names
 from verify.checks.study.evaluation import Evaluator
-from verify.checks.study.resampling import estimate, score_error, shifted
+from verify.checks.study.resampling import estimate, score_error
 from verify.checks.study.theory_only import truth_by_theory
 from verify.checks.study.wording import rounded, with_error
 
@@ -117,7 +117,7 @@ def strength(evaluator: Evaluator, node: Node, scope: Names, tolerance: float | 
     if not 0 < se < math.inf:
         return 0.0, words
     if abs(margin) >= STATEMENT_ERRORS * se:
-        margin = _sure_margin(evaluator, node, scope, tolerance)
+        margin = _sure_margin(evaluator.doubting, node, scope, tolerance, margin)
     return margin / score_error(left - right, STATEMENT_ERRORS), words
 
 
@@ -128,16 +128,18 @@ def _margin(node: Node, difference: Any, tolerance: float | None) -> Any:
     return difference if ">" in node.label else -difference
 
 
-def _sure_margin(evaluator: Evaluator, node: Node, scope: Names, tolerance: float | None) -> float:
-    """The margin less what may be bias; 0 if the comparison turns where its means may truly lie."""
-    left, right = (evaluator.with_means(shifted).value(side, scope) for side in node.children)
+def _sure_margin(
+    doubting: Evaluator, node: Node, scope: Names, tolerance: float | None, margin: float
+) -> float:
+    """The margin less what may be bias or rounding; 0 if it turns where its means may truly lie."""
+    left, right = (doubting.value(side, scope) for side in node.children)
     with np.errstate(all="ignore"):
         differences = left - right
         margins = _margin(node, differences, tolerance)
-        bias = UNSEEN_BIAS * abs(np.nanmean(differences[2:]) - differences[0])
-    if (margins * margins[0] <= 0).any() or not abs(margins[0]) > bias:
+        doubt = UNSEEN_BIAS * abs(np.nanmean(differences[2:]) - differences[0]) + abs(margins[0] - margin)
+    if (np.sign(margins) * np.sign(margin) <= 0).any() or not abs(margin) > doubt:
         return 0.0
-    return math.copysign(abs(margins[0]) - bias, margins[0])
+    return math.copysign(abs(margin) - doubt, margin)
 
 
 def statement_evidence(weakest: float, words: str) -> Evidence:

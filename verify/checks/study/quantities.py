@@ -16,6 +16,7 @@ from numerics.predicted.expected import PredictedMean
 from numerics.simulation.experiment import Learner, Outcome, Task
 from numerics.simulation.prediction import expected_at
 from verify.checks.study.design import Names, StudyDesign
+from verify.checks.study.disturbed import disturbed
 from verify.checks.study.stack import Stack
 from verify.checks.study.store import Need, Store
 from verify.checks.study.wording import UNKNOWN_BAYES_ERROR
@@ -31,6 +32,12 @@ class Quantities:
     def __init__(self, design: StudyDesign, store: Store, rows: slice | None = None) -> None:
         self.design, self.store, self.rows = design, store, rows
         self.needs: dict[Need, None] = {}
+        self._disturbed: dict[Need, Outcome] | None = None
+
+    def disturbed(self) -> "Quantities":
+        other = Quantities(self.design, self.store, self.rows)
+        other._disturbed = {}
+        return other
 
     def derived(self, name: str, scope: Names) -> Any:
         """It raises `Undefined` for what does not exist here, and the claim is then undecided."""
@@ -134,7 +141,10 @@ class Quantities:
         need = Need(site.train, site.test, max([n, *self.design.protocol.n]), task)
         self.needs[need] = None
         if self.rows is not None:
-            return self.store.outcomes[need].rows(self.rows)
+            outcome = self.store.outcomes[need].rows(self.rows)
+            if (known := self._disturbed) is not None and need not in known:
+                known[need] = disturbed(outcome, site.train, n, len(known))
+            return outcome if known is None else known[need]
         by_place = np.ones((REHEARSED_REPLICATES, len(learner.path)))
         by_term = np.ones((REHEARSED_REPLICATES, site.train.p + 1))
         return Outcome(by_place, by_term[:, None], by_term, by_place, by_place, by_place)

@@ -190,6 +190,7 @@ def test_the_slides_slopes_follow_from_twice_the_stated_covariance():
 
 
 WIDE = {"n": 200, "setting": {"delta": 2, "p": 60}, "replicates": 200}
+EVEN = STUDY | {"setting": {"delta": 2, "p": 3, "sampling": "fixed"}}
 NAMED = STUDY | {"rules": {"mine": {"loss": "logistic"}}}
 
 
@@ -202,6 +203,17 @@ NAMED = STUDY | {"rules": {"mine": {"loss": "logistic"}}}
         ("mean_over(Abs(mean(beta_hat(lda)[j] + 1) - 1), j, 2, p) > 0.002", WIDE, "confirmed"),
         ("1/(1 + (10000*mean(beta_hat(lda)[2]))^2) < 0.5", STUDY, "confirmed"),
         ("mean(not log(beta_hat(lda)[2]) < 100) > 0.3", STUDY, "confirmed"),
+        # With equal class sizes least squares is LDA; on separable samples every loss gives one rule.
+        ("mean(error(squared) < error(lda)) > 0.05", EVEN, "confirmed"),
+        ("mean(Piecewise((1, error(squared) - error(lda) < 0), (0, True))) > 0.05", EVEN, "confirmed"),
+        ("var(error(squared) - error(lda)) > 0", EVEN, "confirmed"),
+        (
+            "mean(error(hinge) == error(logistic)) > 0.95",
+            {"n": 20, "setting": {"delta": 2, "p": 30}},
+            "refuted",
+        ),
+        # One sample in 2^14 has one class, and the error 1/2.
+        ("mean(error(lda)) < 1e-5", {"n": 15, "setting": {"delta": 10}}, "confirmed"),
         # log(1 − R)/R is about −1, though 1 − R rounds to 1.
         (
             "mean(error(mine)) < 1 and log(1 - limit_error(mine, delta=18))/bayes_error(delta=18) < -0.5",
@@ -216,6 +228,7 @@ def test_a_bend_or_a_rounding_does_not_decide_a_statement(holds, study, wrong):
 
 def test_a_size_near_zero_can_still_be_confirmed():
     assert statement("Abs(mean(beta_hat(lda)[2])) < 0.2").verdict == "confirmed"
+    assert statement("mean(error(lda) < error(hinge)) > 0.5").verdict == "confirmed"
 
 
 def test_one_event_does_not_bound_its_rate_closely():
