@@ -30,6 +30,7 @@ _KIND = r"(?:Monte[ -]Carlo|independent|simulated|random|bootstrap|significant|q
 COUNT = (
     rf"(?<![\w.^])(?:\d+(?:[, ]\d{{3}})*(?:\^\d+|{SUPERSCRIPT})?|{POWER_IN_WORDS}s?(?: of)?)"
     rf"[ -](?:{_KIND} )*{_COUNTED}\b"
+    r"|(?<![\w.^])\d+-(?:point|node)(?= (?:Gauss|quadrature|grid))"
 )
 """Of something that has no bearing on a value, as in "500 replications"."""
 

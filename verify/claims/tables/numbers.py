@@ -18,6 +18,8 @@ _NUMBERED_MARK = re.compile(rf"^([-+]?\d*[.,]\d+ ?%?){RAISED_DIGIT}$")
 _BOUND = re.compile(r"(<=|>=|[<>≤≥]) ?(.+)")
 _WITH_ERROR = re.compile(r"(.+?) ?(?:±|\+/?-) ?(.+)")
 _POWER_OF_TEN = re.compile("[eE×x*·]")
+# With no digits before it, it is exact: a setting or a bound, but no rounded value.
+_BARE_POWER = re.compile(r"10 ?(?:\^\(?-[0-9]{1,2}\)?|⁻[⁰¹²³⁴-⁹]{1,2})")
 _PAIR = re.compile(r"([^()]+?) ?\(([^()]+)\)")
 _FRACTION = re.compile(r"(?:- ?)?[0-9]{1,30} ?/ ?[1-9][0-9]{0,30}")
 _DASH = re.compile(r"-{1,3}|—|NaN|nan|NA|<NA>")
@@ -53,10 +55,16 @@ def _require_plain_scale(text: str, parts: list[str], values: list[Decimal], is_
         raise Refusal(f"in {text!r}, the power of ten may belong to one number or to both")
 
 
+def _with_mantissa(text: str) -> str:
+    return f"1×{text}" if _BARE_POWER.fullmatch(text) else text
+
+
 def looks_numeric(text: str) -> bool:
     if is_dash(text) or _FRACTION.fullmatch(text):
         return True
-    return all(printed_number(_BOUND.sub(r"\2", part).replace(",", ".")) for part in parts_of(text))
+    return all(
+        printed_number(_with_mantissa(_BOUND.sub(r"\2", part)).replace(",", ".")) for part in parts_of(text)
+    )
 
 
 def decimal_places(text: str) -> int | None:
@@ -103,7 +111,7 @@ class Numbers:
         if others and not _WITH_ERROR.fullmatch(text):
             raise Refusal(f"{text!r} has two numbers; say what they are with `pair` in a claims file")
         bound = None if others else _BOUND.fullmatch(first)
-        parts = [bound[2] if bound else first, *others]
+        parts = [_with_mantissa(bound[2]) if bound else first, *others]
         numbers = [self.printed(part.removesuffix("%").strip()) for part in parts]
         if others:
             _require_plain_scale(text, parts, [Decimal(each) for each in numbers], is_percent)
@@ -122,4 +130,4 @@ class Numbers:
         # A dimension is whole, so among decimal points its comma can only group thousands.
         if key == "p" and not self.has_commas and _THOUSANDS.fullmatch(text):
             text = text.replace(",", "")
-        return whole_or_text(self.printed(text))
+        return whole_or_text(self.printed(_with_mantissa(text)))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from derivations.catalogue import ALIASES
 from derivations.errors import Refusal
 from derivations.settings import SETTINGS
 from verify.claims.assembly import Shared
@@ -62,7 +63,7 @@ def read_grid(
     body = read_body(grid, regions, columns, headings, len(pair))
     # A study's protocol says what its table's caption does.
     is_study = any("study" in keys for keys in (table, *pair))
-    stated = [] if is_study else _stated(grid, regions, columns, headings)
+    stated = [] if is_study else _stated(grid, regions, columns, headings, _named(table, body))
     if _has_percentages(regions, body):
         stated = [each for each in stated if not each.is_scale]
     table = heeded(stated, table)
@@ -96,7 +97,18 @@ def _with_titles(table: Keys, regions: Regions, headings: Headings) -> Keys:
     return table
 
 
-def _stated(grid: Grid, regions: Regions, columns: list[Column], headings: Headings) -> list[Stated]:
+def _named(table: Keys, body: Body) -> set[str]:
+    """The rules and the quantities of the cells, with and without their parameters."""
+    terms = (term for value in body.values for term in (*value.column.terms, *value.row_terms))
+    given = (table, *(term.keys for term in terms))
+    names = {keys[key] for keys in given for key in ("loss", "method", "quantity") if key in keys}
+    names |= {name.partition("(")[0] for name in names}
+    return names | {ALIASES.get(name, name) for name in names}
+
+
+def _stated(
+    grid: Grid, regions: Regions, columns: list[Column], headings: Headings, named: set[str]
+) -> list[Stated]:
     """A line that is taken for a title or a note must not be a row of values."""
     remarks = [
         column for column in columns if column.role == "ignored" and column.headings and not column.terms
@@ -119,7 +131,8 @@ def _stated(grid: Grid, regions: Regions, columns: list[Column], headings: Headi
     # A macro from a package of the author's may stand for any words.
     commands = re.findall(r"\\([A-Za-z]+)", headings.without_ignored(grid.caption))
     unknown = [Stated(f"\\{name}") for name in commands if not is_standard(name)]
-    return unknown + [each for text in dict.fromkeys(texts) if text for each in stated_in(text, headings)]
+    stated = (stated_in(text, headings, named, "are" in named) for text in dict.fromkeys(texts) if text)
+    return unknown + [each for found in stated for each in found]
 
 
 def _adjoining(rows: Sequence[Row], nearest: Row) -> list[Row]:

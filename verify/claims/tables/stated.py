@@ -1,13 +1,14 @@
 """The settings that a caption or a note states, in symbols or in words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
 
 from derivations.errors import Refusal
 from derivations.settings import SETTINGS
 from verify.claims.magnitudes import REFERENCE
+from verify.claims.tables.baselines import other_baselines
 from verify.claims.tables.grid import CAPTION
 from verify.claims.tables.headings import Headings
 from verify.claims.tables.leftovers import leftovers
@@ -91,19 +92,20 @@ _IN_PERCENT = re.compile(
     r"|\b100 ?(?:[×*·]|x\b|times\b)(?! ?\d)",
     re.IGNORECASE,
 )
-_BASELINE = re.compile(
-    r"\b(?:relative to|respect to|w\.r\.t\.?|against|compar\w+ (?:to|with)|versus|vs\.?|over|normali[sz]ed by"
-    r"|divided by|(?:baseline|reference|benchmark)(?: is)?:?) [^.,;:()]+"
-    r"|[^.,;:()]+ (?:as|is) (?:the |a )?(?:baseline|reference|benchmark)",
+# Every quantity is a limit as n grows, and a guide to reading the cells does not change them.
+_IDLE = re.compile(
+    r"\b(?:as|when|for|limit) n ?(?:→|->) ?∞"
+    r"|\b(?:values?|entries|an? value) (?:below|above|(?:less|greater|smaller|larger) than) (?:1|one)"
+    r"(?= (?:favou?r|mean|indicate|show)s?\b)",
     re.IGNORECASE,
 )
+_EQUAL_PRIORS = re.compile(r"π_?[-+₊₋] ?= ?π_?[-+₊₋](?= ?= ?(?:1 ?/ ?2|0?\.50*)(?!\d))")
 # Before a setting's name, these make the number that of something else.
 _FUNCTION_OF = re.compile(
     r"(?:\b(?:log\w*|ln|lg|exp|sqrt|root|inverse|reciprocal|squared?|twice|half|times|minus|plus|over)"
     r"(?: of)?(?: the)?|[-+×·*/√^|]|\d(?! )) ?\(?$",
     re.IGNORECASE,
 )
-_EFFICIENCY = re.compile(r"[Ee]fficienc|\bARE")
 _OF_EFFICIENCY = re.compile(
     r"(?<![\w.])(?:log(?:arithm)?(?:_?\d+)?|ln|inverse|reciprocal|square root|squared?|10+|1 ?[-/])"
     r"(?: of)?(?: the)?[- (·*]*(?:asymptotic )?(?:relative )?(?:(?-i:AREs?)|efficienc\w+)\b\)?",
@@ -129,14 +131,16 @@ class Stated(NamedTuple):
     is_scale: bool = False
 
 
-def stated_in(text: str, headings: Headings) -> list[Stated]:
+def stated_in(text: str, headings: Headings, rules: Collection[str], is_are: bool) -> list[Stated]:
+    """`rules` are the table's own, and `is_are` says whether any of its cells is an efficiency."""
     text = text[found.end() :] if (found := CAPTION.match(text)) else text
     text = headings.without_ignored(_SIGNIFICANCE.sub("", _REFERENCE.sub("table", text)))
+    text = _EQUAL_PRIORS.sub("π₊", _IDLE.sub(" ", text))
     rest, stated = _with_numbers(_IN_PERCENT.sub(" ", _SPLIT.sub(" ", text)), headings)
     stated += [Stated(phrase, "prior") for phrase in _SPLIT.findall(text)]
     stated += [Stated(phrase.strip(), is_scale=True) for phrase in _IN_PERCENT.findall(text)]
     stated += map(Stated, _OF_EFFICIENCY.findall(rest))
-    stated += _other_baselines(rest, headings)
+    stated += map(Stated, other_baselines(rest, headings, rules, is_are))
     for key, (words, _) in _IN_WORDS.items():
         default = _phrases(f"(?<!not )(?:{words})")
         stated += [Stated(phrase, key, SETTINGS[key].default) for phrase in default.findall(rest)]
@@ -166,16 +170,6 @@ def stated_in(text: str, headings: Headings) -> list[Stated]:
 def _phrases(words: str) -> re.Pattern[str]:
     """Compiled only when needed, since that is slow and most tables in a claims file have no caption."""
     return re.compile(rf"(?<!\w)(?:{words})(?!\w)", re.IGNORECASE)
-
-
-def _other_baselines(text: str, headings: Headings) -> Iterator[Stated]:
-    """`are` is relative to LDA, so an efficiency relative to another rule is another quantity."""
-    for found in _BASELINE.finditer(text) if _EFFICIENCY.search(text) else ():
-        words = re.sub(r"['’]s\b", "", found[0]).split()
-        names = (" ".join(words[at : at + headings.longest(words[at:])]) for at in range(len(words)))
-        rules = (term for name in names for term in headings.single(name) or () if term.rule)
-        if (first := next(rules, None)) and first.rule != "lda":
-            yield Stated(found[0].strip())
 
 
 def _with_numbers(sentence: str, headings: Headings) -> tuple[str, list[Stated]]:
