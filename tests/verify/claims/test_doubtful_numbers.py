@@ -59,7 +59,7 @@ def test_the_start_of_an_amount_is_not_a_number(amount, tmp_path):
         number_in(amount, tmp_path)
 
 
-@pytest.mark.parametrize("words", ["or so", "times that of LDA", "in a mixture", "perhaps", "in Table 10"])
+@pytest.mark.parametrize("words", ["or so", "in a mixture", "perhaps", "in Table 10"])
 def test_other_words_may_follow_a_number(words, tmp_path):
     assert number_in(f"1.3 {words}", tmp_path) == "1.3"
 

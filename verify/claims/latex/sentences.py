@@ -6,35 +6,16 @@ from collections.abc import Iterator
 from itertools import accumulate, islice
 
 from derivations.errors import Refusal
+from verify.claims.latex.clauses import doubt_after, ends_a_value, equated_from, states_a_value
 from verify.claims.latex.manuscript import Manuscript
-from verify.claims.latex.text import typeset
+from verify.claims.latex.text import FOOTNOTES, typeset
 from verify.claims.latex.tokens import Token
-from verify.claims.magnitudes import PERCENT, POWER_IN_WORDS, REFERENCE, SUPERSCRIPT, scale_in
+from verify.claims.magnitudes import PERCENT, REFERENCE, SUPERSCRIPT, scale_in
 from verify.claims.printed import SIGNS
 
 _NUMBER = r"(?:[<>≤≥]\s*)?[-+]?\s?(?:\d+(?:[.,]\d+)*|\.\d+)"
 _POWER = rf"\s*[×·]\s*10(?:\s*\^\s*[-+]?\d+|{SUPERSCRIPT})"
 NUMBER = re.compile(rf"{_NUMBER}(?:[eE][-+]?\d+|{_POWER})?(?:\s*±\s*[\d.]*\d)?(?:[\s-]*{PERCENT})?")
-_COUNT = r"(?:a|one|two|three|four|five|six|seven|eight|nine|ten|twenty|fifty|every|each)"
-_UNIT = (
-    r"(?:pp[mbt]|bps?|pct|pp|basis|percentage|parts?|per|out\s+of|squared|cubed|tenths?|thirds?|quarters?)"
-)
-_OPERATION = r"(?:x|times|over|to\s+the(?:\s+power(?:\s+of)?)?)"
-_QUALIFIER = (
-    r"(?:plus|minus|divided|multiplied|raised|or\s+(?:\w+er|less|more|above|below|worse)|and\s+(?:above|below|up)"
-    r"|at\s+(?:the\s+)?(?:most|least|best|worst))"
-)
-_RANGE = r"(?:(?:up\s+|down\s+)?to|through|thru|until|or)"
-# After one of these, the number is only the start of a formula, of a range or of a bound.
-_GOES_ON = re.compile(
-    r"\s*[/^_×·*±÷(]\s*[-+(]?[\w\\]|[^\W\d]|\s+\.?\d|:\d|\)\s*[%×·^/]|\s*[¼-¾⅐-⅞]|\s+and\s+a\s+half"
-    # Any sign that is not punctuation, and any dash that no word follows.
-    r"|\s*[^-\w\s.,;:!?()\[\]'\"’”*†‡§¶&=≈^…—]|\s*-++\s*+(?![a-z]{2}|a\s|$)"
-    rf"|\s+{_RANGE}\s+[-+]?\.?\d+(?:\.\d+)?|,?\s+{_QUALIFIER}\b"
-    rf"|[\s-]+(?:in\s+)?(?:{_COUNT}[\s-]+)*{POWER_IN_WORDS}|\s+in\s+(?:every\s+)?(?:10[\d,^-]*|ten\b)"
-    rf"|\s+{_UNIT}\b|\s+{_OPERATION}\s*(?:[-+]?\.?\d+|[^\x00-\x7f]|\\|(?:ten|{POWER_IN_WORDS})\b)|\s+e[-+]?\d+",
-    re.IGNORECASE,
-)
 # A unit that may be this number's too: it ends a list, or has no number of its own in the sentence.
 _SHARED_UNIT = re.compile(
     r"(?!,\s+or\s)(?:(?:\s*(?:[,;&]|\([^()]*\)|and|or|vs\.?|versus|against|resp\.|compared\s+(?:to|with)))+"
@@ -42,27 +23,6 @@ _SHARED_UNIT = re.compile(
     rf"|(?:(?![.!?]\s).){{0,200}}?(?<![\d\s-])[\s-]*+(?:{PERCENT}|percentages?)",
     re.DOTALL,
 )
-_BOUND = (
-    r"bound(?:s|ed)?|exceed\w*|surpass\w*|capped|ceiling|(?:upper|lower)\s+(?:limit|estimate)"
-    r"|at\s+(?:the\s+)?(?:very\s+)?(?:most|least(?![\s-]+squares)|best|worst|max\w*|min\w*)"
-)
-_ABOUT = (
-    r"(?:\s*(?:about|around|roughly|approximately|some|just|only|even|or\s+equal\s+to|[≈(]"
-    r"|(?:an?|the)\s+(?:level|value|rate|threshold)(?:\s+of)?))*"
-)
-# Each is sought in the number's own clause, as far as the next number.
-_BOUND_BEFORE = re.compile(
-    rf"\b(?:(?:{_BOUND})\b[^,;\d]*|(?:than|below|above|under|over|up\s+to|down\s+to|between|within|beyond"
-    rf"|short\s+of|excess\s+of|not|never|minus|negative){_ABOUT}\s*)$",
-    re.IGNORECASE,
-)
-_BOUND_AFTER = re.compile(
-    rf",?(?:(?!\b(?:below|above|than)\b)[^,;.\d])*?\b(?:{_BOUND}|max(?:imum)?(?=\s*[).,])"
-    r"|(?:or|if\s+not)\s+(?:less|more|lower|higher|smaller|larger)(?=\s*[).,]))"
-    r"\b(?!\s*(?:\d|one|two|three))",
-    re.IGNORECASE,
-)
-_SIGN_BEFORE = re.compile(r"(?:[^\w\s=≈≃∼~→:.,;(\[)\]'\"“‘—]|[<>!]\s*=|\\(?!approx|sim)[a-zA-Z]+)[\s(]*$")
 _BRACKET_AFTER = re.compile(r"[\s,]*[(\[]([^)\]]{0,200})")
 # A reference, a setting, another number such as a standard error, and words.
 _PLAIN_ASIDE = re.compile(
@@ -73,15 +33,16 @@ _PLAIN_ASIDE = re.compile(
 _SENTENCE_END = re.compile(r"[.!?]\s+(?=[A-Z])|\n\s*\n")
 _LONE_PERCENT = re.compile(r"\(%\)|\bin\s+(?:%|per[\s-]?cent)|\bas\s+(?:a\s+)?percentage", re.IGNORECASE)
 _SENTENCE_LENGTH = 300
-_IN_SO_MANY = re.compile(r"\d+\s+(?:in|over|of)\s+\d+")
+_ADVICE = "Give the value as `printed`, or a bound as `holds`."
 # All that may follow a number within its formula: a mark, a standard error, or another equation.
-_ENDS_ITS_FORMULA = re.compile(r"(?:\^[*†‡]+|\s+\([\d.]+\))?[\s).,;:…]*|\s*(?:[,;][^()=]*)?[=≈].*", re.DOTALL)
+_ENDS_ITS_FORMULA = re.compile(r"(?:\^[*†‡]+|\s+\([\d.]+\))?[\s).,;:]*|\s*(?:[,;][^()=]*)?[=≈].*", re.DOTALL)
 # A formula right after a number is a factor or a term of it, unless it is a mark or a remark.
 _IS_ASIDE = re.compile(r"\s*(?:\^?[*†‡]|[(\[][^()]*[=≈]|[,;.])")
 # No manuscript typesets these, so they can mark where a formula opens and closes.
 _OPENS, _CLOSES = "\ufdd0", "\ufdd1"
 _DASHES = re.compile(f"[{''.join(map(chr, SIGNS))}]")
 _LISTED = 6
+_WORDS_SHOWN = 8
 _MOST_PROPOSED = 40
 _NUMBERED = re.compile("section|table|figure|theorem|lemma|equation|chapter|version", re.IGNORECASE)
 
@@ -103,6 +64,25 @@ def _with_formulas_marked(manuscript: Manuscript) -> list[Token]:
     return [*tokens, *manuscript.tokens[position:]]
 
 
+def _with_footnotes_bracketed(tokens: list[Token]) -> Iterator[Token]:
+    """A footnote interrupts its sentence as a bracket does."""
+    depth, is_due = 0, False
+    open_at: list[int] = []
+    for token in tokens:
+        depth += (token.text == "{") - (token.text == "}")
+        if token.text in FOOTNOTES:
+            is_due = True
+        elif is_due and token.text == "{":
+            is_due = False
+            open_at.append(depth)
+            yield token.showing(" (")
+        elif open_at and depth < open_at[-1]:
+            open_at.pop()
+            yield token.showing(")")
+        elif not is_due:
+            yield token
+
+
 class Prose:
     """All that a manuscript typesets, as one text."""
 
@@ -111,7 +91,7 @@ class Prose:
         self._pieces: list[Token] = []
         self._formulas: list[range] = []
         start = length = 0
-        for piece in typeset(_with_formulas_marked(manuscript), with_footnotes=True):
+        for piece in typeset(list(_with_footnotes_bracketed(_with_formulas_marked(manuscript)))):
             if piece.text == _OPENS:
                 start = length
             elif piece.text == _CLOSES:
@@ -155,30 +135,50 @@ class Prose:
         following = next((each for each in self._formulas if each.start in gap), None)
         if following and not _IS_ASIDE.match(self.text, following.start, following.stop):
             return following.stop
-        more = _GOES_ON.match(self.text, number.end()) or _IN_SO_MANY.match(self.text, number.start())
-        if not more or re.match(r"\s+\(", more[0]):
-            has_own = re.search(f"{PERCENT}|{_POWER}", number[0])
-            more = None if has_own else _SHARED_UNIT.match(self.text, number.end())
+        if not ends_a_value(self._before(number), after := self._after(number)):
+            return number.end() + len(after)
+        has_own = re.search(f"{PERCENT}|{_POWER}", number[0])
+        more = None if has_own else _SHARED_UNIT.match(self.text, number.end())
         return more.end() if more else number.end()
 
+    def _before(self, number: re.Match[str]) -> str:
+        return _SENTENCE_END.split(self.text[max(0, number.start() - _SENTENCE_LENGTH) : number.start()])[-1]
+
+    def _after(self, number: re.Match[str]) -> str:
+        """The rest of its sentence, which does not end within a bracket."""
+        text = self.text[number.end() : number.end() + _SENTENCE_LENGTH]
+        ends = (each.start() for each in _SENTENCE_END.finditer(text))
+        return text[: next((at for at in ends if text.count("(", 0, at) <= text.count(")", 0, at)), None)]
+
+    def _is_stated(self, number: re.Match[str]) -> bool:
+        before = self._before(number)
+        origin, end = number.start() - len(before), equated_from(before)
+        if states_a_value(before):
+            return True
+        if end is None and number[0][0] not in "<>≤≥":
+            return False
+        end = len(before.rstrip()) if end is None else end
+        formula = next((each for each in self._formulas if origin + end - 1 in each), None)
+        start = max(formula.start - origin, 0) if formula else before.rfind(" ", 0, end) + 1
+        return states_a_value(before[:start], before[start:end])
+
     def _require_plain_start(self, number: re.Match[str], place: str) -> None:
-        before = self.text[max(0, number.start() - _SENTENCE_LENGTH) : number.start()]
-        before = _SENTENCE_END.split(before)[-1]
-        if bound := _BOUND_BEFORE.search(before) or _SIGN_BEFORE.search(before):
-            raise Refusal(
-                f"{place}: {bound[0] + number[0]!r} is a bound or a part of a formula. Claim it with `holds`."
-            )
+        before = self._before(number)
         is_parted = number[0][1:2].isspace() or before[-1:].isalpha()
         if number[0][0] == "-" and is_parted and not any(number.start() in each for each in self._formulas):
             raise Refusal(f"{place}: {number[0]!r} may start with a dash or a minus. Give it as `printed`.")
+        if not self._is_stated(number):
+            words = " ".join(f"{before}{number[0]}".split()[-_WORDS_SHOWN:])
+            raise Refusal(
+                f"{place}: {words!r} does not plainly state a value: perhaps it is a bound, or a part of a "
+                f"formula. {_ADVICE}"
+            )
 
     def _require_plain_sentence(self, number: re.Match[str], place: str) -> None:
         """Nothing else in it may bound the number or scale it."""
-        start, end = number.span()
-        before = _SENTENCE_END.split(self.text[max(0, start - _SENTENCE_LENGTH) : start])[-1]
-        after = _SENTENCE_END.split(self.text[end : end + _SENTENCE_LENGTH])[0]
-        if bound := _BOUND_AFTER.match(after):
-            raise Refusal(f"{place}: {number[0] + bound[0]!r} may be a bound. Claim it with `holds`.")
+        before, after = self._before(number), self._after(number)
+        if doubt := doubt_after(after):
+            raise Refusal(f"{place}: {number[0] + doubt[:80]!r} may be a bound or a comparison. {_ADVICE}")
         aside = _BRACKET_AFTER.match(after)
         percent = None if re.search(PERCENT, number[0]) else _LONE_PERCENT.search(before)
         for words in (
@@ -206,7 +206,8 @@ class Prose:
         self._require_plain_start(number, place)
         if (end := self._reach(number)) > number.end():
             raise Refusal(
-                f"{place}: {self.text[number.start() : end][:80]!r} goes on, so it is not one number."
+                f"{place}: {self.text[number.start() : end][:80]!r} goes on, so it may not be one number. "
+                + _ADVICE
             )
         self._require_plain_sentence(number, place)
         return re.sub(rf"[\s-]*{PERCENT}", "%", " ".join(number[0].split())), place

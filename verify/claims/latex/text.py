@@ -109,7 +109,7 @@ def _fraction(stream: Stream, command: Token, bar: str) -> list[Token]:
     return shown
 
 
-def typeset(tokens: Sequence[Token], with_footnotes: bool = False) -> Iterator[Token]:
+def typeset(tokens: Sequence[Token]) -> Iterator[Token]:
     """Each token as the text that it shows."""
     stream = Stream(tokens)
     while stream.rest:
@@ -119,9 +119,7 @@ def typeset(tokens: Sequence[Token], with_footnotes: bool = False) -> Iterator[T
                 yield token.showing(" ") if token.text == "~" else token
             continue
         name = token.text[1:]
-        if with_footnotes and token.text in FOOTNOTES:
-            yield token.showing(" ")
-        elif name in _UNSEEN:
+        if name in _UNSEEN:
             stream.skip(_UNSEEN[name])
         elif name in _LENGTHS:
             stream.skip_length()

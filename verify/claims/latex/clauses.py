@@ -1,0 +1,159 @@
+"""The grammar of a clause that states a value: a word that says "equals", the number, and a harmless word.
+
+English has too many ways to bound, shift or scale a number for them to be listed, so all else is refused.
+"""
+
+import re
+
+
+def _any(words: str) -> str:
+    """Each is a pattern, in which _ stands for a space."""
+    return r"\b(?:" + "|".join(words.split()).replace("_", r"\s+") + r")\b"
+
+
+_QUANTITY = _any(
+    r"""errors? rates? risks? efficienc(?:y|ies) (?-i:AREs?) slopes? intercepts? coefficients?
+    (?:co)?variances? values? limits? probabilit(?:y|ies) constants? accuracy bias means? thresholds?
+    distances? sizes?"""
+)
+_IS = _any("is are was were be equals? equal_to")
+_EQUALS = _any(
+    r"""attain(?:s|ed|ing)? reach(?:es|ed|ing)? achiev(?:es?|ed|ing) gives? gave giving yield(?:s|ed|ing)?
+    ha(?:s|ve|d) becomes? became remains? gets? obtain(?:s|ed)? finds? found retains? namely
+    (?:stays?|stands?|peaks?)_at (?:tends?|converges?|amounts?|comes?|evaluates?|rounds?)_to approaches"""
+)
+_CHANGES = _any("falls? fell drops? dropped rises? rose grows? grew (?:in|de)crease[sd]? declines? improves?")
+_ABOUT = _any(
+    "about around roughly approximately nearly almost some only just still then now thus also exactly"
+)
+_FILLER = rf"(?:\s|{_ABOUT}|\b(?:approx|ca)\.|[≈≃∼~(\[:]|\\(?:approx|sim)\b)*$"
+# "An error of", "the error (" and "has error", but not "differs from the value".
+_NAMED = (
+    rf"{_QUANTITY}\s*(?:of\b|[(:])"
+    rf"|(?:{_EQUALS}|{_any('with and')})(?:\s+(?:an?|the))?(?:\s+\w+)?\s+{_QUANTITY}"
+)
+_STATES = re.compile(
+    rf"(?:{_IS}|{_EQUALS}|{_NAMED}|{_CHANGES}(?:\s+from\s[^,;]+?)?\s+to){_FILLER}", re.IGNORECASE
+)
+_CONTRASTS = _any(r"against versus vs compared_(?:to|with)")
+# A later item of a list, perhaps with its rule's name, as in "and the SVM 0.76".
+_LISTS = re.compile(
+    rf"(?:(?:\band|,)(?:\s+(?:for\s+)?(?:the\s+)?[A-Z]\w+)?|,\s+or|{_CONTRASTS}\.?|[\d%]\s*[(\[]){_FILLER}"
+)
+_DIGITS = re.compile(r"(?<![\w.])[<>≤≥]?\s?[-+]?\.?\d")
+_DOUBT = re.compile(
+    _any(
+        r"""not no(?!_(?:label_)?(?:noise|penalty|ridge)) never cannot \w+n['’]t neither nor
+        hardly rarely fails? false differs? too by_\d square_root (?:log|ln)(?![\s-]+(?:loss|odds|lik))
+        than less more fewer lower higher larger smaller greater better worse below above beyond within
+        between(?!_the_(?:two_)?(?:class|means)) bound(?:s|ed)? exceed\w* surpass\w* capped ceiling
+        (?:is|are|stays?)_(?:under|over) up_to (?:upper|lower)_\w+ max(?:imum)?(?=\s*[).,]) worst short
+        at_(?:the_)?(?:very_)?(?:most|least(?![\s-]+squares)|best|max\w*|min\w*)(?!\s*(?:\d|one|two|three))
+        minus plus times twice half halved doubled"""
+    ),
+    re.IGNORECASE,
+)
+_HEDGED = re.compile(r"\s*at\s+(?:most|least|best|worst),", re.IGNORECASE)
+_CLAUSE_END = re.compile(rf"[,;:]\s|{_any('when while whereas but because since which')}")
+
+_SIGN = re.compile(r"(?:&\s*)?(?::?=|[≈≃∼→]|\\(?:approx|simeq|sim)\b)")
+_ENDS_IN_SIGN = re.compile(rf"{_SIGN.pattern}[\s(]*$")
+_ARGUMENTS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_SYMBOL = re.compile(
+    r"\s*(?:\\(?:hat|widehat|bar|tilde|mathcal|mathbb)\s*)?(?:[A-Z]{2,}|[a-zA-Z]{3,}|[^\W\d_][\u0300-\u036f]?)"
+    r"(?:\^?\*)?(?:_(?:[-+]|[^\W_]+(?:,[^\W_]+)?))?(?:\^?\*)?\s*#?\s*"
+)
+_OPERATES = re.compile(r"(?:[+/×·*^√]\s*|(?<!-)-\s*|\d|\b(?:log|ln|exp|sqrt)\s*)$")
+_QUANTITY_IS = re.compile(rf"{_QUANTITY}\s+{_IS}\s*$", re.IGNORECASE)
+
+_CIRCUMSTANCE = _any(
+    r"""models? loss(?:es)? noise priors? validation settings? assumptions? conditions? sampling optimum
+    distances? dimensions? separations? points? values? sizes? penalty normality"""
+)
+_AMOUNT = _any(
+    r"\d+ one two three four five six seven eight nine ten twenty fifty every each excess \w+illion"
+)
+_HARMLESS = "|".join(
+    (
+        _any(
+            r"""for when whenever while whereas where without respectively here there throughout overall
+            perhaps instead because since but which if(?!_not) using on(?!_top) or_so efficient
+            with(?!_an?_(?:margin|tolerance|error|uncertainty)) even_(?:at|for|when|with) relative_to_LDA
+            as_(?:in|shown|expected|claimed|\w(?!\w)) by_(?:Theorem|Lemma|Proposition|symmetry)
+            and(?!_(?:a_half|above|below|up|over|under|change|rising|falling))"""
+        ),
+        _CONTRASTS,
+        _QUANTITY,
+        rf"in\s+(?!error|absolute|magnitude|{_AMOUNT}(?!\s+dimension|\s+(?:case|setting)\b))",
+        rf"(?:at|under)\s+(?:\w+[\s-]+){{0,3}}{_CIRCUMSTANCE}|(?:at|under)\s+\S+\s*[=≈→]",
+        r"to\s+\w+\s+(?:decimal|digit|significant|place)",
+        # An efficiency is a share of LDA's, and an error one of the cases.
+        r"of\s+(?:the\s+efficiency\s+of\s+LDA|LDA['’]s\s+efficiency|the\s+(?:time|cases|points))\b",
+    )
+)
+_AFTER_A_COMMA = _any(
+    "an? the its so that see or(?=_-?\\.?\\d) (?:below|above)_the close well far although though"
+)
+_ASIDES = r"(?:\s*(?:\^?[*†‡§¶]+(?!\s*[\w(])|\^[*†‡]+|[(\[](?:[^()\[\]]|\([^()]*\))*[)\]]))*+"
+_ENDS = re.compile(
+    rf"(?![(\[]){_ASIDES}(?:\s*(?:$|\.(?![\d.])|[;!?=≈&'\"’”]|:(?!\d)|[)\]](?!\s*[-+%×·*^/\d(])|\\(?:[a-z]*section|qed))"
+    rf"|\s*(?:--+|—|\s-\s)\s*(?:[a-z]{{2}}|a\s)|,?\s+(?:{_HARMLESS})"
+    rf"|,\s*(?:$|{_AFTER_A_COMMA}|[ie]\.[eg]\.|[-+]?\.?\d|\S+\s*[=≈]|(?-i:[A-Z]{{2}})))",
+    re.IGNORECASE,
+)
+_REMARK = re.compile(r"[,;]\s+(?:an?|the|at|as|or|if|which\s+is)\b[^,;]*")
+
+
+def equated_from(before: str) -> int | None:
+    """Where the left side ends, if the number follows a sign such as =."""
+    return len(before[: sign.start()].rstrip()) if (sign := _ENDS_IN_SIGN.search(before)) else None
+
+
+def states_a_value(before: str, left: str | None = None) -> bool:
+    """`before` is the sentence as far as the number, or as far as the `left` side of its equation."""
+    if left is not None:
+        is_named = _QUANTITY_IS.search(before) or _is_one_symbol(left)
+        is_plain = is_named and not re.search(r"[<>≤≥≠]|\\[lg]e", _without_arguments(left))
+        return bool(is_plain) and not _OPERATES.search(before) and not _DOUBT.search(_last_clause(before))
+    if _HEDGED.match(before):
+        return False
+    if _STATES.search(before):
+        return not _DOUBT.search(_last_clause(before))
+    if not _LISTS.search(before):
+        return False
+    # An item of a list is as plain as the first.
+    starts = [each.start() for each in _DIGITS.finditer(before)]
+    heads = [at for at in starts if _STATES.search(before[:at])]
+    heads = heads or [at for at in starts if equated_from(before[:at]) is not None][:1]
+    return bool(heads) and not _DOUBT.search(_last_clause(before[: heads[-1]]) + before[heads[-1] :])
+
+
+def ends_a_value(before: str, after: str) -> bool:
+    """`after` is the rest of the sentence."""
+    is_interval = before.rstrip().endswith(("(", "[")) and re.match(r",\s*[-+]?[\d.∞]+\s*[)\]]", after)
+    # Only an efficiency is relative to LDA by itself.
+    is_relative = re.match(r"[\s(,]*relative\s+to", after) and not re.search(r"fficienc|\bARE", before)
+    return bool(_ENDS.match(after)) and not is_interval and not is_relative
+
+
+def doubt_after(after: str) -> str:
+    """The rest of the clause and a remark on it, as in ", at most", if they negate or compare."""
+    end = found.start() if (found := _CLAUSE_END.search(after)) else len(after)
+    words = after[: remark.end() if (remark := _REMARK.match(after, end)) else end]
+    return words if _DOUBT.search(words + ".") else ""
+
+
+def _last_clause(before: str) -> str:
+    return _CLAUSE_END.split(_ARGUMENTS.sub(lambda each: each[0].replace(",", ""), before.rstrip(": ")))[-1]
+
+
+def _without_arguments(formula: str) -> str:
+    while (shorter := _ARGUMENTS.sub("#", formula)) != formula:
+        formula = shorter
+    return formula
+
+
+def _is_one_symbol(left: str) -> bool:
+    """The first member of the last chain: R in "Δ = 2, R = Φ(-1)", but not in "1 - R"."""
+    chain = re.split(r"[,;]\s", _without_arguments(left))[-1].lstrip("(")
+    return bool(_SYMBOL.fullmatch(_SIGN.split(chain)[0]))
