@@ -14,12 +14,14 @@ from derivations.syntax import parse
 from verify.claims.assembly import Shared, assemble, scoped_values
 from verify.claims.document import Document
 from verify.claims.key_lines import KeyPath
+from verify.claims.latex.adjoining import with_neighbours
 from verify.claims.latex.atoms import MathAtom, key_of
 from verify.claims.latex.equations import LatexEquation, as_written
 from verify.claims.latex.formulas import read_formula
+from verify.claims.latex.left_sides import left_side
 from verify.claims.latex.macros import definitions_for
 from verify.claims.latex.manuscript import Manuscript, typed_equation
-from verify.claims.latex.notation import Notation, arguments_of, natural_symbol
+from verify.claims.latex.notation import Notation, natural_symbol
 from verify.claims.latex.remarks import require_stated
 from verify.claims.latex.sentences import Prose
 from verify.claims.latex.tokens import Source
@@ -95,7 +97,7 @@ class Manuscripts:
         manuscript = self._named(pointer["file"])
         equation = manuscript.find(**{key: pointer[key] for key in pointer.keys() - {"file"}})
         self._covered.add(equation)
-        return Found(equation, manuscript)
+        return Found(with_neighbours(equation, manuscript), manuscript)
 
     def _notation(self, found: Found, written: Written, define: Mapping[str, str]) -> Notation:
         macros = found.manuscript.macros if found.manuscript else {}
@@ -141,7 +143,7 @@ class Manuscripts:
                 with self.gathering("loss", name):
                     found = self._found(keys, ("loss", name))
                     written = self._definition(
-                        found, keys, {self._margin(found.equation, parameters): "s"}, parameters
+                        found, keys, {self._margin(name, found.equation, parameters): "s"}, parameters
                     )
                     require_stated(
                         found.equation, self._notation(found, written, {}), parameters, "`parameters`"
@@ -151,14 +153,14 @@ class Manuscripts:
         self._losses = definitions
         return definitions
 
-    def _margin(self, equation: LatexEquation, parameters: Collection[str]) -> str:
+    def _margin(self, name: str, equation: LatexEquation, parameters: Collection[str]) -> str:
         if len(equation.members) == 1:
             return "s"
         own = {
             *map(natural_symbol, parameters),
-            *(key for key, name in self.symbols.items() if name in parameters),
+            *(key for key, meaning in self.symbols.items() if meaning in parameters),
         }
-        arguments = [key for key in map(key_of, arguments_of(equation.members[0])) if key not in own]
+        arguments = [key for key in left_side(equation, name, self.symbols).arguments if key not in own]
         if len(arguments) != 1:
             raise refusal_at(equation.place, r"A loss's left side must show one margin, as \ell(s) does.")
         return arguments[0]
@@ -192,12 +194,12 @@ class Manuscripts:
         parameters = [child.label for child in parse(head).children]
         if len(equation.members) == 1:
             return {natural_symbol(parameter) or parameter: parameter for parameter in parameters}
-        left = equation.members[0]
-        arguments = list(map(key_of, arguments_of(left))) if parameters else []
+        symbol, arguments = left_side(equation, name, self.symbols)
+        if not parameters:
+            symbol, arguments = equation.members[0], []
         if len(arguments) != len(parameters):
             raise Refusal(f"{head} has {len(parameters)} argument(s), unlike '{equation.left}'.")
-        symbol = left[:-1] if parameters else left
-        if name not in self.symbols.values() and not any(atom.kind == "sign" for atom in symbol):
+        if name not in self.symbols.values():
             self.symbols.setdefault(rf"\bm{{{key_of(symbol)}}}" if symbol[0].bold else key_of(symbol), name)
         return dict(zip(arguments, parameters, strict=True))
 

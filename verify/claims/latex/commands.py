@@ -69,6 +69,11 @@ UNSEEN = {
     r"\displaybreak": "o",
 }
 
+# The words that start a condition.
+LIMITING = frozenset(
+    ("if", "for", "when", "whenever", "as", "provided", "unless", "at", "under", "all", "only")
+)
+
 FUNCTION_WORDS = {name: name for name in ("exp", "log", "sinh", "cosh", "tanh", "erf", "erfc", "diag")}
 FUNCTION_WORDS |= {"ln": "log", "max": "Max", "min": "Min", "arctan": "atan", "arsinh": "asinh"}
 FUNCTION_WORDS |= {"arcsinh": "asinh", "tr": "trace", "Tr": "trace", "trace": "trace", "det": "det"}

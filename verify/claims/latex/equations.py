@@ -7,22 +7,20 @@ from functools import cached_property
 from itertools import chain, dropwhile, pairwise
 
 from verify.claims.latex.atoms import MathAtom, key_of, split, trimmed, unspaced
-from verify.claims.latex.commands import FUNCTION_WORDS, OTHER_RELATIONS, RELATIONS
+from verify.claims.latex.commands import FUNCTION_WORDS, LIMITING, OTHER_RELATIONS, RELATIONS
 from verify.claims.latex.tokens import Source
 
 _ASSERTING = frozenset(("and", "so", "hence", "thus", "while", "then", "whereas"))
 _JOINING = _ASSERTING | {"where", "with", "that"}
-_LIMITING = frozenset(
-    ("if", "for", "when", "whenever", "as", "provided", "unless", "at", "under", "all", "only")
-)
-CONNECTING = _JOINING | _LIMITING
+CONNECTING = _JOINING | LIMITING
+_REASONS = ("by", "since", "because", "using", "see")
 
 
 @dataclass(eq=False)
 class LatexEquation:
     """`remarks` are the conditions and the words that stand beside it, such as "for Δ > 2".
 
-    `beside` are the other equations on its lines.
+    `beside` are the display's other equations, and `around` its remarks that may govern this one too.
     `fault` says why it cannot be read, whatever its symbols mean.
     """
 
@@ -32,6 +30,7 @@ class LatexEquation:
     remarks: list[list[MathAtom]] = field(default_factory=list)
     fault: str = ""
     beside: list[list[MathAtom]] = field(default_factory=list)
+    around: list[list[MathAtom]] = field(default_factory=list)
 
     @cached_property
     def members(self) -> list[list[MathAtom]]:
@@ -65,25 +64,72 @@ def as_written(atoms: Sequence[MathAtom]) -> str:
 def equations_of(atoms: Sequence[MathAtom], environment: str = "") -> list[LatexEquation]:
     """In align and its kin each line has a number and a label of its own."""
     by_line = environment.rstrip("*") in ("align", "gather", "eqnarray", "flalign", "alignat", "IEEEeqnarray")
-    equations = []
+    equations: list[LatexEquation] = []
+    shared: list[tuple[list[MathAtom], list[list[MathAtom]]]] = []
     for lines, fault in _joined_lines(split(atoms, r"\\"), environment.startswith("multline")):
         units = lines if by_line else [list(atoms)]
         tags = [[atom for atom in unit if atom.kind == "tag"] for unit in units]
         labels = tuple(tag.closing for each in tags for tag in each if tag.text == r"\label")
         is_numbered = any(_is_numbered({tag.text for tag in each}, environment) for each in tags)
-        statements, remarks = _statements(lines)
+        bare, reasons = _without_reasons(lines)
+        statements, remarks = _statements(bare)
+        remarks += reasons
+        shared += [(each, statements) for each in remarks if not (statements and _is_reason(each))]
+        shared += [
+            ([tag], []) for tag in chain(*lines) if tag.text.endswith("intertext") and _says_something(tag)
+        ]
+        if any(
+            atom.is_sign(r"\implies", r"\Rightarrow", r"\iff") for each in statements for atom in each[1:]
+        ):
+            fault = "The display is an implication. Type its conclusion alone, as `latex`."
         if any(not _has_relation(each) and not _has_words(each) for each in remarks):
             fault = "What follows the gap or the comma may be a factor or not. Write \\cdot, or remove it."
         if any(_is_alternative(each) for each in (*statements[1:], *remarks[:1])):
             fault = "The display offers alternatives, which are read only with no gap between them."
-        # Words that come before the equation's first line are the text around it.
+        # Words that come before the equation's first line are only around it.
         own = dropwhile(lambda atom: atom.kind == "tag" and atom.text != r"\tag", chain(*lines))
         remarks += [[atom] for atom in own if _says_something(atom)]
-        equations += [
-            LatexEquation(each, labels, is_numbered, remarks, fault, [s for s in statements if s is not each])
-            for each in statements
-        ]
+        equations += [LatexEquation(each, labels, is_numbered, remarks, fault) for each in statements]
+    for equation in equations:
+        equation.beside = [other.atoms for other in equations if other is not equation]
+        equation.around = [each for each, owners in shared if not _is_local(each, owners, equation.atoms)]
     return equations
+
+
+def _symbols(atoms: Sequence[MathAtom]) -> set[str]:
+    inner = chain(atoms, *map(_within, atoms))
+    return {atom.text for atom in inner if atom.kind == "symbol"}
+
+
+def _is_local(remark: list[MathAtom], owners: list[list[MathAtom]], other: list[MathAtom]) -> bool:
+    """It is the range of a Latin argument of its own line, as in "g(v) = v, v > 0", which `other` lacks."""
+    lefts = (LatexEquation(owner).members[0] for owner in owners)
+    arguments = _symbols([left[-1] for left in lefts if left and left[-1].kind == "bracket"])
+    symbols = _symbols(remark)
+    is_range = (
+        symbols
+        and symbols <= arguments & {*"stuvwz"}
+        and not _has_words([a for a in remark if not _is_prose(a)])
+    )
+    return bool(is_range) and not symbols & _symbols(other)
+
+
+def _is_reason(remark: Sequence[MathAtom]) -> bool:
+    """It says why its own line holds, and so governs no other."""
+    return bool(remark) and remark[0].text.lower() in _REASONS and not _has_relation(remark)
+
+
+def _without_reasons(lines: list[list[MathAtom]]) -> tuple[list[list[MathAtom]], list[list[MathAtom]]]:
+    """The lines of a chain without the words that end them, as "&& (by symmetry)" does; and those words."""
+    bare, reasons = [], []
+    for line, following in pairwise([*lines, []]):
+        gap = max((at for at, atom in enumerate(line) if atom.is_sign("&", r"\quad")), default=0)
+        formula, words = unspaced(line[:gap]), _unbracketed(unspaced(line[gap:]) or line) if line else []
+        goes_on = _has_relation(unspaced(following)[:1]) and _has_relation(formula) and not _is_open(formula)
+        is_reason = goes_on and _has_words(words[:1]) and not _has_relation(words)
+        bare.append(line[:gap] if is_reason else line)
+        reasons += [words] * is_reason
+    return bare, reasons
 
 
 def _says_something(atom: MathAtom) -> bool:
@@ -193,7 +239,7 @@ def _statements(lines: list[list[MathAtom]]) -> tuple[list[list[MathAtom]], list
     for between, piece in found:
         words = {atom.text.lower() for atom in between if atom.kind == "word"}
         is_asserted = words & _ASSERTING and _has_relation(piece) and not remarks
-        is_condition = words & _LIMITING or (statements and remarks and "and" in words)
+        is_condition = words & LIMITING or (statements and remarks and "and" in words)
         if (not statements or is_asserted or any(a.is_sign("=") for a in piece)) and not is_condition:
             statements.append(piece)
         elif not _is_equation_number(piece) and not _says_it_is_real(piece):

@@ -129,6 +129,8 @@ class _Layout:
             self._add("sign", r"\left\over", token)
         elif text in ("^", "_", "'"):
             self._script(token)
+        elif text == r"\not" and stream.take("="):
+            self._add("sign", r"\ne", token)
         elif text == "{":
             stream.rest.append(token)
             self._group(token, self._inner(stream.argument()))
@@ -279,9 +281,11 @@ class _Layout:
             self._group(token, self._inner(stream.argument()))
         elif name in (r"\underbrace", r"\overbrace"):
             atoms = self._inner(stream.argument())
-            if stream.take("_" if name == r"\underbrace" else "^"):
-                self._argument()
+            note = self._argument() if stream.take("_" if name == r"\underbrace" else "^") else []
             self._group(token, atoms)
+            # A name or "= 0" only describes the term. A condition becomes a sign that is not read.
+            if any(atom.is_relation for atom in note[1:]) or any(a.text in commands.LIMITING for a in note):
+                self._add("sign", name, token)
         elif name in commands.ACCENTS:
             self._accented(token, name, self._argument())
         elif name == r"\frac":

@@ -26,12 +26,13 @@ _LISTED = 6
 
 @dataclass(eq=False)
 class Mathematics:
-    """A display or a formula in the text. `index` is that of the token which opens it."""
+    """A display or a formula in the text. Its tokens, with their delimiters, run from `index` to `stop`."""
 
     tokens: Sequence[Token]
     environment: str = ""
     is_inline: bool = False
     index: int = 0
+    stop: int = 0
 
     @cached_property
     def labels(self) -> list[str]:
@@ -62,6 +63,7 @@ class Manuscript:
         expansion = Expansion(folder)
         self.name, self.tokens, self.macros = source.name, expansion.of(source), expansion.macros
         self._lead_ins: dict[Mathematics, str] = {}
+        self._homes: dict[LatexEquation, Mathematics] = {}
 
     @classmethod
     def at(cls, path: Path) -> "Manuscript":
@@ -98,6 +100,10 @@ class Manuscript:
             self._lead_ins[mathematics] = as_text(tokens)[-_LEAD_IN_LENGTH:].rstrip(" \n:,")
         return self._lead_ins[mathematics]
 
+    def home(self, equation: LatexEquation) -> Mathematics:
+        """The display or the formula in which `find` found it."""
+        return self._homes[equation]
+
     def find(self, label: str = "", left: str = "", after: str = "") -> LatexEquation:
         """The one equation that has this label and this left side, and that follows these words."""
         places = self._labelled.get(label, []) if label else self.with_equations
@@ -109,6 +115,7 @@ class Manuscript:
             words = squeezed(self.shown(after)).rstrip(":,")
             places = [each for each in places if squeezed(self.words_before(each)).endswith(words)]
         found = [each for place in places for each in place.equations if not label or label in each.labels]
+        self._homes |= {each: place for place in places for each in place.equations}
         if left:
             key = key_of(symbol_atoms(left, self.macros))
             found = [each for each in found if each.left == key]
@@ -152,7 +159,7 @@ def _mathematics(tokens: Sequence[Token]) -> Iterator[Mathematics]:
         if end < len(tokens) and tokens[end].text != r"\par":
             is_inline = opening in ("$", r"\(", r"\begin{math}") and not is_double
             environment = opening[7:-1] if opening.startswith(r"\begin") and not is_inline else ""
-            yield Mathematics(tokens[start:end], environment, is_inline, index)
+            yield Mathematics(tokens[start:end], environment, is_inline, index, end + 1 + is_double)
         elif opening.startswith(r"\begin"):
             raise Refusal(f"{tokens[index].place}: This {opening} does not end before its paragraph does.")
         resume = end + 1 + is_double

@@ -1,14 +1,15 @@
 """What stands beside a formula. It is not read, so it must be harmless or be in the claim's scope."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import chain, dropwhile, pairwise
 from typing import Any
 
 from derivations.quantities import QUANTITIES
 from derivations.settings import SETTINGS
 from derivations.syntax import canonical_name, parse
-from verify.claims.latex.atoms import MathAtom, key_of
+from verify.claims.latex.atoms import MathAtom, key_of, unspaced
 from verify.claims.latex.commands import FUNCTION_WORDS
 from verify.claims.latex.conventions import usual_meaning
 from verify.claims.latex.equations import CONNECTING, LatexEquation, as_written
@@ -20,7 +21,8 @@ from verify.model.place import refusal_at
 # Beside those that connect: words that quantify, or that only say why an equation holds.
 _HARMLESS_WORDS = """any each every real fixed given the case equal is we have get therefore by from of
 see using definition symmetry parts integration substitution lemma theorem proposition corollary
-eq equation ii iii iv"""
+eq equation ii iii iv similarly likewise also moreover finally its are gives yields obtain it follows
+hessian gradient score risk error bayes efficiency slope intercept matrix"""
 _HARMLESS_SYMBOLS = ("I", "I_p", r"\mathbb{R}", r"\eqref", r"\square", r"\blacksquare", r"\qed")
 _CONSTANTS = frozenset((*CONSTANT_NAMES, *FUNCTION_NAMES, "inf", "eye", "zeros", "e1"))
 _VARIABLES = ("eta", "theta", "kappa", "n", "x", "y")
@@ -29,6 +31,14 @@ _MEANS = ("mu_pos", "components")
 _STATED_BY = {"delta": _MEANS, "p": _MEANS, "Sigma": ("covariance", "correlation", "components")}
 _STATED_BY |= dict.fromkeys(("mu_pos", "mu_neg"), ("means", *_MEANS))
 _UNKNOWN, _PROSE = "an unknown symbol", "an unknown word"
+# A claim that gives no Δ is judged at every Δ. Other settings have defaults, so their ranges say more.
+_ANY_DISTANCE = re.compile(r"#>0|0<#(?:<\\infty)?|#\\in\(0,\\infty\)")
+_NORMAL = "(?:is|denotes|being)?(?:the(?:standard)?(?:normal|gaussian)|its)"
+_GLOSSES = {
+    "Phi": re.compile(f"#{_NORMAL}(?:cdf|(?:cumulative)?distributionfunction)"),
+    "phi": re.compile(f"#{_NORMAL}(?:pdf|density(?:function)?)"),
+    "Delta": re.compile(f"{_ANY_DISTANCE.pattern}|#(?:is|denotes)themahalanobisdistance"),
+}
 _ALONE = "Type the formula alone, as `latex`."
 
 
@@ -39,7 +49,10 @@ def require_stated(equation: LatexEquation, notation: Notation, scope: Mapping[s
     # Any covariance is no condition on it.
     given = (canonical_name(key) for key, value in scope.items() if not (key in VECTORS and value == "any"))
     stated = {NUMBERS.get(name, name) for name in given}
-    for remark in (*equation.remarks, *(each for each in equation.beside if _qualifies(each, notation))):
+    qualifying = (each for each in equation.beside if _qualifies(each, notation))
+    for remark in (*equation.remarks, *equation.around, *qualifying):
+        if _restates(remark, notation):
+            continue
         names = set(_names(remark, notation)) - _CONSTANTS
         keys = {NUMBERS.get(name, name) for name in names}
         missing = sorted(key for key in keys if not stated & {key, *_STATED_BY.get(key, ())})
@@ -57,6 +70,16 @@ def require_stated(equation: LatexEquation, notation: Notation, scope: Mapping[s
         raise refusal_at(equation.place, f"The display adds '{shown:.80}', which is not read. {advice}")
 
 
+def _restates(remark: Sequence[MathAtom], notation: Notation) -> bool:
+    """It says of a symbol only what holds anyway, as "Δ > 0" and "where Φ is the normal cdf" do."""
+    skipped = ("where", "with", "and", "for", "all", "any", "every", r"\forall")
+    atoms = list(dropwhile(lambda atom: atom.text in skipped, unspaced(remark)))
+    symbol = next((atom for atom in atoms if atom.kind == "symbol"), None)
+    meaning = notation.meaning(key_of([symbol])) if symbol else None
+    text = "".join("#" if atom is symbol else key_of([atom]).lower() for atom in atoms)
+    return bool(meaning and (gloss := _GLOSSES.get(str(meaning))) and gloss.fullmatch(text))
+
+
 def _is_no_condition(remark: Sequence[MathAtom], names: set[str]) -> bool:
     """It compares constants, as π = 1/2 does, or it is a loose term or factor."""
     atoms = [each for atom in remark for each in (atom.parts[0] if atom.kind == "tag" else [atom])]
@@ -66,7 +89,8 @@ def _is_no_condition(remark: Sequence[MathAtom], names: set[str]) -> bool:
 def _qualifies(statement: list[MathAtom], notation: Notation) -> bool:
     """It has words, or fixes a setting or a variable as Δ = 2 does, and so is no equation of its own."""
     left, *others = LatexEquation(statement).members
-    words = (atom for atom, after in pairwise(left) if atom.kind == "word" and after.kind != "bracket")
+    pairs = chain(*map(pairwise, (left, *others[:-1])))
+    words = (atom for atom, after in pairs if atom.kind == "word" and after.kind != "bracket")
     if any(not atom.has_scripts and _PROSE in _names([atom], notation) for atom in words):
         return True
     names, right = (set(_names(side, notation)) - _CONSTANTS for side in (left, others[-1] if others else []))
@@ -78,6 +102,8 @@ def _qualifies(statement: list[MathAtom], notation: Notation) -> bool:
         return False  # its definition
     if key_of(left) == r"\pi" and not names:
         return True  # the prior, though [notation] does not say so
+    if names == {_UNKNOWN} and others and not right and not any(atom.is_sign("=") for atom in statement):
+        return True  # a range, of a symbol that may be a setting
     names = names or right
     return bool(names) and names <= {*NUMBERS, *ARRAYS, *notation.own, *_usual().values()} - {*QUANTITIES}
 
