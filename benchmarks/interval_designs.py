@@ -196,7 +196,7 @@ def ridge_designs():
 
 
 def real_designs():
-    """Of these, only star98 and the breast cancer sets had a part in choosing the defaults."""
+    """These had a part in choosing the defaults. `--data` takes others."""
 
     def bundled(name):
         return getattr(statsmodels_data, name).load_pandas().data
