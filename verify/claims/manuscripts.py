@@ -22,10 +22,10 @@ from verify.claims.latex.left_sides import left_side
 from verify.claims.latex.macros import definitions_for
 from verify.claims.latex.manuscript import Manuscript, typed_equation
 from verify.claims.latex.notation import Notation, natural_symbol
-from verify.claims.latex.remarks import require_stated
 from verify.claims.latex.sentences import Prose
 from verify.claims.latex.tokens import Source
 from verify.claims.latex.translation import Fault
+from verify.claims.remarks import require_stated
 from verify.claims.tables.numbers import Numbers
 from verify.claims.values import Keys
 from verify.language.names import all_parameters, is_number, parameters_of
