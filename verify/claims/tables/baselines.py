@@ -54,7 +54,8 @@ _DERIVED = re.compile(
 # The words before a rule that is only listed as one of the table's own.
 _LISTED = re.compile(
     r"(?:^|[.;:=(]|(?<!that )(?<!those )\b(?:of|for|with|using|under|is|denotes))"
-    rf"(?:[\s,`'\"“”{_RULE}{_LDA}]|\([^()]*\)|\b(?:the|a|and|or|both|linear|standard|loss(?:es)?|L_?\d)\b)*$",
+    rf"(?:[\s,`'\"“”{_RULE}{_LDA}]|\([^()]*\)|\b(?:the|a|and|or|both|linear|standard|loss(?:es)?|L_?\d"
+    r"|(?:un)?(?:weighted|penali[sz]ed|regulari[sz]ed))\b)*$",
     re.IGNORECASE,
 )
 _SENTENCE = re.compile(r"(?:[^.;]|(?<=vs)\.|\.(?! [A-Z]))+")
