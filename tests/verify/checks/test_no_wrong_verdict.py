@@ -980,3 +980,8 @@ def test_a_jump_against_a_trend_is_not_stepped_over():
     # The efficiency is 0 but at equal priors.
     found = check("nonincreasing(are(hinge), prior)", setting=AT_TWO, over={"prior": "[0.4123, 0.6]"})
     assert found.verdict not in PASSING
+
+
+def test_a_slight_jump_at_a_branch_is_not_stepped_over():
+    found = check("increasing(u + Piecewise((0, u < 1/3), (-1e-12, True)), u)", over={"u": "[0, 1]"})
+    assert found.verdict not in PASSING

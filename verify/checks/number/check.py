@@ -13,7 +13,7 @@ from numerics.precise.balls import BITS_PER_DIGIT, ball, to_text
 from numerics.precise.result import PREDICTED_DIGITS
 from numerics.precise.theory import MATCHES_BAYES
 from verify.checks.number.near_miss import explain_miss
-from verify.checks.number.rounding import Printed, fraction_ball
+from verify.checks.number.rounding import SCALES, Printed, fraction_ball
 from verify.checks.proof.prove import is_proved
 from verify.checks.routes.comparison import compare_evaluations
 from verify.checks.working import derivation_steps
@@ -28,8 +28,6 @@ from verify.model.options import MAX_DIGITS, Options
 
 # The truth is found to this many digits beyond the printed ones, so that its rounding is seldom in doubt.
 SPARE_DIGITS = 10
-# Tables give small values times 10 to these powers. A factor of 10 is more likely a slip.
-SCALES = range(2, 13)
 
 
 def number_setting(claim: Claim) -> tuple[dict[str, Any], Scope]:

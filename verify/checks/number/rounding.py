@@ -9,6 +9,9 @@ from flint import arb
 
 from numerics.precise.balls import ball
 
+# Tables give small values times 10 to these powers. A factor of 10 is more likely a slip.
+SCALES = range(2, 13)
+
 
 @dataclass(frozen=True)
 class Printed:

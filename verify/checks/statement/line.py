@@ -107,7 +107,9 @@ class Line:
             hides = self._may_hide_failure(first, second)
             if not (hides or first.truth != second.truth or self._differ(first, second)):
                 continue
-            place = self._inside(lower, upper, FINE_RESOLUTION if hides else RESOLUTION)
+            # Where a branch changes, a slight jump against a trend shows only between very near points.
+            may_jump = _branches_differ(first, second) and any(a.variable == self.key for a in self.atoms)
+            place = self._inside(lower, upper, FINE_RESOLUTION if hides or may_jump else RESOLUTION)
             if place is None and self.key != "p" and len(self.reader.readings) < MAX_READINGS:
                 # A threshold that is a short decimal is met exactly.
                 place = shortest(lower, upper)
@@ -140,7 +142,7 @@ class Line:
         return bool((later - earlier) * atom.direction < 0)
 
     def _differ(self, first: Reading, second: Reading) -> bool:
-        if any((node, not way) in second.branches for node, way in first.branches):
+        if _branches_differ(first, second):
             return True
         return any(
             (a.sign or 0) * (b.sign or 0) < 0 or _crosses(a, b) or self._jumps_against(index, first, second)
@@ -238,3 +240,7 @@ def _at_crossing(atom: Atom, first: Gap, second: Gap) -> Gap:
     if atom.kind == "flag":
         return Gap(atom.direction, doubts=first.doubts | second.doubts)
     return replace(first, sign=0, size=arb(0), right=first.left if atom.allowance == 0 else first.right)
+
+
+def _branches_differ(first: Reading, second: Reading) -> bool:
+    return any((node, not way) in second.branches for node, way in first.branches)

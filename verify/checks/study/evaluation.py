@@ -33,6 +33,7 @@ from verify.language.names import ARRAYS
 # Sweeps within sweeps multiply the work at each level.
 MAX_STEPS = 100_000
 MANY_TIES = 3
+ROUNDING = 4 * np.finfo(float).eps
 
 _TESTS: dict[str, Any] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _TESTS |= {"==": operator.eq, "!=": operator.ne}
@@ -72,6 +73,9 @@ class _StudyExpander(Expander):
 class Evaluator:
     """The expressions of one claim, on one set of replicates."""
 
+    rounding = 0.0
+    """The relative error that is added to a function's value and to a rounded sum, to see if it matters."""
+
     def __init__(self, quantities: Quantities, means: Means, define: Mapping[str, str]) -> None:
         self.quantities, self.design, self.means = quantities, quantities.design, means
         self.expand = _StudyExpander(read_abbreviations(define), {})
@@ -81,6 +85,7 @@ class Evaluator:
         """On disturbed samples, with means that are shifted by their whole error."""
         other = copy(self)
         other.quantities, other.means, other.doubting = self.quantities.disturbed(), shifted, other
+        other.rounding = ROUNDING
         return other
 
     def value(self, node: Node, scope: Names, each: bool = False) -> Any:
@@ -196,7 +201,15 @@ class InStudy(Interpreter):
         return self._with_values(node) if has_keywords else node
 
     def function(self, node: Node, name: str, argument: Any) -> Any:
-        return _STABLE[name](argument) if name in _STABLE else super().function(node, name, argument)
+        value = _STABLE[name](argument) if name in _STABLE else super().function(node, name, argument)
+        return value * (1 + self.evaluator.rounding)
+
+    def add(self, node: Node, left: Any, right: Any) -> Any:
+        total = left + right
+        if not (self.evaluator.rounding and isinstance(total, float)):
+            return total
+        is_exact = total - left == right and total - right == left
+        return total if is_exact else total * (1 + self.evaluator.rounding)
 
     def _summary(self, node: Node) -> Any:
         name, parts = node.label, node.children

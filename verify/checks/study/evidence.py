@@ -11,6 +11,7 @@ from scipy.special import ndtr
 
 from derivations.errors import BadExpression
 from derivations.syntax import Node
+from verify.checks.number.rounding import SCALES
 from verify.checks.study.design import Names
 from verify.checks.study.evaluation import Evaluator
 from verify.checks.study.resampling import estimate, score_error
@@ -81,8 +82,10 @@ def printed_evidence(
     # The source's fewer replicates give a function of means another bias than ours.
     bias = 0.0 if heavy else UNSEEN_BIAS * abs(resampled[1:].mean() - value) / combined
     clear = beyond < -CLEARLY_INSIDE * noise or beyond > CLEARLY_OUTSIDE * noise + bias
-    if beyond > 0 and abs(float(target) - 100 * value) < 100 * PRINTED_ERRORS * combined + rounding:
-        clear, sentence = False, f"{sentence} It is about 100 times ours. Mark a percentage with %."
+    reach = PRINTED_ERRORS * combined
+    powers = [k for k in SCALES if abs(float(target) - value * 10**k) < reach * 10**k + rounding]
+    if beyond > 0 and powers and reach < abs(value):
+        clear, sentence = False, f"{sentence} It is about 10^{powers[0]} times ours. Write its scale with it."
     details = {"se": own, "source_se": source, "z": z, "heavy_tailed": heavy}
     return Evidence(beyond <= 0, clear, sentence, rounded(value, own), details)
 

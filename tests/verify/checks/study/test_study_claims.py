@@ -214,6 +214,9 @@ NAMED = STUDY | {"rules": {"mine": {"loss": "logistic"}}}
         ),
         # One sample in 2^14 has one class, and the error 1/2.
         ("mean(error(lda)) < 1e-5", {"n": 15, "setting": {"delta": 10}}, "confirmed"),
+        # 1 − Φ(9) is 1.13e-19.
+        ("mean(error(lda)) > 1e19*(1 - Phi(9))", STUDY, "confirmed"),
+        ("mean(error(lda)) + ((1e17 + 1) - 1e17) < 0.5", STUDY, "confirmed"),
         # log(1 − R)/R is about −1, though 1 − R rounds to 1.
         (
             "mean(error(mine)) < 1 and log(1 - limit_error(mine, delta=18))/bayes_error(delta=18) < -0.5",
@@ -272,3 +275,7 @@ def test_one_event_does_not_bound_its_rate_closely():
 def test_a_study_gives_each_name_one_value_or_is_refused(holds, study, keys, words):
     with pytest.raises(Refusal, match=words):
         statement(holds, STUDY | study, **keys)
+
+
+def test_a_printed_mean_may_have_lost_its_scale():
+    assert value(f"{1000 * float(away(0)):.2f}").verdict == "undecided"
