@@ -4,12 +4,17 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from derivations.errors import Refusal
-from derivations.settings import SETTINGS
 from verify.claims.printed import from_percent
 from verify.claims.tables.columns import Column, unknown_heading
 from verify.claims.tables.grid import Grid, Row
 from verify.claims.tables.groups import with_labels_raised
-from verify.claims.tables.headings import Headings, HeadingTerm, Meaning, contradiction
+from verify.claims.tables.headings import (
+    Headings,
+    HeadingTerm,
+    Meaning,
+    contradiction,
+    mixes_rule_and_population,
+)
 from verify.claims.tables.numbers import (
     Numbers,
     PrintedValue,
@@ -18,8 +23,9 @@ from verify.claims.tables.numbers import (
     looks_numeric,
     parts_of,
 )
+from verify.claims.tables.panels import Panels
 from verify.claims.tables.regions import Regions
-from verify.model.place import refusal_at
+from verify.model.place import located, refusal_at
 from verify.model.wording import first_few
 
 MAX_NAMED_CELLS = 20
@@ -34,6 +40,20 @@ class Value(NamedTuple):
     row: tuple[tuple[str, str], ...]
     row_terms: Meaning
     source: str
+    has_percent_sign: bool
+
+    @property
+    def terms(self) -> Meaning:
+        return (*self.column.terms, *self.row_terms)
+
+    @property
+    def quantity(self) -> str:
+        """Empty if no heading gives it."""
+        return next((term.keys["quantity"] for term in self.terms if "quantity" in term.keys), "")
+
+    @property
+    def is_percent(self) -> bool:
+        return self.has_percent_sign or any(term.role == "percent" for term in self.terms)
 
 
 @dataclass
@@ -48,10 +68,13 @@ def read_body(grid: Grid, regions: Regions, columns: list[Column], headings: Hea
     walk = _Walk(grid, regions, columns, headings, parts)
     repeated = {row.cells for row in regions.heading}
     for row in with_labels_raised(grid, regions.body, [column.index for column in walk.leading]):
+        if row.is_ruled_twice:
+            walk.panels.pass_double_rule()
         if row.is_lone and not looks_numeric(row.filled[0]) and walk.heads_section(row):
             walk.open_section(row)
         elif row.cells not in repeated:
             walk.read(row)
+    walk.name_bare_bounds()
     if named := walk.body.unreadable:
         listed = "".join(f"\n  {line}" for line in first_few(named, MAX_NAMED_CELLS))
         raise Refusal(
@@ -74,38 +97,34 @@ class _Walk:
         self.body = Body()
         self.above: dict[int, str] = {}
         self.full_row: Row | None = None
-        self.sections: list[Meaning] = []
+        self.panels = Panels()
         self.section_title = ""
 
     def heads_section(self, row: Row) -> bool:
         return row.start <= self.left or row.has_spans or self.headings.meaning(row.filled[0]) is not None
 
     def open_section(self, row: Row) -> None:
-        """A section lasts until another gives the same thing."""
         title = self.section_title = row.filled[0]
         if (new := self.headings.meaning(title)) is None:
             if looks_numeric(title.split()[0]):
                 raise refusal_at(self.grid.source(row), f"Cannot read {title[:80]!r} as a row of numbers.")
             raise refusal_at(self.grid.source(row), unknown_heading(title, self.headings))
+        with located(self.grid.source(row)):
+            self.panels.open(title, new)
 
-        def gives(meaning: Meaning) -> set[str]:
-            return {name for term in meaning for name in (*term.facts, *(term.keys.keys() - {"setting"}))}
-
-        ended = [old for old in self.sections if gives(old) & gives(new)]
-        # A loss's parameters end with it.
-        lasting = {*SETTINGS, "the quantity"} if "the loss" in gives(new) else None
-        unsaid = {name for old in ended for name in gives(old) - gives(new) if not lasting or name in lasting}
-        if unsaid:
-            raise refusal_at(
-                self.grid.source(row),
-                f"{title[:80]!r} does not say whether {min(unsaid)} stays as above it. Give that here too.",
-            )
-        self.sections = [old for old in self.sections if old not in ended] + [new]
+    def name_bare_bounds(self) -> None:
+        """No run can show that a bound was meant in percent, as it can of a value."""
+        in_percent = {value.quantity for value in self.body.values if value.has_percent_sign}
+        for value in self.body.values:
+            if value.printed[0].relation and not value.is_percent and value.quantity in in_percent:
+                cause = Refusal("the bound may be in percent, as other cells are; write it with %")
+                self._name_unreadable(value.source, value.column, cause)
 
     def read(self, row: Row) -> None:
         row = self._aligned(row)
         source = self.grid.source(row)
-        terms = [term for section in self.sections for term in section]
+        with located(source):
+            terms = self.panels.terms_of_row()
         for column in self.leading:
             if row.at(column.index) not in ("", *_DITTO):
                 self.above[column.index] = row.at(column.index)
@@ -113,6 +132,7 @@ class _Walk:
                 terms += self._leading_terms(column)
             except Refusal as refusal:
                 self._name_unreadable(source, column, refusal)
+        self._check_repeated_labels(row, terms)
         if any(term.role == "ignore" for term in terms):
             self.body.empty.append(f"line {row.line}, ignored")
             return
@@ -129,9 +149,19 @@ class _Walk:
                 continue
             try:
                 printed = self._printed(text, (*column.terms, *terms))
-                self.body.values.append(Value(printed, column, tuple(place), tuple(terms), source))
+                value = Value(printed, column, tuple(place), tuple(terms), source, "%" in text)
+                self.body.values.append(value)
             except Refusal as refusal:
                 self._name_unreadable(source, column, refusal)
+
+    def _check_repeated_labels(self, row: Row, terms: list[HeadingTerm]) -> None:
+        """A blank below "Bayes error" does not repeat it in the row of a rule."""
+        for column in self.leading:
+            if not row.at(column.index) and column.index not in row.continued:
+                above = self.headings.meaning(self.above.get(column.index, "")) or ()
+                if mixes_rule_and_population([*above, *(term for term in terms if term.rule)]):
+                    cause = Refusal(f"it is blank, and may not repeat {self.above[column.index]!r}")
+                    self._name_unreadable(self.grid.source(row), column, cause)
 
     def _name_unreadable(self, source: str, column: Column, cause: Refusal) -> None:
         where = f"under {column.name!r}" if column.name else f"column {column.index + 1}"

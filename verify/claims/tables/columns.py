@@ -5,10 +5,9 @@ from itertools import takewhile
 from typing import Literal
 
 from derivations.errors import Refusal
-from derivations.quantities import OF_THE_POPULATION
 from verify.claims.tables.grid import Grid, Row
 from verify.claims.tables.groups import with_index_names
-from verify.claims.tables.headings import Headings, Meaning, contradiction
+from verify.claims.tables.headings import Headings, Meaning, contradiction, mixes_rule_and_population
 from verify.claims.tables.numbers import looks_numeric
 from verify.claims.tables.regions import Regions, corner_variable, find_regions
 from verify.model.place import refusal_at
@@ -35,6 +34,8 @@ class Column:
 
 
 def unknown_heading(text: str, headings: Headings) -> str:
+    if headings.variable(text):
+        return f"{text[:80]!r} names a setting but gives it no value. Write one, as in '{text:.40} = 2'."
     return (
         f"Cannot tell what the heading {text[:80]!r} means.{headings.hint(text)} Map it to a setting, "
         f"a loss, a quantity or `ignore`: --heading '{text:.40}=...', or [table.headings] in a claims file."
@@ -129,10 +130,10 @@ def _spread(left: list[str], stack: list[str], rows: list[Row], headings: Headin
             continue
         upper = headings.meaning(left[level]) or ()
         lower = [term for text in below for term in headings.meaning(text) or ()]
-        stands_alone = any(term.variable for term in lower) or (
-            any(term.rule for term in upper)
-            and any(t.keys.get("quantity") in OF_THE_POPULATION for t in lower)
-        )
+        stands_alone = any(term.variable for term in lower) or mixes_rule_and_population([*upper, *lower])
+        # "Limit error" over "(%)" is one heading on two lines.
+        beside = {term.role for text in left[level + 1 :] for term in headings.meaning(text) or ()}
+        stands_alone |= beside == {"percent"} and any(term.rule for term in lower)
         if not stands_alone and not contradiction([*upper, *lower]):
             stack[level] = left[level]
 

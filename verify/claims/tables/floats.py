@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
-from verify.claims.latex.text import FOOTNOTES, as_text
+from verify.claims.latex.text import FOOTNOTES
 from verify.claims.latex.tokens import Stream, Token
 from verify.claims.tables.grid import CAPTION, MARKED, NOTE
-from verify.claims.tables.markup import tidy
+from verify.claims.tables.markup import shown_text
 from verify.model.place import refusal_at
 
 TABULARS = {
@@ -71,7 +71,7 @@ def surroundings(tokens: Sequence[Token]) -> list[Surrounded]:
 
 
 def _text(tokens: Sequence[Token]) -> str:
-    text = tidy(as_text(tokens))
+    text = shown_text(tokens)
     return MARKED + text if text and any(token.doubt for token in tokens) else text
 
 

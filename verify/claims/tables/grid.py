@@ -29,6 +29,7 @@ class Row(NamedTuple):
     """The columns in which it is part of a cell that spans rows."""
     file: str = ""
     """Where it stands, if not in its table's file."""
+    is_ruled_twice: bool = False
 
     @property
     def filled(self) -> list[str]:

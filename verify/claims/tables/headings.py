@@ -36,6 +36,8 @@ _NEUTRAL = "value, values, printed"
 _ASSIGNMENT = re.compile(r"(.+?) ?(?:=|→|->) ?(\S+(?: %)?)")
 # The settings that may be given in percent.
 _RATES = frozenset(("prior", "noise", "noise_pos", "noise_neg"))
+# A name of several words that is a classifier's, and so has no power.
+_CLASSIFIER = re.compile(r" (?:SVM|regression|machine|discrimination)$", re.IGNORECASE)
 _COEFFICIENT = re.compile(r"(?:β|beta)\*?([0-9₀-₉])\*?")
 _SEPARATORS = re.compile(r"[();:]|,(?![0-9])| / |(?<=\w)(?=%)(?<![0-9])|\b(?:of|with|at|for|and|in)\b")
 
@@ -77,6 +79,13 @@ def contradiction(terms: Iterable[HeadingTerm]) -> str | None:
             if first.setdefault(name, term).facts[name] != value:
                 return f"{first[name].text!r} and {term.text!r} both give {name}"
     return None
+
+
+def mixes_rule_and_population(terms: Sequence[HeadingTerm]) -> bool:
+    """No rule has a Bayes error of its own, so the two are unlikely to head one cell."""
+    return any(term.rule for term in terms) and any(
+        term.keys.get("quantity") in OF_THE_POPULATION for term in terms
+    )
 
 
 def _shares_percent(terms: Sequence[HeadingTerm]) -> bool:
@@ -195,8 +204,20 @@ class Headings:
 
     def _loss_or_marked(self, text: str) -> Meaning | None:
         """Neither for "logistic²", which may be a power of the loss or have a footnote."""
-        loss, raised = self._loss(text), re.fullmatch(r"([a-zA-Z_]+) ?(?:\^[2-9]\^?|[²³⁴-⁹])", text)
-        return None if loss and raised and self.single(raised[1]) else loss or self._unmarked(text)
+        raised = re.fullmatch(r"(.+?) ?(?:\^[2-9]\^?|[²³⁴-⁹])", text)
+        named = self.single(raised[1]) if raised else None
+        if raised and named and "loss" in named[0].keys and not _CLASSIFIER.search(raised[1]):
+            return None
+        loss = self._loss(text)
+        return loss if loss and self._is_plain_rule(text) else self._unmarked(text)
+
+    def _is_plain_rule(self, text: str) -> bool:
+        """Arithmetic on rules' names, as in "Boosting^-1" and "SVM/logistic", may be on their cells."""
+        node = parse(text)
+        if node.kind == "call" and (method_name(text) or named_loss(node.label, self.definitions)):
+            return True
+        names = {part.label for part in node.walk() if part.kind == "name"}
+        return "s" in names and not any(named_loss(name, self.definitions) for name in names)
 
     def _unmarked(self, text: str) -> Meaning | None:
         """Without its footnote's mark. On a symbol, as in Δ² and β*, that would be no mark."""

@@ -66,7 +66,7 @@ def _objection(stated: Stated, claims: Sequence[Claim]) -> str:
     )
     if stated.is_scale:
         return (
-            f"{says}, but no cell is read at that scale. Mark each column of percentages, "
+            f"{says}, but not every cell is read at that scale. Mark each column of percentages, "
             f"as in --heading 'SVM=SVM (%)'. {way_out}"
         )
     if not key:

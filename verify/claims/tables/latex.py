@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import lru_cache
 
 from verify.claims.latex.manuscript import Manuscript, labels_in
-from verify.claims.latex.text import FOOTNOTES, RULES, as_text
+from verify.claims.latex.text import FOOTNOTES, RULES
 from verify.claims.latex.tokens import Stream, Token, spelled
 from verify.claims.tables.column_types import adding_types, adds_text
 from verify.claims.tables.floats import TABULARS, surroundings
 from verify.claims.tables.grid import MARKED, Grid, Row, require_few, require_size
-from verify.claims.tables.markup import plain, tidy
+from verify.claims.tables.markup import plain, shown_text
 
 _ROW_ENDS = (r"\\", r"\tabularnewline", r"\cr")
 # Each closes a part of a longtable, which comes before its body.
@@ -130,7 +130,7 @@ class _Rows:
         self.size += columns
         column = len(self.row.cells)
         require_size(self.file, column + columns, self.size)
-        text = tidy(as_text(shown))
+        text = shown_text(shown)
         if text and not self.row.line:
             first = Stream(shown).single() or cell[0]
             self.row = self.row._replace(line=first.source.line(first.start), file=first.source.name)
@@ -151,24 +151,24 @@ class _Rows:
         """Takes a rule, a caption, a label or a footnote from the stream."""
         if token.text[1:] in RULES:
             stream.skip(RULES[token.text[1:]])
-            self.row = self.row._replace(above="rule")
+            self.row = self.row._replace(above="rule", is_ruled_twice=self.row.above == "rule")
         elif token.text in _BREAKS:
             stream.skip(_BREAKS[token.text])
             self.row = self.row._replace(above=self.row.above or "gap")
         elif token.text == r"\caption":
             stream.skip("so")
             caption = stream.argument()
-            self.caption = self.caption or tidy(as_text(caption))
+            self.caption = self.caption or shown_text(caption)
             self.labels += labels_in(caption)
             within = Stream(caption)
             while within.rest:
                 if within.rest.pop().text in FOOTNOTES:
-                    self.notes.append(MARKED + tidy(as_text(within.argument())))
+                    self.notes.append(MARKED + shown_text(within.argument()))
         elif token.text == r"\label":
             self.labels.append(stream.word())
         elif token.text in FOOTNOTES:
             stream.skip("o")
-            self.notes.append(MARKED + tidy(as_text(stream.argument())))
+            self.notes.append(MARKED + shown_text(stream.argument()))
         else:
             return False
         return True

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from derivations.catalogue import ALIASES
 from derivations.errors import Refusal
 from derivations.settings import SETTINGS
 from verify.claims.assembly import Shared
@@ -13,13 +12,14 @@ from verify.claims.selection import require_distinct
 from verify.claims.tables.body import Body, read_body
 from verify.claims.tables.cells import cell_claim, overridden
 from verify.claims.tables.columns import Column, find_columns
+from verify.claims.tables.generality import Subjects
 from verify.claims.tables.grid import CAPTION, MARKED, NOTE, Grid, Row, require_size
 from verify.claims.tables.groups import with_index_names
 from verify.claims.tables.headings import Headings, Meaning
 from verify.claims.tables.heeding import heeded, require_heeded
 from verify.claims.tables.numbers import is_dash, looks_numeric
 from verify.claims.tables.regions import Regions, find_regions
-from verify.claims.tables.stated import Stated, stated_in
+from verify.claims.tables.stated import Stated, scales_in, stated_in
 from verify.claims.values import Keys
 from verify.model.claim import Claim
 from verify.model.place import refusal_at
@@ -58,13 +58,16 @@ def read_grid(
     grid = with_index_names(grid, headings)
     if (regions := find_regions(grid, headings)) is None:
         raise no_table(grid.file)
-    table = _with_titles(table, regions, headings)
     columns = find_columns(grid, regions, headings)
     body = read_body(grid, regions, columns, headings, len(pair))
-    # A study's protocol says what its table's caption does.
-    is_study = any("study" in keys for keys in (table, *pair))
-    stated = [] if is_study else _stated(grid, regions, columns, headings, _named(table, body))
-    if _has_percentages(regions, body):
+    table = _with_titles(table, regions, body, headings)
+    texts = _texts(grid, regions, columns)
+    if any("study" in keys for keys in (table, *pair)):
+        stated = [each for text in texts for each in scales_in(text, headings)]
+    else:
+        _require_prose(grid, regions)
+        stated = _stated(grid, texts, headings, _subjects(table, body))
+    if all(value.is_percent for value in body.values):
         stated = [each for each in stated if not each.is_scale]
     table = heeded(stated, table)
     if not body.values:
@@ -79,37 +82,38 @@ def read_grid(
     return TableReading(claims, tuple(_account(grid, regions, columns, body, table, claims)))
 
 
-def _has_percentages(regions: Regions, body: Body) -> bool:
-    terms = (term for value in body.values for term in (*value.column.terms, *value.row_terms))
-    return any(term.role == "percent" for term in terms) or any(
-        cell.endswith("%") for row in regions.body for cell in row.cells
-    )
-
-
-def _with_titles(table: Keys, regions: Regions, headings: Headings) -> Keys:
+def _with_titles(table: Keys, regions: Regions, body: Body, headings: Headings) -> Keys:
     """A title that is itself a heading, such as "prior = 0.8", holds for the whole table."""
+    own = [term for value in body.values for term in value.terms]
     for row in regions.titles:
-        for term in (headings.meaning(row.filled[0]) if row.is_lone else None) or ():
-            given = {
-                key: term.keys[key] for key in term.keys.keys() & {"loss", "method", "setting", "quantity"}
-            }
+        title = (headings.meaning(row.filled[0]) if row.is_lone else None) or ()
+        # The setting of "prior = 0.8 for LDA" may not be that of the other rules.
+        is_partial = any(
+            term.facts.get(name, said.facts[name]) != said.facts[name]
+            for said in title
+            for name in said.facts.keys() & {"the loss", "the quantity"}
+            for term in own
+        )
+        wanted = {"loss", "method", "quantity"} | (set() if is_partial else {"setting"})
+        for term in title:
+            given = {key: term.keys[key] for key in term.keys.keys() & wanted}
             table = overridden(table, given) | {key: table[key] for key in table.keys() & {"quantity"}}
     return table
 
 
-def _named(table: Keys, body: Body) -> set[str]:
-    """The rules and the quantities of the cells, with and without their parameters."""
-    terms = (term for value in body.values for term in (*value.column.terms, *value.row_terms))
-    given = (table, *(term.keys for term in terms))
-    names = {keys[key] for keys in given for key in ("loss", "method", "quantity") if key in keys}
-    names |= {name.partition("(")[0] for name in names}
-    return names | {ALIASES.get(name, name) for name in names}
+def _subjects(table: Keys, body: Body) -> Subjects:
+    rule, quantity = table.get("loss") or table.get("method", ""), table.get("quantity", "")
+    rules = (next((term.rule for term in value.terms if term.rule), rule) for value in body.values)
+    return Subjects(frozenset(rules), frozenset(value.quantity or quantity for value in body.values))
 
 
-def _stated(
-    grid: Grid, regions: Regions, columns: list[Column], headings: Headings, named: set[str]
-) -> list[Stated]:
-    """A line that is taken for a title or a note must not be a row of values."""
+def _lines_around(regions: Regions) -> tuple[list[Row], list[Row]]:
+    """The titles and the notes."""
+    return _adjoining(regions.titles[::-1], regions.heading[0]), _adjoining(regions.notes, regions.body[-1])
+
+
+def _texts(grid: Grid, regions: Regions, columns: list[Column]) -> list[str]:
+    """The caption, the notes and the remarks."""
     remarks = [
         column for column in columns if column.role == "ignored" and column.headings and not column.terms
     ]
@@ -117,22 +121,29 @@ def _stated(
         grid.caption,
         *grid.notes,
         *(MARKED + row.at(each.index) for row in regions.body for each in remarks),
+        *(row.text for rows in _lines_around(regions) for row in rows),
     ]
-    notes = _adjoining(regions.notes, regions.body[-1])
-    for row in (*_adjoining(regions.titles[::-1], regions.heading[0]), *notes):
-        texts.append(row.text)
-        if re.match(r"\\[A-Za-z]", texts[-1]):
-            raise refusal_at(grid.source(row), f"Cannot read {texts[-1][:80]!r}: its macro is not defined.")
+    return list(filter(None, dict.fromkeys(texts)))
+
+
+def _require_prose(grid: Grid, regions: Regions) -> None:
+    """A line that is taken for a title or a note must not be a row of values."""
+    titles, notes = _lines_around(regions)
+    for row in (*titles, *notes):
+        if re.match(r"\\[A-Za-z]", row.text):
+            raise refusal_at(grid.source(row), f"Cannot read {row.text[:80]!r}: its macro is not defined.")
     for row in notes:
         if not row.is_lone and any(looks_numeric(cell) and not is_dash(cell) for cell in row.filled):
             raise refusal_at(
                 grid.source(row), f"Cannot read {' '.join(row.filled)[:80]!r} as a row of numbers."
             )
+
+
+def _stated(grid: Grid, texts: list[str], headings: Headings, subjects: Subjects) -> list[Stated]:
     # A macro from a package of the author's may stand for any words.
     commands = re.findall(r"\\([A-Za-z]+)", headings.without_ignored(grid.caption))
     unknown = [Stated(f"\\{name}") for name in commands if not is_standard(name)]
-    stated = (stated_in(text, headings, named, "are" in named) for text in dict.fromkeys(texts) if text)
-    return unknown + [each for found in stated for each in found]
+    return unknown + [each for text in texts for each in stated_in(text, headings, subjects)]
 
 
 def _adjoining(rows: Sequence[Row], nearest: Row) -> list[Row]:

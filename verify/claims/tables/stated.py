@@ -1,14 +1,14 @@
 """The settings that a caption or a note states, in symbols or in words."""
 
 import re
-from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
 
 from derivations.errors import Refusal
 from derivations.settings import SETTINGS
-from verify.claims.magnitudes import REFERENCE
+from verify.claims.magnitudes import REFERENCE, scale_in
 from verify.claims.tables.baselines import other_baselines
+from verify.claims.tables.generality import Subjects, speaks_of_every_cell
 from verify.claims.tables.grid import CAPTION
 from verify.claims.tables.headings import Headings
 from verify.claims.tables.leftovers import leftovers
@@ -112,10 +112,12 @@ _OF_EFFICIENCY = re.compile(
     re.IGNORECASE,
 )
 _NAME_WORDS = 3
-# A text of nothing but these, quantities and settings speaks of the whole table.
-_NEUTRAL = """a against all and are as assume assumed asymptotic at canonical cases classes classification
-classifiers compared entries every for here in is lda limiting loss losses methods model note notes of on qda
-relative results setting table the throughout to under use used value values we when where with"""
+# The sizes of a study, which its protocol gives.
+_STUDY_SIZES = re.compile(
+    r"= ?\d+(?:(?:,| and|, and) \d+)+|\b(?:repeated|replicated|run) \d[\d,]* times"
+    r"|\b\d[\d,]* (?:\w+ )?(?:sets|splits|experiments|realis\w+|realiz\w+|reps|cases)\b"
+)
+_FACTOR = re.compile(r"(?<![\d ]) ?× ?\d[\d.^-]*|\b\d+ ?×(?! ?\d)")
 
 
 class Stated(NamedTuple):
@@ -131,16 +133,31 @@ class Stated(NamedTuple):
     is_scale: bool = False
 
 
-def stated_in(text: str, headings: Headings, rules: Collection[str], is_are: bool) -> list[Stated]:
-    """`rules` are the table's own, and `is_are` says whether any of its cells is an efficiency."""
+def _bearing(text: str, headings: Headings) -> str:
     text = text[found.end() :] if (found := CAPTION.match(text)) else text
-    text = headings.without_ignored(_SIGNIFICANCE.sub("", _REFERENCE.sub("table", text)))
+    return headings.without_ignored(_SIGNIFICANCE.sub("", _REFERENCE.sub("table", text)))
+
+
+def _percentages(text: str) -> list[Stated]:
+    return [Stated(phrase.strip(), is_scale=True) for phrase in _IN_PERCENT.findall(text)]
+
+
+def scales_in(text: str, headings: Headings) -> list[Stated]:
+    """All that is read around a study's table, whose protocol gives its settings."""
+    text = _STUDY_SIZES.sub(" ", _bearing(text, headings))
+    rest = _IN_PERCENT.sub(" ", text)
+    other = factor[0].strip() if (factor := _FACTOR.search(rest)) else scale_in(rest)
+    return _percentages(text) + [Stated(other)] * bool(other)
+
+
+def stated_in(text: str, headings: Headings, subjects: Subjects) -> list[Stated]:
+    text = _bearing(text, headings)
     text = _EQUAL_PRIORS.sub("π₊", _IDLE.sub(" ", text))
     rest, stated = _with_numbers(_IN_PERCENT.sub(" ", _SPLIT.sub(" ", text)), headings)
     stated += [Stated(phrase, "prior") for phrase in _SPLIT.findall(text)]
-    stated += [Stated(phrase.strip(), is_scale=True) for phrase in _IN_PERCENT.findall(text)]
+    stated += _percentages(text)
     stated += map(Stated, _OF_EFFICIENCY.findall(rest))
-    stated += map(Stated, other_baselines(rest, headings, rules, is_are))
+    stated += map(Stated, other_baselines(rest, headings, subjects.names, "are" in subjects.names))
     for key, (words, _) in _IN_WORDS.items():
         default = _phrases(f"(?<!not )(?:{words})")
         stated += [Stated(phrase, key, SETTINGS[key].default) for phrase in default.findall(rest)]
@@ -153,7 +170,7 @@ def stated_in(text: str, headings: Headings, rules: Collection[str], is_are: boo
         Stated(each, "", each if re.fullmatch("-?[0-9]+", each) else None)
         for each in leftovers(unread, headings)
     ]
-    if _is_neutral(rest, headings) and all(
+    if speaks_of_every_cell(rest, headings, subjects) and all(
         each.is_scale or (each.key and each.value is not None) for each in stated
     ):
         stated = [each._replace(is_general=not each.is_scale) for each in stated]
@@ -207,18 +224,3 @@ def _with_numbers(sentence: str, headings: Headings) -> tuple[str, list[Stated]]
 
 def _variable(name: str, headings: Headings) -> str:
     return next((term.variable for term in headings.single(name) or ()), "")
-
-
-def _is_neutral(rest: str, headings: Headings) -> bool:
-    words = re.findall(r"[^\s.,;:()]+", rest)
-    if words[:1] == ["a"]:  # a footnote's mark
-        return False
-    while words:
-        length = headings.longest(words)
-        terms = headings.single(" ".join(words[:length])) if length else None
-        if not (terms and "quantity" in terms[0].keys):
-            if words[0].lower() not in _NEUTRAL.split():
-                return False
-            length = 1
-        words = words[length:]
-    return True
