@@ -135,7 +135,7 @@ class Prose:
         following = next((each for each in self._formulas if each.start in gap), None)
         if following and not _IS_ASIDE.match(self.text, following.start, following.stop):
             return following.stop
-        if not ends_a_value(self._before(number), after := self._after(number)):
+        if not ends_a_value(self._before(number), number[0], after := self._after(number)):
             return number.end() + len(after)
         has_own = re.search(f"{PERCENT}|{_POWER}", number[0])
         more = None if has_own else _SHARED_UNIT.match(self.text, number.end())
