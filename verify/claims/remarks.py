@@ -32,7 +32,7 @@ _STATED_BY = {"delta": _MEANS, "p": _MEANS, "Sigma": ("covariance", "correlation
 _STATED_BY |= dict.fromkeys(("mu_pos", "mu_neg"), ("means", *_MEANS))
 _UNKNOWN, _PROSE = "an unknown symbol", "an unknown word"
 # A claim that gives no Δ is judged at every Δ. Other settings have defaults, so their ranges say more.
-_ANY_DISTANCE = re.compile(r"#>0|0<#(?:<\\infty)?|#\\in\(0,\\infty\)")
+_ANY_DISTANCE = re.compile(r"#(?:>|\\ge)0|0(?:<|\\le)#(?:<\\infty)?|#\\in\(0,\\infty\)")
 _NORMAL = "(?:is|denotes|being)?(?:the(?:standard)?(?:normal|gaussian)|its)"
 _GLOSSES = {
     "Phi": re.compile(f"#{_NORMAL}(?:cdf|(?:cumulative)?distributionfunction)"),

@@ -18,7 +18,8 @@ SAME_AS = _meaning(
         "|": "vert", r"\|": "Vert", r"\dots": "cdots ldots vdots ddots dotsc dotsb hdots",
         r"\Delta": "varDelta", r"\Sigma": "varSigma", r"\Phi": "varPhi", r"\pi": "uppi",
         r"\frac": "dfrac tfrac cfrac nicefrac sfrac", r"\hat": "widehat", r"\tilde": "widetilde",
-        r"\bar": "overline", r"\\": "cr", r"\quad": "qquad", r"\vee": "lor", r"\wedge": "land",
+        r"\bar": "overline", r"\\": "cr", r"\vee": "lor", r"\wedge": "land",
+        r"\quad": "qquad hfill hfil eqno leqno",
     }
 )  # fmt: skip
 RELATIONS = {"=": "==", "<": "<", ">": ">", r"\le": "<=", r"\ge": ">=", r"\ne": "!="}
@@ -59,9 +60,7 @@ UNSEEN = {
     **dict.fromkeys(
         _commands(", ; : ! > displaystyle textstyle scriptstyle limits nolimits relax xspace"), ""
     ),
-    **dict.fromkeys(
-        _commands("thinspace enspace allowbreak nobreak strut mathstrut protect qedhere hfill"), ""
-    ),
+    **dict.fromkeys(_commands("thinspace enspace allowbreak nobreak strut mathstrut protect qedhere"), ""),
     **dict.fromkeys(("\\ ", "\\\n", "~", r"\par"), ""),
     **dict.fromkeys(_commands("phantom hphantom vphantom hspace vspace mspace"), "sm"),
     **dict.fromkeys(_commands("color textcolor"), "om"),

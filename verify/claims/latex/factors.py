@@ -131,6 +131,13 @@ def _indicator(reader: "Translation", rest: deque[MathAtom]) -> Node | None:
         return None
     for _ in range(1 if first.sub else 2):
         rest.popleft()
+    if (
+        first.sub
+        and rest
+        and rest[0].text == "("
+        and [[a.kind for a in p] for p in rest[0].parts] == [["symbol"]]
+    ):
+        reader.refuse([first, rest[0]], "{} may end in an argument or a factor. Drop it, or write \\cdot.")
     cases = (ONE, reader.condition(inside, first)), (ZERO, Node("name", "True"))
     return call("Piecewise", *(Node("list", "", case) for case in cases))
 

@@ -10,6 +10,7 @@ from verify.claims.latex import commands
 from verify.claims.latex.atoms import MARKS, AtomKind, MathAtom, key_of, split, unspaced
 from verify.claims.latex.brackets import nested
 from verify.claims.latex.macros import tokens_of
+from verify.claims.latex.spaces import is_gap
 from verify.claims.latex.tokens import Stream, Token
 from verify.model.place import refusal_at
 
@@ -135,7 +136,8 @@ class _Layout:
             stream.rest.append(token)
             self._group(token, self._inner(stream.argument()))
         elif text in commands.UNSEEN:
-            stream.skip(commands.UNSEEN[text])
+            if is_gap(stream, text, self.result[-1].text if self.result else ""):
+                self._add("sign", r"\quad", token)
         elif text in commands.SIZES or text in commands.SIDED_BARS or text in _DELIMITERS:
             self._delimiter(token, text)
         elif text == "$":

@@ -1,5 +1,6 @@
 """Atoms as a formula of the plain language. What could mean two things is noted, and never guessed."""
 
+import re
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice, pairwise, takewhile
@@ -217,6 +218,8 @@ class Translation:
             self.refuse(
                 both, "{} may be a product or a function's value. Give the whole an entry in [notation]."
             )
+        elif _may_be_label(last, following, len(rest) == 1):
+            self.refuse(both, "{} may end in a factor or an equation's number. Write \\cdot or \\tag.")
         elif _is_plain_bar(last) and following.text != last.text and _has_bars_before_a_sign(rest, last.text):
             self.refuse(both, "After {}, the bars can be paired in two ways. Use \\lvert and \\rvert.")
 
@@ -249,6 +252,17 @@ def _is_uncertainty(value: MathAtom, bracket: MathAtom) -> bool:
         return False
     inside = [each for part in bracket.parts for each in part]
     return len(value.text) > 1 and [(each.kind, each.has_scripts) for each in inside] == [("number", False)]
+
+
+def _may_be_label(factor: MathAtom, bracket: MathAtom, is_last: bool) -> bool:
+    r"""As in f(x) (3) and f(x)\;(3a), but not in 2(3), (2)(3) or f(x)\,(3a)."""
+    label = re.fullmatch(r"[(\[]\d[\d.]*([a-z]?)[)\]]", key_of([bracket]))
+    between = bracket.token.source.text[factor.end : bracket.start + 1].replace(r"\,", "").strip()
+    is_set_off = between.startswith(("\\", "~")) and between != "\\"
+    if not label or label[1]:
+        return bool(label) and is_last and is_set_off
+    is_arithmetic = re.fullmatch(r"\(?[\d.]+\)?", key_of([factor])) and between == "("
+    return is_set_off or (is_last and not is_arithmetic)
 
 
 def _has_comma_in_number(atoms: Sequence[MathAtom]) -> bool:
