@@ -12,6 +12,7 @@ from derivations.errors import Refusal
 from derivations.settings import SETTINGS
 from derivations.syntax import parse
 from verify.claims.assembly import Shared, assemble, scoped_values
+from verify.claims.conditions import require_within
 from verify.claims.document import Document
 from verify.claims.key_lines import KeyPath
 from verify.claims.latex.adjoining import with_neighbours
@@ -20,12 +21,12 @@ from verify.claims.latex.equations import LatexEquation, as_written
 from verify.claims.latex.formulas import read_formula
 from verify.claims.latex.left_sides import left_side
 from verify.claims.latex.macros import definitions_for
-from verify.claims.latex.manuscript import Manuscript, typed_equation
+from verify.claims.latex.manuscript import Manuscript, Mathematics, typed_equation
 from verify.claims.latex.notation import Notation, natural_symbol
 from verify.claims.latex.sentences import Prose
 from verify.claims.latex.tokens import Source
 from verify.claims.latex.translation import Fault
-from verify.claims.remarks import require_stated
+from verify.claims.remarks import conditions_beside, require_stated
 from verify.claims.tables.numbers import Numbers
 from verify.claims.values import Keys
 from verify.language.names import all_parameters, is_number, parameters_of
@@ -39,7 +40,8 @@ _POINTERS = ("latex", "equation", "sentence")
 
 class Found(NamedTuple):
     equation: LatexEquation
-    manuscript: Manuscript | None
+    manuscript: Manuscript | None = None
+    within: Mathematics | None = None
 
 
 class Manuscripts:
@@ -92,17 +94,19 @@ class Manuscripts:
     def _found(self, keys: Keys, path: KeyPath) -> Found:
         if "latex" in keys:
             line = self.document.line(*path, "latex") if self.document.lines else None
-            return Found(typed_equation(Source(self.document.file, keys["latex"], line)), None)
+            return Found(typed_equation(Source(self.document.file, keys["latex"], line)))
         pointer = keys["equation"]
         manuscript = self._named(pointer["file"])
         equation = manuscript.find(**{key: pointer[key] for key in pointer.keys() - {"file"}})
         self._covered.add(equation)
-        return Found(with_neighbours(equation, manuscript), manuscript)
+        return Found(with_neighbours(equation, manuscript), manuscript, manuscript.home(equation))
 
-    def _notation(self, found: Found, written: Written, define: Mapping[str, str]) -> Notation:
-        macros = found.manuscript.macros if found.manuscript else {}
+    def _notation(
+        self, manuscript: Manuscript | None, written: Written, define: Mapping[str, str]
+    ) -> Notation:
+        macros = manuscript.macros if manuscript else {}
         key = (
-            found.manuscript,
+            manuscript,
             *(tuple(each.items()) for each in (written.symbols, define)),
             written.variables,
         )
@@ -122,7 +126,7 @@ class Manuscripts:
 
     def _read(self, found: Found, written: Written, define: Mapping[str, str]) -> tuple[str, Written]:
         macros = found.manuscript.macros if found.manuscript else {}
-        notation = self._notation(found, written, define)
+        notation = self._notation(found.manuscript, written, define)
         formula = read_formula(found.equation, written.members, notation, written.bound)
         self.faults += formula.faults
         used = definitions_for(" ".join([written.latex, *written.symbols]), macros) if macros else ""
@@ -146,7 +150,10 @@ class Manuscripts:
                         found, keys, {self._margin(name, found.equation, parameters): "s"}, parameters
                     )
                     require_stated(
-                        found.equation, self._notation(found, written, {}), parameters, "`parameters`"
+                        found.equation,
+                        self._notation(found.manuscript, written, {}),
+                        parameters,
+                        "`parameters`",
                     )
                     expression, self.written[name] = self._read(found, written, {})
             definitions[name] = Definition(expression, parameters)
@@ -184,7 +191,7 @@ class Manuscripts:
             known = dict(define)
             for head, (found, written) in waiting.items():
                 with self.gathering("define", head):
-                    require_stated(found.equation, self._notation(found, written, known), {}, "")
+                    require_stated(found.equation, self._notation(found.manuscript, written, known), {}, "")
                     define[head], self.written[parse(head).label] = self._read(found, written, known)
         return {head: body or "0" for head, body in define.items()}
 
@@ -226,28 +233,27 @@ class Manuscripts:
         if len(forms) > 1:
             raise Refusal(f"A claim says what is printed in one way, but this has {' and '.join(forms)}.")
         if "sentence" in given:
-            manuscript = self._named(given["sentence"]["file"])
-            prose = self._prose.get(manuscript) or self._prose.setdefault(manuscript, Prose(manuscript))
-            number, place = prose.number_after(given["sentence"]["after"])
-            with located(place):
-                return [(Numbers().value(number).claimed(keys), place)]
+            return [self._in_sentence(given["sentence"], keys, shared)]
         found = self._found(given, path)
         equation = found.equation
-        scoped = scoped_values(keys)
-        variables = {
-            name for name, value in scoped.items() if name not in SETTINGS and _is_one_number(name, value)
-        }
-        variables |= set(parameters_of(keys.get("loss", "0"), shared.definitions))
+        scoped, variables = scoped_values(keys), _variables(keys, shared)
         symbols = self.symbols | given.get("notation", {})
         form, parts = _sides(equation, given.get("member"), "quantity" in keys)
         result = []
         for members in parts:
-            written = Written(equation.latex, equation.place, members, symbols, tuple(sorted(variables)))
+            written = Written(equation.latex, equation.place, members, symbols, variables)
             define = {**shared.define, **keys.get("define", {})}
-            notation = self._notation(found, written, define)
+            notation = self._notation(found.manuscript, written, define)
             require_stated(equation, notation, scoped | _arguments(keys), "`over` or `setting`")
             _require_exact([equation.members[index] for index in members])
             text, written = self._read(found, written, define)
+            mentioned = notation.written_out(parse(text).names())
+            require_within(
+                conditions_beside(equation, notation), notation, _judged_at(keys, shared), mentioned
+            )
+            if found.manuscript and found.within:
+                in_text = self._prose_of(found.manuscript).conditions_around(found.within)
+                require_within(in_text, notation, _judged_at(keys, shared), mentioned, any_suffices=True)
             own = {"id": f"{keys['id']}/{members[-1]}"} if len(parts) > 1 and "id" in keys else {}
             atoms = equation.members[members[-1]] if len(parts) > 1 else equation.atoms
             place = (
@@ -255,6 +261,24 @@ class Manuscripts:
             )
             result.append((keys | own | {form: text, "written": {"": written}}, place))
         return result
+
+    def _prose_of(self, manuscript: Manuscript) -> Prose:
+        return self._prose.get(manuscript) or self._prose.setdefault(manuscript, Prose(manuscript))
+
+    def _in_sentence(self, pointer: Keys, keys: Keys, shared: Shared) -> tuple[Keys, str]:
+        manuscript = self._named(pointer["file"])
+        number = self._prose_of(manuscript).number_after(pointer["after"])
+        if number.conditions:
+            written = Written("", number.place, (), self.symbols, _variables(keys, shared))
+            notation = self._notation(manuscript, written, {**shared.define, **keys.get("define", {})})
+            require_within(number.conditions, notation, _judged_at(keys, shared), any_suffices=True)
+        with located(number.place):
+            if number.is_rough and "tolerance" not in keys:
+                raise Refusal(
+                    f"The text gives {number.printed} as a round figure, whose last digit may not be meant. "
+                    "Give the claim a `tolerance`, or the value as `printed`."
+                )
+            return Numbers().value(number.printed).claimed(keys), number.place
 
     def displays(self) -> dict[Display, bool]:
         """The numbered equations of each manuscript, and whether each was read."""
@@ -264,6 +288,23 @@ class Manuscripts:
             Display(each.place, ", ".join(each.labels), each.latex): each in self._covered
             for each in equations
         }
+
+
+def _variables(keys: Keys, shared: Shared) -> tuple[str, ...]:
+    """The claim's own numbers, and the parameters of its loss."""
+    own = (name for name, value in scoped_values(keys).items() if _is_one_number(name, value))
+    return tuple(
+        sorted({*own} - SETTINGS.keys() | {*parameters_of(keys.get("loss", "0"), shared.definitions)})
+    )
+
+
+def _judged_at(keys: Keys, shared: Shared) -> Keys:
+    """A name that tends to a limit has no value, and a study has settings of its own."""
+    if "study" in keys:
+        return dict.fromkeys(SETTINGS) | scoped_values(keys)
+    free = parameters_of(keys.get("loss", "0"), shared.definitions)
+    fixed = {name: str(keyword.children[0]) for name, keyword in _arguments(keys).items()}
+    return free | scoped_values(keys) | dict.fromkeys(keys.get("limit", ())) | fixed
 
 
 def _is_one_number(name: str, value: Any) -> bool:

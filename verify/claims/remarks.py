@@ -42,6 +42,12 @@ _GLOSSES = {
 _ALONE = "Type the formula alone, as `latex`."
 
 
+def conditions_beside(equation: LatexEquation, notation: Notation) -> list[list[MathAtom]]:
+    qualifying = (each for each in equation.beside if _qualifies(each, notation))
+    remarks = (*equation.remarks, *equation.around, *qualifying)
+    return [each for each in remarks if not _restates(each, notation)]
+
+
 def require_stated(equation: LatexEquation, notation: Notation, scope: Mapping[str, Any], where: str) -> None:
     """`scope` has the values that are given to names, and `where` the keys that give them, if any can."""
     if equation.fault:  # which is the better reason to give
@@ -49,10 +55,7 @@ def require_stated(equation: LatexEquation, notation: Notation, scope: Mapping[s
     # Any covariance is no condition on it.
     given = (canonical_name(key) for key, value in scope.items() if not (key in VECTORS and value == "any"))
     stated = {NUMBERS.get(name, name) for name in given}
-    qualifying = (each for each in equation.beside if _qualifies(each, notation))
-    for remark in (*equation.remarks, *equation.around, *qualifying):
-        if _restates(remark, notation):
-            continue
+    for remark in conditions_beside(equation, notation):
         names = set(_names(remark, notation)) - _CONSTANTS
         keys = {NUMBERS.get(name, name) for name in names}
         missing = sorted(key for key in keys if not stated & {key, *_STATED_BY.get(key, ())})
@@ -64,6 +67,8 @@ def require_stated(equation: LatexEquation, notation: Notation, scope: Mapping[s
             advice = f"It may be a condition or a second claim. {_ALONE}"
         elif missing:
             advice = f"State it in {where}, for {' and '.join(missing)}."
+        elif _says_equal(remark) and "prior" in keys and str(scope.get("prior")) not in ("0.5", "1/2"):
+            advice = f"State it in {where}, as prior = 0.5."
         else:
             continue
         shown = " ".join(as_written(remark).split())
@@ -78,6 +83,11 @@ def _restates(remark: Sequence[MathAtom], notation: Notation) -> bool:
     meaning = notation.meaning(key_of([symbol])) if symbol else None
     text = "".join("#" if atom is symbol else key_of([atom]).lower() for atom in atoms)
     return bool(meaning and (gloss := _GLOSSES.get(str(meaning))) and gloss.fullmatch(text))
+
+
+def _says_equal(remark: Sequence[MathAtom]) -> bool:
+    atoms = (each for atom in remark for each in (atom.parts[0] if atom.kind == "tag" else [atom]))
+    return any(atom.kind == "word" and atom.text.lower() == "equal" for atom in atoms)
 
 
 def _is_no_condition(remark: Sequence[MathAtom], names: set[str]) -> bool:

@@ -60,7 +60,7 @@ EQUATION = CLAIM + "equation = { file = 'p.tex', left = 'R' }\n"
     r"""
     R &= 1 \\ &\text{when } \pi_+ = 0.9
     R &= 1, \\ \text{if}\quad \pi_+ &= 0.9
-    R &= 1 \\ &\text{for all } 0 < \pi_+ < 1
+    R &= 1 \\ &\text{for all } 0 < \pi_+ \le 0.9
     R &= 1 \\ \intertext{when $\pi_+ = 0.9$, and} Q &= 1
     Q &= 1 \\ \intertext{and if $\pi_+ = 0.9$,} R &= 1
     \begin{aligned} R &= 1, \\ Q &= 1, \end{aligned} \qquad \text{if } \pi_+ = 0.9
@@ -75,7 +75,10 @@ def test_a_condition_governs_the_whole_display(read, lines):
     text = rf"\begin{{align}}{lines}\end{{align}}"
     with pytest.raises(Refusal, match="State it"):
         read(EQUATION, text)
-    assert read(EQUATION + "setting = { prior = 0.9 }", text)[0].formula == "1"
+    prior, other = (0.5, 0.9) if "equal" in lines else (0.9, 0.95)
+    assert read(EQUATION + f"setting = {{ prior = {prior} }}", text)[0].formula == "1"
+    with pytest.raises(Refusal, match="State it"):
+        read(EQUATION + f"setting = {{ prior = {other} }}", text)
 
 
 @each(
@@ -145,7 +148,8 @@ def test_a_struck_equals_sign_is_read(read):
 def sentence(text):
     after = text.partition("@")[0].rstrip(" $(")
     after += "}" * (after.count("{") - after.count("}"))
-    return CLAIM + f"sentence = {{ file = 'p.tex', after = '''{after} ''' }}", text.replace("@", "0.159")
+    pointer = f"sentence = {{ file = 'p.tex', after = '''{after} ''' }}"
+    return f"{CLAIM}setting.delta = 2\n{pointer}", text.replace("@", "0.159")
 
 
 @each(

@@ -42,7 +42,7 @@ def display(latex, scope=""):
         (r"\quad\text{for } g > 1", "delta = 2"),
         (r", \quad h = 1", "delta = 2"),
         (r", \quad 2 = \Delta", "delta = 2"),
-        (r"\quad\text{for } u^{\Delta} > 1", "delta = 2"),
+        (r"\quad\text{for } u^{\Delta} \ge 1", "delta = 2"),
         (r"\quad\text{for } y = 1", "y = 1"),
         (r"\quad\text{if } \Sigma = I", "covariance = [[1]]"),
         (r"\quad\text{for equal priors}", "prior = 0.5"),
@@ -197,7 +197,8 @@ def test_a_sentence_that_may_scale_or_bound_its_number_is_refused(read, sentence
 )
 def test_an_ordinary_sentence_is_read(read, sentence):
     after = sentence.partition("@")[0].rstrip(" $")
-    assert read(SENTENCE.format(after), sentence.replace("@", "1.35") + ".")[0].text == "1.35"
+    claim = SENTENCE.format(after) + "\nsetting = { delta = 2, p = 10, ridge = 0.001 }"
+    assert read(claim, sentence.replace("@", "1.35") + ".")[0].text == "1.35"
 
 
 def test_a_raised_power_of_ten_is_read(read):

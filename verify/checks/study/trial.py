@@ -129,13 +129,23 @@ class StudyTrial:
         return fresh.clear and not fresh.supports
 
 
+def _relations(statement: Node) -> set[str]:
+    """Those that it asserts, and not those inside a mean."""
+    if statement.kind == "logic":
+        return {each for part in statement.children for each in _relations(part)}
+    return {statement.label} if statement.kind == "compare" else set()
+
+
 def _expression(claim: Claim, printed_replicates: int | None) -> Node:
     if claim.limit or claim.formula is not None or (claim.holds is None) == (claim.quantity is None):
         raise Refusal("A claim with a study has `holds`, or `quantity` and `printed`; no formula or limit.")
     if claim.holds is not None:
         node = parse(claim.holds)
-        if claim.tolerance is not None and not any(part.label == "==" for part in node.walk()):
-            raise Refusal("In a study a tolerance applies to ==. Write it into the inequality, or remove it.")
+        if claim.tolerance is not None and _relations(node) != {"=="}:
+            raise Refusal(
+                "In a study a tolerance applies to == alone. Write it into the inequality, "
+                "or make that a claim of its own."
+            )
         return node
     if claim.printed is None or "inf" in claim.printed or claim.over:
         raise Refusal(

@@ -23,9 +23,8 @@ _EQUALS = _any(
     (?:stays?|stands?|peaks?)_at (?:tends?|converges?|amounts?|comes?|evaluates?|rounds?)_to approaches"""
 )
 _CHANGES = _any("falls? fell drops? dropped rises? rose grows? grew (?:in|de)crease[sd]? declines? improves?")
-_ABOUT = _any(
-    "about around roughly approximately nearly almost some only just still then now thus also exactly"
-)
+_HEDGES = "about around roughly approximately nearly almost some"
+_ABOUT = _any(f"{_HEDGES} only just still then now thus also exactly")
 _ROUNDED = r",?\sto\s+\w+\s+(?:decimals?|digits?|places|(?:decimal|significant)\s+\w+),?"
 _FILLER = rf"(?:{_ROUNDED}|\s|{_ABOUT}|\b(?:approx|ca)\.|[≈≃∼~(\[:]|\\(?:approx|sim)\b)*$"
 # "An error of", "the error (" and "has error", but not "differs from the value".
@@ -172,6 +171,12 @@ def ends_a_value(before: str, number: str, after: str) -> bool:
     is_relative = re.match(r"[\s(,]*relative\s+to", after) and not re.search(r"fficienc|\bARE", before)
     is_count = "%" not in number and (_COUNTS.match(after) or (number.isdigit() and _OUT_OF.match(after)))
     return bool(_ENDS.match(after)) and not (is_interval or is_relative or is_count)
+
+
+def is_hedged(before: str, after: str) -> bool:
+    return bool(
+        re.search(rf"(?:{_any(_HEDGES)}|\b(?:approx|ca)\.|[∼~])\s*$", before) or re.match(r"\s+or so", after)
+    )
 
 
 def doubt_after(after: str) -> str:

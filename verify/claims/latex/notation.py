@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import copy
 from functools import lru_cache
 from typing import NamedTuple
 
 from derivations.errors import Refusal
+from derivations.settings import SETTINGS, formula_name
 from derivations.syntax import Node, parse
 from verify.claims.latex.atoms import MARKS, MathAtom, key_of, script, split, unspaced
 from verify.claims.latex.commands import FUNCTION_WORDS
@@ -14,7 +16,7 @@ from verify.claims.latex.layout import atoms_of
 from verify.claims.latex.macros import Macro, definitions_for
 from verify.claims.latex.shapes import Shapes
 from verify.claims.latex.tokens import Source
-from verify.language.abbreviations import Abbreviation
+from verify.language.abbreviations import Abbreviation, Expander
 from verify.language.bound_names import Dependence
 
 BUILT_IN = {r"\Delta": "Delta", r"\Sigma": "Sigma", r"\Phi": "Phi", r"\phi": "phi", r"\varphi": "phi"}
@@ -142,6 +144,21 @@ class Notation:
                 waiting += self._bodies[name].body.names() - {*self._bodies[name].parameters}
             found.add(name)
         return found - self._bodies.keys()
+
+    def with_usual_symbols(self) -> "Notation":
+        """A symbol that it does not know, such as π₊, stands for the setting that is usually written so."""
+        usual = {each.latex: formula_name(key) for key, each in SETTINGS.items() if each.latex}
+        entries = {
+            key_of(symbol_atoms(latex)): [Entry(parse(meaning))]
+            for latex, meaning in (usual | {r"\pi_-": "1 - prior"}).items()
+        }
+        other = copy(self)
+        other._entries = entries | self._entries
+        other._initials = {key[0] for key in other._entries}
+        return other
+
+    def expanded(self, tree: Node) -> Node:
+        return Expander(self._bodies, {})(tree)
 
     def knows(self, key: str) -> bool:
         return key in self._entries

@@ -4,10 +4,13 @@ import re
 from bisect import bisect
 from collections.abc import Iterator
 from itertools import accumulate, islice
+from typing import NamedTuple
 
 from derivations.errors import Refusal
-from verify.claims.latex.clauses import doubt_after, ends_a_value, equated_from, states_a_value
-from verify.claims.latex.manuscript import Manuscript
+from verify.claims.latex.atoms import MathAtom, split, unspaced
+from verify.claims.latex.clauses import doubt_after, ends_a_value, equated_from, is_hedged, states_a_value
+from verify.claims.latex.layout import atoms_of
+from verify.claims.latex.manuscript import Manuscript, Mathematics
 from verify.claims.latex.text import FOOTNOTES, typeset
 from verify.claims.latex.tokens import Token
 from verify.claims.magnitudes import PERCENT, REFERENCE, SUPERSCRIPT, scale_in
@@ -31,6 +34,7 @@ _PLAIN_ASIDE = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"[.!?]\s+(?=[A-Z])|\n\s*\n")
+_ANY_SENTENCE_END = re.compile(rf"{_SENTENCE_END.pattern}|(?<=[^.]{{3}})[.!?]\s+(?=[^a-z\s])")
 _LONE_PERCENT = re.compile(r"\(%\)|\bin\s+(?:%|per[\s-]?cent)|\bas\s+(?:a\s+)?percentage", re.IGNORECASE)
 _SENTENCE_LENGTH = 300
 _ADVICE = "Give the value as `printed`, or a bound as `holds`."
@@ -41,10 +45,20 @@ _IS_ASIDE = re.compile(r"\s*(?:\^?[*†‡]|[(\[][^()]*[=≈]|[,;.])")
 # No manuscript typesets these, so they can mark where a formula opens and closes.
 _OPENS, _CLOSES = "\ufdd0", "\ufdd1"
 _DASHES = re.compile(f"[{''.join(map(chr, SIGNS))}]")
+_ROUND = re.compile(r"[-+]?(?:0?\.0*[1-9]5|[1-9]\.?5|[1-9]\d*0)\s*%?")
 _LISTED = 6
 _WORDS_SHOWN = 8
 _MOST_PROPOSED = 40
 _NUMBERED = re.compile("section|table|figure|theorem|lemma|equation|chapter|version", re.IGNORECASE)
+
+
+class NumberInSentence(NamedTuple):
+    """It `is_rough` if it may be rounded further than to its last digit, as "about 70%" is."""
+
+    printed: str
+    place: str
+    conditions: list[list[MathAtom]]
+    is_rough: bool
 
 
 def _lowered(text: str) -> str:
@@ -52,16 +66,19 @@ def _lowered(text: str) -> str:
     return text.replace("İ", "I").lower()
 
 
-def _with_formulas_marked(manuscript: Manuscript) -> list[Token]:
+def _with_formulas_marked(manuscript: Manuscript) -> tuple[list[Token], dict[int, Mathematics]]:
+    """The tokens, and each formula by the identity of the mark that closes it."""
     tokens: list[Token] = []
+    closed = {}
     position = 0
     for formula in manuscript.mathematics:
         opening = manuscript.tokens[formula.index]
         start = formula.index + 1 + (opening.text == "$" and not formula.is_inline)
         tokens += manuscript.tokens[position:start]
         tokens += [opening.showing(_OPENS), *formula.tokens, opening.showing(_CLOSES)]
+        closed[id(tokens[-1])] = formula
         position = start + len(formula.tokens)
-    return [*tokens, *manuscript.tokens[position:]]
+    return [*tokens, *manuscript.tokens[position:]], closed
 
 
 def _with_footnotes_bracketed(tokens: list[Token]) -> Iterator[Token]:
@@ -83,19 +100,29 @@ def _with_footnotes_bracketed(tokens: list[Token]) -> Iterator[Token]:
             yield token
 
 
+def _clauses(atoms: list[MathAtom]) -> list[list[MathAtom]]:
+    """Those of "Δ = 2, p = 5", and "Δ = 1" and "Δ = 2" for "Δ = 1, 2"."""
+    first, *others = split(atoms, ",", ";")
+    lead = first[: max((at + 1 for at, atom in enumerate(first) if atom.is_relation), default=0)]
+    parts = (part if any(atom.is_relation for atom in part) else lead + part for part in others if part)
+    return [part[: -1 if part[-1].is_sign(".") else None] for part in (first, *parts) if part]
+
+
 class Prose:
     """All that a manuscript typesets, as one text."""
 
     def __init__(self, manuscript: Manuscript) -> None:
         self.manuscript = manuscript
         self._pieces: list[Token] = []
-        self._formulas: list[range] = []
+        self._extents: dict[Mathematics, range] = {}
+        self._formulas = self._extents.values()
         start = length = 0
-        for piece in typeset(list(_with_footnotes_bracketed(_with_formulas_marked(manuscript)))):
+        tokens, closed = _with_formulas_marked(manuscript)
+        for piece in typeset(list(_with_footnotes_bracketed(tokens))):
             if piece.text == _OPENS:
                 start = length
             elif piece.text == _CLOSES:
-                self._formulas.append(range(start, length))
+                self._extents[closed[id(piece)]] = range(start, length)
             else:
                 self._pieces.append(piece)
                 length += len(piece.text)
@@ -108,6 +135,29 @@ class Prose:
         index = bisect(self._starts, offset) - 1
         within = offset - self._starts[index]
         return self._pieces[index].part(within, within + 1).place
+
+    def conditions_around(self, own: Mathematics | range) -> list[list[MathAtom]]:
+        """The formulas in the running text of the sentence that has this formula, or this stretch of text."""
+        if (extent := own if isinstance(own, range) else self._extents.get(own)) is None:
+            return []
+        before = self.text[max(0, extent.start - _SENTENCE_LENGTH) : extent.start]
+        start = extent.start - len(_ANY_SENTENCE_END.split(before)[-1])
+        last = extent.start + len(self.text[extent.start : extent.stop].rstrip()) - 1
+        end = _ANY_SENTENCE_END.search(self.text, last, extent.stop + _SENTENCE_LENGTH)
+        stop = (
+            last
+            if self.text[last : last + 1] == "."
+            else end.start()
+            if end
+            else extent.stop + _SENTENCE_LENGTH
+        )
+        near = (
+            formula
+            for formula, other in self._extents.items()
+            if formula.is_inline
+            and (start <= other.start < other.stop <= extent.start or last < other.start < stop)
+        )
+        return [part for each in near for part in _clauses(unspaced(atoms_of(each.tokens)))]
 
     def numbers_after(self, words: str) -> list[re.Match[str]]:
         letters = "".join(_lowered(self.manuscript.shown(words).translate(SIGNS)).split())
@@ -191,8 +241,7 @@ class Prose:
                     f"{place}: {words.strip()[:80]!r} may scale {number[0]!r}. Give the value as `printed`."
                 )
 
-    def number_after(self, words: str) -> tuple[str, str]:
-        """The number as it is printed, and its file and line."""
+    def number_after(self, words: str) -> NumberInSentence:
         found, name = self.numbers_after(words), self.manuscript.name
         if not found:
             raise Refusal(f"{name} has no number right after the words {words!r}.")
@@ -210,4 +259,6 @@ class Prose:
                 + _ADVICE
             )
         self._require_plain_sentence(number, place)
-        return re.sub(rf"[\s-]*{PERCENT}", "%", " ".join(number[0].split())), place
+        printed = re.sub(rf"[\s-]*{PERCENT}", "%", " ".join(number[0].split()))
+        is_rough = bool(is_hedged(self._before(number), self._after(number)) and _ROUND.fullmatch(printed))
+        return NumberInSentence(printed, place, self.conditions_around(range(*number.span())), is_rough)

@@ -1,5 +1,6 @@
 """The headings above each column, with those that span several columns spread over them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
@@ -85,10 +86,27 @@ def find_columns(grid: Grid, regions: Regions, headings: Headings) -> list[Colum
                 columns.append(_column(index, stacks[index], [row.at(index) for row in filled], headings))
             except Refusal as refusal:
                 faults[str(refusal)] = grid.source(rows[0] if any(stacks[index]) else filled[0])
+    for row, text in _maybe_centred(rows, columns, headings):
+        faults[
+            f"{text[:80]!r} may be centred over the column to its left too. Repeat it, or let it span."
+        ] = grid.source(row)
     if faults:
         (first, source), *others = faults.items()
         raise refusal_at(source, "\n".join([first, *(f"{place}: {message}" for message, place in others)]))
     return columns
+
+
+def _maybe_centred(rows: list[Row], columns: list[Column], headings: Headings) -> Iterator[tuple[Row, str]]:
+    """A heading with a blank on each side, which would suit the column on its left as it does the right."""
+    for left, middle, right in zip(columns, columns[1:], columns[2:], strict=False):
+        for row in rows[:-1]:
+            text = row.at(middle.index)
+            is_between = not (row.has_spans or row.at(left.index) or row.at(right.index))
+            if is_between and text in right.headings and left.role == middle.role == "values":
+                own = [term for each in left.headings for term in headings.meaning(each) or ()]
+                terms = [*(headings.meaning(text) or ()), *own]
+                if not (contradiction(terms) or mixes_rule_and_population(terms)):
+                    yield row, text
 
 
 def _is_remarks(stack: list[str], cells: list[str], before: list[Column], headings: Headings) -> bool:

@@ -15,6 +15,13 @@ relative results setting table the throughout to under use used value values we 
 _NO_RULE = re.compile(
     r"\b(?:to|against|compared with) LDA\b|\b[LQ]DA(?= (?:setting|model)\b)|\bunder QDA\b", re.IGNORECASE
 )
+_PREMISE = re.compile(
+    r"\b(?:when(?:ever)?|if|assuming|under|after|provided|unless|supposing)\b[^.,;:()]*", re.IGNORECASE
+)
+_AS_BY_DEFAULT = """an assumption assumptions be best bold bolded changes class conditions correct data
+different distribution distributions each from gaussian grows highest increases infinite infinity it its large
+largest lowest normal normality population populations rounding sample samples scenario scenarios separation
+settings several size smallest standard tends that true two varied varies various varying"""
 _LETTER_MARK = re.compile(r"^\W*a\b|\ba[).]|\ba [A-Z][a-z]")
 
 
@@ -57,3 +64,15 @@ def speaks_of_every_cell(rest: str, headings: Headings, subjects: Subjects) -> b
     left_out = subjects.quantities - named
     is_implied = is_title and (len(subjects.quantities) == 1 or left_out <= {*OF_THE_POPULATION})
     return (not named or not left_out or is_implied) and not _LETTER_MARK.search(rest)
+
+
+def unread_premises(rest: str, headings: Headings) -> list[str]:
+    """A clause such as "when one class dominates" may give a setting in any words, so each must be known."""
+    known = {*_NEUTRAL.split(), *_AS_BY_DEFAULT.split()}
+    return [
+        clause.strip()
+        for clause in _PREMISE.findall(_NO_RULE.sub(" ", rest))
+        if not all(
+            word.lower() in known or headings.single(word) for word in re.findall(r"[^\W\d_]{2,}", clause)[1:]
+        )
+    ]

@@ -8,7 +8,7 @@ from derivations.errors import Refusal
 from derivations.settings import SETTINGS
 from verify.claims.magnitudes import REFERENCE, scale_in
 from verify.claims.tables.baselines import other_baselines
-from verify.claims.tables.generality import Subjects, speaks_of_every_cell
+from verify.claims.tables.generality import Subjects, speaks_of_every_cell, unread_premises
 from verify.claims.tables.grid import CAPTION
 from verify.claims.tables.headings import Headings
 from verify.claims.tables.leftovers import leftovers
@@ -180,7 +180,13 @@ def stated_in(text: str, headings: Headings, subjects: Subjects) -> list[Stated]
     cues = (
         (key, _phrases(words).search(rest)) for key, (_, words) in _IN_WORDS.items() if key not in unusual
     )
-    return stated + [Stated(cue[0], key) for key, cue in cues if cue]
+    stated += [Stated(cue[0], key) for key, cue in cues if cue]
+    # One that has a setting's words is about that setting.
+    return stated + [
+        Stated(premise)
+        for premise in unread_premises(unread, headings)
+        if not any(_phrases(words).search(premise) for _, words in _IN_WORDS.values())
+    ]
 
 
 @cache

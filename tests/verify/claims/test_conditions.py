@@ -1,0 +1,121 @@
+"""A claim stays within the conditions that are printed with it."""
+
+import pytest
+
+from derivations.errors import Refusal
+from verify.claims.reader import read_claims
+
+CLAIM = "[[claim]]\nid = 'c'\nquantity = 'risk'\nloss = 'dwd'\n"
+EQUATION = CLAIM + "equation = { file = 'p.tex', left = 'R' }\n"
+NUMBER = CLAIM + "sentence = { file = 'p.tex', after = 'risk is' }\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def reading(toml, text):
+        (tmp_path / "p.tex").write_text(text, "utf-8")
+        (tmp_path / "c.toml").write_text(f"format_version = 2\ndefine.h = 'Delta/2'\n{toml}", "utf-8")
+        return read_claims(tmp_path / "c.toml").claims
+
+    return reading
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [r"\[R = 1, \quad @\]", r"\[R = 1 \quad\text{for } @.\]", r"When $@$, \[R = 1.\]", "So $R = 1$ if $@$."],
+)
+@pytest.mark.parametrize(
+    ("condition", "inside", "outside"),
+    [
+        (r"\Delta > 2", "over.delta = '(2, inf)'", "over.delta = '[2, inf)'"),
+        (r"\Delta > 2", "over.delta = [3, 4]", "over.delta = [3, 1]"),
+        (r"\Delta < 50", "over.delta = '(1, 50)'", "over.delta = '(1, inf)'"),
+        (r"\Delta \in [1, 2]", "setting.delta = 2", "over.delta = 'any'"),
+        ("h = 1", "setting.delta = 2", "setting.delta = 1"),
+        (r"\pi_+ = 0.9", "setting.prior = '9/10'", "setting.prior = 0.1"),
+        (r"\pi_- = 0.9", "setting.prior = 0.1", "setting.prior = 0.9"),
+        (r"p \ge 2", "over.p = '(1, 9]'", "over.p = '[1, 9]'"),
+        (r"q \ge 1", "over.q = '[1, 3]'", "over.q = '(0, 3]'"),
+        (r"\Delta > q", "over = { delta = '(2, 3]', q = [1, 2] }", "over = { delta = '(1, 3]', q = [1, 2] }"),
+    ],
+)
+def test_the_scope_lies_within_the_condition(read, layout, condition, inside, outside):
+    text = layout.replace("@", condition)
+    assert read(EQUATION + inside, text)[0].formula == "1"
+    with pytest.raises(Refusal, match="would be judged at"):
+        read(EQUATION + outside, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_read"),
+    [
+        (r"For $\Delta = 2$ we have \[R = 1.\]", False),
+        (r"For $\Delta > 0$ and $\Delta < 2$ we have \[R = 1.\]", False),
+        (r"We have \[R = 1\] provided that $\pi_+ = 0.9$.", False),
+        (r"With $q = 1$, \[R = 1.\]", False),
+        (r"With $p = 1$, \[R = \Delta.\]", True),
+        (r"For $\Delta > 0$, $q > 0$, $h = \Delta/2$ and $z = 3$ we have \[R = 1.\]", True),
+        (r"First let $\Delta = 2$. In general \[R = 1.\] At $\Delta = 3$ it is small.", True),
+        (r"In general $R = 1$. $\Delta = 3$ is an example.", True),
+    ],
+)
+def test_a_condition_reaches_as_far_as_its_sentence(read, text, is_read):
+    if is_read:
+        assert read(EQUATION, text)
+    else:
+        with pytest.raises(Refusal, match="would be judged at"):
+            read(EQUATION, text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"At $\Delta = 2$, the risk is 0.159.",
+        r"The risk is 0.159 at $\Delta = 2$ and 0.3 at $\Delta = 1$.",
+        r"For $\Delta = 1, 2$ the risk is 0.159.",
+    ],
+)
+def test_a_number_is_judged_at_a_setting_of_its_sentence(read, text):
+    assert read(NUMBER + "setting = { delta = 2, q = 1 }", text)[0].text == "0.159"
+    with pytest.raises(Refusal, match="judged at Delta = 3"):
+        read(NUMBER + "setting = { delta = 3, q = 1 }", text)
+
+
+@pytest.mark.parametrize("figure", [r"about 70\%", r"roughly 75\%", "nearly 0.25", "around 200"])
+def test_a_round_figure_needs_a_tolerance(read, figure):
+    claim = NUMBER.replace("risk is", figure.split()[0]) + "setting = { delta = 2, q = 1 }\n"
+    with pytest.raises(Refusal, match="round figure"):
+        read(claim, f"The risk is {figure}.")
+    assert read(claim + "tolerance = 0.05", f"The risk is {figure}.")[0].tolerance == "0.05"
+
+
+def table(caption, rows=r"$\Delta$ & SVM \\ 2 & 0.762"):
+    text = rf"\begin{{table}}\caption{{{caption}}}\begin{{tabular}}{{c}}{rows}\end{{tabular}}\end{{table}}"
+    return "[[table]]\nid = 't'\nfile = 'p.tex'\nquantity = 'are'", text
+
+
+@pytest.mark.parametrize(
+    "premise",
+    ["when one class dominates", "under misspecification", "after undersampling", "if disease is rare"],
+)
+def test_a_premise_in_unknown_words_is_refused(read, premise):
+    with pytest.raises(Refusal, match=f"says '{premise}'"):
+        read(*table(f"Efficiency {premise}"))
+
+
+@pytest.mark.parametrize(
+    "premise", ["under the LDA setting", "when the two classes are Gaussian", r"when $\Delta$ varies"]
+)
+def test_a_premise_that_only_restates_the_model_is_passed_over(read, premise):
+    assert read(*table(f"Efficiency {premise}"))[0].setting == {"delta": 2}
+
+
+def test_a_heading_between_blanks_may_be_centred(read):
+    rows = r"& & $\pi_+=0.9$ & \\ $\Delta$ & LDA & Boosting & Logistic \\ 2 & 0.1 & 0.2 & 0.3"
+    with pytest.raises(Refusal, match="may be centred"):
+        read(*table("Results", rows))
+
+
+def test_a_bracket_after_a_logarithm_may_be_in_it(read):
+    with pytest.raises(Refusal, match="inside the logarithm"):
+        read(EQUATION, r"\[R = \log (h + 1)(h + 2)\]")
