@@ -69,6 +69,8 @@ def assemble(
     written = {name: each for name, each in shared.written.items() if name not in own} | keys.get(
         "written", {}
     )
+    with located(place("define")):
+        _require_functions_kept(own, shared)
     keys = {**keys, "define": define, "written": written}
     claim = Claim(
         **keys, definitions=shared.definitions, cell=cell, source=source, format_version=shared.format_version
@@ -96,6 +98,15 @@ def _with_own(define: Mapping[str, str], own: dict[str, str]) -> dict[str, str]:
     """A claim's "Theta(x)" replaces the file's "Theta(z)"."""
     replaced = set(map(abbreviation_name, own))
     return {head: text for head, text in define.items() if abbreviation_name(head) not in replaced} | own
+
+
+def _require_functions_kept(own: set[str], shared: Shared) -> None:
+    """The file's LaTeX was read before the claim's abbreviations, so its e^x means the language's exp."""
+    names = own - set(map(abbreviation_name, shared.define))
+    for head, body in shared.define.items() if names else ():
+        called = {part.label for part in parse(body).walk() if part.kind == "call"}
+        if abbreviation_name(head) in shared.written.keys() - own and (both := sorted(called & names)):
+            raise Refusal(f"In the LaTeX of {head}, {both[0]} may be the language's or yours. Rename yours.")
 
 
 def _check_form(keys: Keys) -> None:

@@ -63,6 +63,10 @@ class BallAlgebra(Interpreter):
         """Before an operation that needs every entry."""
 
     @abstractmethod
+    def _is_limit(self, node: Node) -> bool:
+        """Whether its value is only approached, so that an operation that jumps there tells nothing."""
+
+    @abstractmethod
     def _singular(self, reason: str) -> Undefined:
         """What to raise for a pole or a logarithm of 0."""
 
@@ -111,6 +115,9 @@ class BallAlgebra(Interpreter):
         return _finite(node, super().function(node, name, argument))
 
     def power(self, node: Node, base: arb, exponent: arb) -> arb:
+        is_extreme = base.contains(0) or not base.is_finite()
+        if is_extreme and exponent.contains(0) and self._is_limit(node.children[-1]):
+            raise Unresolved(f"{_brief(node)} is 0 or ∞ to the power 0, which may tend to anything.")
         if base.is_zero() and exponent < 0:
             raise self._singular(f"{_brief(node)} divides by zero.")
         if base.is_zero() and exponent > 0:
@@ -135,6 +142,8 @@ class BallAlgebra(Interpreter):
             truth = 0 in SIGNS_OF[node.label]
         if truth is None:
             raise Unresolved(f"The two sides of {_brief(node)} cannot be told apart.")
+        if isinstance(left, arb) and left.overlaps(right) and self._is_limit(node):
+            raise Unresolved(f"The two sides of {_brief(node)} may be equal only in the limit.")
         self.branches.add((id(node), truth))
         return truth
 

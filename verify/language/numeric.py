@@ -279,10 +279,23 @@ class AtPoint(BallAlgebra):
         holds_zero = isinstance(value, arb) and value.contains(0) and value.is_finite()
         return holds_zero and is_exactly_zero(difference, self.scalars)
 
+    @property
+    def _approached(self) -> set[str]:
+        """The names whose values are limits: an infinite setting, and at p = ∞ all that depends on p."""
+        names = {name for name, value in self.scalars.items() if value.is_infinite}
+        has_infinite_p = "p" in names or any(theory.population.p == math.inf for theory in self.theories)
+        return names | {*ARRAYS, *QUANTITIES} if has_infinite_p else names
+
+    def _is_limit(self, node: Node) -> bool:
+        """Not if it is plainly set against `inf`."""
+        moves = self._approached & {part.label for part in node.walk()}
+        return bool(moves) and all(side.label != "inf" for side in node.children)
+
     def _singular(self, reason: str) -> Undefined:
-        """At p = ∞ a value is a limit, so one that is 0 there need not be 0 at any p."""
-        is_limit = self.scalars.get("p") == sympy.oo or any(t.population.p == math.inf for t in self.theories)
-        return Unresolved(f"{reason} That may be so only in the limit.") if is_limit else Absent(reason)
+        """A value that is 0 in a limit need not be 0 on the way."""
+        return (
+            Unresolved(f"{reason} That may be so only in the limit.") if self._approached else Absent(reason)
+        )
 
     def require_comparable(self) -> None:
         """Matrices that were cut short can be combined only with others of the same p."""

@@ -119,3 +119,9 @@ def test_a_heading_between_blanks_may_be_centred(read):
 def test_a_bracket_after_a_logarithm_may_be_in_it(read):
     with pytest.raises(Refusal, match="inside the logarithm"):
         read(EQUATION, r"\[R = \log (h + 1)(h + 2)\]")
+
+
+def test_a_claims_own_function_does_not_reach_into_the_files_latex(read):
+    toml = "define.c.latex = 'c = e^h'\n[[claim]]\nid = 'c'\ndefine.'exp(z)' = '2*z'\nholds = 'c == Delta'"
+    with pytest.raises(Refusal, match="Rename yours"):
+        read(toml, "")

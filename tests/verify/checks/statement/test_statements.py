@@ -217,3 +217,24 @@ def test_the_errors_in_the_prose_are_found():
     report = verify.check(PAPERS / "lee-wang" / "statements.toml", only, routes=("symbolic",), jobs=1)
     assert sorted(finding.verdict for finding in report.claims) == ["confirmed", *["refuted"] * 2]
     assert report.ok
+
+
+@pytest.mark.parametrize(
+    ("factor", "limit"),
+    [
+        ("p^(1/log(p))", "e"),
+        ("(1/p)^(1/log(p))", "1/e"),
+        ("exp(-p)^(1/p)", "1/e"),
+        ("Piecewise((1, 1/p > 0), (2, True))", "1"),
+        ("Piecewise((1, p + 1 > p), (2, True))", "1"),
+    ],
+)
+@pytest.mark.parametrize("name", ["p", "df"])
+def test_an_operation_that_jumps_at_an_infinite_setting_decides_nothing(factor, limit, name):
+    true = re.sub(r"\bp\b", name, f"Abs({factor} - {limit}) < bayes_error/10")
+    assert check(true, setting={name: "inf", "delta": 2}).verdict == "undecided"
+
+
+def test_a_case_may_name_infinite_p():
+    holds = "Piecewise((1, 1/p > 1/2), (2, p < inf), (3, True)) > 2 + are(hinge)"
+    assert check(holds, setting={"p": "inf", "delta": 2}).verdict == "confirmed"

@@ -152,6 +152,7 @@ def test_a_figure_has_bands_and_theory():
         ({"holds": "mean(excess) < 1"}, "Name a rule"),
         ({"holds": "mean(excess(lda, nn=3)) < 1"}, "nn"),
         ({"holds": "mean(excess(lda)) == 1"}, "tolerance"),
+        ({"holds": "mean(error(lda)) == 0.16 and mean(error(lda)) <= 0.16", "tolerance": "0.01"}, "== alone"),
         ({"holds": "mean(beta_hat(lda)[4]) < 1"}, "4 by 1"),
         ({"holds": "are(hinge) < 1"}, "nothing that is simulated"),
         ({"holds": "a < 1", "define": {"a": "a + a"}}, "in terms of itself"),
