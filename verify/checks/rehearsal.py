@@ -133,6 +133,9 @@ def _check_names(question: Question, scope: Scope) -> None:
             )
     for name in sorted(variables & {*free, *question.abbreviations}):
         raise Refusal(f"{name} is the variable of a pointwise quantity here. Give your own another name.")
+    if any(node.label == "influence" for node in filter(is_quantity, question.nodes())):
+        for name in sorted({"x", "y"} & question.abbreviations.keys()):
+            raise Refusal(f"{name} is a part of the point whose influence is taken. Give it in `setting`.")
     for name in sorted(given - {*SETTINGS, *VECTORS, "y", *free, *mentioned, *variables}):
         raise UnknownName(f"The claim gives {name!r} a value or a range, but never uses it.", name, SETTINGS)
 

@@ -62,7 +62,7 @@ class _Across(AtPoint):
     @cached_property
     def _middle(self) -> AtPoint:
         first, second = (end.setting for end in self._ends)
-        moved = {key: (value + second[key]) / 2 for key, value in first.items() if value != second[key]}
+        moved = {key: _midway(value, second[key]) for key, value in first.items() if value != second[key]}
         return AtPoint(self.question, {**first, **moved}, self.route, self.bits)
 
     def _is_steady(self, quantity: Node) -> bool:
@@ -117,6 +117,10 @@ class _Across(AtPoint):
 
     def _cancels(self, difference: Node, value: Any) -> bool:
         return False
+
+
+def _midway(first: Any, second: Any) -> Any:
+    return list(map(_midway, first, second)) if isinstance(first, list | tuple) else (first + second) / 2
 
 
 def _hull(first: Any, second: Any, middle: Any = None, slack: float = SMALL_MOVE) -> Any:

@@ -6,6 +6,7 @@ an estimate followed by its values on resamples; arithmetic on all of those at o
 
 import operator
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from copy import copy
 from fractions import Fraction
 from functools import cached_property, reduce
@@ -15,10 +16,11 @@ from typing import Any
 import numpy as np
 from scipy.special import chndtr, ndtr
 
-from derivations.errors import BadExpression, UnknownName
+from derivations.errors import BadExpression, Refusal, UnknownName
 from derivations.loss import Loss
 from derivations.population import MAX_DIMENSION
 from derivations.program import Arithmetic
+from derivations.scalar import exact
 from derivations.settings import SETTINGS, changed, setting_key, value_of
 from derivations.syntax import Node, parse
 from verify.checks.study.design import KEYS, PATH_KEYS, Names, Place, Unbound, number
@@ -33,6 +35,7 @@ from verify.language.names import ARRAYS
 # Sweeps within sweeps multiply the work at each level.
 MAX_STEPS = 100_000
 MANY_TIES = 3
+NEAR_TIE = 1e-12
 ROUNDING = 4 * np.finfo(float).eps
 
 _TESTS: dict[str, Any] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -286,16 +289,32 @@ class InStudy(Interpreter):
             map(np.ndim, parts)
         ):  # a test of an estimate would hide that estimate's error
             raise BadExpression(f"Expected a number, not {node}.")
+        if node.kind == "compare" and (sides := self._exact_sides(node, parts)):
+            return np.float64(bool(test(*sides)) != negated)
         truth = np.float64(1) * ((test(*parts) != negated) & ~np.isnan(parts[0]) & ~np.isnan(parts[1]))
         return truth * np.nan if node.kind == "compare" and self._has_ties(node, parts) else truth
 
+    def _exact_sides(self, node: Node, parts: list[Any]) -> list[Any] | None:
+        """Those of plain arithmetic on the settings: in floating point, 1 - 0.7 exceeds 0.3."""
+        if any(map(np.ndim, parts)) or any(p.kind == "keyword" or is_quantity(p) for p in node.walk()):
+            return None
+        with suppress(Refusal):
+            sides = [exact(str(side)) for side in self._with_values(node).children]
+            return sides if all(side.is_Rational or side.is_infinite for side in sides) else None
+        return None
+
     def _has_ties(self, node: Node, parts: list[Any]) -> bool:
-        """Whether, in several samples, the sides differ by less than a fit's error."""
+        """Whether the sides differ by less than rounding or a fit's error; of samples, in several."""
         doubting, gap = self.evaluator.doubting, parts[0] - parts[1]
-        if not np.ndim(gap) or doubting is self.evaluator or self.evaluator.quantities.rows is None:
+        if doubting is self.evaluator or self.evaluator.quantities.rows is None:
             return False
-        left, right = map(InStudy(doubting, self.scope, True, self.steps).scalar, node.children)
-        return bool((np.abs(gap) < np.abs(left - right - gap)).sum() >= max(MANY_TIES, gap.size / 1000))
+        left, right = map(InStudy(doubting, self.scope, self.each, self.steps).scalar, node.children)
+        rounding = NEAR_TIE * np.minimum(np.abs(parts[0]), np.abs(parts[1]))
+        is_moved = np.abs(gap) < np.abs(left - right - gap)
+        if not np.ndim(gap):
+            return bool(is_moved or not abs(gap) > rounding) and not np.isnan(parts).any()
+        ties = is_moved | ((gap != 0) & (np.abs(gap) < rounding))
+        return bool(ties.sum() >= max(MANY_TIES, gap.size / 1000))
 
     def piecewise(self, cases: list[tuple[Node, Node]]) -> Any:
         tests = np.broadcast_arrays(*(self.condition(test) for _, test in cases))

@@ -13,7 +13,7 @@ Shape = Literal["number", "column", "row", "matrix", "unknown"]
 _OF_NAME: dict[str, Shape] = {
     **dict.fromkeys((*NUMBERS, "pi", "e", "inf", "y", "s"), "number"),
     **dict.fromkeys(("mu_pos", "mu_neg", "e1", "x"), "column"),
-    **dict.fromkeys(("Sigma", "eye", "diag", "block"), "matrix"),
+    **dict.fromkeys(("Sigma", "eye", "diag"), "matrix"),
     **{name: ("number", "column", "matrix")[each.indices] for name, each in QUANTITIES.items()},
     "zeros": "unknown",
 }
@@ -35,8 +35,12 @@ class Shapes:
 
     def of(self, node: Node, bound: Mapping[str, Shape]) -> Shape:
         """`bound` has the shapes of the variables of functions and integrals."""
+        if node.kind == "list":
+            return self._of_blocks(node, bound)
         is_of_parts = (
-            node.kind != "call" or node.label in ("inv", "sqrtm") or node.label in self._abbreviations
+            node.kind != "call"
+            or node.label in ("inv", "sqrtm", "block")
+            or node.label in self._abbreviations
         )
         parts = [self.of(child, bound) for child in node.children] if is_of_parts else []
         match node.kind, node.label:
@@ -44,7 +48,7 @@ class Shapes:
                 return bound[name]
             case (("name" | "call"), name) if name in self._abbreviations:
                 return self._of_abbreviation(name, tuple(parts))
-            case ("call", ("inv" | "sqrtm")) | ("negative", _) | ("binary", ("/" | "^")) if parts:
+            case ("call", ("inv" | "sqrtm" | "block")) | ("negative", _) | ("binary", ("/" | "^")) if parts:
                 return parts[0]
             case "call", "Piecewise":
                 shapes = {self.of(case.children[0], bound) for case in node.children if case.children}
@@ -58,9 +62,9 @@ class Shapes:
             case "binary", "*":
                 return _OF_PRODUCT.get((parts[0], parts[1]), "unknown")
             case "binary", _:
-                return parts[parts[0] == "unknown"]
-            case "list", _:
-                return self._of_blocks(node, parts, bound)
+                # Unlike shapes add up only where each has one entry.
+                known = {*parts} - {"unknown"}
+                return known.pop() if len(known) == 1 else "unknown"
         return "number"
 
     def _of_abbreviation(self, name: str, arguments: tuple[Shape, ...]) -> Shape:
@@ -71,10 +75,15 @@ class Shapes:
                 self._known[key] = self.of(known.body, dict(zip(known.parameters, arguments, strict=False)))
         return self._known[key]
 
-    def _of_blocks(self, node: Node, parts: list[Shape], bound: Mapping[str, Shape]) -> Shape:
-        is_grid = node.children and node.children[0].kind == "list"
-        if is_grid and len(parts) > 1:
+    def _of_blocks(self, node: Node, bound: Mapping[str, Shape]) -> Shape:
+        rows = [child.children if child.kind == "list" else (child,) for child in node.children]
+        is_tall, is_wide = len(rows) > 1, any(len(row) > 1 for row in rows)
+        if is_tall and is_wide:
             return "matrix"
-        along: Shape = "row" if is_grid else "column"
-        cells = {self.of(cell, bound) for cell in node.children[0].children} if is_grid else set(parts)
-        return along if cells <= {"number", along} else "unknown"
+        cells = {self.of(cell, bound) for row in rows for cell in row}
+        along: Shape = "row" if is_wide else "column"
+        if not (is_tall or is_wide) and len(cells) == 1:
+            return cells.pop()
+        if cells <= {"number", along}:
+            return along
+        return "matrix" if is_tall and "unknown" not in cells else "unknown"

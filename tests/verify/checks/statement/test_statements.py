@@ -238,3 +238,7 @@ def test_an_operation_that_jumps_at_an_infinite_setting_decides_nothing(factor, 
 def test_a_case_may_name_infinite_p():
     holds = "Piecewise((1, 1/p > 1/2), (2, p < inf), (3, True)) > 2 + are(hinge)"
     assert check(holds, setting={"p": "inf", "delta": 2}).verdict == "confirmed"
+
+
+def test_a_crossing_is_found_where_the_means_move_with_delta():
+    assert check("bayes_error != 0.1", delta="[1, 3]", setting={"covariance": 4}).verdict == "refuted"

@@ -280,3 +280,20 @@ def test_a_study_gives_each_name_one_value_or_is_refused(holds, study, keys, wor
 
 def test_a_printed_mean_may_have_lost_its_scale():
     assert value(f"{1000 * float(away(0)):.2f}").verdict == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("condition", "verdict"),
+    [
+        ("1 - prior <= 0.3", "confirmed"),
+        ("1 - prior > 0.3", "refuted"),
+        ("1e20 + prior - 1e20 > 0.5", "confirmed"),
+        ("Phi(9) < 1", "undecided"),
+        ("bayes_error + 1e-20 > bayes_error", "undecided"),
+        ("bayes_error < 0.5", "confirmed"),
+    ],
+)
+def test_floats_decide_no_close_condition(condition, verdict):
+    study = {"n": 100, "setting": {"delta": 2, "prior": "0.7"}, "replicates": 200}
+    bound = f"Piecewise((0.2, {condition}), (0.1, True))"
+    assert statement(f"mean(error(lda)) < {bound}", study).verdict == verdict

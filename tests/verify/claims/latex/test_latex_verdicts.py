@@ -127,7 +127,7 @@ def test_a_name_means_what_its_author_bound_it_to(verdict, parts):
         ("Rename it", ("|-2| = 2", "", "", "'abs(z)' = 'z'")),
         ("several norms", (r"\|M(u)\|_2 = u", U, "", SCALED)),
         ("several norms", (r"\|A\| = 1", U, "", "A = 'eye(2) if u < 3 else -eye(2)'")),
-        ("number is needed", (r"\|A\| = 1", "", "", "A = '[eye(2), eye(2)]'")),
+        ("several norms", (r"\|A\| = 1", "", "", "A = '[eye(2), eye(2)]'")),
         ("number is needed", ("f(A) = 1", "", "", f"{NORM}\nA = 'eye(2)'")),
         ("adds", (r"\Phi(\Delta) = \Phi(2) \tag{$\Delta = 2$}",)),
         ("adds", (r"\Phi(\Delta) = \Phi(2) \quad\text{for } \Delta = 2", "setting = { p = 2 }")),
@@ -142,3 +142,20 @@ def test_a_name_that_may_mean_two_things_is_refused(verdict, words, parts):
 def test_pasted_text_with_two_readings_is_refused(verdict, holds):
     with pytest.raises(Refusal, match=r"Add brackets|within a number"):
         verdict(f"holds = '{holds}'")
+
+
+@pytest.mark.parametrize("column", ["[1, 0]", "[[1], [0]]", "block([[1], [0]])", "block([[1, 0]]).T"])
+def test_a_quadratic_form_is_a_number_however_its_vector_is_typed(verdict, column):
+    define = f"define = {{ a = '{column}', b = '[2, 5]' }}\n"
+    assert verdict(define + 'latex = "|a\'b - 5| < 1"') == "refuted"
+    assert verdict(define + 'latex = "(a\'b)^t > 3"\nsetting.t = 2') == "confirmed"
+
+
+def test_bars_around_a_matrix_less_a_number_are_no_determinant(verdict):
+    assert verdict("latex = '|\\Sigma - 3| > 1'\nsetting = { delta = 2, covariance = 1 }") == "confirmed"
+
+
+@pytest.mark.parametrize("name", ["x", "y"])
+def test_the_point_of_an_influence_is_no_abbreviation(verdict, name):
+    with pytest.raises(Refusal, match="whose influence"):
+        verdict(f"holds = 'influence(squared)[0] > 0'\nsetting.delta = 2\ndefine.{name} = '1'")
