@@ -15,15 +15,23 @@ from verify.claims.tables.numbers import PrintedValue
 from verify.claims.values import Keys
 from verify.language.names import all_parameters, needs_rule, parameters_of
 from verify.model.claim import Cell, Claim
-from verify.model.place import located
+from verify.model.place import located, refusal_at
 from verify.model.wording import setting_words, title_words
 
 _RULES = ("loss", "method")
+_ERROR_RATE = re.compile(r"\w*error|mean\(\w*error\)")
 
 
 def cell_claim(value: Value, printed: PrintedValue, part: Keys, table: Keys, shared: Shared) -> Claim:
     """`table` has the keys of every cell, and `part` those of one number of a pair."""
     terms = tuple(term for term in (*value.column.terms, *value.row_terms) if term.keys)
+    general = part.get("quantity") or table.get("quantity")
+    if general and not _ERROR_RATE.fullmatch(general) and any(term.may_be_rule for term in terms):
+        raise refusal_at(
+            value.source,
+            f"'Bayes' may be the Bayes error, or the rule whose {general} is given. Say which: "
+            "--heading 'Bayes=Bayes error' or 'Bayes=Bayes rule', or [table.headings] in a claims file.",
+        )
     keys = {key: given for key, given in table.items() if key not in ("id", "title")}
     for special in (*(term.keys for term in terms), part):
         keys = overridden(keys, special)

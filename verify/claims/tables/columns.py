@@ -2,13 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Literal
 
 from derivations.errors import Refusal
 from verify.claims.tables.grid import Grid, Row
 from verify.claims.tables.groups import with_index_names
-from verify.claims.tables.headings import Headings, Meaning, contradiction, mixes_rule_and_population
+from verify.claims.tables.headings import (
+    Headings,
+    Meaning,
+    contradiction,
+    mixes_rule_and_population,
+    modifies_quantity,
+)
 from verify.claims.tables.numbers import looks_numeric
 from verify.claims.tables.regions import Regions, corner_variable, find_regions
 from verify.model.place import refusal_at
@@ -90,6 +96,15 @@ def find_columns(grid: Grid, regions: Regions, headings: Headings) -> list[Colum
         faults[
             f"{text[:80]!r} may be centred over the column to its left too. Repeat it, or let it span."
         ] = grid.source(row)
+    among_rules = len({term.rule for column in columns for term in column.terms if term.rule}) > 1
+    for column in columns:
+        if column.role == "values" and any(
+            modifies_quantity(*pair, among_rules) for pair in pairwise(column.terms)
+        ):
+            faults[
+                f"{column.name[:80]!r} may be one heading on two lines, for a function of the quantity. "
+                "Name the loss in full, as in 'squared loss', or map the heading."
+            ] = grid.source(rows[0])
     if faults:
         (first, source), *others = faults.items()
         raise refusal_at(source, "\n".join([first, *(f"{place}: {message}" for message, place in others)]))

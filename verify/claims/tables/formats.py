@@ -58,7 +58,7 @@ def _grids(path: Path, headings: Headings, opened: Callable[[Path], Manuscript])
     if suffix in _WORKBOOKS:
         from verify.claims.tables.workbook import workbook_grids
 
-        return workbook_grids(path)
+        return workbook_grids(path, headings)
     text = read_text(path)
     if suffix in _MARKDOWN:
         latex = Manuscript.at(path) if is_latex(text) else None

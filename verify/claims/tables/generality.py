@@ -20,8 +20,8 @@ _PREMISE = re.compile(
 )
 _AS_BY_DEFAULT = """an assumption assumptions be best bold bolded changes class conditions correct data
 different distribution distributions each from gaussian grows highest increases infinite infinity it its large
-largest lowest normal normality population populations rounding sample samples scenario scenarios separation
-settings several size smallest standard tends that true two varied varies various varying"""
+largest lowest normal normality population populations rounding sample samples scenario scenarios section
+separation settings several size smallest standard tends that true two varied varies various varying"""
 _LETTER_MARK = re.compile(r"^\W*a\b|\ba[).]|\ba [A-Z][a-z]")
 
 
@@ -42,6 +42,8 @@ def speaks_of_every_cell(rest: str, headings: Headings, subjects: Subjects) -> b
     """`rest` is the text without its settings."""
     words = re.findall(r"[^\s.,;:()]+", _NO_RULE.sub(" ", rest))
     neutral = [*_NEUTRAL.split(), *(["lda"] if subjects.rules == {"lda"} else [])]
+    if all(quantity.endswith("_error") for quantity in subjects.quantities) and len(subjects.quantities) == 1:
+        neutral += ["error", "errors"]
     has_verb = bool({"is", "are"} & {*words})
     named: set[str] = set()
     is_list_over = False

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Literal
 
 from derivations.catalogue import ALIASES, CATALOGUE, Definition, named_loss
@@ -30,7 +30,12 @@ _LOSSES = {
     "squared": "least squares, squared error",
     "dwd": "distance weighted discrimination",
 }
-_METHODS = {"lda": "linear discriminant analysis", "dlda": "diagonal LDA", "wlda": "weighted LDA"}
+_METHODS = {
+    "lda": "linear discriminant analysis",
+    "dlda": "diagonal LDA",
+    "wlda": "weighted LDA",
+    "bayes": "Bayes rule, Bayes classifier",
+}
 _LABELS = "loss, losses, loss function, method, methods, classifier, rule, quantity, setting, scenario"
 _NEUTRAL = "value, values, printed"
 _ASSIGNMENT = re.compile(r"(.+?) ?(?:=|→|->) ?(\S+(?: %)?)")
@@ -38,6 +43,13 @@ _ASSIGNMENT = re.compile(r"(.+?) ?(?:=|→|->) ?(\S+(?: %)?)")
 _RATES = frozenset(("prior", "noise", "noise_pos", "noise_neg"))
 # A name of several words that is a classifier's, and so has no power.
 _CLASSIFIER = re.compile(r" (?:SVM|regression|machine|discrimination)$", re.IGNORECASE)
+# Known words that mean something else together.
+_IDIOM = re.compile(
+    r"\bloss(?:es)? (?:of|in)\b|(?:%|percent) of\b|\bp values?\b|\bvalue at risk|\bsquared [^\s=(][^=,(]*=",
+    re.IGNORECASE,
+)
+# Losses that are named after a function.
+_FUNCTIONS = ("squared", "exponential", "logit", "probit")
 _COEFFICIENT = re.compile(r"(?:β|beta)\*?([0-9₀-₉])\*?")
 _SEPARATORS = re.compile(r"[();:]|,(?![0-9])| / |(?<=\w)(?=%)(?<![0-9])|\b(?:of|with|at|for|and|in)\b")
 
@@ -53,6 +65,8 @@ class HeadingTerm:
     keys: Keys = field(default_factory=dict)
     role: Literal["keys", "variable", "labels", "percent", "ignore"] = "keys"
     variable: str = ""
+    may_be_rule: bool = False
+    """A bare "Bayes" is the Bayes error or the Bayes rule."""
 
     @property
     def rule(self) -> str | None:
@@ -86,6 +100,18 @@ def mixes_rule_and_population(terms: Sequence[HeadingTerm]) -> bool:
     return any(term.rule for term in terms) and any(
         term.keys.get("quantity") in OF_THE_POPULATION for term in terms
     )
+
+
+def modifies_quantity(first: HeadingTerm, second: HeadingTerm, among_rules: bool = False) -> bool:
+    """As in "Efficiency loss" and "Squared slope". Among other rules, "Squared" is one too."""
+    for word, other in ((first, second), (second, first)):
+        text, is_quantity = word.text.lower(), "quantity" in other.keys
+        if word.role == "labels" and text in ("loss", "losses") and (is_quantity or other.role == "percent"):
+            return True
+        is_function = text == "squared" or (text in _FUNCTIONS and word is first)
+        if word.rule and is_function and is_quantity and not among_rules:
+            return True
+    return False
 
 
 def _shares_percent(terms: Sequence[HeadingTerm]) -> bool:
@@ -126,7 +152,9 @@ def _built_in(definitions: Mapping[str, Definition]) -> dict[str, HeadingTerm]:
     for name, quantity in QUANTITIES.items():
         # "LDA limit error" is read as a method and a quantity.
         words = () if name.startswith("lda_") else (name, *quantity.headings)
-        terms += [HeadingTerm(word, {"quantity": name}) for word in words]
+        terms += [
+            HeadingTerm(word, {"quantity": name}, may_be_rule=word.lower() in METHODS) for word in words
+        ]
     losses = [(word, name) for name in CATALOGUE for word in spellings(name, _LOSSES)]
     for word, name in [*losses, *ALIASES.items(), *((name, name) for name in definitions)]:
         terms += [HeadingTerm(word + ending, {"loss": name}) for ending in ("", " loss")]
@@ -186,7 +214,7 @@ class Headings:
 
     def hint(self, text: str) -> str:
         # Delta^2 and pi_- are other things than Delta and pi, not misspellings of them.
-        if re.search(r"[\^_²]\{?[-+\d]|²", text):
+        if re.search(r"[\^_²]\{?[-+\d]|[²₋]", text):
             return ""
         alike = (term.text for term in self._known.values() if term.text[0].lower() == text[:1].lower())
         close = suggestion(text[:MAX_HEADING_LENGTH], alike)
@@ -280,7 +308,13 @@ class Headings:
                     return None
                 terms += self.single(" ".join(words[:length])) or ()
                 words = words[length:]
-        is_doubtful = _shares_percent(terms) or (" / " in text and _may_be_ratio(terms))
+        is_doubtful = (
+            _shares_percent(terms)
+            or (" / " in text and _may_be_ratio(terms))
+            or _IDIOM.search(text)
+            or mixes_rule_and_population(terms)
+            or any(modifies_quantity(*pair) for pair in combinations(terms, 2))
+        )
         return tuple(terms) if terms and not contradiction(terms) and not is_doubtful else None
 
     def _loss(self, text: str) -> Meaning | None:

@@ -31,7 +31,7 @@ _HARMLESS = re.compile(
         )
     )
 )
-_PIECE = re.compile(r"[^\s,;()\[\]]+")
+_PIECE = re.compile(r"[^\s,;()\[\]{}]+")
 _PUNCTUATION = ".:!?'\"`‘’“”*†‡§¶&-—…"
 _LETTERS = r"[^\W\d_¹²³⁰-⁹¼-¾⅐-⅞]+"
 # Words, and symbols with an index or a star, such as L2, β_0 and a^*. An x before digits multiplies.

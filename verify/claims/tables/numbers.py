@@ -22,6 +22,7 @@ _POWER_OF_TEN = re.compile("[eE×x*·]")
 _BARE_POWER = re.compile(r"10 ?(?:\^\(?-[0-9]{1,2}\)?|⁻[⁰¹²³⁴-⁹]{1,2})")
 _PAIR = re.compile(r"([^()]+?) ?\(([^()]+)\)")
 _FRACTION = re.compile(r"(?:- ?)?[0-9]{1,30} ?/ ?[1-9][0-9]{0,30}")
+_ROOT = re.compile(r"(?:\\sqrt |√ ?)([1-9])")
 _DASH = re.compile(r"-{1,3}|—|NaN|nan|NA|<NA>")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _DECIMAL_MARK = re.compile(r"([.,])[0-9]")
@@ -60,7 +61,7 @@ def _with_mantissa(text: str) -> str:
 
 
 def looks_numeric(text: str) -> bool:
-    if is_dash(text) or _FRACTION.fullmatch(text):
+    if is_dash(text) or _FRACTION.fullmatch(text) or _ROOT.fullmatch(text):
         return True
     return all(
         printed_number(_with_mantissa(_BOUND.sub(r"\2", part)).replace(",", ".")) for part in parts_of(text)
@@ -127,7 +128,9 @@ class Numbers:
         text = _FOOTNOTE_MARK.sub("", text)
         if _FRACTION.fullmatch(text):
             return text.replace(" ", "")
-        # A dimension is whole, so among decimal points its comma can only group thousands.
-        if key == "p" and not self.has_commas and _THOUSANDS.fullmatch(text):
+        if root := _ROOT.fullmatch(text):
+            return f"sqrt({root[1]})"
+        # A dimension or a sample size is whole, so among decimal points its comma can only group thousands.
+        if key in ("p", "n") and not self.has_commas and _THOUSANDS.fullmatch(text):
             text = text.replace(",", "")
         return whole_or_text(self.printed(_with_mantissa(text)))

@@ -128,6 +128,9 @@ def _is_note(row: Row, left: int) -> bool:
     """A text alone at the left, or a sentence that its commas have cut into cells."""
     if _is_prose(row):
         return True
+    # A setting, whose values span from the row above.
+    if row.continued and looks_numeric(row.filled[0]):
+        return False
     if row.start > left:
         return row.is_lone and " " in row.filled[0] and not looks_numeric(row.filled[0])
     return row.is_lone or (row.filled[0].count(" ") > 2 and not any(map(looks_numeric, row.filled)))

@@ -40,7 +40,8 @@ _IN_WORDS = {
         r"ridge|penal\w+|regulari[sz]\w+|shrinkage|weight decay",
     ),
     "cov_ratio": (
-        r"(?:equal|common|shared|the same) (?:co)?variances?|homos[ck]edastic|Σ ?= ?I(?:_?p)?",
+        r"(?:equal|common|shared|the same) (?:co)?variances?(?: matri(?:x|ces))?"
+        r"|homos[ck]edastic|Σ ?= ?I(?:_?p)?",
         r"QDA|quadratic discriminant|heteros[ck]edastic\w*|(?:twice|times) (?:as|the)|(?:co)?variance ratio"
         r"|(?:unequal|different|distinct|larger|smaller|inflated) (?:class )?(?:(?:co)?variances?|spreads?)",
     ),
@@ -106,9 +107,10 @@ _FUNCTION_OF = re.compile(
     r"(?: of)?(?: the)?|[-+×·*/√^|]|\d(?! )) ?\(?$",
     re.IGNORECASE,
 )
-_OF_EFFICIENCY = re.compile(
+_OF_QUANTITY = re.compile(
     r"(?<![\w.])(?:log(?:arithm)?(?:_?\d+)?|ln|inverse|reciprocal|square root|squared?|10+|1 ?[-/])"
-    r"(?: of)?(?: the)?[- (·*]*(?:asymptotic )?(?:relative )?(?:(?-i:AREs?)|efficienc\w+)\b\)?",
+    r"(?: of)?(?: the)?[- (·*]*(?:asymptotic )?(?:relative )?"
+    r"(?:(?-i:AREs?)|efficienc\w+|slopes?|(?:β|beta)\w*)\b\)?",
     re.IGNORECASE,
 )
 _NAME_WORDS = 3
@@ -156,7 +158,7 @@ def stated_in(text: str, headings: Headings, subjects: Subjects) -> list[Stated]
     rest, stated = _with_numbers(_IN_PERCENT.sub(" ", _SPLIT.sub(" ", text)), headings)
     stated += [Stated(phrase, "prior") for phrase in _SPLIT.findall(text)]
     stated += _percentages(text)
-    stated += map(Stated, _OF_EFFICIENCY.findall(rest))
+    stated += map(Stated, _OF_QUANTITY.findall(rest))
     stated += map(Stated, other_baselines(rest, headings, subjects.names, "are" in subjects.names))
     for key, (words, _) in _IN_WORDS.items():
         default = _phrases(f"(?<!not )(?:{words})")
@@ -164,7 +166,7 @@ def stated_in(text: str, headings: Headings, subjects: Subjects) -> list[Stated]
         rest = default.sub(" ", rest)
     stated += [Stated(phrase) for phrase in _OF_SYMBOLS.findall(rest) if not phrase.startswith("π")]
     stated += map(Stated, _AMOUNT_IN_WORDS.findall(rest))
-    unread = _AMOUNT_IN_WORDS.sub(" ", _OF_SYMBOLS.sub(" ", _OF_EFFICIENCY.sub(" ", rest)))
+    unread = _AMOUNT_IN_WORDS.sub(" ", _OF_SYMBOLS.sub(" ", _OF_QUANTITY.sub(" ", rest)))
     # A whole number is accounted for if it is the value of a setting, as the 2 of "Δ = 1, 2" is.
     stated += [
         Stated(each, "", each if re.fullmatch("-?[0-9]+", each) else None)
