@@ -37,7 +37,7 @@ COUNT = (
 _HARMLESS = re.compile(
     rf"{REFERENCE}|(?<!\bin )(?<!every ){COUNT}"
     # A setting, and a number that has its own unit.
-    rf"|(?:[=≈<>≤≥→]|\bsize(?: of)?)\s*(?:{POWER_OF_TEN})|(?<![\w.^-])\d[\d.]*[\s-]*{PERCENT}"
+    rf"|(?:[=≈<>≤≥→]|\bsize(?: of)?)\s*(?:\d+\s*/\s*)?(?:{POWER_OF_TEN})|(?<![\w.^-])\d[\d.]*[\s-]*{PERCENT}"
     rf"|\d\s*[×·]\s*(?:{POWER_OF_TEN})|\d+ (?:dimensions|predictors|covariates|features|variables)",
     re.IGNORECASE,
 )

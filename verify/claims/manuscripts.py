@@ -252,7 +252,7 @@ class Manuscripts:
                 conditions_beside(equation, notation), notation, _judged_at(keys, shared), mentioned
             )
             if found.manuscript and found.within:
-                in_text = self._prose_of(found.manuscript).conditions_around(found.within)
+                in_text = self._prose_of(found.manuscript).premises.around(found.within)
                 require_within(in_text, notation, _judged_at(keys, shared), mentioned, any_suffices=True)
             own = {"id": f"{keys['id']}/{members[-1]}"} if len(parts) > 1 and "id" in keys else {}
             atoms = equation.members[members[-1]] if len(parts) > 1 else equation.atoms
@@ -299,12 +299,12 @@ def _variables(keys: Keys, shared: Shared) -> tuple[str, ...]:
 
 
 def _judged_at(keys: Keys, shared: Shared) -> Keys:
-    """A name that tends to a limit has no value, and a study has settings of its own."""
+    """A study has settings of its own."""
     if "study" in keys:
         return dict.fromkeys(SETTINGS) | scoped_values(keys)
     free = parameters_of(keys.get("loss", "0"), shared.definitions)
     fixed = {name: str(keyword.children[0]) for name, keyword in _arguments(keys).items()}
-    return free | scoped_values(keys) | dict.fromkeys(keys.get("limit", ())) | fixed
+    return free | scoped_values(keys) | fixed
 
 
 def _is_one_number(name: str, value: Any) -> bool:

@@ -22,17 +22,26 @@ from verify.model.place import refusal_at
 _HARMLESS_WORDS = """any each every real fixed given the case equal is we have get therefore by from of
 see using definition symmetry parts integration substitution lemma theorem proposition corollary
 eq equation ii iii iv similarly likewise also moreover finally its are gives yields obtain it follows
-hessian gradient score risk error bayes efficiency slope intercept matrix"""
-_HARMLESS_SYMBOLS = ("I", "I_p", r"\mathbb{R}", r"\eqref", r"\square", r"\blacksquare", r"\qed")
-_CONSTANTS = frozenset((*CONSTANT_NAMES, *FUNCTION_NAMES, "inf", "eye", "zeros", "e1"))
+as claimed required desired hessian gradient score risk error bayes efficiency slope intercept matrix"""
+_HARMLESS_SYMBOLS = (
+    "I",
+    "I_p",
+    r"\mathbb{R}",
+    r"\mathbb{R}_+",
+    r"\eqref",
+    r"\square",
+    r"\blacksquare",
+    r"\qed",
+)
+CONSTANTS = frozenset((*CONSTANT_NAMES, *FUNCTION_NAMES, "inf", "eye", "zeros", "e1"))
 _VARIABLES = ("eta", "theta", "kappa", "n", "x", "y")
 # The keys of a scope that state a name, beside its own.
 _MEANS = ("mu_pos", "components")
 _STATED_BY = {"delta": _MEANS, "p": _MEANS, "Sigma": ("covariance", "correlation", "components")}
 _STATED_BY |= dict.fromkeys(("mu_pos", "mu_neg"), ("means", *_MEANS))
-_UNKNOWN, _PROSE = "an unknown symbol", "an unknown word"
+UNKNOWN, _PROSE = "an unknown symbol", "an unknown word"
 # A claim that gives no Δ is judged at every Δ. Other settings have defaults, so their ranges say more.
-_ANY_DISTANCE = re.compile(r"#(?:>|\\ge)0|0(?:<|\\le)#(?:<\\infty)?|#\\in\(0,\\infty\)")
+_ANY_DISTANCE = re.compile(r"#(?:>|\\ge)0|0(?:<|\\le)#(?:<\\infty)?|#\\in(?:\(0,\\infty\)|\\mathbb\{r\}_\+)")
 _NORMAL = "(?:is|denotes|being)?(?:the(?:standard)?(?:normal|gaussian)|its)"
 _GLOSSES = {
     "Phi": re.compile(f"#{_NORMAL}(?:cdf|(?:cumulative)?distributionfunction)"),
@@ -56,12 +65,12 @@ def require_stated(equation: LatexEquation, notation: Notation, scope: Mapping[s
     given = (canonical_name(key) for key, value in scope.items() if not (key in VECTORS and value == "any"))
     stated = {NUMBERS.get(name, name) for name in given}
     for remark in conditions_beside(equation, notation):
-        names = set(_names(remark, notation)) - _CONSTANTS
+        names = set(names_in(remark, notation)) - CONSTANTS
         keys = {NUMBERS.get(name, name) for name in names}
         missing = sorted(key for key in keys if not stated & {key, *_STATED_BY.get(key, ())})
         if _PROSE in names or _is_no_condition(remark, names) or (missing and not where):
             advice = _ALONE
-        elif _UNKNOWN in names:
+        elif UNKNOWN in names:
             advice = f"Explain its symbols in [notation] and state it in {where}, or type the formula alone."
         elif {*missing} & QUANTITIES.keys():
             advice = f"It may be a condition or a second claim. {_ALONE}"
@@ -101,9 +110,11 @@ def _qualifies(statement: list[MathAtom], notation: Notation) -> bool:
     left, *others = LatexEquation(statement).members
     pairs = chain(*map(pairwise, (left, *others[:-1])))
     words = (atom for atom, after in pairs if atom.kind == "word" and after.kind != "bracket")
-    if any(not atom.has_scripts and _PROSE in _names([atom], notation) for atom in words):
+    if any(not atom.has_scripts and _PROSE in names_in([atom], notation) for atom in words):
         return True
-    names, right = (set(_names(side, notation)) - _CONSTANTS for side in (left, others[-1] if others else []))
+    names, right = (
+        set(names_in(side, notation)) - CONSTANTS for side in (left, others[-1] if others else [])
+    )
     if (
         right
         and (match := left and notation.match(left))
@@ -112,13 +123,13 @@ def _qualifies(statement: list[MathAtom], notation: Notation) -> bool:
         return False  # its definition
     if key_of(left) == r"\pi" and not names:
         return True  # the prior, though [notation] does not say so
-    if names == {_UNKNOWN} and others and not right and not any(atom.is_sign("=") for atom in statement):
+    if names == {UNKNOWN} and others and not right and not any(atom.is_sign("=") for atom in statement):
         return True  # a range, of a symbol that may be a setting
     names = names or right
     return bool(names) and names <= {*NUMBERS, *ARRAYS, *notation.own, *_usual().values()} - {*QUANTITIES}
 
 
-def _names(atoms: Sequence[MathAtom], notation: Notation) -> Iterator[str]:
+def names_in(atoms: Sequence[MathAtom], notation: Notation) -> Iterator[str]:
     """Those that its symbols stand for, or usually do, with the abbreviations written out."""
     index = 0
     while index < len(atoms):
@@ -134,9 +145,9 @@ def _names(atoms: Sequence[MathAtom], notation: Notation) -> Iterator[str]:
             elif atom.kind == "word":
                 yield from _word_names(atom.text)
             elif key not in _HARMLESS_SYMBOLS:
-                yield _UNKNOWN
+                yield UNKNOWN
         for part in inner:
-            yield from _names(part, notation)
+            yield from names_in(part, notation)
         index += length
 
 

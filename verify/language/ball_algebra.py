@@ -66,9 +66,13 @@ class BallAlgebra(Interpreter):
     def _is_limit(self, node: Node) -> bool:
         """Whether its value is only approached, so that an operation that jumps there tells nothing."""
 
-    @abstractmethod
-    def _singular(self, reason: str) -> Undefined:
-        """What to raise for a pole or a logarithm of 0."""
+    def _singular(self, node: Node, reason: str) -> Undefined:
+        """What to raise for a pole or a logarithm of 0. What is 0 in a limit need not be 0 on the way."""
+        return (
+            Unresolved(f"{reason} That may be so only in the limit.")
+            if self._is_limit(node)
+            else Absent(reason)
+        )
 
     def number(self, value: Fraction) -> arb:
         return arb(fmpq(value.numerator, value.denominator))
@@ -109,7 +113,7 @@ class BallAlgebra(Interpreter):
 
     def function(self, node: Node, name: str, argument: arb) -> arb:
         if name.startswith("log") and argument + (name == "log1p") <= 0:
-            raise self._singular(f"{node} is the logarithm of a number that is not positive.")
+            raise self._singular(node, f"{node} is the logarithm of a number that is not positive.")
         if self.watch and name in _DEPARTURE and argument != 0:
             self._note(node, _DEPARTURE[name](argument).mid())
         return _finite(node, super().function(node, name, argument))
@@ -119,7 +123,7 @@ class BallAlgebra(Interpreter):
         if is_extreme and exponent.contains(0) and self._is_limit(node.children[-1]):
             raise Unresolved(f"{_brief(node)} is 0 or ∞ to the power 0, which may tend to anything.")
         if base.is_zero() and exponent < 0:
-            raise self._singular(f"{_brief(node)} divides by zero.")
+            raise self._singular(node, f"{_brief(node)} divides by zero.")
         if base.is_zero() and exponent > 0:
             return base
         if base < 0 and not exponent.contains_integer():

@@ -291,12 +291,6 @@ class AtPoint(BallAlgebra):
         moves = self._approached & {part.label for part in node.walk()}
         return bool(moves) and all(side.label != "inf" for side in node.children)
 
-    def _singular(self, reason: str) -> Undefined:
-        """A value that is 0 in a limit need not be 0 on the way."""
-        return (
-            Unresolved(f"{reason} That may be so only in the limit.") if self._approached else Absent(reason)
-        )
-
     def require_comparable(self) -> None:
         """Matrices that were cut short can be combined only with others of the same p."""
         if not self._is_cut_short:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -107,7 +108,9 @@ def derived(
     if not all(entry.is_finite() or (entry.is_exact() and not entry.is_nan()) for entry in balls):
         raise Unresolved(f"{name} could not be enclosed at this setting.")
     if margins and QUANTITIES[name].is_predicted:
-        if (count := margins(theory.problem)) == math.inf:
+        # How far a sample size may be off is measured at that size, and not at the setting's n.
+        posed = replace(theory.problem, n=None) if name == "sample_size" else theory.problem
+        if (count := margins(posed)) == math.inf:
             raise Unresolved("It is not known how far this prediction may be off.")
         return value + arb(0, count * theory.predictions[name][1])
     return value

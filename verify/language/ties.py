@@ -43,19 +43,35 @@ def _faintest_bits(at: AtPoint) -> float:
                 found.append(order * abs(float(abs(value).log() / arb(2).log())))
             for entry in value.entries() if isinstance(value, arb_mat) else ():
                 found += [abs(float(abs(entry).log() / arb(2).log()))] if entry != 0 else []
-            if node.label == "^" and isinstance(value, arb_mat) and abs(at.value(node.children[1])) > 2:
-                # A matrix's smaller eigenvalues fade in its powers, and no entry shows how far.
-                found.append(math.inf)
             if node.label == "chi2_cdf":
                 found += [abs(float(at.value(part))) for part in node.children]
             if (node.kind, node.label) == ("call", "integral"):
                 found += _faintest_in_integrand(at, node)
+        found.append(_faded_bits(at))
         for theory in at.theories:
             try:
                 found.append(theory.faintest_bits())
             except (Undefined, Refusal):
                 found.append(ORDINARY_BITS + 1)
     return max(found, default=0.0)
+
+
+def _faded_bits(at: AtPoint) -> float:
+    """A matrix's smaller eigenvalues fade with each factor of it, and no entry shows how far."""
+    degrees: dict[int, float] = {}
+    conditioning = 0.0
+    for node, value in at.evaluated:  # each after its parts
+        parts = [degrees.get(id(child), 0) for child in node.children]
+        if node.label == "^":
+            degrees[id(node)] = parts[0] * max(1, abs(float(at.value(node.children[1])))) if parts[0] else 0
+        else:
+            own = sum(parts) if node.label in ("*", "/") else max(parts, default=0)
+            degrees[id(node)] = max(own, isinstance(value, arb_mat))
+        if isinstance(value, arb_mat) and value.nrows() == value.ncols() and degrees[id(node)] == 1:
+            with suppress(ZeroDivisionError):
+                sizes = (sum((abs(x) for x in each.entries()), arb(0)) for each in (value, value.inv()))
+                conditioning = max(conditioning, sum(float(size.log() / arb(2).log()) for size in sizes))
+    return max(degrees.values(), default=0) * max(conditioning, CONTACT)
 
 
 def _faintest_in_integrand(at: AtPoint, integral: Node) -> Iterator[float]:

@@ -91,7 +91,7 @@ def test_a_poor_prediction_refutes_no_true_claim(routes, holds, setting):
 
 def test_a_study_does_not_confirm_a_number_by_its_prediction_alone():
     study = {"n": 100, "replicates": 50, "setting": {"delta": 2, "p": 5}}
-    holds = "mean(error) > 0.1 and expected_excess == 0.01398"
+    holds = "mean(error)/1e5 == 0 and expected_excess == 0.01398"
     claim = Claim("c", loss="logistic", study=study, holds=holds, tolerance="0.00001")
     assert run([claim], Options(jobs=1)).claims[0].verdict == "undecided"
 
@@ -142,3 +142,10 @@ def test_a_prediction_that_misses_by_many_margins_confirms_nothing(routes):
     setting |= {"weight_pos": "0.056", "cost_pos": "0.0048"}
     keys = {"loss": "squared", "setting": setting, "tolerance": "1e-7"}
     assert verdict(routes, holds="expected_error > 0.0009612", **keys) != "confirmed"
+
+
+def test_a_sample_size_is_tested_at_that_size_and_not_at_n():
+    # 20,000 fits of 193 points have a mean excess error of 0.00116, so more are needed.
+    setting = {"delta": 6, "p": 5, "ridge": "0.0001", "target_excess": "0.0011", "n": 1000}
+    holds = "sample_size < 192 and expected_excess < 1"
+    assert verdict(BOTH, loss="logistic", setting=setting, holds=holds, tolerance="0.5") != "confirmed"

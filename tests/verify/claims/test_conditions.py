@@ -22,7 +22,14 @@ def read(tmp_path):
 
 @pytest.mark.parametrize(
     "layout",
-    [r"\[R = 1, \quad @\]", r"\[R = 1 \quad\text{for } @.\]", r"When $@$, \[R = 1.\]", "So $R = 1$ if $@$."],
+    [
+        "\\begin{equation}\nR = 1,\n\\end{equation}\nwhere $@$.",
+        r"For $@$ (Fig. 2), Eq. (3) gives, i.e. $R = 1$.",
+        r"\[R = 1, \quad @\]",
+        r"\[R = 1 \quad\text{for } @.\]",
+        r"When $@$, \[R = 1.\]",
+        "So $R = 1$ if $@$.",
+    ],
 )
 @pytest.mark.parametrize(
     ("condition", "inside", "outside"),
@@ -31,6 +38,11 @@ def read(tmp_path):
         (r"\Delta > 2", "over.delta = [3, 4]", "over.delta = [3, 1]"),
         (r"\Delta < 50", "over.delta = '(1, 50)'", "over.delta = '(1, inf)'"),
         (r"\Delta \in [1, 2]", "setting.delta = 2", "over.delta = 'any'"),
+        (r"\Delta \in \{1, 3\}", "over.delta = [3, 1]", "over.delta = '[1, 3]'"),
+        (r"|\Delta - 2| < 1", "over.delta = '(1, 3)'", "over.delta = '(1, 4)'"),
+        (r"\Delta \to 0", "limit.delta = 0", "limit.delta = 'inf'"),
+        (r"p \to \infty", "setting.p = 'inf'", "setting.p = 5"),
+        (r"\pi_+ \approx 0.9", "setting.prior = 0.9", "setting.prior = 0.5"),
         ("h = 1", "setting.delta = 2", "setting.delta = 1"),
         (r"\pi_+ = 0.9", "setting.prior = '9/10'", "setting.prior = 0.1"),
         (r"\pi_- = 0.9", "setting.prior = 0.1", "setting.prior = 0.9"),
@@ -53,6 +65,15 @@ def test_the_scope_lies_within_the_condition(read, layout, condition, inside, ou
         (r"For $\Delta > 0$ and $\Delta < 2$ we have \[R = 1.\]", False),
         (r"We have \[R = 1\] provided that $\pi_+ = 0.9$.", False),
         (r"With $q = 1$, \[R = 1.\]", False),
+        (r"With $\pi = 0.9$, \[R = 1.\]", False),
+        (r"With $\pi_+$ = 0.9, \[R = 1.\]", False),
+        (r"With $\nu = 5$, \[R = 1.\]", False),
+        (r"With \[\Delta = 2\] we have \[R = 1.\]", False),
+        (r"At $\Delta = 2$, " + "and so on, " * 50 + r"\[R = 1.\]", False),
+        (r"\[R = 1,\] which is valid for $\Delta > 4$.", False),
+        (r"\[R = 1,\] which is small for $\Delta > 4$.", True),
+        (r"With $\Delta = \|\mu\|$, $\Delta \in \mathbb{R}_+$ and $n \to \infty$, \[R = 1.\]", True),
+        ("The case $\\Delta = 2$\n\nIn general $R = 1$.", True),
         (r"With $p = 1$, \[R = \Delta.\]", True),
         (r"For $\Delta > 0$, $q > 0$, $h = \Delta/2$ and $z = 3$ we have \[R = 1.\]", True),
         (r"First let $\Delta = 2$. In general \[R = 1.\] At $\Delta = 3$ it is small.", True),
@@ -125,3 +146,32 @@ def test_a_claims_own_function_does_not_reach_into_the_files_latex(read):
     toml = "define.c.latex = 'c = e^h'\n[[claim]]\nid = 'c'\ndefine.'exp(z)' = '2*z'\nholds = 'c == Delta'"
     with pytest.raises(Refusal, match="Rename yours"):
         read(toml, "")
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [r"\Delta \not> 3", r"\Delta \gg 1", r"\Delta > \Delta_0", r"(\Delta, \pi_+) = (2, 0.9)", r"\pi_1 = 0.9"],
+)
+def test_a_condition_that_cannot_be_read_is_not_dropped(read, condition):
+    with pytest.raises(Refusal, match="is not read"):
+        read(EQUATION, rf"If ${condition}$, \[R = 1.\]")
+
+
+@pytest.mark.parametrize("formula", [r"\Delta = 3,\ R = 0.159", r"R(\Delta = 3) = 0.159"])
+def test_a_condition_may_be_in_the_formula_of_its_number(read, formula):
+    claim = NUMBER.replace("'risk is'", f"'${formula.rpartition(' = ')[0]}$'")
+    assert read(claim + "setting = { delta = 3, q = 1 }", f"We find ${formula}$.")[0].text == "0.159"
+    with pytest.raises(Refusal, match="judged at Delta = 2"):
+        read(claim + "setting = { delta = 2, q = 1 }", f"We find ${formula}$.")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "As shown above, the risk is 0.159.",
+        "More precisely, the risk is 0.159 asymptotically.",
+        r"The risk is 0.159 assuming $\pi_+ = 9/10$.",
+    ],
+)
+def test_an_everyday_sentence_is_read(read, text):
+    assert read(NUMBER + "setting = { delta = 2, q = 1, prior = 0.9 }", text)[0].text == "0.159"

@@ -239,7 +239,7 @@ def test_a_claim_printed_as_a_file_keeps_its_formula_and_its_marks(read):
         assert (again.text, again.lenient, again.definition) == (claim.text, claim.lenient, claim.definition)
 
 
-@pytest.mark.parametrize("rest", ["$0.76, p=2$", "$(0.76)$", "$$0.76.$$", "0.76 in 2 dimensions"])
+@pytest.mark.parametrize("rest", ["$0.76, p=1$", "$(0.76)$", "$$0.76.$$", "0.76 in 2 dimensions"])
 def test_a_number_that_ends_its_formula_is_read(read, rest):
     (claim,) = read(ARE + 'sentence = { file = "p.tex", after = "is" }', f"It is {rest}").claims
     assert claim.text == "0.76"

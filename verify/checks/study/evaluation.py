@@ -36,7 +36,7 @@ from verify.language.names import ARRAYS
 MAX_STEPS = 100_000
 MANY_TIES = 3
 NEAR_TIE = 1e-12
-ROUNDING = 4 * np.finfo(float).eps
+ROUNDING = 256 * np.finfo(float).eps
 
 _TESTS: dict[str, Any] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _TESTS |= {"==": operator.eq, "!=": operator.ne}
@@ -51,6 +51,16 @@ _ARRAYWISE: Arithmetic = {
 
 # Their definitions by exp and log would overflow or cancel in double precision.
 _STABLE: dict[str, Any] = {"expm1": np.expm1, "asinh": np.asinh, "softplus": lambda x: np.logaddexp(0, x)}
+
+
+def _is_plain(value: Any) -> Any:
+    """A whole number or a short binary fraction, as an index is. Any other may have been rounded."""
+    return (np.abs(value) < 2**30) & (value * 1024 % 1 == 0)
+
+
+def _without_pole(value: Any, argument: Any) -> Any:
+    """1/0 and log 0 have no value, though floating point makes them infinite."""
+    return np.float64("nan") if not np.ndim(value) and argument == 0 and np.isinf(value) else value
 
 
 def _is_regression(node: Node) -> bool:
@@ -77,7 +87,7 @@ class Evaluator:
     """The expressions of one claim, on one set of replicates."""
 
     rounding = 0.0
-    """The relative error that is added to a function's value and to a rounded sum, to see if it matters."""
+    """The relative error that is added wherever rounding may have entered, to see if it matters."""
 
     def __init__(self, quantities: Quantities, means: Means, define: Mapping[str, str]) -> None:
         self.quantities, self.design, self.means = quantities, quantities.design, means
@@ -117,6 +127,7 @@ class InStudy(Interpreter):
             each,
             steps,
         )
+        self._operations = count()
         if next(steps) > MAX_STEPS:
             raise BadExpression(f"The expression runs over more than {MAX_STEPS:,} settings.")
 
@@ -204,15 +215,26 @@ class InStudy(Interpreter):
         return self._with_values(node) if has_keywords else node
 
     def function(self, node: Node, name: str, argument: Any) -> Any:
+        argument = self._doubted(argument)
         value = _STABLE[name](argument) if name in _STABLE else super().function(node, name, argument)
-        return value * (1 + self.evaluator.rounding)
+        return _without_pole(value * (1 + self._rounding()), argument)
 
     def add(self, node: Node, left: Any, right: Any) -> Any:
-        total = left + right
-        if not (self.evaluator.rounding and isinstance(total, float)):
-            return total
-        is_exact = total - left == right and total - right == left
-        return total if is_exact else total * (1 + self.evaluator.rounding)
+        if not self.evaluator.rounding:
+            return left + right
+        if isinstance(left, Stack):
+            return Stack(self.add(node, left.array, right.array))
+        total, size = left + right, np.abs(left) + np.abs(right)
+        is_exact = _is_plain(left) & _is_plain(right) | ~np.isfinite(size)
+        return np.where(is_exact, total, total + self._rounding() * size)[()]
+
+    def _rounding(self) -> float:
+        """Another for each operation, so that those of a numerator and a denominator do not cancel."""
+        return self.evaluator.rounding * (1 + next(self._operations) * np.sqrt(2) % 1)
+
+    def _doubted(self, value: Any) -> Any:
+        rounding = self._rounding()
+        return np.where(_is_plain(value), value, value * (1 + rounding))[()] if rounding else value
 
     def _summary(self, node: Node) -> Any:
         name, parts = node.label, node.children
@@ -268,7 +290,7 @@ class InStudy(Interpreter):
         return int(value) if not np.ndim(value) and float(value).is_integer() else None
 
     def power(self, node: Node, base: Any, exponent: Any) -> Any:
-        return np.power(base, exponent)
+        return _without_pole(np.power(self._doubted(base), exponent), base)
 
     def larger(self, branch: tuple[int, ...], first: Any, second: Any) -> Any:
         return np.maximum(first, second)

@@ -140,6 +140,7 @@ def _sure_margin(
         differences = left - right
         margins = _margin(node, differences, tolerance)
         doubt = UNSEEN_BIAS * abs(np.nanmean(differences[2:]) - differences[0]) + abs(margins[0] - margin)
+        doubt += doubting.rounding * min(np.abs(side).max() for side in (left, right))
     if (np.sign(margins) * np.sign(margin) <= 0).any() or not abs(margin) > doubt:
         return 0.0
     return math.copysign(abs(margin) - doubt, margin)

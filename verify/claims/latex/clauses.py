@@ -24,7 +24,7 @@ _EQUALS = _any(
 )
 _CHANGES = _any("falls? fell drops? dropped rises? rose grows? grew (?:in|de)crease[sd]? declines? improves?")
 _HEDGES = "about around roughly approximately nearly almost some"
-_ABOUT = _any(f"{_HEDGES} only just still then now thus also exactly")
+_ABOUT = _any(f"{_HEDGES} only just still then now thus therefore simply also exactly")
 _ROUNDED = r",?\sto\s+\w+\s+(?:decimals?|digits?|places|(?:decimal|significant)\s+\w+),?"
 _FILLER = rf"(?:{_ROUNDED}|\s|{_ABOUT}|\b(?:approx|ca)\.|[≈≃∼~(\[:]|\\(?:approx|sim)\b)*$"
 # "An error of", "the error (" and "has error", but not "differs from the value".
@@ -70,6 +70,11 @@ _SCENE = re.compile(
     r"(?=(?:the|its?|we|(?-i:[A-Z]\w*))\b[^,]*$)",
     re.IGNORECASE,
 )
+# These only lead on from the sentence before.
+_TRANSITION = re.compile(
+    r"^\s*(?:(?:As|In the \w+)(?: \w+ed| shown| seen)? (?:above|below)|More (?:precisely|concretely)"
+    r"|Not surprisingly),"
+)
 # A clause with a subject of its own, which nothing before it governs.
 _FRESH_START = re.compile(
     rf"(?:;|,\s+{_any('but while whereas so yet')})\s+(?=(?:the|its)\s+(?:\w+\s+){{0,2}}{_QUANTITY})",
@@ -113,7 +118,7 @@ _HARMLESS = "|".join(
     (
         _any(
             r"""for when whenever while whereas where without respectively here there throughout overall
-            perhaps instead because since but which if(?!_not) using on(?!_top) or_so efficient
+            perhaps instead asymptotically assuming given once because since but which if(?!_not) using on(?!_top) or_so efficient
             with(?!_an?_(?:margin|tolerance|error|uncertainty)) even_(?:at|for|when|with) relative_to_LDA
             as_efficient_as_LDA according_to (?:regardless|irrespective|independently)_of across
             as_(?:in|shown|expected|claimed|\w(?!\w)) by_(?:Theorem|Lemma|Proposition|symmetry)
@@ -190,7 +195,7 @@ def doubt_after(after: str) -> str:
 
 def _governing(before: str) -> str:
     """The words before a number that may negate it or make it a bound."""
-    before = _FRESH_START.split(before)[-1]
+    before = _FRESH_START.split(_TRANSITION.sub("", before))[-1]
     scene = _SCENE.match(before)
     return before[scene.end() :] if scene else before
 

@@ -188,7 +188,7 @@ def _function(
             node = density if label == "Phi" else slope
         if label == "trace" and holder.text == "|":
             return reader.refuse([name, holder], "In {}, the bars may be a matrix's absolute value.")
-    if is_bracketed and label == "log" and holder.text == "(" and rest and rest[0].text == "(":
+    if is_bracketed and label == "log" and rest and rest[0].text == "(":
         return reader.refuse(
             [name, holder, rest[0]], "In {}, the last bracket may be inside the logarithm or outside."
         )

@@ -7,10 +7,10 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from derivations.errors import Refusal
-from verify.claims.latex.atoms import MathAtom, split, unspaced
+from verify.claims.latex.atoms import MathAtom
 from verify.claims.latex.clauses import doubt_after, ends_a_value, equated_from, is_hedged, states_a_value
-from verify.claims.latex.layout import atoms_of
 from verify.claims.latex.manuscript import Manuscript, Mathematics
+from verify.claims.latex.premises import Premises
 from verify.claims.latex.text import FOOTNOTES, typeset
 from verify.claims.latex.tokens import Token
 from verify.claims.magnitudes import PERCENT, REFERENCE, SUPERSCRIPT, scale_in
@@ -34,7 +34,6 @@ _PLAIN_ASIDE = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"[.!?]\s+(?=[A-Z])|\n\s*\n")
-_ANY_SENTENCE_END = re.compile(rf"{_SENTENCE_END.pattern}|(?<=[^.]{{3}})[.!?]\s+(?=[^a-z\s])")
 _LONE_PERCENT = re.compile(r"\(%\)|\bin\s+(?:%|per[\s-]?cent)|\bas\s+(?:a\s+)?percentage", re.IGNORECASE)
 _SENTENCE_LENGTH = 300
 _ADVICE = "Give the value as `printed`, or a bound as `holds`."
@@ -42,8 +41,8 @@ _ADVICE = "Give the value as `printed`, or a bound as `holds`."
 _ENDS_ITS_FORMULA = re.compile(r"(?:\^[*†‡]+|\s+\([\d.]+\))?[\s).,;:]*|\s*(?:[,;][^()=]*)?[=≈].*", re.DOTALL)
 # A formula right after a number is a factor or a term of it, unless it is a mark or a remark.
 _IS_ASIDE = re.compile(r"\s*(?:\^?[*†‡]|[(\[][^()]*[=≈]|[,;.])")
-# No manuscript typesets these, so they can mark where a formula opens and closes.
-_OPENS, _CLOSES = "\ufdd0", "\ufdd1"
+# No manuscript typesets these, so they can mark where a formula opens and closes, and a paragraph ends.
+_OPENS, _CLOSES, _BREAKS = "\ufdd0", "\ufdd1", "\ufdd2"
 _DASHES = re.compile(f"[{''.join(map(chr, SIGNS))}]")
 _ROUND = re.compile(r"[-+]?(?:0?\.0*[1-9]5|[1-9]\.?5|[1-9]\d*0)\s*%?")
 _LISTED = 6
@@ -87,7 +86,9 @@ def _with_footnotes_bracketed(tokens: list[Token]) -> Iterator[Token]:
     open_at: list[int] = []
     for token in tokens:
         depth += (token.text == "{") - (token.text == "}")
-        if token.text in FOOTNOTES:
+        if token.text == r"\par":
+            yield from (token.showing(_BREAKS), token)
+        elif token.text in FOOTNOTES:
             is_due = True
         elif is_due and token.text == "{":
             is_due = False
@@ -100,14 +101,6 @@ def _with_footnotes_bracketed(tokens: list[Token]) -> Iterator[Token]:
             yield token
 
 
-def _clauses(atoms: list[MathAtom]) -> list[list[MathAtom]]:
-    """Those of "Δ = 2, p = 5", and "Δ = 1" and "Δ = 2" for "Δ = 1, 2"."""
-    first, *others = split(atoms, ",", ";")
-    lead = first[: max((at + 1 for at, atom in enumerate(first) if atom.is_relation), default=0)]
-    parts = (part if any(atom.is_relation for atom in part) else lead + part for part in others if part)
-    return [part[: -1 if part[-1].is_sign(".") else None] for part in (first, *parts) if part]
-
-
 class Prose:
     """All that a manuscript typesets, as one text."""
 
@@ -117,10 +110,13 @@ class Prose:
         self._extents: dict[Mathematics, range] = {}
         self._formulas = self._extents.values()
         start = length = 0
+        breaks = []
         tokens, closed = _with_formulas_marked(manuscript)
         for piece in typeset(list(_with_footnotes_bracketed(tokens))):
             if piece.text == _OPENS:
                 start = length
+            elif piece.text == _BREAKS:
+                breaks.append(length)
             elif piece.text == _CLOSES:
                 self._extents[closed[id(piece)]] = range(start, length)
             else:
@@ -130,34 +126,12 @@ class Prose:
         self._starts = [0, *accumulate(map(len, texts))]
         self.text = _DASHES.sub("-", "".join(texts))
         self._lowered = _lowered(self.text)
+        self.premises = Premises(self.text, self._extents, breaks)
 
     def place(self, offset: int) -> str:
         index = bisect(self._starts, offset) - 1
         within = offset - self._starts[index]
         return self._pieces[index].part(within, within + 1).place
-
-    def conditions_around(self, own: Mathematics | range) -> list[list[MathAtom]]:
-        """The formulas in the running text of the sentence that has this formula, or this stretch of text."""
-        if (extent := own if isinstance(own, range) else self._extents.get(own)) is None:
-            return []
-        before = self.text[max(0, extent.start - _SENTENCE_LENGTH) : extent.start]
-        start = extent.start - len(_ANY_SENTENCE_END.split(before)[-1])
-        last = extent.start + len(self.text[extent.start : extent.stop].rstrip()) - 1
-        end = _ANY_SENTENCE_END.search(self.text, last, extent.stop + _SENTENCE_LENGTH)
-        stop = (
-            last
-            if self.text[last : last + 1] == "."
-            else end.start()
-            if end
-            else extent.stop + _SENTENCE_LENGTH
-        )
-        near = (
-            formula
-            for formula, other in self._extents.items()
-            if formula.is_inline
-            and (start <= other.start < other.stop <= extent.start or last < other.start < stop)
-        )
-        return [part for each in near for part in _clauses(unspaced(atoms_of(each.tokens)))]
 
     def numbers_after(self, words: str) -> list[re.Match[str]]:
         letters = "".join(_lowered(self.manuscript.shown(words).translate(SIGNS)).split())
@@ -261,4 +235,4 @@ class Prose:
         self._require_plain_sentence(number, place)
         printed = re.sub(rf"[\s-]*{PERCENT}", "%", " ".join(number[0].split()))
         is_rough = bool(is_hedged(self._before(number), self._after(number)) and _ROUND.fullmatch(printed))
-        return NumberInSentence(printed, place, self.conditions_around(range(*number.span())), is_rough)
+        return NumberInSentence(printed, place, self.premises.around(range(*number.span())), is_rough)

@@ -107,6 +107,9 @@ class Translation:
 
     def _within(self, value: Node, interval: MathAtom) -> Node:
         ends = split(interval.parts[0], ",") if interval.kind == "bracket" else []
+        if interval.text + interval.closing == r"\{\}" and not interval.has_scripts:
+            cases = [Node("compare", "==", (value, self.expression(each, interval))) for each in ends]
+            return cases[0] if len(cases) == 1 else Node("logic", "or", tuple(cases))
         if (
             len(ends) != 2
             or interval.text not in "(["
@@ -117,11 +120,11 @@ class Translation:
         lower, upper = (self.expression(end, interval) for end in ends)
         links = [
             Node("compare", "<=" if bracket in "[]" else "<", pair)
-            for bracket, pair, end in (
-                (interval.text, (lower, value), lower),
-                (interval.closing, (value, upper), upper),
+            for bracket, pair, is_endless in (
+                (interval.text, (lower, value), str(lower) == "-inf"),
+                (interval.closing, (value, upper), str(upper) == "inf"),
             )
-            if "inf" not in end.names()
+            if not is_endless
         ]
         return Node("logic", "and", tuple(links)) if len(links) > 1 else (*links, Node("name", "True"))[0]
 

@@ -242,3 +242,14 @@ def test_a_case_may_name_infinite_p():
 
 def test_a_crossing_is_found_where_the_means_move_with_delta():
     assert check("bayes_error != 0.1", delta="[1, 3]", setting={"covariance": 4}).verdict == "refuted"
+
+
+@pytest.mark.parametrize("power", ["((((Sigma^2)^2)^2)^2)^2", "Sigma^32", "*".join(["Sigma"] * 32)])
+def test_a_faded_eigenvalue_is_not_taken_for_zero(power):
+    setting = {"mu_pos": [1, 2], "mu_neg": [-1, -2], "covariance": [["0.3", "0.6"], ["0.6", "1.2001"]]}
+    holds = f"are(logistic)*det({power}) <= 0"  # the determinant is 0.00003^32
+    assert check(holds, setting=setting).verdict != "confirmed"
+
+
+def test_a_pole_at_an_ordinary_setting_refutes():
+    assert check("1/(Delta - 2) < bayes_error", setting={"delta": 2}).verdict == "refuted"

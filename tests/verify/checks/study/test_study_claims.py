@@ -297,3 +297,18 @@ def test_floats_decide_no_close_condition(condition, verdict):
     study = {"n": 100, "setting": {"delta": 2, "prior": "0.7"}, "replicates": 200}
     bound = f"Piecewise((0.2, {condition}), (0.1, True))"
     assert statement(f"mean(error(lda)) < {bound}", study).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "zero",
+    [
+        "mean((1 - prior)*error(lda) - 0.3*error(lda))",
+        "mean(error(lda))*(1 - prior - 0.3)",
+        "mean(error(lda))*log(0.1*3/0.3)",
+        "mean(error(lda))*(([0.1, 1]*3 - [0.3, 1])[0])",
+        "mean(error(lda))*exp(-1/noise)",
+    ],
+)
+def test_rounding_gives_no_sign_to_zero(zero):
+    study = {"n": 100, "setting": {"delta": 2, "prior": "0.7"}, "replicates": 200}
+    assert {statement(f"{zero} {sign} 0", study).verdict for sign in "<>"} == {"undecided"}

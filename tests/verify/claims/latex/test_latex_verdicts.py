@@ -159,3 +159,10 @@ def test_bars_around_a_matrix_less_a_number_are_no_determinant(verdict):
 def test_the_point_of_an_influence_is_no_abbreviation(verdict, name):
     with pytest.raises(Refusal, match="whose influence"):
         verdict(f"holds = 'influence(squared)[0] > 0'\nsetting.delta = 2\ndefine.{name} = '1'")
+
+
+@pytest.mark.parametrize(("u", "expected"), [("0.9", "refuted"), ("0.7", "confirmed")])
+def test_an_end_that_mentions_infinity_may_be_finite(verdict, u, expected):
+    notation = "notation = { 'A_\\infty' = 'are(exponential, p=inf)' }"
+    keys = f"latex = 'u \\in (0, A_\\infty)'\nsetting = {{ delta = 2, u = {u} }}\n{notation}"
+    assert verdict(keys) == expected
