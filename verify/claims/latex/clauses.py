@@ -118,7 +118,8 @@ _HARMLESS = "|".join(
     (
         _any(
             r"""for when whenever while whereas where without respectively here there throughout overall
-            perhaps instead asymptotically assuming given once because since but which if(?!_not) using on(?!_top) or_so efficient
+            perhaps instead asymptotically assuming given once
+            because since but which if(?!_not) using on(?!_top) or_so efficient
             with(?!_an?_(?:margin|tolerance|error|uncertainty)) even_(?:at|for|when|with) relative_to_LDA
             as_efficient_as_LDA according_to (?:regardless|irrespective|independently)_of across
             as_(?:in|shown|expected|claimed|\w(?!\w)) by_(?:Theorem|Lemma|Proposition|symmetry)
