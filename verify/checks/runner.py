@@ -9,6 +9,7 @@ from typing import TypeVar
 from derivations.errors import BadLoss, BadPopulation, Refusal
 from numerics.processes import in_parallel
 from verify.checks.predicted import within_margins
+from verify.checks.premises import require_premises
 from verify.checks.rehearsal import rehearse
 from verify.claims.migration import migrated, own_variables
 from verify.model.claim import Claim
@@ -90,6 +91,7 @@ def _refusal(claim: Claim, options: Options) -> Refusal | None:
                 from verify.checks.study.check import rehearse_study
 
                 rehearse_study(claim, options)
+            require_premises(claim)
     except Refusal as refusal:
         return refusal
     return None

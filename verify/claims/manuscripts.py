@@ -12,7 +12,7 @@ from derivations.errors import Refusal
 from derivations.settings import SETTINGS
 from derivations.syntax import parse
 from verify.claims.assembly import Shared, assemble, scoped_values
-from verify.claims.conditions import require_within
+from verify.claims.conditions import premises_of
 from verify.claims.document import Document
 from verify.claims.key_lines import KeyPath
 from verify.claims.latex.adjoining import with_neighbours
@@ -239,6 +239,8 @@ class Manuscripts:
         scoped, variables = scoped_values(keys), _variables(keys, shared)
         symbols = self.symbols | given.get("notation", {})
         form, parts = _sides(equation, given.get("member"), "quantity" in keys)
+        prose = self._prose_of(found.manuscript) if found.manuscript else None
+        in_text = prose.nearby.around(found.within) if prose and found.within else []
         result = []
         for members in parts:
             written = Written(equation.latex, equation.place, members, symbols, variables)
@@ -247,19 +249,13 @@ class Manuscripts:
             require_stated(equation, notation, scoped | _arguments(keys), "`over` or `setting`")
             _require_exact([equation.members[index] for index in members])
             text, written = self._read(found, written, define)
-            mentioned = notation.written_out(parse(text).names())
-            require_within(
-                conditions_beside(equation, notation), notation, _judged_at(keys, shared), mentioned
-            )
-            if found.manuscript and found.within:
-                in_text = self._prose_of(found.manuscript).premises.around(found.within)
-                require_within(in_text, notation, _judged_at(keys, shared), mentioned, any_suffices=True)
+            premises = premises_of(conditions_beside(equation, notation), in_text, notation)
             own = {"id": f"{keys['id']}/{members[-1]}"} if len(parts) > 1 and "id" in keys else {}
             atoms = equation.members[members[-1]] if len(parts) > 1 else equation.atoms
             place = (
                 (atoms or equation.atoms)[0].token.place if found.manuscript else self.document.source(*path)
             )
-            result.append((keys | own | {form: text, "written": {"": written}}, place))
+            result.append((keys | own | {form: text, "written": {"": written}, "premises": premises}, place))
         return result
 
     def _prose_of(self, manuscript: Manuscript) -> Prose:
@@ -271,7 +267,7 @@ class Manuscripts:
         if number.conditions:
             written = Written("", number.place, (), self.symbols, _variables(keys, shared))
             notation = self._notation(manuscript, written, {**shared.define, **keys.get("define", {})})
-            require_within(number.conditions, notation, _judged_at(keys, shared), any_suffices=True)
+            keys = keys | {"premises": premises_of((), number.conditions, notation)}
         with located(number.place):
             if number.is_rough and "tolerance" not in keys:
                 raise Refusal(
@@ -296,15 +292,6 @@ def _variables(keys: Keys, shared: Shared) -> tuple[str, ...]:
     return tuple(
         sorted({*own} - SETTINGS.keys() | {*parameters_of(keys.get("loss", "0"), shared.definitions)})
     )
-
-
-def _judged_at(keys: Keys, shared: Shared) -> Keys:
-    """A study has settings of its own."""
-    if "study" in keys:
-        return dict.fromkeys(SETTINGS) | scoped_values(keys)
-    free = parameters_of(keys.get("loss", "0"), shared.definitions)
-    fixed = {name: str(keyword.children[0]) for name, keyword in _arguments(keys).items()}
-    return free | scoped_values(keys) | fixed
 
 
 def _is_one_number(name: str, value: Any) -> bool:

@@ -124,6 +124,8 @@ class BallAlgebra(Interpreter):
             raise Unresolved(f"{_brief(node)} is 0 or ∞ to the power 0, which may tend to anything.")
         if base.is_zero() and exponent < 0:
             raise self._singular(node, f"{_brief(node)} divides by zero.")
+        if base.contains(0) and not exponent.is_integer() and self._is_limit(node):
+            raise Unresolved(f"{_brief(node)} is a root of what may be negative on the way to its limit.")
         if base.is_zero() and exponent > 0:
             return base
         if base < 0 and not exponent.contains_integer():

@@ -28,10 +28,10 @@ def needs_rule(quantity: str) -> bool:
     return (parts := quantity_parts(quantity)) is not None and parts[0] not in OF_THE_POPULATION
 
 
-def parameters_of(loss: str, definitions: Mapping[str, Definition]) -> dict[str, str]:
-    """The parameters of the named losses in an expression, each with its interval."""
+def parameters_of(loss: str, definitions: Mapping[str, Definition]) -> list[str]:
+    """The parameters of the named losses in an expression."""
     named = filter(None, (named_loss(name, definitions) for name in sorted(parse(loss).names())))
-    return {canonical_name(name): at for _, each in named for name, at in each.parameters.items()}
+    return [canonical_name(parameter) for _, definition in named for parameter in definition.parameters]
 
 
 def all_parameters(definitions: Mapping[str, Definition]) -> set[str]:

@@ -59,6 +59,17 @@ class Written:
 
 
 @dataclass(frozen=True)
+class Premise:
+    """A condition that is printed with a claim, on these `names`. `holds` is empty if it cannot be read."""
+
+    text: str
+    source: str
+    names: tuple[str, ...]
+    holds: str
+    is_in_text: bool = False
+
+
+@dataclass(frozen=True)
 class Display:
     """A numbered equation of a manuscript."""
 
@@ -103,6 +114,7 @@ class Claim:
     cell: Cell | None = None
     written: Mapping[str, Written] = field(default_factory=dict)
     """The LaTeX that it was read from, under "", and that of each abbreviation and loss, under its name."""
+    premises: tuple[Premise, ...] = ()
     source: str = ""
     """The file and line, for messages."""
     format_version: int = FORMAT_VERSION

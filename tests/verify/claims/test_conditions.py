@@ -3,6 +3,7 @@
 import pytest
 
 from derivations.errors import Refusal
+from verify.checks.premises import require_premises
 from verify.claims.reader import read_claims
 
 CLAIM = "[[claim]]\nid = 'c'\nquantity = 'risk'\nloss = 'dwd'\n"
@@ -15,7 +16,9 @@ def read(tmp_path):
     def reading(toml, text):
         (tmp_path / "p.tex").write_text(text, "utf-8")
         (tmp_path / "c.toml").write_text(f"format_version = 2\ndefine.h = 'Delta/2'\n{toml}", "utf-8")
-        return read_claims(tmp_path / "c.toml").claims
+        claims = read_claims(tmp_path / "c.toml").claims
+        require_premises(claims[0])
+        return claims
 
     return reading
 
@@ -43,6 +46,11 @@ def read(tmp_path):
         (r"\Delta \to 0", "limit.delta = 0", "limit.delta = 'inf'"),
         (r"p \to \infty", "setting.p = 'inf'", "setting.p = 5"),
         (r"\pi_+ \approx 0.9", "setting.prior = 0.9", "setting.prior = 0.5"),
+        (r"\Delta \ne 3", "over.delta = '(0, 3)'", "over.delta = '(0, 7)'"),
+        (r"|\Delta - 4| > 1", "over.delta = '(5, 9)'", "over.delta = '(0, inf)'"),
+        (r"\kappa = 0.5", "setting.kappa = 0.5", "setting.kappa = 0.1"),
+        (r"\Sigma = I", "setting.covariance = [1, 1]", "setting.covariance = [1, 2]"),
+        (r"\Delta = 3", "setting = { delta = 3 }", "setting = { delta = 2, mu_pos = [1], mu_neg = [-1] }"),
         ("h = 1", "setting.delta = 2", "setting.delta = 1"),
         (r"\pi_+ = 0.9", "setting.prior = '9/10'", "setting.prior = 0.1"),
         (r"\pi_- = 0.9", "setting.prior = 0.1", "setting.prior = 0.9"),
@@ -54,7 +62,7 @@ def read(tmp_path):
 def test_the_scope_lies_within_the_condition(read, layout, condition, inside, outside):
     text = layout.replace("@", condition)
     assert read(EQUATION + inside, text)[0].formula == "1"
-    with pytest.raises(Refusal, match="would be judged at"):
+    with pytest.raises(Refusal, match="would be judged on"):
         read(EQUATION + outside, text)
 
 
@@ -74,6 +82,13 @@ def test_the_scope_lies_within_the_condition(read, layout, condition, inside, ou
         (r"\[R = 1,\] which is small for $\Delta > 4$.", True),
         (r"With $\Delta = \|\mu\|$, $\Delta \in \mathbb{R}_+$ and $n \to \infty$, \[R = 1.\]", True),
         ("The case $\\Delta = 2$\n\nIn general $R = 1$.", True),
+        (r"When $\kappa = 0.5$, \[R = 1.\]", False),
+        (r"When $\mathrm{df} = 1$, \[R = 1.\]", False),
+        (r"When $\Delta = 3\sigma$, \[R = 1.\]", False),
+        (r"When $n = 20$, \[R = 1.\]", False),
+        (r"When $\Delta = \|\mu\| = 3$, \[R = 1.\]", False),
+        (r"Unless $\pi_+ = 1/2$, \[R = 1.\]", False),
+        (r"With $\Sigma = I$, $\mu_+ = -\mu_-$ and $p/n \to 0$, \[R = 1.\]", True),
         (r"With $p = 1$, \[R = \Delta.\]", True),
         (r"For $\Delta > 0$, $q > 0$, $h = \Delta/2$ and $z = 3$ we have \[R = 1.\]", True),
         (r"First let $\Delta = 2$. In general \[R = 1.\] At $\Delta = 3$ it is small.", True),
@@ -84,7 +99,7 @@ def test_a_condition_reaches_as_far_as_its_sentence(read, text, is_read):
     if is_read:
         assert read(EQUATION, text)
     else:
-        with pytest.raises(Refusal, match="would be judged at"):
+        with pytest.raises(Refusal, match="The text says"):
             read(EQUATION, text)
 
 
@@ -98,7 +113,7 @@ def test_a_condition_reaches_as_far_as_its_sentence(read, text, is_read):
 )
 def test_a_number_is_judged_at_a_setting_of_its_sentence(read, text):
     assert read(NUMBER + "setting = { delta = 2, q = 1 }", text)[0].text == "0.159"
-    with pytest.raises(Refusal, match="judged at Delta = 3"):
+    with pytest.raises(Refusal, match=r"judged on .*Δ = 3"):
         read(NUMBER + "setting = { delta = 3, q = 1 }", text)
 
 
@@ -161,7 +176,7 @@ def test_a_condition_that_cannot_be_read_is_not_dropped(read, condition):
 def test_a_condition_may_be_in_the_formula_of_its_number(read, formula):
     claim = NUMBER.replace("'risk is'", f"'${formula.rpartition(' = ')[0]}$'")
     assert read(claim + "setting = { delta = 3, q = 1 }", f"We find ${formula}$.")[0].text == "0.159"
-    with pytest.raises(Refusal, match="judged at Delta = 2"):
+    with pytest.raises(Refusal, match=r"judged on .*Δ = 2"):
         read(claim + "setting = { delta = 2, q = 1 }", f"We find ${formula}$.")
 
 
@@ -175,3 +190,30 @@ def test_a_condition_may_be_in_the_formula_of_its_number(read, formula):
 )
 def test_an_everyday_sentence_is_read(read, text):
     assert read(NUMBER + "setting = { delta = 2, q = 1, prior = 0.9 }", text)[0].text == "0.159"
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "inside"),
+    [
+        (r"For $\eta \ge 1/2$", "quantity = 'least_risk(hinge)'", "over.eta = '[1/2, 1)'"),
+        ("For $q = 1$", "quantity = 'minimiser(dwd)'", "setting.q = 1"),
+        (
+            r"If $B < \Phi(-1)$",
+            "quantity = 'are(hinge)'\nnotation.B = 'bayes_error'",
+            "over.delta = '[3, 4]'",
+        ),
+    ],
+)
+def test_a_condition_is_tested_on_all_that_the_claim_leaves_free(read, text, keys, inside):
+    claim = f"[[claim]]\nid = 'c'\nequation = {{ file = 'p.tex', left = 'R' }}\n{keys}\n"
+    assert read(claim + inside, f"{text}, $R = 1$.")
+    with pytest.raises(Refusal, match="would be judged on"):
+        read(claim, f"{text}, $R = 1$.")
+
+
+def test_a_study_has_its_own_setting(read):
+    claim = NUMBER.replace("'risk'", "'mean(error)'") + "study = { n = [50, 100], setting.delta = 2 }\n"
+    assert read(claim + "setting.n = 50", r"At $\Delta = 2$ and $n = 50$ the risk is 0.159.")
+    for text in (r"\Delta = 4", "n = 100"):
+        with pytest.raises(Refusal, match="would be judged on"):
+            read(claim + "setting.n = 50", f"At ${text}$ the risk is 0.159.")

@@ -3,6 +3,7 @@
 import pytest
 
 from derivations.errors import Refusal
+from verify.checks.premises import require_premises
 from verify.claims.reader import read_claims
 
 
@@ -78,7 +79,7 @@ def test_a_condition_governs_the_whole_display(read, lines):
     prior, other = (0.5, 0.9) if "equal" in lines else (0.9, 0.95)
     assert read(EQUATION + f"setting = {{ prior = {prior} }}", text)[0].formula == "1"
     with pytest.raises(Refusal, match="State it"):
-        read(EQUATION + f"setting = {{ prior = {other} }}", text)
+        require_premises(*read(EQUATION + f"setting = {{ prior = {other} }}", text))
 
 
 @each(

@@ -122,6 +122,8 @@ def _is_one_unit_away(question: Question, printed: Printed, side: int) -> bool:
 def _verdict(distance: arb, tolerance: str | None, printed: Printed) -> tuple[Verdict, str]:
     if tolerance is not None:
         allowed = ball(exact(tolerance)) / fraction_ball(printed.unit)
+        if 0 < allowed < distance <= 0.5:
+            return "undecided", f"It is rounded correctly, but outside the stated tolerance of {tolerance}."
         if distance <= allowed or distance > allowed:
             within = bool(distance <= allowed)
             remark = f"It is {'within' if within else 'outside'} the stated tolerance of {tolerance}."

@@ -25,9 +25,9 @@ from derivations.settings import SETTINGS, changed, setting_key, value_of
 from derivations.syntax import Node, parse
 from verify.checks.study.design import KEYS, PATH_KEYS, Names, Place, Unbound, number
 from verify.checks.study.quantities import SAMPLED, Quantities
-from verify.checks.study.resampling import Means, shifted
+from verify.checks.study.resampling import Means, shifted, with_tails
 from verify.checks.study.stack import Stack
-from verify.checks.study.statistics import ACROSS, REDUCTIONS, REGRESSIONS
+from verify.checks.study.statistics import ACROSS, REDUCTIONS, REGRESSIONS, averaged
 from verify.language.abbreviations import Expander, is_quantity, read_abbreviations
 from verify.language.interpreter import Interpreter
 from verify.language.names import ARRAYS
@@ -61,6 +61,19 @@ def _is_plain(value: Any) -> Any:
 def _without_pole(value: Any, argument: Any) -> Any:
     """1/0 and log 0 have no value, though floating point makes them infinite."""
     return np.float64("nan") if not np.ndim(value) and argument == 0 and np.isinf(value) else value
+
+
+def _is_bounded(node: Node) -> bool:
+    """Over all samples, as an error rate and a condition are, and their sums and products."""
+    if node.kind in ("compare", "logic") or not node.names() & {*SAMPLED}:
+        return True
+    if node.label in SAMPLED:
+        return node.label in ("error", "excess", "separable")
+    if node.label in ("/", "^"):
+        first, second = node.children
+        is_safe = second.kind == "number" or (node.label == "/" and not second.names() & {*SAMPLED})
+        return is_safe and _is_bounded(first)
+    return all(map(_is_bounded, node.children))
 
 
 def _is_regression(node: Node) -> bool:
@@ -217,7 +230,7 @@ class InStudy(Interpreter):
     def function(self, node: Node, name: str, argument: Any) -> Any:
         argument = self._doubted(argument)
         value = _STABLE[name](argument) if name in _STABLE else super().function(node, name, argument)
-        return _without_pole(value * (1 + self._rounding()), argument)
+        return _without_pole(self._in_range(value * (1 + self._rounding()), argument), argument)
 
     def add(self, node: Node, left: Any, right: Any) -> Any:
         if not self.evaluator.rounding:
@@ -227,6 +240,18 @@ class InStudy(Interpreter):
         total, size = left + right, np.abs(left) + np.abs(right)
         is_exact = _is_plain(left) & _is_plain(right) | ~np.isfinite(size)
         return np.where(is_exact, total, total + self._rounding() * size)[()]
+
+    def _binary(self, node: Node, sign: str) -> Any:
+        value = super()._binary(node, sign)
+        is_product = sign in "*/" and not any(isinstance(self.value(part), Stack) for part in node.children)
+        return self._in_range(value, *map(self.value, node.children)) if is_product else value
+
+    def _in_range(self, value: Any, *operands: Any) -> Any:
+        """In doubt, what has underflowed or overflowed is as large or as small as it may be."""
+        if not self.evaluator.rounding:
+            return value
+        is_lost = reduce(operator.and_, (np.isfinite(each) & (each != 0) for each in operands))
+        return np.where(is_lost, np.copysign(np.clip(np.abs(value), 1e-300, 1e300), value), value)[()]
 
     def _rounding(self) -> float:
         """Another for each operation, so that those of a numerator and a denominator do not cancel."""
@@ -245,7 +270,9 @@ class InStudy(Interpreter):
                 raise BadExpression(
                     f"{node} must summarise values of single samples, outside any other summary."
                 )
-            return REDUCTIONS[name](self.evaluator.means, *values)
+            has_tails = self.evaluator.means is shifted and not all(map(_is_bounded, parts))
+            summary = REDUCTIONS[name](self.evaluator.means, *values)
+            return with_tails(summary, averaged(name, *values)) if has_tails else summary
         if name in ACROSS:
             scopes = self._range(node)
             return ACROSS[name](self._stacked(parts[0], scopes), axis=0)
@@ -290,7 +317,11 @@ class InStudy(Interpreter):
         return int(value) if not np.ndim(value) and float(value).is_integer() else None
 
     def power(self, node: Node, base: Any, exponent: Any) -> Any:
-        return _without_pole(np.power(self._doubted(base), exponent), base)
+        value = self._in_range(np.power(self._doubted(base), exponent), base)
+        # At an infinite setting, 1^∞, ∞⁰ and 0⁰ may tend to anything.
+        is_extreme = (base == 0) | np.isinf(base)
+        is_open = np.isinf(exponent) & (np.abs(base) == 1) | is_extreme & (exponent == 0)
+        return _without_pole(np.where(is_open, np.nan, value)[()], base)
 
     def larger(self, branch: tuple[int, ...], first: Any, second: Any) -> Any:
         return np.maximum(first, second)

@@ -14,7 +14,7 @@ from derivations.syntax import Node
 from verify.checks.number.rounding import SCALES
 from verify.checks.study.design import Names
 from verify.checks.study.evaluation import Evaluator
-from verify.checks.study.resampling import estimate, score_error
+from verify.checks.study.resampling import FAR_VALUES, estimate, score_error
 from verify.checks.study.theory_only import truth_by_theory
 from verify.checks.study.wording import rounded, with_error
 
@@ -139,8 +139,10 @@ def _sure_margin(
     with np.errstate(all="ignore"):
         differences = left - right
         margins = _margin(node, differences, tolerance)
-        doubt = UNSEEN_BIAS * abs(np.nanmean(differences[2:]) - differences[0]) + abs(margins[0] - margin)
-        doubt += doubting.rounding * min(np.abs(side).max() for side in (left, right))
+        doubt = UNSEEN_BIAS * abs(np.nanmean(differences[1 + FAR_VALUES :]) - differences[0]) + abs(
+            margins[0] - margin
+        )
+        doubt += doubting.rounding * min(abs(np.ravel(side)[0]) for side in (left, right))
     if (np.sign(margins) * np.sign(margin) <= 0).any() or not abs(margin) > doubt:
         return 0.0
     return math.copysign(abs(margin) - doubt, margin)

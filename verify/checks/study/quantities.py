@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import block_diag
 
+from derivations.envelope import can_separate
 from derivations.errors import Refusal, Undefined
 from derivations.loss import Loss
 from derivations.method import LDA, Method
@@ -118,7 +119,12 @@ class Quantities:
                 raise Refusal("Coefficients are not kept along a path. Fix one, as in beta_hat(ridge=0.1).")
             return Stack(outcome.beta[:, 0, :, None])
         if name == "separable":
-            status = outcome.status[:, self._fixed_place(name, scope, learner)]
+            at = self._fixed_place(name, scope, learner)
+            if not (isinstance(learner.rule, Loss) and can_separate(learner.rule)) or learner.path[at]:
+                raise Refusal(
+                    "Only a loss such as the hinge, with no ridge, finds out if a sample is separable."
+                )
+            status = outcome.status[:, at]
             return np.isin(status, (Status.SEPARABLE, Status.QUASI_SEPARABLE)).astype(float)
         place = self.design.place(scope, learner)
         error = outcome.error.min(axis=1) if place is None else outcome.error[:, place]

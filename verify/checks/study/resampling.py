@@ -15,6 +15,9 @@ MAX_RESAMPLE_SIZE = 1000
 SHIFTS, BATCHES = 250, 256
 # A mean within so many standard errors of 0 may be 0, as many are by symmetry.
 MAY_BE_ZERO = 4.0
+FAR_VALUES, UNBOUNDED = 3, 1e100
+# Of 1 over a tail's index, which is 1/2 or more where the variance is infinite, and 1 where the mean is.
+HEAVY_HILL_ESTIMATE = 0.5
 
 
 def jackknife(values: np.ndarray) -> np.ndarray:
@@ -44,14 +47,24 @@ def score_error(jackknifed: np.ndarray, errors: float) -> float:
 
 
 def shifted(values: np.ndarray) -> np.ndarray:
-    """The mean; then 0, if it may be; then its shifts by errors of the size of its own, in opposite pairs.
+    """The mean; its `FAR_VALUES`, the first of which is 0 if it may be; then its shifts, in opposite pairs.
 
     The jackknife's steps are so small that it sees no bend, pole or kink of a function of means. These do.
     """
     mean, count = values.mean(), len(values)
     totals = np.bincount(np.arange(count) % BATCHES, values - mean, BATCHES) / count
     shifts, may_be_zero = _signs() @ totals, abs(mean) < MAY_BE_ZERO * np.linalg.norm(totals)
-    return np.concatenate([[mean, 0.0 if may_be_zero else mean], mean + shifts, mean - shifts])
+    return np.concatenate([[mean, 0.0 if may_be_zero else mean, mean, mean], mean + shifts, mean - shifts])
+
+
+def with_tails(summary: np.ndarray, averaged: np.ndarray) -> np.ndarray:
+    """A `shifted` summary, with a far value on each side where what it averages has a heavy tail."""
+    summary, count = summary.copy(), int(np.sqrt(len(averaged)))
+    for place, side in ((2, 1), (3, -1)):
+        threshold, *largest = np.sort(side * (averaged - np.median(averaged)))[-count - 1 :]
+        if threshold > 0 and np.log(largest / threshold).mean() > HEAVY_HILL_ESTIMATE:
+            summary[place] += side * UNBOUNDED * threshold
+    return summary
 
 
 @cache

@@ -18,6 +18,12 @@ def _skewness(means: Means, x: np.ndarray) -> np.ndarray:
     return (third - 3 * first * second + 2 * first**3) / (second - first**2) ** 1.5
 
 
+def averaged(name: str, *values: np.ndarray) -> np.ndarray:
+    """What a reduction takes the mean of, at its highest power."""
+    first, last = (each - each.mean() for each in (values[0], values[-1]))
+    return values[0] if name == "mean" else first**3 if name == "skewness" else first * last
+
+
 def _slope(x: np.ndarray, y: np.ndarray) -> Any:
     """Of the least-squares line; y has a row for each x."""
     x = x - x.mean()

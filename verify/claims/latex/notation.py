@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from derivations.errors import Refusal
+from derivations.quantities import VARIABLES
 from derivations.settings import SETTINGS, formula_name
 from derivations.syntax import Node, parse
 from verify.claims.latex.atoms import MARKS, MathAtom, key_of, script, split, unspaced
@@ -16,8 +17,9 @@ from verify.claims.latex.layout import atoms_of
 from verify.claims.latex.macros import Macro, definitions_for
 from verify.claims.latex.shapes import Shapes
 from verify.claims.latex.tokens import Source
-from verify.language.abbreviations import Abbreviation, Expander
+from verify.language.abbreviations import Abbreviation
 from verify.language.bound_names import Dependence
+from verify.language.names import all_parameters
 
 BUILT_IN = {r"\Delta": "Delta", r"\Sigma": "Sigma", r"\Phi": "Phi", r"\phi": "phi", r"\varphi": "phi"}
 BUILT_IN |= {r"\pi": "pi", "e": "e", r"\infty": "inf"}
@@ -100,6 +102,7 @@ class Notation:
         self._bodies = read
         self.shapes = Shapes({name: read.get(name) for name in self.abbreviations}, variables)
         self.dependence = Dependence(read, rule_parameters)
+        self._usual_names = {*VARIABLES, *all_parameters({}), *rule_parameters}
         self.longest = 1
         given: dict[str, list[Entry]] = {}
         for latex, meaning in symbols.items():
@@ -146,19 +149,21 @@ class Notation:
         return found - self._bodies.keys()
 
     def with_usual_symbols(self) -> "Notation":
-        """A symbol that it does not know, such as π₊, stands for the setting that is usually written so."""
+        """A symbol that it does not know, such as π₊, stands for what is usually written so."""
         usual = {each.latex: formula_name(key) for key, each in SETTINGS.items() if each.latex}
-        entries = {
-            key_of(symbol_atoms(latex)): [Entry(parse(meaning))]
-            for latex, meaning in (usual | {r"\pi_-": "1 - prior"}).items()
+        usual |= {symbol: name for name in self._usual_names if (symbol := natural_symbol(name))}
+        usual |= {
+            r"\pi_-": "1 - prior",
+            r"\mu_+": "mu_pos",
+            r"\mu_-": "mu_neg",
+            "I": "eye(p)",
+            "I_p": "eye(p)",
         }
+        entries = {key_of(symbol_atoms(latex)): [Entry(parse(meaning))] for latex, meaning in usual.items()}
         other = copy(self)
         other._entries = entries | self._entries
         other._initials = {key[0] for key in other._entries}
         return other
-
-    def expanded(self, tree: Node) -> Node:
-        return Expander(self._bodies, {})(tree)
 
     def knows(self, key: str) -> bool:
         return key in self._entries

@@ -7,10 +7,9 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from derivations.errors import Refusal
-from verify.claims.latex.atoms import MathAtom
 from verify.claims.latex.clauses import doubt_after, ends_a_value, equated_from, is_hedged, states_a_value
 from verify.claims.latex.manuscript import Manuscript, Mathematics
-from verify.claims.latex.premises import Premises
+from verify.claims.latex.nearby import Clause, Nearby
 from verify.claims.latex.text import FOOTNOTES, typeset
 from verify.claims.latex.tokens import Token
 from verify.claims.magnitudes import PERCENT, REFERENCE, SUPERSCRIPT, scale_in
@@ -56,7 +55,7 @@ class NumberInSentence(NamedTuple):
 
     printed: str
     place: str
-    conditions: list[list[MathAtom]]
+    conditions: list[Clause]
     is_rough: bool
 
 
@@ -126,7 +125,7 @@ class Prose:
         self._starts = [0, *accumulate(map(len, texts))]
         self.text = _DASHES.sub("-", "".join(texts))
         self._lowered = _lowered(self.text)
-        self.premises = Premises(self.text, self._extents, breaks)
+        self.nearby = Nearby(self.text, self._extents, breaks)
 
     def place(self, offset: int) -> str:
         index = bisect(self._starts, offset) - 1
@@ -235,4 +234,4 @@ class Prose:
         self._require_plain_sentence(number, place)
         printed = re.sub(rf"[\s-]*{PERCENT}", "%", " ".join(number[0].split()))
         is_rough = bool(is_hedged(self._before(number), self._after(number)) and _ROUND.fullmatch(printed))
-        return NumberInSentence(printed, place, self.premises.around(range(*number.span())), is_rough)
+        return NumberInSentence(printed, place, self.nearby.around(range(*number.span())), is_rough)

@@ -312,3 +312,29 @@ def test_floats_decide_no_close_condition(condition, verdict):
 def test_rounding_gives_no_sign_to_zero(zero):
     study = {"n": 100, "setting": {"delta": 2, "prior": "0.7"}, "replicates": 200}
     assert {statement(f"{zero} {sign} 0", study).verdict for sign in "<>"} == {"undecided"}
+
+
+@pytest.mark.parametrize(
+    ("true", "study"),
+    [
+        ("mean(error(lda)) > (1 + Delta^2/df)^(-df/2)", {"n": 40, "setting": {"delta": 2, "df": "inf"}}),
+        ("mean(error(lda)^2000)^(1/2000) > mean(error(lda))", {}),
+        ("mean(error(lda)) < exp(-800)*exp(400)*exp(400)", {}),
+        ("mean(error(lda)) < 1e-200*1e-200*1e200*1e200", {}),
+        # Each of these means is infinite.
+        ("mean(1/beta_hat(lda)[2]^2) > 1e9", {}),
+        ("var(beta_hat(lda)[1]) > 1e6", {"n": 8, "setting": {"delta": 2, "p": 3, "sampling": "fixed"}}),
+    ],
+)
+def test_what_floats_or_a_sample_cannot_reach_is_not_refuted(true, study):
+    assert statement(true, STUDY | study).verdict in ("undecided", "confirmed")
+
+
+def test_a_light_tail_still_bounds_its_mean():
+    assert statement("mean(beta_hat(lda)[1]^2) < 10 and var(beta_hat(lda)[1]) < 1").verdict == "confirmed"
+
+
+@pytest.mark.parametrize("rule", ["lda", "squared", "hinge, ridge=0.1"])
+def test_only_a_fit_that_meets_separation_counts_it(rule):
+    with pytest.raises(Refusal, match="finds out"):
+        statement(f"mean(separable({rule})) < 0.5")

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from verify.claims.latex.atoms import MathAtom, split, unspaced
 from verify.claims.latex.layout import atoms_of
@@ -22,7 +23,14 @@ _CONCLUDES = re.compile(
 _VALUE_IN_TEXT = re.compile(r"\s*([=<>]|is|equals)\s*(-?\d*\.?\d+(?:/\d+)?)(?![\w%]|\.\d)")
 
 
-class Premises:
+class Clause(NamedTuple):
+    """`lead` is the words before its formula."""
+
+    atoms: list[MathAtom]
+    lead: str
+
+
+class Nearby:
     """`extents` has the place of each formula in the text, and `breaks` that of each paragraph's end."""
 
     def __init__(self, text: str, extents: Mapping[Mathematics, range], breaks: Sequence[int]) -> None:
@@ -41,7 +49,7 @@ class Premises:
         is_bracketed = before.rfind("(") > max(before.rfind(")"), before.rfind("]"))
         return not (is_bracketed or _ABBREVIATED.search(before[-8:]) or _NUMBERED.match(self.text, word))
 
-    def around(self, own: Mathematics | range) -> list[list[MathAtom]]:
+    def around(self, own: Mathematics | range) -> list[Clause]:
         """Those of a formula's sentence, or of a number's, with the formula that the number is in."""
         if not (extent := own if isinstance(own, range) else self.extents.get(own)):
             return []
@@ -52,16 +60,19 @@ class Premises:
         )
         if conclusion := _CONCLUDES.search(self.text, last, stop):
             stop = conclusion.start()
-        found: list[list[MathAtom]] = []
+        found: list[Clause] = []
         for formula in self._formulas[bisect(self._starts, start) : bisect(self._starts, stop)]:
             atoms = unspaced(atoms_of(formula.tokens)) if formula is not own else []
             if value := _VALUE_IN_TEXT.match(self.text, self.extents[formula].stop):
                 atoms += symbol_atoms(f"{'=' if value[1].isalpha() else value[1]}{value[2]}") * bool(atoms)
             clauses = _clauses([atom for atom in atoms if atom.kind != "tag"])
             if last in self.extents[formula]:
-                found += [*clauses, *(each for part in _arguments(atoms) for each in _clauses(part))]
-            elif formula.is_inline or len(clauses) == 1:
-                found += clauses
+                clauses += [each for part in _arguments(atoms) for each in _clauses(part)]
+            elif not formula.is_inline and len(clauses) > 1:
+                continue
+            begins = self.extents[formula].start
+            lead = " ".join(self.text[max(start + 1, begins - _NEAR) : begins].split())
+            found += [Clause(each, lead) for each in clauses]
         return found
 
 
