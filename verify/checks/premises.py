@@ -20,26 +20,31 @@ from verify.model.place import refusal_at
 
 # A claim that gives neither is about large samples at a fixed p.
 _LARGE_SAMPLES = {"n": "inf", "kappa": "0"}
+_PASSING = ("confirmed", "supported")
 _SYMBOLIC = Options(routes=("symbolic",))
 
 
 def require_premises(claim: Claim) -> None:
-    """A sentence may go through several cases, so one is enough among its conditions on the same names."""
+    """A sentence may go through several cases, so a condition that is met excuses those that it excludes."""
     if not claim.premises:
         return
     scoped = _with_scope_written(claim)
     known = {*scoped.scoped, *SETTINGS, *QUANTITIES, *ARRAYS}
-    groups: dict[Any, list[Premise]] = {}
-    for premise in claim.premises:
-        if known & {*premise.names, *map(setting_key, premise.names)}:
-            groups.setdefault(premise.names if premise.is_in_text else premise, []).append(premise)
-    for group in groups.values():
-        unmet = {premise: objection for premise in group if (objection := _objection(premise, scoped))}
-        cases = [premise for premise in group if not _holds_anyway(premise, claim)] if unmet else []
-        if cases and all(premise in unmet for premise in cases):
+    bearing = (each for each in claim.premises if known & {*each.names, *map(setting_key, each.names)})
+    objections = {premise: _objection(premise, scoped) for premise in bearing}
+    met = [premise for premise, objection in objections.items() if premise.is_in_text and not objection]
+    for premise, objection in objections.items():
+        if not objection or (premise.holds and _holds_anyway(premise.holds, premise, claim)):
+            continue
+        cases = (
+            other for other in met if premise.is_in_text and premise.holds and other.names == premise.names
+        )
+        if not any(
+            _holds_anyway(f"not (({premise.holds}) and ({case.holds}))", premise, claim) for case in cases
+        ):
             raise refusal_at(
-                cases[0].source,
-                f"The text says '{cases[0].text:.80}', {unmet[cases[0]]}, "
+                premise.source,
+                f"The text says '{premise.text:.80}', {objection}, "
                 "or type the claim as `latex` or `printed`.",
             )
 
@@ -111,17 +116,18 @@ def _objection(premise: Premise, scoped: Claim) -> str:
         if premise.holds:
             found = check_statement(_as_statement(premise, scoped), _SYMBOLIC)
             breach = f"but the claim would be judged on {found.scope}. State it in `over` or `setting`"
-            return "" if found.verdict in ("confirmed", "supported") else breach
+            return "" if found.verdict in _PASSING else breach
     return "which may be a condition and is not read. Explain its symbols in [notation]"
 
 
-def _holds_anyway(premise: Premise, claim: Claim) -> bool:
-    """As a definition does, or Δ > 0. It picks no case."""
-    if not premise.holds or QUANTITIES.keys() & premise.names:
+def _holds_anyway(holds: str, premise: Premise, claim: Claim) -> bool:
+    """For every value of the premise's names, as a definition does, or Δ > 0."""
+    if QUANTITIES.keys() & premise.names:
         return False
-    own = dict.fromkeys({*map(setting_key, premise.names)} - SETTINGS.keys() - {*ARRAYS}, "any")
-    everywhere = Claim("", over=own, holds=premise.holds, define=claim.define)
+    keys = map(setting_key, {*premise.names} - {*ARRAYS})
+    over = {key: SETTINGS[key].range if key in SETTINGS else "any" for key in keys}
+    everywhere = Claim("", over=over, holds=holds, define=claim.define)
     try:
-        return check_statement(everywhere, _SYMBOLIC).verdict == "confirmed"
+        return check_statement(everywhere, _SYMBOLIC).verdict in _PASSING
     except Refusal:
         return False

@@ -217,3 +217,24 @@ def test_a_study_has_its_own_setting(read):
     for text in (r"\Delta = 4", "n = 100"):
         with pytest.raises(Refusal, match="would be judged on"):
             read(claim + "setting.n = 50", f"At ${text}$ the risk is 0.159.")
+
+
+@pytest.mark.parametrize(
+    ("text", "scope"),
+    [(r"For $\Delta > 1$ and $\Delta < 2$", "over.delta = '(1, 3)'"), (r"If $\nu > 4$", "setting.df = 3")],
+)
+def test_only_another_case_excuses_a_condition(read, text, scope):
+    with pytest.raises(Refusal, match="would be judged on"):
+        read(EQUATION + scope, f"{text}, $R = 1$.")
+
+
+@pytest.mark.parametrize(
+    ("text", "scope"),
+    [
+        (r"$R = 1$ for $\Delta < 2$, and $Q = 2$ for $\Delta \ge 2$.", "over.delta = '(0, 2)'"),
+        (r"$R = 1$ at $p = 1$ but not as $p \to \infty$.", ""),
+        (r"$R = 1$ at $\pi_+ = 0.5$ and $\pi_+ = 0.9$.", "setting.prior = 0.9"),
+    ],
+)
+def test_one_of_several_cases_is_enough(read, text, scope):
+    assert read(EQUATION + scope, text)

@@ -24,7 +24,8 @@ from derivations.scalar import exact
 from derivations.settings import SETTINGS, changed, setting_key, value_of
 from derivations.syntax import Node, parse
 from verify.checks.study.design import KEYS, PATH_KEYS, Names, Place, Unbound, number
-from verify.checks.study.quantities import SAMPLED, Quantities
+from verify.checks.study.floats import ROUNDING, Rounding, without_open_power, without_pole
+from verify.checks.study.quantities import SAMPLED, Quantities, is_bounded
 from verify.checks.study.resampling import Means, shifted, with_tails
 from verify.checks.study.stack import Stack
 from verify.checks.study.statistics import ACROSS, REDUCTIONS, REGRESSIONS, averaged
@@ -36,7 +37,6 @@ from verify.language.names import ARRAYS
 MAX_STEPS = 100_000
 MANY_TIES = 3
 NEAR_TIE = 1e-12
-ROUNDING = 256 * np.finfo(float).eps
 
 _TESTS: dict[str, Any] = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _TESTS |= {"==": operator.eq, "!=": operator.ne}
@@ -51,29 +51,6 @@ _ARRAYWISE: Arithmetic = {
 
 # Their definitions by exp and log would overflow or cancel in double precision.
 _STABLE: dict[str, Any] = {"expm1": np.expm1, "asinh": np.asinh, "softplus": lambda x: np.logaddexp(0, x)}
-
-
-def _is_plain(value: Any) -> Any:
-    """A whole number or a short binary fraction, as an index is. Any other may have been rounded."""
-    return (np.abs(value) < 2**30) & (value * 1024 % 1 == 0)
-
-
-def _without_pole(value: Any, argument: Any) -> Any:
-    """1/0 and log 0 have no value, though floating point makes them infinite."""
-    return np.float64("nan") if not np.ndim(value) and argument == 0 and np.isinf(value) else value
-
-
-def _is_bounded(node: Node) -> bool:
-    """Over all samples, as an error rate and a condition are, and their sums and products."""
-    if node.kind in ("compare", "logic") or not node.names() & {*SAMPLED}:
-        return True
-    if node.label in SAMPLED:
-        return node.label in ("error", "excess", "separable")
-    if node.label in ("/", "^"):
-        first, second = node.children
-        is_safe = second.kind == "number" or (node.label == "/" and not second.names() & {*SAMPLED})
-        return is_safe and _is_bounded(first)
-    return all(map(_is_bounded, node.children))
 
 
 def _is_regression(node: Node) -> bool:
@@ -140,7 +117,7 @@ class InStudy(Interpreter):
             each,
             steps,
         )
-        self._operations = count()
+        self._rounding = Rounding(evaluator.rounding)
         if next(steps) > MAX_STEPS:
             raise BadExpression(f"The expression runs over more than {MAX_STEPS:,} settings.")
 
@@ -228,38 +205,19 @@ class InStudy(Interpreter):
         return self._with_values(node) if has_keywords else node
 
     def function(self, node: Node, name: str, argument: Any) -> Any:
-        argument = self._doubted(argument)
+        argument = self._rounding.operand(argument)
         value = _STABLE[name](argument) if name in _STABLE else super().function(node, name, argument)
-        return _without_pole(self._in_range(value * (1 + self._rounding()), argument), argument)
+        return without_pole(self._rounding.of_function(value, argument), argument)
 
     def add(self, node: Node, left: Any, right: Any) -> Any:
-        if not self.evaluator.rounding:
-            return left + right
         if isinstance(left, Stack):
-            return Stack(self.add(node, left.array, right.array))
-        total, size = left + right, np.abs(left) + np.abs(right)
-        is_exact = _is_plain(left) & _is_plain(right) | ~np.isfinite(size)
-        return np.where(is_exact, total, total + self._rounding() * size)[()]
+            return Stack(self._rounding.sum(left.array, right.array))
+        return self._rounding.sum(left, right)
 
     def _binary(self, node: Node, sign: str) -> Any:
         value = super()._binary(node, sign)
         is_product = sign in "*/" and not any(isinstance(self.value(part), Stack) for part in node.children)
-        return self._in_range(value, *map(self.value, node.children)) if is_product else value
-
-    def _in_range(self, value: Any, *operands: Any) -> Any:
-        """In doubt, what has underflowed or overflowed is as large or as small as it may be."""
-        if not self.evaluator.rounding:
-            return value
-        is_lost = reduce(operator.and_, (np.isfinite(each) & (each != 0) for each in operands))
-        return np.where(is_lost, np.copysign(np.clip(np.abs(value), 1e-300, 1e300), value), value)[()]
-
-    def _rounding(self) -> float:
-        """Another for each operation, so that those of a numerator and a denominator do not cancel."""
-        return self.evaluator.rounding * (1 + next(self._operations) * np.sqrt(2) % 1)
-
-    def _doubted(self, value: Any) -> Any:
-        rounding = self._rounding()
-        return np.where(_is_plain(value), value, value * (1 + rounding))[()] if rounding else value
+        return self._rounding.in_range(value, *map(self.value, node.children)) if is_product else value
 
     def _summary(self, node: Node) -> Any:
         name, parts = node.label, node.children
@@ -270,7 +228,7 @@ class InStudy(Interpreter):
                 raise BadExpression(
                     f"{node} must summarise values of single samples, outside any other summary."
                 )
-            has_tails = self.evaluator.means is shifted and not all(map(_is_bounded, parts))
+            has_tails = self.evaluator.means is shifted and not all(map(is_bounded, parts))
             summary = REDUCTIONS[name](self.evaluator.means, *values)
             return with_tails(summary, averaged(name, *values)) if has_tails else summary
         if name in ACROSS:
@@ -317,11 +275,8 @@ class InStudy(Interpreter):
         return int(value) if not np.ndim(value) and float(value).is_integer() else None
 
     def power(self, node: Node, base: Any, exponent: Any) -> Any:
-        value = self._in_range(np.power(self._doubted(base), exponent), base)
-        # At an infinite setting, 1^∞, ∞⁰ and 0⁰ may tend to anything.
-        is_extreme = (base == 0) | np.isinf(base)
-        is_open = np.isinf(exponent) & (np.abs(base) == 1) | is_extreme & (exponent == 0)
-        return _without_pole(np.where(is_open, np.nan, value)[()], base)
+        value = np.power(self._rounding.operand(base), exponent)
+        return without_open_power(self._rounding.in_range(value, base), base, exponent)
 
     def larger(self, branch: tuple[int, ...], first: Any, second: Any) -> Any:
         return np.maximum(first, second)

@@ -12,6 +12,7 @@ from derivations.loss import Loss
 from derivations.method import LDA, Method
 from derivations.problem import Problem
 from derivations.quantities import OF_THE_POPULATION, QUANTITIES
+from derivations.syntax import Node
 from numerics.fitting import Status
 from numerics.predicted.expected import PredictedMean
 from numerics.simulation.experiment import Learner, Outcome, Task
@@ -25,6 +26,19 @@ from verify.language.quantities import require_in_formula, require_in_regime
 
 SAMPLED = ("error", "excess", "separable", "beta_hat", "mean_influence")
 REHEARSED_REPLICATES = 3
+
+
+def is_bounded(node: Node) -> bool:
+    """Over all samples, as an error rate and a condition are, and their sums and products."""
+    if node.kind in ("compare", "logic") or not node.names() & {*SAMPLED}:
+        return True
+    if node.label in SAMPLED:
+        return node.label in ("error", "excess", "separable")
+    if node.label in ("/", "^"):
+        first, second = node.children
+        is_safe = second.kind == "number" or (node.label == "/" and not second.names() & {*SAMPLED})
+        return is_safe and is_bounded(first)
+    return all(map(is_bounded, node.children))
 
 
 class Quantities:
