@@ -18,6 +18,7 @@ from verify.claims.remarks import CONSTANTS, UNKNOWN, names_in
 from verify.model.claim import Premise
 
 _AS_EQUAL = (r"\to", r"\rightarrow", r"\longrightarrow", r"\approx", r"\simeq")
+_SPACE = re.compile(r"\\mathbb\{R\}(?:\^(?![+-]|\{?\*).*)?")
 _SUPPOSES = re.compile(
     r"\b(?:if|when(?:ever)?|provided|assum\w+|suppos\w+|as long as)(?: that)?$", re.IGNORECASE
 )
@@ -87,6 +88,8 @@ def _bounded(atoms: Sequence[MathAtom], notation: Notation) -> set[str]:
     is_definition = all(sides) and all(atom.text == "=" for atom in atoms if atom.is_relation)
     # A multiple such as Δ = 3σ gives a value, in units that we do not know.
     is_definition &= all(atom.kind != "number" for atom in split(atoms, "=")[-1][:1])
-    is_any = atoms[-1].text in (r"\mathbb{R}", r"\mathbb{N}")
+    space = key_of(atoms[-1:])
+    is_any = _SPACE.fullmatch(space) or (space == r"\mathbb{N}" and sides[0] <= {"n", "p"})
+    is_any = is_any or (space in (r"\mathbb{R}_+", r"\mathbb{R}^+") and sides[0] == {"Delta"})
     plain = (side for side in sides if UNKNOWN not in side)
     return set() if is_definition or is_any else set().union(*plain)

@@ -9,7 +9,7 @@ from typing import Any
 
 from flint import arb, arb_mat, fmpq
 
-from derivations.errors import Absent, Undefined, Unresolved
+from derivations.errors import Absent, Unresolved
 from derivations.syntax import Node
 from numerics.precise.balls import REAL, normal_cdf
 from verify.language.forms import SIGNS_OF
@@ -62,18 +62,6 @@ class BallAlgebra(Interpreter):
     def _require_whole_matrices(self) -> None:
         """Before an operation that needs every entry."""
 
-    @abstractmethod
-    def _is_limit(self, node: Node) -> bool:
-        """Whether its value is only approached, so that an operation that jumps there tells nothing."""
-
-    def _singular(self, node: Node, reason: str) -> Undefined:
-        """What to raise for a pole or a logarithm of 0. What is 0 in a limit need not be 0 on the way."""
-        return (
-            Unresolved(f"{reason} That may be so only in the limit.")
-            if self._is_limit(node)
-            else Absent(reason)
-        )
-
     def number(self, value: Fraction) -> arb:
         return arb(fmpq(value.numerator, value.denominator))
 
@@ -113,19 +101,14 @@ class BallAlgebra(Interpreter):
 
     def function(self, node: Node, name: str, argument: arb) -> arb:
         if name.startswith("log") and argument + (name == "log1p") <= 0:
-            raise self._singular(node, f"{node} is the logarithm of a number that is not positive.")
+            raise Absent(f"{node} is the logarithm of a number that is not positive.")
         if self.watch and name in _DEPARTURE and argument != 0:
             self._note(node, _DEPARTURE[name](argument).mid())
         return _finite(node, super().function(node, name, argument))
 
     def power(self, node: Node, base: arb, exponent: arb) -> arb:
-        is_extreme = base.contains(0) or not base.is_finite()
-        if is_extreme and exponent.contains(0) and self._is_limit(node.children[-1]):
-            raise Unresolved(f"{_brief(node)} is 0 or ∞ to the power 0, which may tend to anything.")
         if base.is_zero() and exponent < 0:
-            raise self._singular(node, f"{_brief(node)} divides by zero.")
-        if base.contains(0) and not exponent.is_integer() and self._is_limit(node):
-            raise Unresolved(f"{_brief(node)} is a root of what may be negative on the way to its limit.")
+            raise Absent(f"{_brief(node)} divides by zero.")
         if base.is_zero() and exponent > 0:
             return base
         if base < 0 and not exponent.contains_integer():
@@ -148,8 +131,6 @@ class BallAlgebra(Interpreter):
             truth = 0 in SIGNS_OF[node.label]
         if truth is None:
             raise Unresolved(f"The two sides of {_brief(node)} cannot be told apart.")
-        if isinstance(left, arb) and left.overlaps(right) and self._is_limit(node):
-            raise Unresolved(f"The two sides of {_brief(node)} may be equal only in the limit.")
         self.branches.add((id(node), truth))
         return truth
 

@@ -132,6 +132,7 @@ def _limit(values: Sequence[arb]) -> arb | None:
 
 def names_infinity(*sides: Node) -> bool:
     """Two infinite values may still differ on their way there, unless one is plainly `inf`."""
-    return any(
-        side.label == "inf" or (not is_quantity(side) and names_infinity(*side.children)) for side in sides
+    holders = (side for side in sides if side.kind in ("negative", "list") or side.label == "Piecewise")
+    return any(side.label == "inf" for side in sides) or any(
+        names_infinity(*each.children) for each in holders
     )

@@ -32,6 +32,7 @@ from verify.language.abbreviations import is_quantity, sets
 from verify.language.ball_algebra import TOO_LARGE, BallAlgebra
 from verify.language.cancellation import is_exactly_zero
 from verify.language.integrands import WrittenIntegral
+from verify.language.jumps import unsteady_parts
 from verify.language.names import ARRAYS, NUMBERS, is_number
 from verify.language.quantities import (
     MAX_MATRIX_DIMENSION,
@@ -64,6 +65,7 @@ class AtPoint(BallAlgebra):
         self.setting, self.route, self.bits = setting, route, bits
         self._theories: dict[tuple[Any, ...], BallTheory] = {}
         self._quantities: dict[Node, Any] = {}
+        self._last_absent: Absent | None = None
 
     def evaluate(self, node: Node) -> Any:
         with ctx.workprec(self.bits + GUARD_BITS):
@@ -195,7 +197,10 @@ class AtPoint(BallAlgebra):
             if key in SETTINGS and SETTINGS[key].choices:
                 changes[key] = value.label
             else:
-                changes[key] = sympy.oo if value == Node("name", "inf") else ScalarReader(scalars).read(value)
+                is_infinite = (
+                    value.kind == "name" and {**scalars, "inf": sympy.oo}.get(value.label) == sympy.oo
+                )
+                changes[key] = sympy.oo if is_infinite else ScalarReader(scalars).read(value)
                 # SymPy cancels u/u, so the value as it is written must be seen to exist.
                 self.scalar(value)
         return rule, changed(self.setting, changes)
@@ -279,6 +284,12 @@ class AtPoint(BallAlgebra):
         holds_zero = isinstance(value, arb) and value.contains(0) and value.is_finite()
         return holds_zero and is_exactly_zero(difference, self.scalars)
 
+    @cached_property
+    def _may_have_limits(self) -> bool:
+        nodes = list(self.question.nodes())
+        is_named = any(node.kind == "name" and node.label in self._approached for node in nodes)
+        return is_named or "p" in self._approached or any(node.label == "inf" for node in nodes)
+
     @property
     def _approached(self) -> set[str]:
         """The names whose values are limits: an infinite setting, and at p = ∞ all that depends on p."""
@@ -287,9 +298,21 @@ class AtPoint(BallAlgebra):
         return names | {*ARRAYS, *QUANTITIES} if has_infinite_p else names
 
     def _is_limit(self, node: Node) -> bool:
-        """Not if it is plainly set against `inf`."""
-        moves = self._approached & {part.label for part in node.walk()}
-        return bool(moves) and all(side.label != "inf" for side in node.children)
+        return not self._approached.isdisjoint(part.label for part in node.walk() if part.kind != "keyword")
+
+    def _evaluate(self, node: Node) -> Any:
+        """Nothing is decided by an operation that jumps at a limit, or that has no value only there."""
+        if not self._may_have_limits:
+            return super()._evaluate(node)
+        if any(map(self._is_limit, unsteady_parts(node, self.value))):
+            raise Unresolved(f"{node!s:.70} may jump at an infinite setting.")
+        try:
+            return super()._evaluate(node)
+        except Absent as absent:
+            is_own, self._last_absent = absent is not self._last_absent, absent
+            if is_own and not is_quantity(node) and self._is_limit(node):
+                raise Unresolved(f"{absent} That may be so only in the limit.") from None
+            raise
 
     def require_comparable(self) -> None:
         """Matrices that were cut short can be combined only with others of the same p."""

@@ -85,6 +85,9 @@ def test_the_scope_lies_within_the_condition(read, layout, condition, inside, ou
         (r"When $\kappa = 0.5$, \[R = 1.\]", False),
         (r"When $\mathrm{df} = 1$, \[R = 1.\]", False),
         (r"When $\Delta = 3\sigma$, \[R = 1.\]", False),
+        (r"For $\Delta, p \ge 1$, \[R = 1.\]", False),
+        (r"For $p = 1, \Delta, q \ge 1$, \[R = 1.\]", False),
+        (r"For $\mu_+ \in \mathbb{R}^p$ and $p \in \mathbb{N}$, \[R = 1.\]", True),
         (r"When $n = 20$, \[R = 1.\]", False),
         (r"When $\Delta = \|\mu\| = 3$, \[R = 1.\]", False),
         (r"Unless $\pi_+ = 1/2$, \[R = 1.\]", False),
@@ -165,7 +168,17 @@ def test_a_claims_own_function_does_not_reach_into_the_files_latex(read):
 
 @pytest.mark.parametrize(
     "condition",
-    [r"\Delta \not> 3", r"\Delta \gg 1", r"\Delta > \Delta_0", r"(\Delta, \pi_+) = (2, 0.9)", r"\pi_1 = 0.9"],
+    [
+        r"\Delta \not> 3",
+        r"\Delta \gg 1",
+        r"\Delta \gtrsim 2",
+        r"\Delta \notin (0, 2)",
+        r"\Delta \in \mathbb{N}",
+        r"\Delta \in \mathbb{R}_{>2}",
+        r"\Delta > \Delta_0",
+        r"(\Delta, \pi_+) = (2, 0.9)",
+        r"\pi_1 = 0.9",
+    ],
 )
 def test_a_condition_that_cannot_be_read_is_not_dropped(read, condition):
     with pytest.raises(Refusal, match="is not read"):

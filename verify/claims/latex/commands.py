@@ -24,7 +24,10 @@ SAME_AS = _meaning(
 )  # fmt: skip
 RELATIONS = {"=": "==", "<": "<", ">": ">", r"\le": "<=", r"\ge": ">=", r"\ne": "!="}
 OTHER_RELATIONS = _commands(
-    "approx sim simeq propto to rightarrow longrightarrow mapsto in ll gg asymp doteq"
+    """approx sim simeq propto to rightarrow longrightarrow mapsto in ll gg asymp doteq notin ni cong approxeq
+    gtrsim lesssim gtrapprox lessapprox ngeq nleq ngeqslant nleqslant ngtr nless gneq lneq gneqq lneqq ggg lll
+    gtrless lessgtr eqslantgtr eqslantless succ prec succeq preceq nsim napprox uparrow downarrow nearrow
+    searrow xrightarrow nrightarrow leftarrow gets subset subseteq"""
 )
 OPERATORS = ("+", "-", "*", r"\cdot", "/")
 EXTREMES = {r"\vee": "Max", r"\wedge": "Min"}

@@ -83,12 +83,15 @@ def _arguments(atoms: Sequence[MathAtom]) -> Iterator[list[MathAtom]]:
 
 
 def _clauses(atoms: list[MathAtom]) -> list[list[MathAtom]]:
-    """Those of "Δ = 2, p = 5", and "Δ = 1" and "Δ = 2" for "Δ = 1, 2"."""
+    """Those of "Δ = 2, p = 5". A list shares its relation, as in "Δ = 1, 2" and "Δ, p > 1"."""
     clauses: list[list[MathAtom]] = []
+    waiting: list[list[MathAtom]] = []
     for part in filter(None, split(atoms, ",", ";")):
-        if any(atom.is_relation for atom in part):
-            clauses.append(part)
-        elif clauses:
-            last = max(at for at, atom in enumerate(clauses[-1]) if atom.is_relation)
-            clauses.append(clauses[-1][: last + 1] + part)
-    return clauses
+        if places := [at for at, atom in enumerate(part) if atom.is_relation]:
+            clauses += [part, *(each + part[places[0] :] for each in waiting)]
+            waiting, lead = [], part[: places[-1] + 1]
+        elif clauses and not any(atom.kind == "symbol" for atom in part):
+            clauses.append(lead + part)
+        else:
+            waiting.append(part)
+    return clauses + [lead + part for part in waiting if clauses]

@@ -225,6 +225,11 @@ def test_the_errors_in_the_prose_are_found():
         ("p^(1/log(p))", "e"),
         ("(1/p)^(1/log(p))", "1/e"),
         ("exp(-p)^(1/p)", "1/e"),
+        ("integral(1/p, t, 0, p)", "1"),
+        ("integral(Piecewise((1, t/p > 0), (0, True)), t, 0, 1)", "1"),
+        ("inv([[1/p, 0], [0, 1]])[1, 1]", "1"),
+        ("(-1)^(1/p)", "1"),
+        ("sqrt(-1/p)", "0"),
         ("Piecewise((1, 1/p > 0), (2, True))", "1"),
         ("Piecewise((1, p + 1 > p), (2, True))", "1"),
     ],
@@ -253,3 +258,13 @@ def test_a_faded_eigenvalue_is_not_taken_for_zero(power):
 
 def test_a_pole_at_an_ordinary_setting_refutes():
     assert check("1/(Delta - 2) < bayes_error", setting={"delta": 2}).verdict == "refuted"
+
+
+def test_an_infinite_end_does_not_let_two_infinities_be_compared():
+    holds = "p*integral(phi(t), t, -inf, inf) >= 2*p"
+    assert check(holds, setting={"p": "inf"}).verdict == "undecided"
+
+
+@pytest.mark.parametrize(("keyword", "verdict"), [("p=p", "confirmed"), ("cov_ratio=1 + 1/p", "undecided")])
+def test_a_keyword_may_pass_on_an_infinite_setting_but_not_compute_with_it(keyword, verdict):
+    assert check(f"bayes_error({keyword}) > 0.1", setting={"p": "inf", "delta": 2}).verdict == verdict
