@@ -36,8 +36,12 @@ def require_premises(claim: Claim) -> None:
     for premise, objection in objections.items():
         if not objection or (premise.holds and _holds_anyway(premise.holds, premise, claim)):
             continue
+        # A range and a limit at its end hold together, though no value meets both.
+        kind = premise.names, premise.is_limit
         cases = (
-            other for other in met if premise.is_in_text and premise.holds and other.names == premise.names
+            each
+            for each in met
+            if premise.is_in_text and premise.holds and (each.names, each.is_limit) == kind
         )
         if not any(
             _holds_anyway(f"not (({premise.holds}) and ({case.holds}))", premise, claim) for case in cases

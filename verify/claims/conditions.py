@@ -17,12 +17,17 @@ from verify.claims.latex.translation import Translation
 from verify.claims.remarks import CONSTANTS, UNKNOWN, names_in
 from verify.model.claim import Premise
 
-_AS_EQUAL = (r"\to", r"\rightarrow", r"\longrightarrow", r"\approx", r"\simeq")
+_ARROWS = (r"\to", r"\rightarrow", r"\longrightarrow")
+_AS_EQUAL = (*_ARROWS, r"\approx", r"\simeq")
 _SPACE = re.compile(r"\\mathbb\{R\}(?:\^(?![+-]|\{?\*).*)?")
 _SUPPOSES = re.compile(
     r"\b(?:if|when(?:ever)?|provided|assum\w+|suppos\w+|as long as)(?: that)?$", re.IGNORECASE
 )
-_EXCLUDES = re.compile(r"\b(?:unless|except|not|other than|apart from|away from)(?: \w+)?$", re.IGNORECASE)
+_EXCLUDES = re.compile(
+    r"\b(?:unless|except|(?:all|any|every)[^,;]* but|not|other than|apart from|away from)"
+    r"(?: \w+)?(?: [^,;]* (?:and|or))?$",
+    re.IGNORECASE,
+)
 
 
 def premises_of(
@@ -44,7 +49,14 @@ def _premise(atoms: list[MathAtom], lead: str | None, notation: Notation) -> Ite
     if names and not is_result:
         holds = "" if tree is None else f"not ({tree})" if _EXCLUDES.search(lead or "") else str(tree)
         text = " ".join(as_written(atoms).split())
-        yield Premise(text, atoms[0].token.place, tuple(sorted(names)), holds, is_in_text=lead is not None)
+        yield Premise(
+            text,
+            atoms[0].token.place,
+            tuple(sorted(names)),
+            holds,
+            is_in_text=lead is not None,
+            is_limit=any(atom.is_sign(*_ARROWS) for atom in atoms),
+        )
 
 
 def _bare(atoms: Sequence[MathAtom]) -> list[MathAtom]:
@@ -70,6 +82,8 @@ def _ends_of_chain(atoms: list[MathAtom]) -> list[MathAtom]:
 
 def _read(atoms: Sequence[MathAtom], notation: Notation) -> Node | None:
     """To tend to a value, or be near it, asks for that value."""
+    if len(atoms) > 2 and atoms[-3].is_sign(*_ARROWS) and key_of(atoms[-2:]) in ("+0", "-0"):
+        return None  # from one side
     atoms = [replace(atom, text="=") if atom.is_sign(*_AS_EQUAL) else atom for atom in atoms]
     reader = Translation(notation)
     with suppress(Refusal, RecursionError):

@@ -67,6 +67,7 @@ class Premise:
     names: tuple[str, ...]
     holds: str
     is_in_text: bool = False
+    is_limit: bool = False
 
 
 @dataclass(frozen=True)

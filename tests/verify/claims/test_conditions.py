@@ -88,6 +88,13 @@ def test_the_scope_lies_within_the_condition(read, layout, condition, inside, ou
         (r"For $\Delta, p \ge 1$, \[R = 1.\]", False),
         (r"For $p = 1, \Delta, q \ge 1$, \[R = 1.\]", False),
         (r"For $\mu_+ \in \mathbb{R}^p$ and $p \in \mathbb{N}$, \[R = 1.\]", True),
+        (r"Here $R = 1$ at equal priors $(\Delta = 2)$.", False),
+        (r"\[R = 1\] if \ensuremath{\Delta = 2}.", False),
+        (r"\newcommand{\D}{\ensuremath\Delta}If \D{} ≥ 2, \[R = 1.\]", False),
+        (r"At Δ = 4, \[R = 1.\]", False),
+        (r"For $\Delta > 0$, as $\Delta \to 0$, \[R = 1.\]", False),
+        (r"Except for $p = 2$ and $p = 1$, \[R = 1.\]", False),
+        (r"Except for $p = 2$ and $p = 3$, \[R = 1.\]", True),
         (r"When $n = 20$, \[R = 1.\]", False),
         (r"When $\Delta = \|\mu\| = 3$, \[R = 1.\]", False),
         (r"Unless $\pi_+ = 1/2$, \[R = 1.\]", False),
@@ -251,3 +258,19 @@ def test_only_another_case_excuses_a_condition(read, text, scope):
 )
 def test_one_of_several_cases_is_enough(read, text, scope):
     assert read(EQUATION + scope, text)
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        r"\allowbreak$+1$",
+        r"\penalty0$-h$",
+        r"\thinspace$h$",
+        r"\index{risk}$+1$",
+        r"\added{$+1$}",
+        r"\nobreak/2",
+    ],
+)
+def test_a_silent_command_does_not_end_a_formula(read, rest):
+    with pytest.raises(Refusal, match="may go on"):
+        read(EQUATION, f"So $R = 1${rest}.")

@@ -10,11 +10,12 @@ from verify.claims.latex.equations import LatexEquation
 from verify.claims.latex.layout import atoms_of
 from verify.claims.latex.manuscript import Manuscript, Mathematics
 from verify.claims.latex.text import as_text
-from verify.claims.latex.tokens import Token
+from verify.claims.latex.tokens import Stream, Token
 
 # How many tokens of the text on each side are looked at.
 _NEAR = 40
 _BREAK = re.compile(r"\\(?:par|item|(?:begin|end)\{(?!center|subequations).*)|&")
+_UNKNOWN_COMMAND = re.compile(r"\\(?!(?:sub)*(?:section|paragraph)|chapter|qed)[a-zA-Z]")
 _OPERATION = r"(?:plus|minus|times|twice|divided|multiplied|squared|cubed|halved|doubled|less|up\s+to)\b"
 # Punctuation, a mark, a dash before words, a command, a word, or a bracket of words or with a reference.
 _ENDS_IT = re.compile(
@@ -40,9 +41,9 @@ def with_neighbours(equation: LatexEquation, manuscript: Manuscript) -> LatexEqu
         touching.append(later)
         is_cut |= equation is own.equations[-1] and _runs_on(own, after, later)
     if equation is own.equations[-1] and not _punctuation(own):
-        is_cut |= not _ENDS_IT.match(as_text(_unbroken(after)))
+        is_cut |= not _ENDS_IT.match(_printed(_unbroken(after)))
     if equation is own.equations[0] and own.is_inline:
-        is_cut |= bool(_LEADS_INTO_IT.search(as_text(_unbroken(before[::-1])[::-1])))
+        is_cut |= bool(_LEADS_INTO_IT.search(_printed(_unbroken(before[::-1])[::-1])))
     fault = "The formula may go on outside its dollars or its display. Join the parts, or type it as `latex`."
     return replace(
         equation,
@@ -59,6 +60,20 @@ def _whole(span: Mathematics) -> list[list[MathAtom]]:
     return [atoms] if (atoms := unspaced(atoms_of(span.tokens))) else []
 
 
+def _printed(tokens: Sequence[Token]) -> str:
+    """Without the commands that may print nothing, such as \\allowbreak and \\index{x}."""
+    stream, kept = Stream(tokens), []
+    while stream.rest:
+        token = stream.rest.pop()
+        if not _UNKNOWN_COMMAND.match(as_text([token])):
+            kept.append(token)
+        elif stream.take("{"):
+            stream.until("}", _NEAR)
+        elif token.text == r"\penalty" and stream.rest:
+            stream.rest[-1] = stream.rest[-1].showing(stream.peek().lstrip(" -0123456789") or " ")
+    return as_text(kept)
+
+
 def _unbroken(tokens: Sequence[Token]) -> list[Token]:
     return list(takewhile(lambda token: not _BREAK.fullmatch(token.text), tokens))
 
@@ -71,7 +86,7 @@ def _touch(first: Mathematics, gap: Sequence[Token], second: Mathematics) -> boo
     """Nothing is typeset between them. An empty line does not part two displays."""
     is_parted = (first.is_inline or second.is_inline) and len(_unbroken(gap)) < len(gap)
     is_near = first.stop + len(gap) == second.index
-    return is_near and not is_parted and not as_text(gap).strip() and _punctuation(first) != "."
+    return is_near and not is_parted and not _printed(gap).strip() and _punctuation(first) != "."
 
 
 def _runs_on(first: Mathematics, gap: Sequence[Token], second: Mathematics) -> bool:

@@ -19,6 +19,7 @@ _DISPLAYS = "equation align gather multline eqnarray flalign alignat displaymath
 _ENDS = {
     rf"\begin{{{name}{star}}}": rf"\end{{{name}{star}}}" for name in _DISPLAYS.split() for star in ("", "*")
 } | {r"\[": r"\]", r"\(": r"\)", "$": "$"}
+_ENSURED = r"\ensuremath"
 # The words before a formula are sought among this many tokens and characters.
 _LEAD_IN, _LEAD_IN_LENGTH = 150, 300
 _LISTED = 6
@@ -33,6 +34,8 @@ class Mathematics:
     is_inline: bool = False
     index: int = 0
     stop: int = 0
+    start: int = 0
+    """Of its own tokens."""
 
     @cached_property
     def labels(self) -> list[str]:
@@ -141,10 +144,18 @@ def _may_equate(tokens: Sequence[Token]) -> bool:
 
 def _mathematics(tokens: Sequence[Token]) -> Iterator[Mathematics]:
     resume = 0
-    for index in [index for index, token in enumerate(tokens) if token.text in _ENDS]:
+    for index in [
+        index for index, token in enumerate(tokens) if token.text in _ENDS or token.text == _ENSURED
+    ]:
         if index < resume:
             continue
         opening, start = tokens[index].text, index + 1
+        if opening == _ENSURED:
+            is_braced = [token.text for token in tokens[start : start + 1]] == ["{"]
+            inside = Stream(tokens[start : start + _LEAD_IN]).argument()
+            resume = start + len(inside) + 2 * is_braced
+            yield Mathematics(inside, "", True, index, resume, start + is_braced)
+            continue
         is_double = opening == "$" and start < len(tokens) and tokens[start].text == "$"
         start += is_double
         end, depth = start, 0
@@ -159,7 +170,7 @@ def _mathematics(tokens: Sequence[Token]) -> Iterator[Mathematics]:
         if end < len(tokens) and tokens[end].text != r"\par":
             is_inline = opening in ("$", r"\(", r"\begin{math}") and not is_double
             environment = opening[7:-1] if opening.startswith(r"\begin") and not is_inline else ""
-            yield Mathematics(tokens[start:end], environment, is_inline, index, end + 1 + is_double)
+            yield Mathematics(tokens[start:end], environment, is_inline, index, end + 1 + is_double, start)
         elif opening.startswith(r"\begin"):
             raise Refusal(f"{tokens[index].place}: This {opening} does not end before its paragraph does.")
         resume = end + 1 + is_double

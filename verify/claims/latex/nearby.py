@@ -20,7 +20,11 @@ _CONCLUDES = re.compile(
     r"|hence|whence)\b"
 )
 # A formula such as $\Delta$ may have its value outside the dollars.
-_VALUE_IN_TEXT = re.compile(r"\s*([=<>]|is|equals)\s*(-?\d*\.?\d+(?:/\d+)?)(?![\w%]|\.\d)")
+_SIGNS = {"<": "<", ">": ">", "≤": r"\le ", "<=": r"\le ", "≥": r"\ge ", ">=": r"\ge ", "≠": r"\ne "}
+_VALUE = r"\s*(?P<sign>[<>]=|[=<>≤≥≠≡≈]|is|equals)\s*\+?(?P<value>-?\d*\.?\d+(?:/\d+)?)(?![\w%]|\.\d)"
+_VALUE_IN_TEXT = re.compile(_VALUE)
+_SYMBOLS = {"Δ": r"\Delta", "π₊": r"\pi_+", "p": "p"}
+_ALL_IN_TEXT = re.compile(rf"(?<![^\s(])(?P<symbol>{'|'.join(_SYMBOLS)}){_VALUE}")
 
 
 class Clause(NamedTuple):
@@ -64,22 +68,33 @@ class Nearby:
         for formula in self._formulas[bisect(self._starts, start) : bisect(self._starts, stop)]:
             atoms = unspaced(atoms_of(formula.tokens)) if formula is not own else []
             if value := _VALUE_IN_TEXT.match(self.text, self.extents[formula].stop):
-                atoms += symbol_atoms(f"{'=' if value[1].isalpha() else value[1]}{value[2]}") * bool(atoms)
+                atoms += symbol_atoms(_relation(value)) * bool(atoms)
             clauses = _clauses([atom for atom in atoms if atom.kind != "tag"])
-            if last in self.extents[formula]:
-                clauses += [each for part in _arguments(atoms) for each in _clauses(part)]
-            elif not formula.is_inline and len(clauses) > 1:
+            if formula.is_inline or last in self.extents[formula]:
+                clauses += [each for part in _inner_parts(atoms) for each in _clauses(part)]
+            elif len(clauses) > 1:
                 continue
-            begins = self.extents[formula].start
-            lead = " ".join(self.text[max(start + 1, begins - _NEAR) : begins].split())
-            found += [Clause(each, lead) for each in clauses]
+            found += [Clause(each, self._lead(start, self.extents[formula].start)) for each in clauses]
+        for plain in _ALL_IN_TEXT.finditer(self.text, start + 1, stop):
+            earlier = self._formulas[: bisect(self._starts, plain.start())][-1:]
+            if not any(plain.start() in self.extents[formula] for formula in earlier):
+                atoms = symbol_atoms(_SYMBOLS[plain["symbol"]] + _relation(plain))
+                found.append(Clause(atoms, self._lead(start, plain.start())))
         return found
 
+    def _lead(self, start: int, stop: int) -> str:
+        return " ".join(self.text[max(start + 1, stop - _NEAR) : stop].split())
 
-def _arguments(atoms: Sequence[MathAtom]) -> Iterator[list[MathAtom]]:
-    """As in R(Δ = 3) and R|_{Δ = 3}."""
-    for atom in atoms:
-        yield from (list(part) for part in (*atom.parts, atom.sub))
+
+def _inner_parts(atoms: Sequence[MathAtom]) -> Iterator[list[MathAtom]]:
+    """As in (Δ = 3), R(Δ = 3) and R|_{Δ = 3}."""
+    for part in (part for atom in atoms for part in (*atom.parts, atom.sub) if part):
+        yield list(part)
+        yield from _inner_parts(part)
+
+
+def _relation(found: re.Match[str]) -> str:
+    return _SIGNS.get(found["sign"], "=") + found["value"]
 
 
 def _clauses(atoms: list[MathAtom]) -> list[list[MathAtom]]:

@@ -71,11 +71,10 @@ def _with_formulas_marked(manuscript: Manuscript) -> tuple[list[Token], dict[int
     position = 0
     for formula in manuscript.mathematics:
         opening = manuscript.tokens[formula.index]
-        start = formula.index + 1 + (opening.text == "$" and not formula.is_inline)
-        tokens += manuscript.tokens[position:start]
+        tokens += manuscript.tokens[position : formula.start]
         tokens += [opening.showing(_OPENS), *formula.tokens, opening.showing(_CLOSES)]
         closed[id(tokens[-1])] = formula
-        position = start + len(formula.tokens)
+        position = formula.start + len(formula.tokens)
     return [*tokens, *manuscript.tokens[position:]], closed
 
 
