@@ -86,9 +86,11 @@ def lda_covariance(frame: Frame) -> arb_mat:
         # The response is then linear, and any direction serves.
         slope = arb_mat([row[1:2] for row in frame.identity.tolist()])
     points = {c: _cubature(c, slope) for c in frame.components}
-    with ctx.workprec(2 * bits + 20):
+    # The extra weight must be little even beside that of the rarest component.
+    rarity = int(max(float(-c.weight.mid().log() / arb(2).log()) for c in frame.components))
+    with ctx.workprec(2 * (bits + rarity) + 20):
         rule = _ContaminatedRule(frame)
-        step = arb(2) ** -bits
+        step = arb(2) ** -(bits + rarity)
         moves = {
             c: [((rule(c.label, x.mid(), step) - rule.beta) / step, c.weight * share) for x, share in own]
             for c, own in points.items()

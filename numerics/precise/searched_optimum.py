@@ -32,6 +32,10 @@ def conditional_optimum(loss: Loss, eta: sympy.Expr, is_positive: bool) -> Condi
         def risk(f: mpmath.mpf) -> mpmath.mpf:
             return share * rho(f)[0] + rest * rho(-f)[0]
 
+        def fall(f: mpmath.mpf) -> mpmath.mpf:
+            """About as much as the risk moves when f doubles. It must shrink if the risk has a limit."""
+            return abs(f * (share * rho(f)[1] - rest * rho(-f)[1]))
+
         def sign_of_slope(f: mpmath.mpf) -> int:
             own, mirror = share * rho(f)[1], rest * rho(-f)[1]
             is_level = abs(own - mirror) <= abs(own) / far**ROUNDING_FACTOR
@@ -52,7 +56,10 @@ def conditional_optimum(loss: Loss, eta: sympy.Expr, is_positive: bool) -> Condi
             least = arb("-inf")
         elif not finite and 0 < eta < 1 and upper == lower:
             raise Unresolved("The conditional risk still falls at the end of the search.")
-        elif not finite and error * SETTLED > abs(value - risk(mpmath.mpf(0))):
+        elif not finite and (
+            error * SETTLED > abs(value - risk(mpmath.mpf(0)))
+            or fall(side * far) > fall(side * mpmath.sqrt(far))
+        ):
             least = arb.nan()
         is_unique = lower == upper or upper - lower < step * mpmath.sqrt(far)
         low, high = (from_mpmath(mpmath.mpf(end)) + arb(0, from_mpmath(step)) for end in (lower, upper))

@@ -34,7 +34,7 @@ def constants(node: Node) -> Iterator[sympy.Expr]:
     is_plain = all(part.kind != "name" or part.label in ("pi", "e") for part in node.walk())
     if is_plain and node.kind in ("number", "binary", "negative", "call", "name") and not is_quantity(node):
         with suppress(Refusal):
-            yield from (value := ScalarReader({}).read(node), -value)
+            yield from (value := undisguised(ScalarReader({}).read(node)), -value)
             return
     for child in node.children:
         yield from constants(child)

@@ -46,6 +46,8 @@ def failing_part(trial: Trial, failure: PointComparison) -> str:
 def _threshold(fails: Callable[..., bool], lower: sympy.Expr, upper: sympy.Expr) -> str:
     # The ends keep their exact values, which may be the edge of the variable's range.
     exactly = {mpmath.mpf(float(end)): end for end in (lower, upper)}
+    if len(exactly) == 1:
+        return f"{float(lower):.{DIGITS}g}"
     ends = narrowed(
         lambda x: 1 if fails(exactly.get(x, sympy.Rational(float(x)))) else -1,
         exactly,

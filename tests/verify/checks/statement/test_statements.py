@@ -268,3 +268,14 @@ def test_an_infinite_end_does_not_let_two_infinities_be_compared():
 @pytest.mark.parametrize(("keyword", "verdict"), [("p=p", "confirmed"), ("cov_ratio=1 + 1/p", "undecided")])
 def test_a_keyword_may_pass_on_an_infinite_setting_but_not_compute_with_it(keyword, verdict):
     assert check(f"bayes_error({keyword}) > 0.1", setting={"p": "inf", "delta": 2}).verdict == verdict
+
+
+@pytest.mark.parametrize("prior", ["1e-15", "1e-30", "1 - 1e-20"])
+def test_the_routes_agree_on_a_rare_class(prior):
+    assert check("0.1 < are(exponential) < 0.2", setting={"delta": 2, "prior": prior}).verdict == "confirmed"
+
+
+@pytest.mark.parametrize("routes", [("symbolic", "quadrature"), ("quadrature",)])
+def test_a_faint_endless_fall_is_no_finite_limit(routes):
+    found = check("least_risk < -1", routes, loss="exp(-s) - s/10^60", setting={"eta": 1})
+    assert found.verdict == ("confirmed" if "symbolic" in routes else "undecided")

@@ -166,3 +166,14 @@ def test_an_end_that_mentions_infinity_may_be_finite(verdict, u, expected):
     notation = "notation = { 'A_\\infty' = 'are(exponential, p=inf)' }"
     keys = f"latex = 'u \\in (0, A_\\infty)'\nsetting = {{ delta = 2, u = {u} }}\n{notation}"
     assert verdict(keys) == expected
+
+
+def test_a_gap_narrower_than_a_float_still_refutes(verdict):
+    assert (
+        verdict("loss = 'hinge'\nover.eta = '[0.49999999999999999999, 1)'\nholds = 'minimiser == 1'")
+        == "refuted"
+    )
+
+
+def test_a_whole_number_in_disguise_is_no_obstacle(verdict):
+    assert verdict("latex = '\\log_2 8 + u = 3 + u'\nover.u = '[1, 2]'") in ("confirmed", "supported")
